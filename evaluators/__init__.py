@@ -1,0 +1,1 @@
+"""The built-in evaluators. Each registers through an entry point, as an outside one would."""

@@ -1,0 +1,111 @@
+"""NAL tests across NARS reasoners. The modules that do the work are imported when it begins."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runtally.plugin import (
+    CaseView,
+    Context,
+    Evaluator,
+    Option,
+    Options,
+    Plan,
+    Suggestion,
+    Tool,
+    ToolOutput,
+)
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+def _is_suite(word: str) -> bool:
+    path = Path(word)
+    if path.suffix in (".hjson", ".json") and path.is_file():
+        return b"cmdArgs" not in path.read_bytes()
+    return path.suffix == ".nal" or ("/" in word and path.is_dir()) or any(path.glob("**/*.nal"))
+
+
+def _list_reasoners(options: Options, context: Context) -> ToolOutput:
+    from runtally.evaluators.nal.probing import list_reasoners
+
+    return list_reasoners(options["reasoner"], context)
+
+
+class Nal(Evaluator):
+    summary = "Run NAL tests on NARS reasoners."
+    options = (
+        Option(
+            "suite",
+            ".nal files, folders of them, or BabelNAR test .hjson files. Default: the bundled suite.",
+            many=True,
+            positional=True,
+            claims=_is_suite,
+        ),
+        Option(
+            "reasoner",
+            "A name from runtally.hjson, 'ona', or a BabelNAR launch .hjson; NAME=VALUE renames it."
+            " Default: all that are configured, else ona.",
+            many=True,
+            pickable=True,
+            metavar="NAME|LAUNCH.hjson",
+        ),
+        Option(
+            "only",
+            "Run only these tests: an id (2.1), a level (NAL-2), a pattern (2.1*) or part of a name.",
+            many=True,
+            pickable=True,
+            metavar="QUERY",
+        ),
+        Option("skip", "Leave out these tests.", many=True, pickable=True, metavar="QUERY"),
+        Option("exact_steps", "Find exact first cycles however long the test is.", "flag"),
+        Option(
+            "timeout",
+            "Seconds that a reasoner may take for one test.",
+            "number",
+            default=120.0,
+            positive=True,
+            metavar="SECONDS",
+        ),
+        Option("keep_going", "Record a missing suite path as an error, and run the rest.", "flag"),
+    )
+    tools = (
+        Tool(
+            "reasoners",
+            "List the reasoners that were found, and check that each answers.",
+            _list_reasoners,
+            [Option("reasoner", "Check these instead.", many=True, positional=True)],
+        ),
+    )
+    demos = ({"label": "demo-nal"},)
+
+    def plan(self, options: Options, context: Context) -> Plan:
+        from runtally.evaluators.nal.planning import plan_run
+
+        return plan_run(options, context)
+
+    def render(self, view: CaseView) -> "RenderableType":
+        from runtally.evaluators.nal.view import render_test
+
+        return render_test(view)
+
+    def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
+        from runtally.evaluators.nal.reasoners import ONA, configured
+        from runtally.evaluators.nal.suite import gather_tests
+
+        if option == "reasoner":
+            entries = configured(context)
+            return [
+                Suggestion(name, entry.values.get("description", ""))
+                for name, entry in entries.items()
+                if entry.enabled
+            ] + [Suggestion(ONA, "OpenNARS for Applications")] * (ONA not in entries)
+        tests = gather_tests(options["suite"], context, keep_going=False)
+        levels = dict.fromkeys(test.group for test in tests)
+        return [Suggestion(level, "the whole level") for level in levels] + [
+            Suggestion(test.id, test.title) for test in tests
+        ]
+
+
+EVALUATOR = Nal()

@@ -1,0 +1,78 @@
+"""BabelNAR's `.hjson` files: those that launch a reasoner, and those that name a test."""
+
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+from runtally.inputs.hjson_file import HjsonFile, load_hjson
+from runtally.inputs.paths import locate
+from runtally.records.errors import InputError
+
+SUFFIXES = (".hjson", ".json")
+_KEYS = (
+    *("description", "translators", "command", "preludeNAL", "userInput", "inputMode"),
+    *("autoRestart", "strictMode", "shortFloatEpoch", "websocket", "$schema"),
+)
+
+
+@dataclass(frozen=True)
+class BabelNarFile:
+    file: HjsonFile
+
+    @property
+    def warnings(self) -> list[str]:
+        """BabelNAR ignores unknown keys, so they must not stop its files from running here."""
+        unknown = [
+            *self.file.unknown_keys(_KEYS),
+            *self.file.unknown_keys(("cmd", "cmdArgs", "currentDir"), "command"),
+        ]
+        return [str(fault) for fault in unknown]
+
+    @property
+    def tolerance(self) -> Decimal | None:
+        text = self.text("shortFloatEpoch")
+        try:
+            if text is None or 0 <= Decimal(text) <= 1:
+                return None if text is None else Decimal(text)
+        except InvalidOperation:
+            pass
+        where = self.file.where("shortFloatEpoch")
+        raise InputError(f"shortFloatEpoch is '{text}'", where=where, hint="Write 0 to 1.")
+
+    @property
+    def translator(self) -> str:
+        named: Any = self.file.data.get("translators", "")
+        return str(named.get("in", "") if isinstance(named, dict) else named).lower()
+
+    def text(self, *keys: str) -> str | None:
+        value = self.file.table(*keys[:-1]).get(keys[-1])
+        if value is not None and not isinstance(value, str):
+            raise InputError(f"'{keys[-1]}' must be text", where=self.file.where(*keys))
+        return value
+
+    def path(self, *keys: str) -> Path | None:
+        """Relative to this file, with the backslashes of a file written on Windows."""
+        text = self.text(*keys)
+        return None if text is None else locate(self.file.path.parent, text.replace("\\", "/"))
+
+    def command(self) -> list[str]:
+        program = self.text("command", "cmd")
+        arguments = self.file.table("command").get("cmdArgs", [])
+        if not program:
+            hint = "A launch file has command: { cmd: ..., cmdArgs: [...] }."
+            raise InputError("starts no reasoner", where=self.file.path, hint=hint)
+        if not isinstance(arguments, list) or not all(isinstance(a, str) for a in arguments):
+            where = self.file.where("command", "cmdArgs")
+            raise InputError("'cmdArgs' must be a list of texts", where=where)
+        return [program, *arguments]
+
+
+def load_babelnar(path: Path) -> BabelNarFile:
+    return BabelNarFile(load_hjson(path))
+
+
+def with_known_suffix(path: Path) -> Path:
+    """BabelNAR lets the extension of its files be left out."""
+    candidates = (Path(f"{path}{suffix}") for suffix in SUFFIXES)
+    return path if path.exists() else next((c for c in candidates if c.is_file()), path)

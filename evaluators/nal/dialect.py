@@ -1,0 +1,73 @@
+"""How one kind of reasoner is spoken to. Each module in `dialects/` defines a `DIALECT`."""
+
+import importlib
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from runtally.evaluators.nal import dialects
+from runtally.evaluators.nal.expectation import Output
+from runtally.evaluators.nal.narsese.syntax import Sentence, Term, expand
+
+
+class Inexpressible(Exception):
+    """The dialect cannot say this without changing its meaning."""
+
+
+class Dialect(ABC):
+    name: str
+    title: str
+    # What follows the program's path, where it is not a jar.
+    arguments: Sequence[str] = ()
+    # The class that its jar starts, by which the jar is recognised.
+    main_class = ""
+    # Printed when it is ready for input; empty if input may be sent at once.
+    banner = ""
+    # Lines that leave it as it was at its start. None: each test gets a new process.
+    reset: Sequence[str] | None = None
+
+    @abstractmethod
+    def sentinel(self, number: int) -> tuple[str, str]:
+        """A line that changes nothing, and the end of its reply, which follows all earlier output."""
+
+    @abstractmethod
+    def read(self, line: str) -> Output | None:
+        """Classify a line of output. None drops it."""
+
+    def settle(self, exchange: Callable[[Sequence[str]], list[Output]]) -> None:
+        """Return once a new process is ready for a test."""
+        exchange([])
+
+    def check(self, sentence: Sentence) -> None:  # noqa: B027
+        """Raise `Inexpressible` for a sentence that the reasoner can neither take nor print."""
+
+    def say(self, sentence: Sentence) -> str:
+        """The line for an input, or `Inexpressible`."""
+        self.check(sentence)
+        return str(sentence)
+
+    def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
+        """Why the replies to an input show that it was not taken as written."""
+        return None
+
+    def command(self, name: str, argument: str, earlier: int) -> Sequence[str] | None:
+        """The lines for a command that the script gave `earlier` times before; None if it has none."""
+        return [f"*volume={argument}"] if name == "VOL" else None
+
+    def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
+        """Lines that fetch answers from a reasoner which never volunteers them."""
+        return ()
+
+    def normalise(self, term: Term) -> Term:
+        """Applied to expectations and outputs alike before they are compared."""
+        return expand(term)
+
+
+@cache
+def all_dialects() -> dict[str, Dialect]:
+    modules = (
+        importlib.import_module(f"{dialects.__name__}.{module.name}")
+        for module in pkgutil.iter_modules(dialects.__path__)
+    )
+    return {module.DIALECT.name: module.DIALECT for module in modules if hasattr(module, "DIALECT")}

@@ -1,0 +1,162 @@
+"""OpenNARS for Applications. It misreads standard Narsese in silence, so input is translated."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+
+from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.expectation import Output
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
+from runtally.evaluators.nal.narsese.syntax import (
+    COPULAS,
+    IMAGES,
+    PLACEHOLDER,
+    SETS,
+    Sentence,
+    Term,
+    expand,
+)
+
+_TYPES = {"Input": "IN", "Derived": "OUT", "Revised": "OUT", "Answer": "ANSWER"}
+_LINE = re.compile(
+    r"(?:dt=\S+ )?(?P<sentence>.*?)(?: (?:occurrenceTime|creationTime|Priority|Stamp)=.*?)?"
+    r"(?: Truth: frequency=(?P<f>[0-9.]+),? confidence=(?P<c>[0-9.]+))?\s*"
+)
+_EXECUTED = " executed with args"
+_LACKS = ("=\\>", "=|>", "</>", "<|>", "<\\>", "&|")
+_ASSOCIATIVE = ("&&", "||", "&", "|")
+_OPERATORS = "left right up down say pick drop go activate deactivate".split()  # noqa: SIM905
+# Limits of the default build: a term is a binary tree of 64 slots, and a word is cut at 31 bytes.
+_SLOTS = 64
+_WORD_BYTES = 31
+_DEFAULT_PRIMING = 0.1
+
+
+class Ona(Dialect):
+    name = "ona"
+    title = "ONA"
+    arguments = ("shell",)
+    # `*reset` keeps the random generator and the statistics that steer attention.
+    reset = None
+
+    def sentinel(self, number: int) -> tuple[str, str]:
+        return f"//sync {number}", f"Comment: sync {number}"
+
+    def read(self, line: str) -> Output | None:
+        label, _, content = line.partition(": ")
+        if label == "Selected" or line.startswith("Answer: None."):
+            return None
+        if label in _TYPES and (found := _LINE.fullmatch(content)):
+            truth = f" %{found['f']};{found['c']}%" if found["f"] else ""
+            return Output(_TYPES[label], line, found["sentence"] + truth)
+        if line.startswith("^") and _EXECUTED in line:
+            name, _, arguments = line.partition(_EXECUTED)
+            parts: tuple[Term, ...] = ()
+            with suppress(NarseseError):
+                parts = _arguments(parse_term(arguments))
+            return Output("EXE", line, operation=Term(name, parts))
+        if line.startswith(("performing ", "done with ")):
+            return Output("INFO", line)
+        return Output({"Comment": "COMMENT", "Parsing error": "ERROR"}.get(label, "OTHER"), line)
+
+    def check(self, sentence: Sentence) -> None:
+        _spell(_nest(expand(sentence.term)), slot=1)
+        if sentence.punctuation == "@":
+            raise Inexpressible("ONA has no quests")
+        allowed = ("", ":|:", ":/:", ":\\:") if sentence.punctuation == "?" else ("", ":|:")
+        if sentence.tense not in allowed:
+            raise Inexpressible(f"ONA takes no {sentence.tense} here")
+
+    def say(self, sentence: Sentence) -> str:
+        self.check(sentence)
+        if sentence.punctuation == "!" and not sentence.tense:
+            raise Inexpressible("ONA has no eternal goals: they need :|:")
+        return sentence.spelt_with(_spell(_nest(expand(sentence.term)), slot=1))
+
+    def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
+        """ONA reduces some terms as it reads them, but no reduction brings in a new word."""
+        echo = next((reply for reply in replies if reply.type == "IN"), None)
+        if echo is None or (echo.sentence and _words(echo.sentence) <= _words(sentence)):
+            return None
+        return f"ONA read it as {echo.narsese}"
+
+    def command(self, name: str, argument: str, earlier: int) -> Sequence[str] | None:
+        if name == "RES":
+            return ["*reset"]
+        if name == "REG":
+            operator = argument.removeprefix("^")
+            if operator in _OPERATORS:
+                return []
+            # Every slot is taken, so a new operator replaces a built-in one, from the last.
+            return [f"*setopname {len(_OPERATORS) - earlier} ^{operator}"]
+        return super().command(name, argument, earlier)
+
+    def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
+        # Without priming, asking draws no attention and so leaves inference as it was.
+        return ["*questionpriming=0", *questions, f"*questionpriming={_DEFAULT_PRIMING}"]
+
+    def normalise(self, term: Term) -> Term:
+        return _flatten(_nest(expand(term)))
+
+
+def _nest(term: Term) -> Term:
+    """ONA's compounds are binary, and longer ones nest to the left."""
+    parts = tuple(map(_nest, term.parts))
+    if len(parts) > 2 and term.head in ("*", "&/", *_ASSOCIATIVE):
+        return reduce(lambda left, right: Term(term.head, (left, right)), parts)
+    return Term(term.head, parts)
+
+
+def _flatten(term: Term) -> Term:
+    parts: list[Term] = []
+    for part in map(_flatten, term.parts):
+        parts += part.parts if part.head == term.head and term.head in _ASSOCIATIVE else [part]
+    return Term(term.head, tuple(parts))
+
+
+def _spell(term: Term, slot: int) -> str:
+    head, parts = term.head, term.parts
+    if slot + bool(parts) * (slot + 1) > _SLOTS:
+        raise Inexpressible("the term is nested too deeply for ONA")
+    if not parts:
+        return _word(head)
+    if head in _LACKS:
+        raise Inexpressible(f"ONA has no '{head}'")
+    if head in IMAGES:
+        if len(parts) != 3 or parts[0] == PLACEHOLDER:
+            raise Inexpressible("ONA has images of two-place relations only")
+        head += str(parts.index(PLACEHOLDER))
+        parts = tuple(part for part in parts if part != PLACEHOLDER)
+    if len(parts) > 2:
+        raise Inexpressible("ONA would drop the third member of a set")
+    spelt = [_spell(part, 2 * slot + index) for index, part in enumerate(parts)]
+    if head in SETS:
+        return head[0] + " ".join(spelt) + head[1]
+    if len(spelt) == 1:
+        return f"({'!' if head == '--' else head} {spelt[0]})"
+    opener, closer = "<>" if head in COPULAS else "()"
+    return f"{opener}{spelt[0]} {head} {spelt[1]}{closer}"
+
+
+def _word(word: str) -> str:
+    if len(word.encode()) > _WORD_BYTES:
+        raise Inexpressible(f"ONA would cut '{word}' to {_WORD_BYTES} bytes")
+    if re.fullmatch(r"\+[0-9]+", word):
+        raise Inexpressible(f"ONA has no intervals such as {word}")
+    if word in ("_", "$", "#", "?") or "--" in word or re.search(r"[\s,<>(){}\[\]]", word):
+        raise Inexpressible(f"ONA would not read '{word}' as one word")
+    return word
+
+
+def _words(sentence: Sentence) -> set[str]:
+    return {t.head for t in expand(sentence.term).walk() if not t.parts and not t.is_variable}
+
+
+def _arguments(term: Term) -> tuple[Term, ...]:
+    if term.head != "*":
+        return (term,)
+    return (*_arguments(term.parts[0]), *term.parts[1:])
+
+
+DIALECT = Ona()

@@ -1,0 +1,60 @@
+"""What the OpenNARS shells have in common."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
+from runtally.evaluators.nal.narsese.syntax import Sentence
+
+_STAMP = re.compile(r" \{[-0-9|]+ : ")
+_OPERATION = re.compile(r"(\^\w+)(?:\(\[(.*?)\]\)=)?")
+_REFUSALS = ("INVALID INPUT", "parsing error", "Invalid Compound")
+_TYPES = {name: name for name in OUTPUT_TYPES} | {"ERR": "ERROR", "ECHO": "COMMENT"}
+
+
+class OpenNars(Dialect):
+    # Copulas and connectors that the version lacks.
+    lacks: Sequence[str] = ("|->", "<\\>")
+
+    def read(self, line: str) -> Output | None:
+        label, _, content = line.strip().partition(":")
+        kind = "ERROR" if label.startswith("!!!") else _TYPES.get(label.upper(), "OTHER")
+        if kind == "EXE" and (call := _OPERATION.search(content)):
+            with suppress(NarseseError):
+                arguments = f",{call[2]}" if call[2] else ""
+                return Output(kind, line, operation=parse_term(f"({call[1]}{arguments})"))
+        stamp = _STAMP.search(content)
+        return Output(kind, line, content[: stamp.start()] if stamp else content)
+
+    def check(self, sentence: Sentence) -> None:
+        for term in sentence.term.walk():
+            if term.parts and term.head in self.lacks:
+                raise Inexpressible(f"{self.title} has no '{term.head}'")
+
+    def say(self, sentence: Sentence) -> str:
+        if len(sentence.tense) > 3:
+            raise Inexpressible(f"{self.title} would drop the time {sentence.tense}")
+        return super().say(sentence)
+
+    def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
+        for reply in replies:
+            if reply.type == "ERROR" and any(words in reply.line for words in _REFUSALS):
+                return f"{self.title} refused it: {reply.line.strip()}"
+        return None
+
+
+class SteppedShell(OpenNars):
+    """1.5.8 and 3.1.2, which run a cycle for each input and take no comments."""
+
+    banner = "Welcome to"
+
+    def sentinel(self, number: int) -> tuple[str, str]:
+        return "0", "INFO: running 0 cycles."
+
+    def settle(self, exchange: Callable[[Sequence[str]], list[Output]]) -> None:
+        # Its start-up code still sets the volume and starts the clock after the banner.
+        exchange([])
+        exchange([])

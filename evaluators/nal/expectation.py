@@ -1,0 +1,139 @@
+"""What a test expects a reasoner to print, and whether an output meets it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from runtally.evaluators.nal.narsese.matching import same_numbers, same_tense, same_term
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence, parse_term
+from runtally.evaluators.nal.narsese.syntax import Sentence, Term
+from runtally.records.errors import suggest
+
+OUTPUT_TYPES = (
+    *("IN", "OUT", "ANSWER", "EXE", "ACHIEVED", "ANTICIPATE"),
+    *("ERROR", "INFO", "COMMENT", "TERMINATED", "OTHER"),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    """A line that a reasoner printed. Its Narsese is parsed only if something could match it."""
+
+    type: str
+    line: str
+    narsese: str = ""
+    operation: Term | None = None
+
+    @cached_property
+    def sentence(self) -> Sentence | None:
+        with suppress(NarseseError):
+            return _parse(self.type, self.narsese)
+        return None
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`TYPE [narsese] [(^op, args)]`."""
+
+    type: str
+    sentence: Sentence | None
+    operation: Term | None
+
+    def __str__(self) -> str:
+        return " ".join(str(part) for part in (self.type, self.sentence, self.operation) if part)
+
+
+def parse_expectation(text: str) -> Expectation:
+    kind, rest = [*text.split(maxsplit=1), "", ""][:2]
+    if kind.upper() not in OUTPUT_TYPES:
+        raise NarseseError(f"'{kind}' is not a type of output. {suggest(kind, OUTPUT_TYPES)}")
+    kind, operation = kind.upper(), None
+    for start in (at for at in range(len(rest)) if rest.startswith("(^", at)):
+        with suppress(NarseseError):
+            rest, operation = rest[:start].strip(), parse_term(rest[start:])
+            break
+    return Expectation(kind, _parse(kind, rest) if rest else None, operation)
+
+
+def _parse(kind: str, narsese: str) -> Sentence:
+    try:
+        return parse_sentence(narsese)
+    except NarseseError:
+        if kind != "ANTICIPATE":
+            raise
+    return Sentence(parse_term(narsese), "")  # An anticipation is a bare term.
+
+
+class Matcher:
+    """An expectation in one dialect, whose `normalise` is applied to both sides."""
+
+    def __init__(
+        self, expected: Expectation, normalise: Callable[[Term], Term], tolerance: Decimal
+    ) -> None:
+        self._expected = expected
+        self._normalise = normalise
+        self._tolerance = tolerance
+        self._term = normalise(expected.sentence.term) if expected.sentence else None
+        self._words = _words(self._term) if self._term else set()
+
+    def matches(self, output: Output) -> bool:
+        wanted = self._expected.sentence
+        if output.type != self._expected.type or not self._operation_matches(output.operation):
+            return False
+        if wanted is None:
+            return True
+        found = self._with_same_term(output)
+        return (
+            found is not None
+            and (found.punctuation == wanted.punctuation or not found.punctuation)
+            and same_tense(wanted.tense, found.tense)
+            and same_numbers(wanted.truth, found.truth, self._tolerance)
+            and same_numbers(wanted.budget, found.budget, self._tolerance)
+        )
+
+    def nearest(self, outputs: Iterable[Output]) -> Output | None:
+        """The line with the expected term, or operator, that comes closest in all else."""
+        expected = self._expected
+        derived = (o for o in outputs if o.type != "IN" or expected.type == "IN")
+        if expected.sentence is None:
+            name = expected.operation and expected.operation.head
+            return next((o for o in derived if o.operation and o.operation.head == name), None)
+        wanted = expected.sentence
+
+        def distance(output: Output) -> tuple[bool, Decimal, bool]:
+            found = output.sentence
+            assert found
+            truths = zip(wanted.truth, found.truth, strict=False)
+            gap = sum((abs(Decimal(one) - Decimal(other)) for one, other in truths), Decimal())
+            return found.punctuation != wanted.punctuation, gap, output.type != expected.type
+
+        # A question about the term says nothing of its truth.
+        candidates = [
+            output
+            for output in derived
+            if (found := self._with_same_term(output)) and (found.truth or not wanted.truth)
+        ]
+        return min(candidates, key=distance, default=None)
+
+    def _with_same_term(self, output: Output) -> Sentence | None:
+        # Most of a long run's lines lack one of the words, and need no parsing.
+        if not all(word in output.narsese for word in self._words):
+            return None
+        found = output.sentence
+        if found and self._term and same_term(self._term, self._normalise(found.term)):
+            return found
+        return None
+
+    def _operation_matches(self, found: Term | None) -> bool:
+        wanted = self._expected.operation
+        if wanted is None:
+            return True
+        if found is None or found.head != wanted.head:
+            return False
+        return not wanted.parts or same_term(self._normalise(wanted), self._normalise(found))
+
+
+def _words(term: Term) -> set[str]:
+    return {t.head for t in term.walk() if not t.parts and not t.is_variable and t.head != "_"}

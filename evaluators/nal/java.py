@@ -1,0 +1,89 @@
+"""Recognising OpenNARS jars, and starting Java quickly."""
+
+import re
+import subprocess
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from runtally.records.errors import InputError
+
+# Tests are short, so start-up counts for more than peak speed. The rest keeps output the same in
+# every locale. Each flag is added unless the command already has one that matches its pattern.
+_FLAGS = {
+    "-XX:TieredStopAtLevel=1": "-XX:.*Tiered",
+    "-XX:+UseSerialGC": r"-XX:.Use\w+GC",
+    "-XX:-UsePerfData": "-XX:.UsePerfData",
+    "-Dfile.encoding=UTF-8": "-Dfile.encoding",
+    "-Dstdout.encoding=UTF-8": "-Dstdout.encoding",
+    "-Duser.language=en": "-Duser.language",
+}
+_CLASS_VERSION_OFFSET = 44
+_FREE_RUNNING_MAIN = "org.opennars.main.Shell"
+
+
+@dataclass(frozen=True)
+class Jar:
+    main_class: str
+    least_java: int
+
+
+def read_jar(path: Path) -> Jar | None:
+    """None if the file is no jar that names its main class."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = archive.read("META-INF/MANIFEST.MF").decode(errors="replace")
+            main = re.search(r"^Main-Class: *(\S+)", manifest, re.MULTILINE)
+            if not main:
+                return None
+            stem = main[1].replace(".", "/")
+            code = archive.read(f"{stem}.class")
+            # BabelNAR's change to this shell announces each batch of cycles.
+            if main[1] == _FREE_RUNNING_MAIN and not any(
+                b"INFO: Running " in archive.read(name)
+                for name in archive.namelist()
+                if name.startswith((stem, "org/opennars/main/Nar."))
+            ):
+                raise InputError(
+                    "is a stock OpenNARS, whose clock runs freely, so its steps would mean nothing",
+                    where=path,
+                    hint="Use the modified shell from the BabelNAR test suite.",
+                )
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return None
+    return Jar(main[1], int.from_bytes(code[6:8]) - _CLASS_VERSION_OFFSET)
+
+
+def is_java(program: str) -> bool:
+    return Path(program).name == "java"
+
+
+def with_flags(command: Sequence[str]) -> list[str]:
+    given = " ".join(command[1:])
+    added = [flag for flag, pattern in _FLAGS.items() if not re.search(pattern, given)]
+    return [command[0], *added, *command[1:]]
+
+
+@cache
+def java_version(program: str) -> str:
+    """Such as `21.0.2`; empty if it does not say."""
+    try:
+        said = subprocess.run(
+            [program, "-version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+        ).stderr
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    found = re.search(rb'version "(?:1\.)?([0-9][0-9._]*)', said)
+    return found[1].decode() if found else ""
+
+
+def require_java(program: str, jar: Jar, path: Path) -> None:
+    version = java_version(program)
+    if version and int(version.split(".")[0]) < jar.least_java:
+        raise InputError(
+            f"needs Java {jar.least_java} or later, and {program} is Java {version}",
+            where=path,
+            hint="Put a newer Java first on the PATH; conda-forge has openjdk=21.",
+        )

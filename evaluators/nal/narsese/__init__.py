@@ -1,0 +1,1 @@
+"""Narsese: its syntax trees, a parser, and matching on structure."""

@@ -1,0 +1,73 @@
+"""Terms and sentences, and their spelling in standard Narsese."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+COPULAS = (
+    *("-->", "<->", "==>", "<=>", "{--", "--]", "{-]"),
+    *("=/>", "=|>", "=\\>", "</>", "<|>", "<\\>", "|->"),
+)
+SETS = ("{}", "[]")
+IMAGES = ("/", "\\")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A word or variable (no parts), or a copula, connector or `^operator` with its parts."""
+
+    head: str
+    parts: tuple["Term", ...] = ()
+
+    @property
+    def is_variable(self) -> bool:
+        return not self.parts and self.head[0] in "$#?"
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def __str__(self) -> str:
+        if not self.parts:
+            return self.head
+        if self.head in COPULAS:
+            return f"<{self.parts[0]} {self.head} {self.parts[1]}>"
+        parts = ",".join(map(str, self.parts))
+        if self.head in SETS:
+            return f"{self.head[0]}{parts}{self.head[1]}"
+        return f"({self.head},{parts})"
+
+
+PLACEHOLDER = Term("_")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Numbers keep their spelling, which carries their precision."""
+
+    term: Term
+    punctuation: str
+    tense: str = ""
+    truth: tuple[str, ...] = ()
+    budget: tuple[str, ...] = ()
+
+    def spelt_with(self, term: str) -> str:
+        """The sentence without its budget, around a term in any notation."""
+        truth = f"%{';'.join(self.truth)}%" if self.truth else ""
+        return " ".join(filter(None, [term + self.punctuation, self.tense, truth]))
+
+    def __str__(self) -> str:
+        budget = f"${';'.join(self.budget)}$ " if self.budget else ""
+        return budget + self.spelt_with(str(self.term))
+
+
+def expand(term: Term) -> Term:
+    """Write shorthand out: instance and property copulas, and operations."""
+    head, parts = term.head, tuple(expand(part) for part in term.parts)
+    if head in ("{--", "--]", "{-]"):
+        subject = Term("{}", parts[:1]) if head[0] == "{" else parts[0]
+        predicate = Term("[]", parts[1:]) if head[-1] == "]" else parts[1]
+        return Term("-->", (subject, predicate))
+    if head[0] == "^" and parts:
+        return Term("-->", (Term("*", parts), Term(head)))
+    return Term(head, parts)

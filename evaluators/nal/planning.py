@@ -1,0 +1,141 @@
+"""Cutting tests x reasoners into tasks, and judging each cell."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from runtally.evaluators.nal.dialect import Inexpressible
+from runtally.evaluators.nal.reasoners import Reasoner, choose_reasoners
+from runtally.evaluators.nal.selection import select
+from runtally.evaluators.nal.session import Session
+from runtally.evaluators.nal.suite import NalTest, gather_tests
+from runtally.evaluators.nal.trial import Trial, Unmet, require_expressible
+from runtally.plugin import Batch, Case, Context, Layout, Metric, Options, Plan, Result, Task, digest
+from runtally.processes import ChildFault
+from runtally.records.cases import Status
+from runtally.records.errors import InputError
+from runtally.records.runs import short_digest
+
+PASS_RATE = Metric("pass_rate", {"passed": "passed", "total": "total"}, {"passed": 1}, {"total": 1})
+
+# Tests share a process in fixed shares, so that the number of jobs cannot change a result.
+_TESTS_PER_PROCESS = 40
+_LONG_CYCLES = 5000
+
+_Entry = tuple[NalTest, Case]
+
+
+def plan_run(options: Options, context: Context) -> Plan:
+    everything = gather_tests(options["suite"], context, keep_going=options["keep_going"])
+    tests, unmatched = select(everything, options["only"], options["skip"])
+    reasoners, left_out = choose_reasoners(options["reasoner"], context)
+    entries = [(test, _case(test, position)) for position, test in enumerate(tests)]
+    contents = short_digest([(case.key, case.fingerprint) for _, case in entries])
+    settings = {
+        "tests": f"{len(tests)} with hash {contents[:8]}",
+        "exact steps": "on" if options["exact_steps"] else "off",
+    }
+    if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
+        settings["tolerance"] = ", ".join(tolerances)
+    shares = [
+        _Share(reasoner, share, options["timeout"], options["exact_steps"], len(reasoners) == 1)
+        for reasoner in reasoners
+        for share in _shares(entries, reasoner)
+    ]
+    # Long tests go first, so that no job is left alone with one at the end.
+    shares.sort(key=lambda share: (not _is_long(share.entries[0][0]), share.entries[0][1].position))
+    return Plan(
+        layout=Layout([r.system() for r in reasoners], ["passed", "total"], [PASS_RATE], settings),
+        inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
+        tasks=[Task(f"{s.reasoner.name} {s.entries[0][1].position}", s.run) for s in shares],
+        total=len(tests) * len(reasoners),
+        warnings=[
+            *left_out,
+            *unmatched,
+            *(warning for test in tests for warning in (*test.warnings, test.fault) if warning),
+        ],
+    )
+
+
+def _case(test: NalTest, position: int) -> Case:
+    return Case(
+        key=test.id,
+        group=test.group,
+        position=position,
+        fingerprint=test.fingerprint,
+        name=test.title,
+        tags={"rule": test.title} if test.title else None,
+        detail={"path": str(test.path), "script": digest(test.text.encode())},
+    )
+
+
+def _is_long(test: NalTest) -> bool:
+    return test.script is not None and test.script.most_cycles >= _LONG_CYCLES
+
+
+def _shares(entries: list[_Entry], reasoner: Reasoner) -> Iterator[list[_Entry]]:
+    yield from ([entry] for entry in entries if _is_long(entry[0]))
+    short = [entry for entry in entries if not _is_long(entry[0])]
+    size = 1 if reasoner.dialect.reset is None else _TESTS_PER_PROCESS
+    yield from (short[start : start + size] for start in range(0, len(short), size))
+
+
+@dataclass(frozen=True)
+class _Share:
+    """The tests that one process of a reasoner runs in turn."""
+
+    reasoner: Reasoner
+    entries: Sequence[_Entry]
+    timeout: float
+    exact: bool
+    alone: bool
+
+    def run(self, stop: Event) -> Generator[Batch, None, None]:
+        with closing(Session(self.reasoner, self.timeout, stop)) as session:
+            for test, case in self.entries:
+                result, warnings = self._judge(test, case, session)
+                yield Batch([result], [test.text.encode()], warnings)
+
+    def _judge(self, test: NalTest, case: Case, session: Session) -> tuple[Result, list[str]]:
+        name = self.reasoner.name
+
+        def result(status: Status, message: str, **fields: Any) -> Result:
+            return Result(name, case, status, (int(status == "pass"), 1), message=message, **fields)
+
+        if test.script is None:
+            return result("error", test.fault), []
+        try:
+            require_expressible(test.script, self.reasoner.dialect)
+            session.begin()
+        except Inexpressible as reason:
+            return result("skip", str(reason)), []
+        except ChildFault as fault:
+            message = f"at start-up, {session.describe(fault)}"
+            return result("error", message, logs=session.logs()), [f"{name}: {message}"]
+        trial = Trial(test, self.reasoner, session, exact=self.exact, alone=self.alone)
+        status, message = _play(trial, session)
+        judged = status in ("pass", "fail")
+        return result(
+            status,
+            message,
+            steps=trial.steps if judged else None,
+            seconds=session.seconds if judged else None,
+            detail=trial.detail(),
+            logs=session.logs(),
+        ), trial.warnings
+
+
+def _play(trial: Trial, session: Session) -> tuple[Status, str]:
+    try:
+        trial.play()
+    except Unmet as reason:
+        return "fail", str(reason)
+    except Inexpressible as reason:
+        return "skip", str(reason)
+    except InputError as fault:
+        return "error", str(fault)
+    except ChildFault as fault:
+        return "error", session.describe(fault)
+    return "pass", ""

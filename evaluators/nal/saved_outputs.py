@@ -1,0 +1,44 @@
+"""The file that `''save-outputs` writes."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from runtally.evaluators.nal.expectation import Output
+from runtally.records.errors import InputError
+
+
+def save_outputs(outputs: Sequence[Output], path: Path, reasoner: str) -> None:
+    """A reasoner's name goes into the file's name, so that several do not overwrite each other."""
+    if reasoner:
+        safe_name = re.sub(r"[^\w.-]", "_", reasoner)
+        path = path.parent / f"{path.stem}.{safe_name}{path.suffix}"
+    try:
+        if path.exists() and not _holds_outputs(path):
+            hint = "Choose another name, or remove it."
+            raise InputError("is not a file of outputs, so it is not replaced", where=path, hint=hint)
+        text = json.dumps([_entry(output) for output in outputs], ensure_ascii=False, indent=1)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", where=path) from error
+
+
+def _holds_outputs(path: Path) -> bool:
+    try:
+        entries = json.loads(path.read_bytes() or b"[]") if path.is_file() else None
+    except ValueError:
+        return False
+    return isinstance(entries, list) and all(
+        isinstance(entry, dict) and "content" in entry for entry in entries
+    )
+
+
+def _entry(output: Output) -> dict[str, Any]:
+    entry: dict[str, Any] = {"type": output.type, "content": output.line}
+    if output.sentence:
+        entry["narsese"] = str(output.sentence)
+    if output.operation:
+        entry["operation"] = [output.operation.head[1:], *map(str, output.operation.parts)]
+    return entry

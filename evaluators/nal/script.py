@@ -1,0 +1,222 @@
+"""The BabelNAR `.nal` script language."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from runtally.evaluators.nal.expectation import Expectation, parse_expectation
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
+from runtally.evaluators.nal.narsese.syntax import Sentence
+from runtally.records.errors import InputError, suggest
+
+# The reasoners read a cycle count into a 32-bit integer.
+MAX_CYCLES = 2**31 - 1
+
+_COMMANDS = (
+    *("VOL", "CYC", "NSE", "RES", "REG", "INF", "REM"),
+    *("EXI", "SAV", "LOA", "NEW", "DEL", "HLP"),
+)
+_FORMS = {
+    "sleep": "''sleep: 0.2s",
+    "await": "''await: OUT <a --> b>.",
+    "expect-contains": "''expect-contains: OUT <a --> b>.",
+    "expect-cycle": "''expect-cycle(10, 1, 0.1s): OUT <a --> b>.",
+    "save-outputs": "''save-outputs: outputs.json",
+    "terminate": "''terminate(if-no-user): message",
+}
+_COMMAND = re.compile(r"(?:'''|'/)\s*([A-Za-z][\w-]*)(.*)")
+_DIRECTIVE = re.compile(r"''(\s*)([^\W\d][\w-]*)\s*(?:\(([^()]*)\))?\s*(?::(.*)|(.*))")
+_DURATION = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)\s*(?:s|ms|μs|µs|ns)")
+_WHOLE = re.compile(r"[0-9]+")
+_HEADER_FIELD = re.compile(r"(\w+):\s*(.*)")
+
+
+@dataclass(frozen=True)
+class Say:
+    sentence: Sentence
+
+
+@dataclass(frozen=True)
+class Cycles:
+    count: int
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    argument: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """`limit` and `step` are cycles, and belong to `expect-cycle` alone."""
+
+    kind: Literal["await", "expect-contains", "expect-cycle"]
+    expectation: Expectation
+    limit: int = 0
+    step: int = 0
+
+
+@dataclass(frozen=True)
+class SaveOutputs:
+    path: str
+
+
+@dataclass(frozen=True)
+class Terminate:
+    message: str
+
+
+Action = Say | Cycles | Command | Check | SaveOutputs | Terminate
+
+
+@dataclass(frozen=True)
+class Script:
+    """Each action with its line number, up to the first that ends the test."""
+
+    actions: Sequence[tuple[int, Action]]
+    warnings: Sequence[str]
+
+    @property
+    def checks(self) -> list[tuple[int, Check]]:
+        return [(line, action) for line, action in self.actions if isinstance(action, Check)]
+
+    @property
+    def most_cycles(self) -> int:
+        run = sum(action.count for _, action in self.actions if isinstance(action, Cycles))
+        return run + sum(check.limit for _, check in self.checks)
+
+
+def parse_script(text: str, where: object) -> Script:
+    actions: list[tuple[int, Action]] = []
+    unreached = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            action = _parse_line(line.strip())
+        except InputError as fault:
+            raise InputError(fault.message, where=f"{where}:{number}", hint=fault.hint) from None
+        if actions and isinstance(actions[-1][1], Terminate):
+            if isinstance(action, Check):
+                unreached.append(f"{where}:{number}: never checked: the test ends before this line")
+        elif action:
+            actions.append((number, action))
+    script = Script(actions, unreached)
+    if not script.checks:
+        raise InputError(
+            "the test checks nothing",
+            where=f"{where}:{actions[-1][0] if actions else 1}",
+            hint=f"Before it ends, add a line such as {_FORMS['expect-cycle']}",
+        )
+    return script
+
+
+def script_title(text: str) -> str:
+    """The opening comments' `rule:` or `name:` field, else the first of them that is no field."""
+    prose = []
+    for line in text.lstrip().split("\n"):
+        comment = line.strip()
+        if not comment.startswith("'") or comment.startswith(("''", "'/")):
+            break
+        comment = comment.strip("'* ")
+        field = _HEADER_FIELD.fullmatch(comment)
+        if field and field[1].lower() in ("rule", "name"):
+            return field[2]
+        if not field and re.match(r"[\"(]?\w", comment):
+            prose.append(comment)
+    return prose[0] if prose else ""
+
+
+def _parse_line(line: str) -> Action | None:
+    if command := _COMMAND.fullmatch(line):
+        return _command(command[1].upper(), command[2].strip())
+    if directive := _DIRECTIVE.fullmatch(line):
+        space, name, arguments, payload, stray = directive.groups()
+        if space and not difflib.get_close_matches(name.lower(), _FORMS, cutoff=0.8):
+            return None
+        if name not in _FORMS:
+            hint = f"{suggest(name, _FORMS)} A comment begins with a single '."
+            raise InputError(f"unknown directive '{name}'", hint=hint)
+        if space or stray:
+            raise _malformed(name)
+        listed = [part.strip() for part in arguments.split(",")] if arguments else []
+        return _directive(name, listed, (payload or "").strip())
+    if line.startswith(("‘", "’", "“", "”", '"expect', '"await')):
+        raise InputError("the line begins with the wrong kind of quote", hint="Write ' or ''.")
+    if not line or line.startswith("'"):
+        return None
+    return _cycles(line) if _WHOLE.fullmatch(line) else _say(line)
+
+
+def _command(name: str, argument: str) -> Action | None:
+    if name not in _COMMANDS:
+        hint = suggest(name, _COMMANDS)
+        if name.lower() in _FORMS:
+            hint = "A directive begins with two quotes."
+        raise InputError(f"unknown command '{name}'", hint=hint)
+    if name == "VOL" and not (re.fullmatch("[0-9]{1,3}", argument) and int(argument) <= 100):
+        raise InputError(f"the volume is '{argument}'", hint="Write a number from 0 to 100.")
+    if name == "REG" and not re.fullmatch(r"\^?\w+", argument):
+        raise InputError(f"'{argument}' is not an operator's name", hint="Write '''REG name.")
+    match name:
+        case "CYC":
+            return _cycles(argument)
+        case "NSE":
+            return _say(argument)
+        case "REM":
+            return None
+        case "EXI":
+            return Terminate("")
+    return Command(name, argument)
+
+
+def _directive(name: str, arguments: list[str], payload: str) -> Action | None:
+    match name, arguments:
+        case "sleep", [] if _DURATION.fullmatch(payload):
+            return None  # Sentinels make waiting needless.
+        case "await", [] if payload:
+            return Check("await", _expectation(payload))
+        case "expect-contains", [] if payload:
+            return Check("expect-contains", _expectation(payload))
+        case "expect-cycle", [limit, step, *wait] if payload and len(wait) < 2:
+            cycles = [_cycles(limit).count, _cycles(step).count]
+            if 0 in cycles:
+                raise InputError("the limit and the step of expect-cycle must be at least 1")
+            if all(map(_DURATION.fullmatch, wait)):
+                return Check("expect-cycle", _expectation(payload), *cycles)
+        case "save-outputs", [] if payload:
+            return SaveOutputs(payload)
+        case "terminate", [] | ["if-no-user"]:
+            return Terminate(payload)
+    raise _malformed(name)
+
+
+def _malformed(name: str) -> InputError:
+    return InputError(f"malformed {name}", hint=f"Write it as {_FORMS[name]}")
+
+
+def _cycles(text: str) -> Cycles:
+    if not _WHOLE.fullmatch(text) or len(text) > 10 or int(text) > MAX_CYCLES:
+        hint = f"Write a whole number up to {MAX_CYCLES}."
+        raise InputError(f"'{text[:40]}' is not a number of cycles", hint=hint)
+    return Cycles(int(text))
+
+
+def _say(text: str) -> Say:
+    try:
+        return Say(parse_sentence(text))
+    except NarseseError as error:
+        hint = ""
+        if text.startswith("//"):
+            hint = "A comment begins with ', not //."
+        elif text.startswith("*"):
+            hint = "Write commands as '''VOL 100 or '''RES."
+        raise InputError(f"bad Narsese: {error}", hint=hint) from None
+
+
+def _expectation(text: str) -> Expectation:
+    try:
+        return parse_expectation(text)
+    except NarseseError as error:
+        raise InputError(f"bad expectation: {error}") from None

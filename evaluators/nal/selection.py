@@ -1,0 +1,43 @@
+"""`--only` and `--skip`."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from runtally.evaluators.nal.suite import NalTest
+from runtally.records.errors import InputError, raise_together
+
+_LEVEL = re.compile(r"(?:nal-?)?([0-9]+(?:-[0-9]+)?)")
+_NUMBERED = re.compile(r"(?:nal-?)?([0-9]+\.[0-9]+)")
+_HINT = "Give an id (2.1), a level (NAL-2), a pattern (2.1*) or part of a name."
+
+
+def select(
+    tests: Sequence[NalTest], only: Sequence[str], skip: Sequence[str]
+) -> tuple[list[NalTest], list[str]]:
+    """The chosen tests, and warnings. A query of `only` that finds nothing is an error."""
+    found = {query: _matching(tests, query) for query in (*only, *skip)}
+    raise_together([InputError(f"no test matches '{q}'", hint=_HINT) for q in only if not found[q]])
+    wanted = {id for query in only for id in found[query]} if only else {t.id for t in tests}
+    wanted -= {id for query in skip for id in found[query]}
+    if not wanted:
+        raise InputError("every test is skipped", hint="Skip fewer.")
+    warnings = [f"no test matches '{query}', so it skips none" for query in skip if not found[query]]
+    return [test for test in tests if test.id in wanted], warnings
+
+
+def _matching(tests: Sequence[NalTest], query: str) -> list[str]:
+    words = query.strip().casefold()
+    if exact := [test.id for test in tests if test.id == query.strip()]:
+        return exact
+    if numbered := _NUMBERED.fullmatch(words):
+        return [test.id for test in tests if test.path.stem == numbered[1]]
+    if level := _LEVEL.fullmatch(words):
+        return [test.id for test in tests if test.group == f"NAL-{level[1]}"]
+    return [
+        test.id
+        for test in tests
+        if words == test.group
+        or fnmatchcase(test.id.casefold(), words)
+        or (words and words in f"{test.id} {test.title}".casefold())
+    ]

@@ -1,0 +1,109 @@
+"""A live reasoner, kept in step by sentinels."""
+
+import time
+from collections.abc import Sequence
+from threading import Event
+
+from runtally.evaluators.nal.expectation import Output
+from runtally.evaluators.nal.reasoners import Reasoner
+from runtally.processes import Child, ChildFault
+
+# The longest of BabelNAR's tests prints about a tenth of this.
+OUTPUT_LIMIT = 64 << 20
+_LOG_ENDS = 4 << 20
+_LEAST_START_SECONDS = 10.0
+
+
+class Session:
+    """`begin` gives each test a clean reasoner: by reset where that is clean, else a new one."""
+
+    def __init__(self, reasoner: Reasoner, timeout: float, stop: Event) -> None:
+        self.dialect = reasoner.dialect
+        self._reasoner = reasoner
+        self._timeout = timeout
+        self._stop = stop
+        self._child: Child | None = None
+        self._sentinels = 0
+        self._clear()
+
+    def begin(self) -> None:
+        self._clear()
+        if self._child and self.dialect.reset is not None:
+            try:
+                self._limit(self._timeout)
+                self.exchange(self.dialect.reset)
+            except ChildFault:
+                self._start()  # The fault is the last test's, and must not be charged to this one.
+        else:
+            self._start()
+        self._clear()
+        self._limit(self._timeout)
+
+    def exchange(self, lines: Sequence[str]) -> list[Output]:
+        """Send lines, and return all that the reasoner printed in answer to them."""
+        assert self._child
+        self._sentinels += 1
+        sentinel, reply = self.dialect.sentinel(self._sentinels)
+        self._logs["stdin"] += [f"{line}\n" for line in lines]
+        started = time.perf_counter()
+        try:
+            self._child.send([*lines, sentinel])
+            printed = self._child.read_until(reply)
+        finally:
+            self.seconds += time.perf_counter() - started
+        printed = printed[: printed.rindex(reply)]
+        complaints = self._child.take_stderr()
+        self._logs["stdout"].append(printed)
+        self._logs["stderr"].append(complaints)
+        outputs = [self.dialect.read(line) for line in _lines(printed)]
+        outputs += [Output("ERROR", line) for line in _lines(complaints)]
+        return [output for output in outputs if output]
+
+    def describe(self, fault: ChildFault) -> str:
+        """End a reasoner that went wrong, and say what happened with its last words."""
+        words = ""
+        if self._child:
+            printed, complaints = self._child.take_stdout(), self._child.take_stderr()
+            self._logs["stdout"].append(printed)
+            self._logs["stderr"].append(complaints)
+            # A stack trace begins with its cause; other output ends with it.
+            last = _lines(complaints[:2000])[:2] or _lines(printed[-2000:])[-2:]
+            words = " ".join(line.strip() for line in last)[:200]
+        self.close()
+        return f"the reasoner {fault}" + (f": {words}" if words else "")
+
+    def logs(self) -> dict[str, str]:
+        """The test's traffic without the sentinels."""
+        return {name: _shortened("".join(parts)) for name, parts in self._logs.items()}
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+            self._child = None
+
+    def _start(self) -> None:
+        self.close()
+        self._child = Child(self._reasoner.command, self._reasoner.folder, self._stop)
+        self._limit(max(self._timeout, _LEAST_START_SECONDS))
+        if self.dialect.banner:
+            self._logs["stdout"].append(self._child.read_until(self.dialect.banner))
+        self.dialect.settle(self.exchange)
+
+    def _limit(self, seconds: float) -> None:
+        assert self._child
+        self._child.limit(seconds=seconds, output_bytes=OUTPUT_LIMIT)
+
+    def _clear(self) -> None:
+        self.seconds = 0.0
+        self._logs: dict[str, list[str]] = {"stdin": [], "stdout": [], "stderr": []}
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip("\r") for line in text.split("\n") if line.strip()]
+
+
+def _shortened(log: str) -> str:
+    if len(log) <= 2 * _LOG_ENDS:
+        return log
+    omitted = len(log) - 2 * _LOG_ENDS
+    return f"{log[:_LOG_ENDS]}\n[runtally left out {omitted} characters]\n{log[-_LOG_ENDS:]}"

@@ -1,0 +1,149 @@
+"""Gathering tests from files and folders."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+
+from runtally.evaluators.nal.babelnar import SUFFIXES, load_babelnar, with_known_suffix
+from runtally.evaluators.nal.script import Script, parse_script, script_title
+from runtally.inputs.names import default_names
+from runtally.inputs.text import decode, read_bytes
+from runtally.plugin import Context, Input, digest
+from runtally.records.errors import InputError, raise_together
+from runtally.records.runs import short_digest
+
+BUNDLED = Path(__file__).parent / "bundled"
+NO_LEVEL = "other"
+
+_LEVEL = re.compile(r"(?:nal-?)?([0-9]+(?:-[0-9]+)?)(?:$|[._ -])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class NalTest:
+    """A test that cannot be read has no script, and `fault` says why."""
+
+    path: Path
+    id: str = ""
+    text: str = ""
+    script: Script | None = None
+    fault: str = ""
+    tolerance: Decimal = Decimal(0)
+    inputs: Sequence[Input] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def title(self) -> str:
+        return script_title(self.text)
+
+    @property
+    def group(self) -> str:
+        level = _LEVEL.match(self.path.stem)
+        return f"NAL-{level[1]}" if level else NO_LEVEL
+
+    @property
+    def fingerprint(self) -> str:
+        """Comments, sleeps and layout do not make another test."""
+        content = [repr(action) for _, action in self.script.actions] if self.script else self.text
+        return short_digest([content, float(self.tolerance)])
+
+
+def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) -> list[NalTest]:
+    """In natural order. A script that is named twice, also through an `.hjson`, runs once."""
+    by_script: dict[str, NalTest] = {}
+    faults = []
+    for root in [with_known_suffix(context.path(value)) for value in suite] or [BUNDLED]:
+        try:
+            found = [_load(path) for path in _test_files(root)]
+        except InputError as fault:
+            faults.append(fault)
+            found = [NalTest(root, fault=str(fault))]
+        for test in found:
+            identity = os.path.realpath(test.path)
+            # An `.hjson` may add a tolerance to the script that it names.
+            if identity not in by_script or test.tolerance > by_script[identity].tolerance:
+                by_script[identity] = test
+    if not keep_going:
+        raise_together(faults)
+    tests = [
+        replace(test, id=name)
+        for test, name in zip(by_script.values(), _ids(list(by_script.values())), strict=True)
+    ]
+    return sorted(tests, key=lambda test: (_natural(test.group), _natural(test.id)))
+
+
+def _ids(tests: list[NalTest]) -> list[str]:
+    """The stem; namesakes in several folders get the folders' differing parts before it."""
+    ids = [test.path.stem for test in tests]
+    for index, name in enumerate(default_names([test.path for test in tests])):
+        if name != ids[index]:
+            whole = name.endswith(tests[index].path.name)
+            ids[index] = name.removesuffix(".nal") if whole else f"{name}/{ids[index]}"
+    return ids
+
+
+def _test_files(root: Path) -> list[Path]:
+    if root.is_dir():
+        files = sorted(_walk(root, set()))
+        if not files:
+            hint = "A folder gives its .nal files; name .hjson tests one by one, as in DIR/*.hjson."
+            raise InputError("holds no .nal file", where=root, hint=hint)
+        return files
+    if not root.exists():
+        raise InputError("does not exist", where=root, hint="Name .nal files or their folders.")
+    return [root]
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        children = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"cannot be listed: {error.strerror}", where=folder) from error
+    # Hidden files are editors' locks and macOS's `._` companions, not tests.
+    for child in (child for child in children if not child.name.startswith(".")):
+        if child.is_dir():
+            yield from _walk(child, seen)
+        elif child.suffix.lower() == ".nal":
+            yield child
+
+
+def _load(path: Path) -> NalTest:
+    test = NalTest(path)
+    try:
+        text, where = None, str(path)
+        if path.suffix in SUFFIXES:
+            config = load_babelnar(path)
+            tolerance = config.tolerance or Decimal(0)
+            test = NalTest(
+                path, tolerance=tolerance, inputs=[config.file.input], warnings=config.warnings
+            )
+            text, where = config.text("preludeNAL", "text"), f"{path}: preludeNAL.text"
+            if script := config.path("preludeNAL", "file"):
+                if not script.is_file():
+                    where = config.file.where("preludeNAL", "file")
+                    raise InputError(f"names {script}, which does not exist", where=where)
+                test, text, where = replace(test, path=script), None, str(script)
+            elif text is None:
+                hint = "A test has preludeNAL: { file: ... }; a launch file goes after --reasoner."
+                raise InputError("names no test", where=path, hint=hint)
+        if text is None:
+            raw = read_bytes(test.path)
+            test = replace(test, inputs=[*test.inputs, Input(str(test.path), digest(raw))])
+            text = decode(raw, test.path)
+        test = replace(test, text=text)
+        parsed = parse_script(text, where)
+        return replace(test, script=parsed, warnings=[*test.warnings, *parsed.warnings])
+    except InputError as fault:
+        return replace(test, fault=str(fault))
+
+
+def _natural(text: str) -> list[tuple[int, int, str]]:
+    return [
+        (0, int(part), part) if part.isdecimal() else (1, 0, part)
+        for part in re.findall(r"[0-9]+|[^0-9]+", text)
+    ]

@@ -1,0 +1,63 @@
+"""One test in full: what each reasoner made of each expectation, then the script."""
+
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from runtally.display import counted, duration, plain, status_text, steps_text
+from runtally.plugin import CaseView, Result
+
+
+def render_test(view: CaseView) -> RenderableType:
+    parts: list[RenderableType] = []
+    for result in view.results:
+        parts += [_verdict(result), Padding(_checks(result), (0, 0, 1, 2), expand=False)]
+    script = view.read_text(view.case.detail["script"]).decode()
+    return Group(*parts, plain(view.case.detail["path"], "bold"), _listing(script))
+
+
+def _verdict(result: Result) -> Text:
+    facts = [f"steps {steps_text(result.steps)}" if result.steps else "", duration(result.seconds)]
+    return Text("  ").join(
+        [plain(result.system, "bold"), status_text(result.status), *map(Text, filter(None, facts))]
+    )
+
+
+def _checks(result: Result) -> Table:
+    grid = _grid()
+    checks: list[dict[str, Any]] = result.detail["checks"] if result.detail else []
+    for check in checks:
+        line = f"line {check['line']}"
+        if check["met"]:
+            grid.add_row(status_text("pass", line), plain(check["expected"]))
+            cycle = check["first_cycle"]
+            when = "printed" if cycle is None else f"cycle {cycle}"
+            grid.add_row(Text(f"  {when}", "dim"), plain(check["output"], "dim"))
+        elif check["met"] is None:
+            grid.add_row(status_text("skip", line), plain(f"{check['expected']} (not reached)"))
+        else:
+            grid.add_row(status_text("fail", line), plain(check["expected"], "bold"))
+            spent = counted(result.detail["cycles"], "cycle")
+            grid.add_row("  nearest", plain(check["nearest"] or f"nothing with this term in {spent}"))
+    if result.message and not any(check["met"] is False for check in checks):
+        grid.add_row("reason", plain(result.message))
+    return grid
+
+
+def _listing(script: str) -> Table:
+    grid = _grid()
+    for number, line in enumerate(script.split("\n"), 1):
+        if line.strip():
+            comment = line.startswith("'") and not line.startswith("''")
+            grid.add_row(Text(f"{number:>3}", "dim"), plain(line, "dim" if comment else ""))
+    return grid
+
+
+def _grid() -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    return grid

@@ -1,0 +1,14 @@
+"""The store's migrations, in order. One that has landed is never edited."""
+
+from sqlite_utils import Migrations
+
+from runtally.migrations.m001_runs import m001_runs
+
+# "RTLY" in the SQLite header tells a store from any other database.
+APPLICATION_ID = 0x52544C59
+
+STEPS = (m001_runs,)
+
+migrations = Migrations("runtally")
+for migration in STEPS:
+    migrations()(migration)

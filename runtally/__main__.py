@@ -1,0 +1,3 @@
+from runtally.cli.main import main
+
+main()

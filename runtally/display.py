@@ -1,0 +1,67 @@
+"""Small pieces of Rich text that evaluators, tables and the app share."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+# Control codes would let a reasoner's output drive the terminal, so they are shown as pictures.
+_VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\n\t"} | dict.fromkeys(
+    [*range(0x7F, 0xA0), *range(0xD800, 0xE000)], 0xFFFD
+)
+
+_STATUS_LOOKS = {
+    "pass": ("✓", "green"),
+    "fail": ("✗", "red"),
+    "error": ("!", "bold magenta"),
+    "skip": ("-", "yellow"),
+    "running": ("▶", "cyan"),
+    "finished": ("✓", "green"),
+    "interrupted": ("■", "yellow"),
+    "failed": ("!", "bold red"),
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text from a user or a system: never markup, never escape codes."""
+    return Text(str(text).translate(_VISIBLE), style)
+
+
+def one_line(text: object, style: str = "") -> Text:
+    return plain(str(text).replace("\n", " ").replace("\t", " "), style)
+
+
+def status_text(status: str, words: str | None = None) -> Text:
+    """A sign as well as a colour, so that meaning never rests on colour alone."""
+    sign, style = _STATUS_LOOKS[status]
+    return plain(f"{sign} {status if words is None else words}", style)
+
+
+def percent(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.2%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 1:
+        return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
+    return f"{seconds:.2f} s"
+
+
+def steps_text(steps: Sequence[int] | None) -> str:
+    return ";".join(map(str, steps or ()))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def table(*headers: str, right: Sequence[int] = ()) -> Table:
+    """The one table style. Columns fold instead of cutting, so that no digit is lost."""
+    built = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, header in enumerate(headers):
+        justify = "right" if index in right else "left"
+        built.add_column(one_line(header), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    return built

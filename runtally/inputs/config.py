@@ -1,0 +1,83 @@
+"""`runtally.hjson`: named reasoners, models and jobs."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from runtally.inputs.hjson_file import HjsonFile, load_hjson
+from runtally.records.errors import InputError, raise_together
+
+FILE_NAME = "runtally.hjson"
+SECTIONS = ("reasoners", "models", "jobs")
+
+_TRAILING_COMMENT = re.compile(r"\s(#|//)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One named thing. Whoever uses it says which keys `values` may have."""
+
+    section: str
+    name: str
+    enabled: bool
+    values: Mapping[str, Any]
+    file: HjsonFile
+
+    @property
+    def folder(self) -> Path:
+        return self.file.path.parent
+
+    def where(self, *keys: str) -> str:
+        return self.file.where(self.section, self.name, *keys)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path | None = None
+    entries: tuple[Entry, ...] = ()
+
+    def section(self, name: str) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.entries if entry.section == name}
+
+
+def find_config(start: Path) -> Path | None:
+    candidates = (folder / FILE_NAME for folder in (start, *start.parents))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def load_config(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    file = load_hjson(path)
+    raise_together([*file.unknown_keys(SECTIONS), *_swallowed_comments(file, file.data, ())])
+    entries = (_entry(file, section, name) for section in SECTIONS for name in file.table(section))
+    return Config(path, tuple(entries))
+
+
+def _entry(file: HjsonFile, section: str, name: str) -> Entry:
+    values = dict(file.table(section, name))
+    enabled = values.pop("enabled", True)
+    if not isinstance(enabled, bool):
+        where = file.where(section, name, "enabled")
+        raise InputError(f"'enabled' is '{enabled}'", where=where, hint="Write true or false.")
+    return Entry(section, name, enabled, values, file)
+
+
+def _swallowed_comments(file: HjsonFile, value: Any, keys: tuple[str, ...]) -> Iterator[InputError]:
+    """In hjson, a comment after text without quotes becomes part of that text."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _swallowed_comments(file, item, (*keys, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _swallowed_comments(file, item, keys)
+    elif isinstance(value, str) and _TRAILING_COMMENT.search(value):
+        unquoted = rf"(?:^|[:\[,])[ \t]*{re.escape(value)}[ \t]*$"
+        if "\n" not in value and re.search(unquoted, file.text, re.MULTILINE):
+            yield InputError(
+                f"the comment would become part of the value '{value}'",
+                where=file.where(*keys),
+                hint="Put the value in quotes, or the comment on a line of its own.",
+            )

@@ -1,0 +1,43 @@
+"""Names for systems that are given as `NAME=VALUE` or as bare paths."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from runtally.records.errors import InputError
+
+
+def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
+    """Split `NAME=VALUE`, unless the whole is a path such as `lr=0.1/pred.txt`."""
+    name, equals, value = spec.partition("=")
+    if not (name and equals and value) or "/" in name or (folder / spec).exists():
+        return None, spec
+    return name, value
+
+
+def default_names(paths: Sequence[Path]) -> list[str]:
+    """Each folder's name or file's stem; where those collide, the parts that differ."""
+    names = [path.name if path.is_dir() else path.stem for path in paths]
+    namesakes = defaultdict(list)
+    for index, name in enumerate(names):
+        namesakes[name].append(index)
+    for indexes in namesakes.values():
+        if len({paths[index] for index in indexes}) > 1:
+            differing = _differing_parts([paths[index].parts for index in indexes])
+            for index, name in zip(indexes, differing, strict=True):
+                names[index] = name
+    return names
+
+
+def require_unique(names: Sequence[str]) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            hint = "Give each its own name with NAME=VALUE."
+            raise InputError(f"{times} systems are named '{name}'", hint=hint)
+
+
+def _differing_parts(paths: list[tuple[str, ...]]) -> list[str]:
+    for shared, rest in ((0, slice(1, None)), (-1, slice(None, -1))):
+        while all(len(parts) > 1 and parts[shared] == paths[0][shared] for parts in paths):
+            paths = [parts[rest] for parts in paths]
+    return ["/".join(parts) for parts in paths]

@@ -1,0 +1,129 @@
+"""What an evaluator supplies, and what it is given.
+
+An evaluator is an `Evaluator` registered in the entry-point group `runtally.evaluators`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+from runtally.inputs.config import Config
+from runtally.inputs.options import Option, Options
+from runtally.inputs.paths import locate
+from runtally.records.cases import Batch, Case, CaseView, Result
+from runtally.records.errors import InputError
+from runtally.records.metrics import Metric
+from runtally.records.runs import Input, Layout, System, digest
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+__all__ = [
+    "Batch",
+    "Case",
+    "CaseView",
+    "Context",
+    "Evaluator",
+    "Input",
+    "InputError",
+    "Layout",
+    "Metric",
+    "Option",
+    "Options",
+    "Plan",
+    "Result",
+    "Suggestion",
+    "System",
+    "Task",
+    "Tool",
+    "ToolOutput",
+    "digest",
+]
+
+
+@dataclass(frozen=True)
+class Context:
+    """The surroundings of a run or a tool."""
+
+    folder: Path
+    config: Config
+
+    def path(self, value: str) -> Path:
+        """A path from the options. It is relative to `folder`, never to the working directory."""
+        return locate(self.folder, value)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Independent, repeatable work: run again, it yields the same cases in the same batches.
+
+    `run` gets an event that is set when the run must stop. It is abandoned at its next batch
+    anyway, so it need only watch the event while it waits for something else.
+    """
+
+    key: str
+    run: Callable[[Event], Generator[Batch, None, None]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run before it starts. `tasks` may be lazy; `total` is the number of results, if known."""
+
+    layout: Layout
+    inputs: Sequence[Input]
+    tasks: Iterable[Task]
+    total: int | None = None
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A value that the form's picker offers for an option."""
+
+    value: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    """`data` is the JSON form of `display`. Text is printed as it is."""
+
+    display: "RenderableType"
+    data: Any
+    warnings: Sequence[str] = ()
+    ok: bool = True
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A command of an evaluator's own, which needs no store: `runtally EVALUATOR TOOL`."""
+
+    name: str
+    summary: str
+    run: Callable[[Options, Context], ToolOutput]
+    options: Sequence[Option] = field(default_factory=tuple)
+
+
+class Evaluator(ABC):
+    """Keep the module that defines one light: help and forms import it."""
+
+    summary: str
+    options: Sequence[Option]
+    tools: Sequence[Tool] = ()
+    # The options of each run that `runtally demo` makes.
+    demos: Sequence[Mapping[str, Any]] = ()
+
+    @abstractmethod
+    def plan(self, options: Options, context: Context) -> Plan:
+        """Check the inputs and cut the work into tasks. Raise `InputError` to refuse."""
+
+    @abstractmethod
+    def render(self, view: CaseView) -> "RenderableType":
+        """Show one case from what was stored: the input files may be gone."""
+
+    def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
+        """The choices for a pickable option, given the others as they stand."""
+        return ()

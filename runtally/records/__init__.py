@@ -1,0 +1,1 @@
+"""Plain records and errors that every other layer shares."""

@@ -1,0 +1,91 @@
+"""The table of systems x cases."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Status = Literal["pass", "fail", "error", "skip"]
+STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skip")
+
+# The group that stands for a whole run.
+ALL = "all"
+
+# In the order of the plan's count names. None is "not measured": any sum it enters is undefined.
+Counts = Sequence[float | None]
+
+
+@dataclass(slots=True)
+class Case:
+    """One row of the table. Key and position are each unique in a run; positions may have gaps."""
+
+    key: str
+    group: str
+    position: int
+    fingerprint: str
+    name: str = ""
+    tags: Mapping[str, str | Sequence[str]] | None = None
+    detail: Any = None
+
+
+@dataclass(slots=True)
+class Result:
+    """One cell of the table.
+
+    `counts` go to the case's group, unless `group_counts` divides them among several groups.
+    A system that lacks the case's input altogether has `counts=None`.
+    """
+
+    system: str
+    case: Case
+    status: Status
+    counts: Counts | None
+    group_counts: Mapping[str, Counts] | None = None
+    steps: Sequence[int] | None = None
+    seconds: float | None = None
+    message: str = ""
+    detail: Any = None
+    logs: Mapping[str, str] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "system": self.system,
+            "group": self.case.group,
+            "case": self.case.key,
+            "name": self.case.name,
+            "tags": self.case.tags or {},
+            "status": self.status,
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "message": self.message,
+            "detail": self.detail,
+        }
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Results that are committed together, with the texts that their details name by digest."""
+
+    results: Sequence[Result]
+    texts: Sequence[bytes] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class CaseView:
+    """One stored case with its results, and a reader for the texts that they name by digest."""
+
+    case: Case
+    results: Sequence[Result]
+    read_text: Callable[[str], bytes]
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    """Which results to list. An empty field lets everything through."""
+
+    systems: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    group: str | None = None
+    key: str | None = None
+    tag: tuple[str, str] | None = None
+    search: str = ""

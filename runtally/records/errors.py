@@ -1,0 +1,63 @@
+"""One error family: what went wrong, where, and how to mend it."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class RuntallyError(Exception):
+    """The base of every error that runtally raises on purpose."""
+
+    exit_status = 2
+
+    def __init__(self, message: str, *, where: object = None, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.where = "" if where is None else str(where)
+        self.hint = hint
+
+    def __str__(self) -> str:
+        text = f"{self.where}: {self.message}" if self.where else self.message
+        return f"{text}. {self.hint}" if self.hint else text
+
+
+class InputError(RuntallyError):
+    """Bad usage or a bad input file."""
+
+
+class StoreError(RuntallyError):
+    """The store cannot be read or written."""
+
+
+class RunFailed(RuntallyError):
+    """A run began and could not finish. Its results so far are stored."""
+
+    exit_status = 3
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal or `cancel` stopped a run. Its results so far are stored."""
+
+    def __init__(self, run_id: int) -> None:
+        super().__init__(f"run {run_id} was interrupted")
+        self.run_id = run_id
+
+
+def raise_together(faults: Sequence[InputError]) -> None:
+    """Report every fault at once, so that nobody mends them one run at a time."""
+    if len(faults) == 1:
+        raise faults[0]
+    if faults:
+        listed = "".join(f"\n  {fault}" for fault in faults)
+        raise InputError(f"{len(faults)} faults in the input:{listed}")
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A hint that names the nearest known word, or else lists them."""
+    names = sorted(known)
+    folded = {name.casefold(): name for name in names}
+    nearest = difflib.get_close_matches(word.casefold(), folded, n=1)
+    if nearest:
+        return f"Did you mean '{folded[nearest[0]]}'?"
+    if not names:
+        return ""
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else '.'}"

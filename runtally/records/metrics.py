@@ -1,0 +1,82 @@
+"""Metrics are data: ratios of summed counts, recorded with each run."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from runtally.records.cases import ALL, Counts
+
+Sums = Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A weighted sum of counts over another. F1 is `{"correct": 2} / {"gold": 1, "system": 1}`.
+
+    `counts` maps the names that the metric shows to the plan's count names. `overall` says whether
+    `all` pools the groups' counts or averages their scores. `systems` limits whom it applies to.
+    """
+
+    name: str
+    counts: Mapping[str, str]
+    numerator: Mapping[str, float]
+    denominator: Mapping[str, float]
+    higher_is_better: bool = True
+    overall: Literal["pool", "mean"] = "pool"
+    systems: Sequence[str] | None = None
+
+    def applies_to(self, system: str) -> bool:
+        return self.systems is None or system in self.systems
+
+    def value(self, sums: Sums) -> float | None:
+        top = self._weigh(self.numerator, sums)
+        bottom = self._weigh(self.denominator, sums)
+        return None if top is None or not bottom else top / bottom
+
+    def _weigh(self, weights: Mapping[str, float], sums: Sums) -> float | None:
+        terms = ((weight, sums[self.counts[name]]) for name, weight in weights.items())
+        return add_up([None if count is None else weight * count for weight, count in terms])
+
+
+@dataclass(frozen=True)
+class Score:
+    """A metric's value for one system and group: a fraction, or None where it is undefined."""
+
+    system: str
+    group: str
+    name: str
+    value: float | None
+    counts: Sums
+
+
+def add_up(values: Sequence[float | None]) -> float | None:
+    """Whole numbers stay whole, and fractions give the same sum in any order."""
+    try:
+        total: float = sum(values)  # type: ignore[arg-type]
+    except TypeError:
+        return None
+    return total if isinstance(total, int) else math.fsum(values)  # type: ignore[arg-type]
+
+
+def add_counts(rows: Iterable[Counts]) -> list[float | None]:
+    return [add_up(column) for column in zip(*rows, strict=True)]
+
+
+def score(metric: Metric, system: str, sums_by_group: Mapping[str, Sums]) -> list[Score]:
+    """Score each group. `sums_by_group` holds the pooled sums under `all`."""
+    values = {group: metric.value(sums) for group, sums in sums_by_group.items()}
+    if metric.overall == "mean" and ALL in values:
+        parts = [value for group, value in values.items() if group != ALL]
+        total = add_up(parts)
+        values[ALL] = None if total is None or not parts else total / len(parts)
+    return [
+        Score(
+            system,
+            group,
+            metric.name,
+            values[group],
+            {shown: sums[stored] for shown, stored in metric.counts.items()},
+        )
+        for group, sums in sums_by_group.items()
+    ]

@@ -1,0 +1,1 @@
+"""Turning a request into a recorded run."""

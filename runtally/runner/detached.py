@@ -1,0 +1,82 @@
+"""A run in a process and a session of its own, which a closing terminal cannot reach.
+
+The order goes to the child's standard input. It answers with one line, the run's id or why it
+refused, and from then on speaks only through the store.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError, StoreError
+from runtally.runner.execute import resume_run, start_run
+from runtally.runner.request import Request
+
+
+def start_detached(path: Path, request: Request) -> int:
+    return _launch({"store": str(path), "request": asdict(request)})
+
+
+def resume_detached(path: Path, run_id: int, jobs: int | None) -> int:
+    return _launch({"store": str(path), "resume": run_id, "jobs": jobs})
+
+
+def _launch(order: dict[str, Any]) -> int:
+    # -P keeps a folder named runtally in the working directory from shadowing the package.
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert child.stdin and child.stdout
+    threading.Thread(target=child.wait, daemon=True).start()  # Leave no zombie.
+    with contextlib.suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(json.dumps(order).encode())
+    with child.stdout:
+        line = child.stdout.readline()
+    if not line:
+        hint = "Start it in the foreground with --debug to see why."
+        raise RunFailed("the run's process ended before the run began", hint=hint)
+    answer = json.loads(line)
+    if "run" in answer:
+        return int(answer["run"])
+    kinds = {kind.__name__: kind for kind in (InputError, StoreError)}
+    raise kinds.get(answer["kind"], RunFailed)(
+        answer["message"], where=answer["where"] or None, hint=answer["hint"]
+    )
+
+
+def _serve() -> None:
+    order = json.load(sys.stdin)
+    channel = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Whatever an evaluator prints must not pass for our answer.
+
+    def answer(**fields: Any) -> None:
+        if not channel.closed:
+            with contextlib.suppress(BrokenPipeError), channel:
+                print(json.dumps(fields), file=channel)
+
+    def on_progress(run_id: int, done: int, total: int | None) -> None:
+        answer(run=run_id)
+
+    try:
+        if "resume" in order:
+            resume_run(Path(order["store"]), order["resume"], order["jobs"], on_progress)
+        else:
+            start_run(Path(order["store"]), Request(**order["request"]), on_progress)
+    except RuntallyError as error:
+        answer(kind=type(error).__name__, message=error.message, where=error.where, hint=error.hint)
+    except Interrupted:
+        pass  # The store says so.
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,52 @@
+"""Where a run is made, and with what."""
+
+import platform
+import socket
+import subprocess
+from importlib.metadata import version
+
+from runtally.records.runs import Provenance
+from runtally.runner.registry import evaluator_version
+from runtally.runner.request import Request
+
+_GIT_SECONDS = 10
+_COMMIT_LINE = "# branch.oid "
+
+
+def provenance(request: Request) -> Provenance:
+    commit, dirty = _git_state(request.folder)
+    versions = {
+        "runtally": version("runtally"),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+    }
+    return Provenance(
+        host=socket.gethostname(),
+        folder=request.folder,
+        config=request.config,
+        git_commit=commit,
+        git_dirty=dirty,
+        versions=versions | evaluator_version(request.evaluator),
+    )
+
+
+def _git_state(folder: str) -> tuple[str | None, bool | None]:
+    """Untracked files do not count as changes: the store itself is often one."""
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
+    try:
+        lines = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_GIT_SECONDS,
+            check=True,
+        ).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return None, None
+    commits = [line.removeprefix(_COMMIT_LINE) for line in lines if line.startswith(_COMMIT_LINE)]
+    if not commits or commits[0] == "(initial)":
+        return None, None
+    return commits[0], any(not line.startswith("#") for line in lines)

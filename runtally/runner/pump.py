@@ -1,0 +1,98 @@
+"""Running tasks on workers while the calling thread alone writes to the store."""
+
+import queue
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from threading import Event
+
+from runtally.plugin import Task
+from runtally.processes import Stopped
+from runtally.records.cases import Batch
+from runtally.records.errors import InputError, raise_together
+from runtally.store.writer import RunWriter
+
+_TICK_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class _Ended:
+    finished: bool
+    error: BaseException | None = None
+
+
+_Inbox = queue.Queue[tuple[str, Batch | _Ended]]
+
+
+def pump(
+    tasks: Iterable[Task],
+    writer: RunWriter,
+    executor: Executor,
+    jobs: int,
+    stop: Event,
+    on_tick: Callable[[], None],
+) -> bool:
+    """True if every task finished. Bad input stops only its own task, and is raised at the end."""
+    # Bounded, so that fast workers wait for the store instead of filling memory.
+    inbox: _Inbox = queue.Queue(maxsize=2 * jobs)
+    waiting = (task for task in tasks if not writer.task(task.key).finished)
+    faults: list[InputError] = []
+    active, exhausted, whole = 0, False, True
+    try:
+        while True:
+            while active < jobs and not exhausted and not stop.is_set():
+                if task := next(waiting, None):
+                    executor.submit(_work, task, writer.task(task.key).batches, inbox, stop)
+                    active += 1
+                else:
+                    exhausted = True
+            if not active:
+                break
+            key, message = _receive(inbox)
+            if isinstance(message, Batch):
+                writer.add(key, message)
+            elif message:
+                active -= 1
+                whole &= message.finished
+                if message.finished:
+                    writer.finish_task(key)
+                elif isinstance(message.error, InputError):
+                    faults.append(message.error)
+                elif message.error:
+                    raise message.error
+            writer.flush_if_due()
+            if writer.cancel_requested():
+                stop.set()
+            on_tick()
+    finally:
+        if active:
+            stop.set()
+        while active:
+            active -= isinstance(inbox.get()[1], _Ended)
+    raise_together(faults)
+    return exhausted and whole
+
+
+def _receive(inbox: _Inbox) -> tuple[str, Batch | _Ended | None]:
+    try:
+        return inbox.get(timeout=_TICK_SECONDS)
+    except queue.Empty:
+        return "", None
+
+
+def _work(task: Task, stored: int, inbox: _Inbox, stop: Event) -> None:
+    """Repeat the task from its start, and deliver the batches that are not stored yet."""
+    try:
+        with closing(task.run(stop)) as batches:
+            for number, batch in enumerate(batches):
+                if number >= stored:
+                    inbox.put((task.key, batch))
+                if stop.is_set():
+                    break
+        ended = _Ended(finished=not stop.is_set())
+    except Stopped:
+        ended = _Ended(finished=False)
+    except BaseException as error:
+        ended = _Ended(finished=False, error=error)
+    inbox.put((task.key, ended))

@@ -1,0 +1,86 @@
+"""What to run: an evaluator with its options, given directly or as a job in the configuration."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from runtally.inputs.config import Config, Entry, load_config
+from runtally.inputs.options import Option, Options, read_entry, read_options
+from runtally.plugin import Context, Plan
+from runtally.records.errors import InputError, suggest
+from runtally.runner.registry import evaluator_names, load_evaluator
+
+JOBS = Option(
+    "jobs",
+    "How many tasks run at once. Default: one for each core, up to 4.",
+    "integer",
+    positive=True,
+    metavar="N",
+)
+COMMON_OPTIONS = (
+    Option("label", "A name by which other commands find this run."),
+    Option("note", "Any words to keep with the run."),
+    JOBS,
+)
+_EVALUATOR_KEY = Option("evaluator", "Name the job's evaluator.", required=True)
+
+
+@dataclass(frozen=True)
+class Request:
+    """Plain JSON, so that it can be handed to another process."""
+
+    evaluator: str
+    options: dict[str, Any]
+    folder: str
+    config: str | None
+    label: str | None = None
+    note: str | None = None
+    jobs: int | None = None
+
+    def plan(self) -> Plan:
+        config = load_config(Path(self.config) if self.config else None)
+        evaluator = load_evaluator(self.evaluator)
+        # Read again, so that a run stored before an option existed resumes with its default.
+        options = read_options(evaluator.options, self.options)
+        return evaluator.plan(options, Context(Path(self.folder), config))
+
+
+def build_request(name: str, given: Options, folder: Path, config: Config) -> Request:
+    """`name` is an evaluator or a job. A job takes only a label, a note and a number of jobs."""
+    jobs = config.section("jobs")
+    # Switched off or not, a mistake in any job is better found now than on the night it runs.
+    requests = {job: _job_request(entry) for job, entry in jobs.items()}
+    if name in evaluator_names():
+        options = read_options([*load_evaluator(name).options, *COMMON_OPTIONS], given)
+        return _request(name, options, folder, config.path)
+    if name not in jobs:
+        hint = suggest(name, [*evaluator_names(), *jobs])
+        raise InputError(f"'{name}' is neither an evaluator nor a job", hint=hint)
+    if not jobs[name].enabled:
+        where = jobs[name].where("enabled")
+        raise InputError(f"the job '{name}' is switched off", where=where, hint="Set enabled: true.")
+    overrides = read_options(COMMON_OPTIONS, given)
+    return replace(requests[name], **{k: v for k, v in overrides.items() if v is not None})
+
+
+def _job_request(entry: Entry) -> Request:
+    if entry.name in evaluator_names():
+        message = f"the job '{entry.name}' has the name of an evaluator"
+        raise InputError(message, where=entry.where(), hint="Rename the job.")
+    name = entry.values.get("evaluator")
+    if name not in evaluator_names():
+        raise InputError(
+            f"the job '{entry.name}' needs the key 'evaluator'"
+            if name is None
+            else f"there is no evaluator '{name}'",
+            where=entry.where("evaluator"),
+            hint=suggest(str(name or ""), evaluator_names()),
+        )
+    options = read_entry([_EVALUATOR_KEY, *load_evaluator(name).options, *COMMON_OPTIONS], entry)
+    options["label"] = options["label"] or entry.name
+    return _request(options.pop("evaluator"), options, entry.folder, entry.file.path)
+
+
+def _request(name: str, options: dict[str, Any], folder: Path, config: Path | None) -> Request:
+    common = {option.name: options.pop(option.name) for option in COMMON_OPTIONS}
+    return Request(name, options, str(folder), str(config) if config else None, **common)

@@ -1,0 +1,129 @@
+"""Reading cases and results, a page at a time."""
+
+import sqlite3
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runtally.records.cases import ALL, Case, CaseFilter, Result
+from runtally.records.runs import Run
+from runtally.store.database import Store, from_json, open_store, to_json
+from runtally.store.texts import read_text
+
+_PAGE = 2000
+_JOINED = "cases AS c CROSS JOIN results AS r ON r.run_id = c.run_id AND r.position = c.position"
+
+
+def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
+    """The cases with a result that passes the filter: an index from which to page."""
+    condition, parameters = _condition(run, wanted)
+    cursor = store.db.conn.execute(
+        f"SELECT DISTINCT c.position FROM {_JOINED} WHERE {condition} ORDER BY c.position",
+        parameters,
+    )
+    return array("q", (position for (position,) in cursor))
+
+
+def results_at(
+    store: Store, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
+) -> list[Result]:
+    condition, parameters = _condition(run, replace(wanted, key=None))
+    rows = store.rows(
+        f"""SELECT r.*, c.key, c.grp, c.name, c.fingerprint, c.tags, c.detail AS case_detail
+            FROM {_JOINED}
+            WHERE {condition} AND c.position IN (SELECT value FROM json_each(:positions))
+            ORDER BY c.position, r.system""",
+        parameters | {"positions": to_json(list(positions))},
+    )
+    systems = run.systems
+    cases: dict[int, Case] = {}
+    results = []
+    for row in rows:
+        if row["position"] not in cases:
+            cases[row["position"]] = _case(row)
+        results.append(
+            Result(
+                system=systems[row["system"]],
+                case=cases[row["position"]],
+                status=row["status"],
+                counts=from_json(row["counts"]),
+                group_counts=from_json(row["group_counts"]),
+                steps=from_json(row["steps"]),
+                seconds=row["seconds"],
+                message=row["message"],
+                detail=from_json(row["detail"]),
+                logs=_logs(store, row) if logs else None,
+            )
+        )
+    return results
+
+
+def each_result(
+    path: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
+) -> Iterator[Result]:
+    """The store is closed between pages, so an iterator may be left half read."""
+    with open_store(path) as store:
+        positions = case_positions(store, run, wanted)
+    size = 1 if logs else _PAGE
+    for start in range(0, len(positions), size):
+        with open_store(path) as store:
+            page = results_at(store, run, positions[start : start + size], wanted, logs=logs)
+        yield from page
+
+
+def _case(row: sqlite3.Row) -> Case:
+    return Case(
+        key=row["key"],
+        group=row["grp"],
+        position=row["position"],
+        fingerprint=row["fingerprint"],
+        name=row["name"],
+        tags=from_json(row["tags"]),
+        detail=from_json(row["case_detail"]),
+    )
+
+
+def _logs(store: Store, row: sqlite3.Row) -> dict[str, str]:
+    digests = from_json(row["logs"]) or {}
+    return {name: read_text(store, digest).decode() for name, digest in digests.items()}
+
+
+def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
+    clauses = ["c.run_id = :run"]
+    parameters: dict[str, Any] = {"run": run.id}
+
+    def require(clause: str, **values: Any) -> None:
+        clauses.append(clause)
+        parameters.update(values)
+
+    if wanted.systems:
+        numbers = [run.systems.index(name) for name in wanted.systems]
+        require("+r.system IN (SELECT value FROM json_each(:systems))", systems=to_json(numbers))
+    if wanted.statuses:
+        statuses = to_json(list(wanted.statuses))
+        require("r.status IN (SELECT value FROM json_each(:statuses))", statuses=statuses)
+    if wanted.key is not None:
+        require("c.key = :key", key=wanted.key)
+    if wanted.group not in (None, ALL):
+        require(
+            """CASE WHEN r.group_counts IS NULL THEN c.grp = :grp
+               ELSE EXISTS (SELECT 1 FROM json_each(r.group_counts) WHERE key = :grp) END""",
+            grp=wanted.group,
+        )
+    if wanted.tag:
+        require(
+            """EXISTS (SELECT 1 FROM json_each(c.tags) AS tag WHERE tag.key = :tag AND
+                   CASE tag.type WHEN 'array' THEN :value IN (SELECT value FROM json_each(tag.value))
+                   ELSE tag.value = :value END)""",
+            tag=wanted.tag[0],
+            value=wanted.tag[1],
+        )
+    for number, word in enumerate(wanted.search.casefold().split()):
+        require(
+            f"""instr(casefold(c.key || ' ' || c.name || ' ' || c.grp || ' ' || r.status || ' '
+                    || r.message), :word{number})""",
+            **{f"word{number}": word},
+        )
+    return " AND ".join(clauses), parameters

@@ -1,0 +1,145 @@
+"""Finding, checking, opening and migrating the SQLite file."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from runtally.migrations import APPLICATION_ID, STEPS, migrations
+from runtally.records.errors import StoreError
+
+DEFAULT_PATH = Path(".runtally", "runs.db")
+_BUSY_SECONDS = 60
+_ELSEWHERE = "Choose another file with --db; this one was not changed."
+_HINTS = {
+    "SQLITE_NOTADB": _ELSEWHERE,
+    "SQLITE_CORRUPT": "Restore a copy, or save what is left with the sqlite3 shell's .recover.",
+    "SQLITE_FULL": "Free some disk space.",
+    "SQLITE_READONLY": "Make the file and its folder writable, or choose another with --db.",
+    "SQLITE_CANTOPEN": "Check the path and its permissions.",
+    "SQLITE_BUSY": "Another program is holding it; try again when that has finished.",
+}
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def from_json(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
+def find_store(given: str | os.PathLike[str] | None, folder: Path) -> Path:
+    """The path given, else $RUNTALLY_DB, else the nearest store up the tree, else a new one."""
+    chosen = given or os.environ.get("RUNTALLY_DB")
+    if chosen:
+        return (folder / Path(chosen).expanduser()).resolve()
+    candidates = (parent / DEFAULT_PATH for parent in (folder, *folder.parents))
+    return next((path for path in candidates if path.is_file()), folder / DEFAULT_PATH).resolve()
+
+
+@dataclass(frozen=True)
+class Store:
+    """An open store. It belongs to the thread that opened it."""
+
+    path: Path
+    db: Database
+
+    def rows(self, sql: str, parameters: Any = ()) -> list[sqlite3.Row]:
+        # Fetched whole: a half-read cursor would lock writers out.
+        cursor = self.db.conn.cursor()
+        cursor.row_factory = sqlite3.Row
+        return list(cursor.execute(sql, parameters).fetchall())
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        # A deferred transaction that reads and then writes fails at once, despite the time-out.
+        self.db.conn.execute("BEGIN IMMEDIATE")
+        with self.db.conn:
+            yield self.db.conn
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads that must agree with each other while a run is being written."""
+        self.db.conn.execute("BEGIN")
+        with self.db.conn:
+            yield
+
+
+@contextmanager
+def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
+    """Without `create`, a store that does not exist reads as empty and nothing is made."""
+    try:
+        if path.is_dir():
+            raise StoreError("is a folder, not a store", where=path, hint=_ELSEWHERE)
+        if not (path.exists() and _holds_store(path)):
+            if create:
+                _make_folder(path)
+            connection = _connect(path, "rwc") if create else sqlite3.connect(":memory:")
+        else:
+            connection = _connect(path, "rw")
+        with closing(connection):
+            store = Store(path, Database(connection, execute_plugins=False))
+            _migrate(store)
+            yield store
+    except sqlite3.Error as error:
+        raise store_error(path, error) from error
+
+
+def store_error(path: Path, error: sqlite3.Error) -> StoreError:
+    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    message = "is not a runtally store" if code == "SQLITE_NOTADB" else str(error)
+    return StoreError(message, where=path, hint=_HINTS.get(code, ""))
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=_BUSY_SECONDS)
+    # SQLite's own LIKE and lower() know only ASCII.
+    connection.create_function("casefold", 1, str.casefold, deterministic=True)
+    return connection
+
+
+def _make_folder(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"cannot be created: {error.strerror}"
+        raise StoreError(message, where=path, hint="Choose another place with --db.") from error
+
+
+def _holds_store(path: Path, mode: str = "ro") -> bool:
+    """False for an empty file. Looks read-only, so that a stranger's database stays as it is."""
+    try:
+        with closing(_connect(path, mode)) as connection:
+            mark, tables = connection.execute(
+                "SELECT application_id, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id"
+            ).fetchone()
+    except sqlite3.OperationalError as error:
+        if mode == "ro" and error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+            return _holds_store(path, "rw")  # A killed writer left a journal to roll back.
+        raise
+    if mark == APPLICATION_ID:
+        return True
+    # SQLite takes a file of one byte for an empty database.
+    if mark or tables or path.stat().st_size == 1:
+        raise StoreError("is not a runtally store", where=path, hint=_ELSEWHERE)
+    return False
+
+
+def _migrate(store: Store) -> None:
+    known = {step.__name__ for step in STEPS}
+    applied = {migration.name for migration in migrations.applied(store.db)}
+    if unknown := applied - known:
+        raise StoreError(
+            f"was written by a newer runtally (it has the migration {min(unknown)})",
+            where=store.path,
+            hint="Upgrade runtally; the file was not changed.",
+        )
+    if known - applied:
+        with store.writing():
+            migrations.apply(store.db)

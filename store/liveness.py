@@ -1,0 +1,87 @@
+"""Whether a run's process is alive, and asking it to stop, through files beside the store."""
+
+import fcntl
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from uuid import UUID
+
+from runtally.records.errors import StoreError
+
+HEARTBEAT_SECONDS = 15
+# Locks may not reach across hosts, so a run elsewhere lives as long as its heartbeat does.
+_SILENCE = timedelta(minutes=5)
+_LOCK_TRIES = 20
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def side_file(store_path: Path, uuid: str, suffix: str) -> Path:
+    """A disposable file of one run. Parsing the UUID keeps a forged one inside the folder."""
+    return store_path.with_name(f"{store_path.name}-work") / f"{UUID(uuid)}{suffix}"
+
+
+class Liveness:
+    def __init__(self, store_path: Path, uuid: str) -> None:
+        self._lock = side_file(store_path, uuid, ".lock")
+        self._cancel = side_file(store_path, uuid, ".cancel")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the run's one writer. The kernel lets go of the lock however we end."""
+        descriptor = self._acquire()
+        try:
+            self._cancel.unlink(missing_ok=True)
+            yield
+        finally:
+            self._cancel.unlink(missing_ok=True)
+            self._lock.unlink(missing_ok=True)
+            os.close(descriptor)
+
+    def is_alive(self, host: str, seen_at: str) -> bool:
+        try:
+            with self._lock.open("rb") as file:
+                if host != socket.gethostname():
+                    return datetime.now(UTC) - datetime.fromisoformat(seen_at) < _SILENCE
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+        return False
+
+    def request_cancel(self) -> None:
+        try:
+            self._cancel.touch()
+        except OSError as error:
+            raise StoreError(f"cannot be written: {error.strerror}", where=self._cancel) from error
+
+    def cancel_requested(self) -> bool:
+        return self._cancel.exists()
+
+    def _acquire(self) -> int:
+        for _ in range(_LOCK_TRIES):
+            try:
+                self._lock.parent.mkdir(exist_ok=True)
+                descriptor = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o666)
+            except OSError as error:
+                raise StoreError(
+                    f"cannot be written: {error.strerror}",
+                    where=self._lock.parent,
+                    hint="Make the store's folder writable, or choose another with --db.",
+                ) from error
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # The last holder may have removed the file after we opened it.
+                if os.path.samestat(os.fstat(descriptor), self._lock.stat()):
+                    return descriptor
+            except (BlockingIOError, FileNotFoundError):
+                time.sleep(0.02)  # A reader's probe holds the lock for an instant.
+            os.close(descriptor)
+        raise StoreError("another process is working on this run", hint="Wait for it, or cancel it.")

@@ -1,0 +1,65 @@
+"""Which systems a diff compares with which."""
+
+from collections.abc import Sequence
+
+from runtally.records.diffs import Side
+from runtally.records.errors import InputError
+from runtally.records.runs import Run
+
+Chosen = tuple[Run, str | None]
+
+
+def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
+    """The sides, lane by lane, and warnings about how far they can be compared."""
+    runs = list({run.id: run for run, _ in chosen}.values())
+    if len({run.evaluator for run in runs}) > 1:
+        kinds = ", ".join(f"run {run.id} is {run.evaluator}" for run in runs)
+        raise InputError(f"runs of different evaluators cannot be compared: {kinds}")
+    offered = [[(run, name) for name in ([one] if one else run.systems)] for run, one in chosen]
+    warnings = [run.caveats[0] for run in runs if run.status != "finished"]
+    warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
+    if len(offered) == 1 or all(len(systems) == 1 for systems in offered):
+        lanes = [[system for systems in offered for system in systems]]
+    else:
+        lanes = _by_name(offered, warnings)
+    if len(lanes[0]) < 2:
+        run, name = lanes[0][0]
+        raise InputError(
+            f"there is nothing to compare with '{name}' of run {run.id}",
+            hint="Name another run too, as in 'runtally diff last~1 last'.",
+        )
+    sides = [
+        Side(run, name, name if len(runs) == 1 else f"{run.id}:{name}", number)
+        for number, lane in enumerate(lanes)
+        for run, name in lane
+    ]
+    return sides, warnings
+
+
+def _by_name(
+    offered: list[list[tuple[Run, str]]], warnings: list[str]
+) -> list[list[tuple[Run, str]]]:
+    namesakes: dict[str, list[tuple[Run, str]]] = {}
+    for systems in offered:
+        for run, name in systems:
+            namesakes.setdefault(name, []).append((run, name))
+    lanes = [lane for lane in namesakes.values() if len(lane) > 1]
+    alone = ", ".join(f"{lane[0][0].id}:{name}" for name, lane in namesakes.items() if len(lane) == 1)
+    if not lanes:
+        hint = f"Pick the systems to compare from: {alone}."
+        raise InputError("these runs have no system name in common", hint=hint)
+    if alone:
+        warnings.append(f"left out, since no other run has a system of that name: {alone}")
+    return lanes
+
+
+def _signature_warning(base: Run, other: Run) -> list[str]:
+    before, after = base.layout.settings, other.layout.settings
+    differing = [
+        f"{name} ({before.get(name, 'not set')} against {after.get(name, 'not set')})"
+        for name in {**before, **after}
+        if before.get(name) != after.get(name)
+    ]
+    if not differing:
+        return []
+    return [f"runs {base.id} and {other.id} have different signatures: {', '.join(differing)}"]

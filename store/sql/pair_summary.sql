@@ -1,0 +1,16 @@
+-- How many cases of two sides fall under each heading of the summary.
+SELECT
+    CASE
+        WHEN base.key IS NULL THEN 'added'
+        WHEN other.key IS NULL THEN 'removed'
+        WHEN base.fingerprint != other.fingerprint THEN 'edited'
+        WHEN base.status = 'pass' AND other.status IN ('fail', 'error') THEN 'regressed'
+        WHEN base.status IN ('fail', 'error') AND other.status = 'pass' THEN 'fixed'
+        WHEN base.status != other.status OR base.answer != other.answer
+            OR base.steps IS DISTINCT FROM other.steps THEN 'changed'
+        ELSE 'same'
+    END AS heading,
+    count(*)
+FROM (FROM cells WHERE side = $base) AS base
+FULL JOIN (FROM cells WHERE side = $other) AS other ON base.key = other.key
+GROUP BY heading

@@ -1,0 +1,105 @@
+"""Sums per system and group, kept beside the results so that scores never rescan them.
+
+A live run has one row for each batch, and a finished run one in all. Rows are added exactly, so
+the order in which parallel jobs delivered them changes no digit.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+
+from runtally.records.cases import ALL, STATUSES, Counts, Result
+from runtally.records.metrics import add_counts
+from runtally.records.runs import Layout, Tally
+from runtally.store.database import Store, from_json, to_json
+
+# A tally with the position of its first case, which orders the groups.
+Placed = tuple[int, Tally]
+
+
+def tally_batch(results: Sequence[Result], layout: Layout) -> list[Placed]:
+    unmeasured = (None,) * len(layout.counts)
+    cells: dict[tuple[str, str], list[tuple[Result, Counts]]] = defaultdict(list)
+    for result in results:
+        counts = unmeasured if result.counts is None else result.counts
+        shares = result.group_counts or {result.case.group: counts}
+        if ALL in shares or result.case.group == ALL:
+            raise ValueError(f"the group name '{ALL}' is reserved (case {result.case.key})")
+        for group, share in shares.items():
+            cells[result.system, group].append((result, share))
+        cells[result.system, ALL].append((result, counts))
+    placed = [_tally(system, group, members) for (system, group), members in cells.items()]
+    for _, tally in placed:
+        if len(tally.counts) != len(layout.counts):
+            raise ValueError(f"results have {len(tally.counts)} counts, not {len(layout.counts)}")
+    return placed
+
+
+def write_tallies(store: Store, run_id: int, layout: Layout, placed: Iterable[Placed]) -> None:
+    numbers = {system.name: number for number, system in enumerate(layout.systems)}
+    store.db.conn.executemany(
+        """INSERT INTO tallies (run_id, system, first_position, grp, passed, failed, errors,
+               skipped, steps, seconds, counts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            (run_id, numbers[tally.system], first, *astuple(tally)[1:-1], to_json(tally.counts))
+            for first, tally in placed
+        ),
+    )
+
+
+def read_tallies(store: Store, run_id: int, layout: Layout) -> list[Placed]:
+    """One for each system and group: groups in the order of their first cases, then `all`."""
+    parts = defaultdict(list)
+    for row in store.rows("SELECT * FROM tallies WHERE run_id = ?", [run_id]):
+        parts[row["system"], row["grp"]].append(row)
+    merged = [
+        (
+            min(row["first_position"] for row in rows),
+            Tally(
+                layout.systems[system].name,
+                group,
+                sum(row["passed"] for row in rows),
+                sum(row["failed"] for row in rows),
+                sum(row["errors"] for row in rows),
+                sum(row["skipped"] for row in rows),
+                _whole_sum([row["steps"] for row in rows if row["steps"] is not None]),
+                _float_sum([row["seconds"] for row in rows if row["seconds"] is not None]),
+                add_counts(from_json(row["counts"]) for row in rows),
+            ),
+        )
+        for (system, group), rows in sorted(parts.items(), key=lambda item: item[0])
+    ]
+    return sorted(merged, key=lambda placed: (placed[1].group == ALL, placed[0], placed[1].group))
+
+
+def collapse_tallies(store: Store, run_id: int, layout: Layout) -> None:
+    merged = read_tallies(store, run_id, layout)
+    store.db.conn.execute("DELETE FROM tallies WHERE run_id = ?", [run_id])
+    write_tallies(store, run_id, layout, merged)
+
+
+def _tally(system: str, group: str, members: list[tuple[Result, Counts]]) -> Placed:
+    results = [result for result, _ in members]
+    statuses = Counter(result.status for result in results)
+    if unknown := statuses.keys() - set(STATUSES):
+        raise ValueError(f"unknown status {unknown.pop()!r}")
+    return min(result.case.position for result in results), Tally(
+        system,
+        group,
+        statuses["pass"],
+        statuses["fail"],
+        statuses["error"],
+        statuses["skip"],
+        _whole_sum([sum(result.steps) for result in results if result.steps is not None]),
+        _float_sum([result.seconds for result in results if result.seconds is not None]),
+        add_counts(counts for _, counts in members),
+    )
+
+
+def _whole_sum(values: list[int]) -> int | None:
+    return sum(values) if values else None
+
+
+def _float_sum(values: list[float]) -> float | None:
+    return math.fsum(values) if values else None

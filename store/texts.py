@@ -1,0 +1,65 @@
+"""Texts and logs, kept compressed and once, by content hash."""
+
+from collections.abc import Iterable
+
+import zstandard
+
+from runtally.records.errors import StoreError
+from runtally.records.runs import digest
+from runtally.store.database import Store
+
+_PART_BYTES = 128 * 1024
+
+
+class PendingTexts:
+    """Texts compressed ahead of a transaction, so that it stays short."""
+
+    def __init__(self) -> None:
+        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._parts: dict[str, list[bytes]] = {}
+
+    def add(self, data: bytes) -> str:
+        name = digest(data)
+        if name not in self._parts:
+            view = memoryview(data)
+            starts = range(0, max(len(data), 1), _PART_BYTES)
+            self._parts[name] = [
+                self._compressor.compress(view[start : start + _PART_BYTES]) for start in starts
+            ]
+        return name
+
+    def write(self, store: Store, run_id: int) -> None:
+        store.db.conn.executemany(
+            "INSERT OR IGNORE INTO texts (sha256, part, zstd) VALUES (?, ?, ?)",
+            ((name, *part) for name, parts in self._parts.items() for part in enumerate(parts)),
+        )
+        store.db.conn.executemany(
+            "INSERT OR IGNORE INTO run_texts (run_id, sha256) VALUES (?, ?)",
+            ((run_id, name) for name in self._parts),
+        )
+
+
+def read_text(store: Store, name: str) -> bytes:
+    rows = store.rows("SELECT zstd FROM texts WHERE sha256 = ? ORDER BY part", [name])
+    try:
+        data = _join(row["zstd"] for row in rows)
+    except zstandard.ZstdError:
+        data = None
+    if data is None or digest(data) != name:
+        raise StoreError(f"the text {name[:12]} is missing or damaged", where=store.path)
+    return data
+
+
+def drop_texts(store: Store, run_id: int) -> None:
+    """Delete the texts that only this run uses."""
+    store.db.conn.execute(
+        """DELETE FROM texts WHERE sha256 IN (
+               SELECT sha256 FROM run_texts AS mine WHERE run_id = :run AND NOT EXISTS (
+                   SELECT 1 FROM run_texts WHERE sha256 = mine.sha256 AND run_id != :run))""",
+        {"run": run_id},
+    )
+
+
+def _join(parts: Iterable[bytes]) -> bytes:
+    decompressor = zstandard.ZstdDecompressor()
+    return b"".join(decompressor.decompress(part) for part in parts)

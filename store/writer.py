@@ -1,0 +1,253 @@
+"""Recording a run: its header, its results in batches, and its end."""
+
+import socket
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from runtally.records.cases import Batch
+from runtally.records.errors import InputError
+from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
+from runtally.store.database import Store, store_error, to_json
+from runtally.store.liveness import HEARTBEAT_SECONDS, Liveness, now
+from runtally.store.runs import read_run
+from runtally.store.tallies import Placed, collapse_tallies, tally_batch, write_tallies
+from runtally.store.texts import PendingTexts
+
+_FLUSH_SECONDS = 0.25
+_FLUSH_RESULTS = 20_000
+_MAX_WARNINGS = 200
+
+
+@dataclass(frozen=True)
+class NewRun:
+    evaluator: str
+    label: str
+    note: str
+    options: Mapping[str, Any]
+    layout: Layout
+    inputs: Sequence[Input]
+    provenance: Provenance
+    total: int | None
+    warnings: Sequence[str]
+
+
+@dataclass
+class TaskState:
+    batches: int = 0
+    finished: bool = False
+
+
+@dataclass
+class _Pending:
+    """What the next transaction will write."""
+
+    cases: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    results: list[tuple[Any, ...]] = field(default_factory=list)
+    tallies: list[Placed] = field(default_factory=list)
+    texts: PendingTexts = field(default_factory=PendingTexts)
+    tasks: set[str] = field(default_factory=set)
+
+
+class RunWriter:
+    """The one writer of a run. Each batch is stored whole, with its task's progress, or not."""
+
+    def __init__(self, store: Store, run: Run, liveness: Liveness) -> None:
+        self.run = run
+        self.done = run.done
+        self.cancel_requested = liveness.cancel_requested
+        self._store = store
+        self._numbers = {name: number for number, name in enumerate(run.systems)}
+        self._warnings = dict.fromkeys(run.warnings)
+        self._pending = _Pending()
+        self._flushed_at = time.monotonic()
+        self._broken = False
+        rows = store.rows("SELECT * FROM tasks WHERE run_id = ?", [run.id])
+        self._tasks = {row["key"]: TaskState(row["batches"], bool(row["finished"])) for row in rows}
+
+    def task(self, key: str) -> TaskState:
+        return self._tasks.setdefault(key, TaskState())
+
+    def add(self, task: str, batch: Batch) -> None:
+        pending, run_id = self._pending, self.run.id
+        # Everything that can raise comes first, so that half a batch is never queued.
+        tallies = tally_batch(batch.results, self.run.layout)
+        cases = {
+            case.position: (
+                run_id,
+                case.position,
+                case.key,
+                case.group,
+                case.name,
+                case.fingerprint,
+                _optional_json(case.tags),
+                _optional_json(case.detail),
+            )
+            for case in {result.case.position: result.case for result in batch.results}.values()
+        }
+        results = [
+            (
+                run_id,
+                result.case.position,
+                self._numbers[result.system],
+                result.status,
+                _optional_json(result.counts),
+                _optional_json(result.group_counts or None),
+                _optional_json(result.steps),
+                result.seconds,
+                result.message,
+                _optional_json(result.detail),
+                self._keep_logs(result.logs) if result.logs else None,
+            )
+            for result in batch.results
+        ]
+        for text in batch.texts:
+            pending.texts.add(text)
+        pending.cases |= cases
+        pending.results += results
+        pending.tallies += tallies
+        pending.tasks.add(task)
+        self.task(task).batches += 1
+        self.done += len(results)
+        self._warnings |= dict.fromkeys(batch.warnings)
+
+    def finish_task(self, task: str) -> None:
+        self.task(task).finished = True
+        self._pending.tasks.add(task)
+
+    def flush_if_due(self) -> None:
+        waited = time.monotonic() - self._flushed_at
+        patience = _FLUSH_SECONDS if self._pending.tasks else HEARTBEAT_SECONDS
+        if waited >= patience or len(self._pending.results) >= _FLUSH_RESULTS:
+            self._flush()
+
+    def end(self, status: RunStatus, error: str = "") -> None:
+        if not self._broken:
+            self._flush()
+        with self._transaction() as connection:
+            if status == "finished":
+                collapse_tallies(self._store, self.run.id, self.run.layout)
+                connection.execute("DELETE FROM tasks WHERE run_id = ?", [self.run.id])
+            connection.execute(
+                "UPDATE runs SET status = ?, error = ?, finished_at = ? WHERE id = ?",
+                [status, error, now() if status == "finished" else None, self.run.id],
+            )
+
+    def _flush(self) -> None:
+        pending, self._pending = self._pending, _Pending()
+        # If this fails, our counts are ahead of the store's and must never be written.
+        self._broken = True
+        with self._transaction() as connection:
+            connection.executemany(
+                """INSERT INTO cases (run_id, position, key, grp, name, fingerprint, tags, detail)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run_id, position) DO NOTHING""",
+                pending.cases.values(),
+            )
+            connection.executemany(
+                """INSERT INTO results (run_id, position, system, status, counts, group_counts,
+                       steps, seconds, message, detail, logs)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                pending.results,
+            )
+            connection.executemany(
+                "REPLACE INTO tasks (run_id, key, batches, finished) VALUES (?, ?, ?, ?)",
+                [
+                    (self.run.id, key, self._tasks[key].batches, self._tasks[key].finished)
+                    for key in pending.tasks
+                ],
+            )
+            write_tallies(self._store, self.run.id, self.run.layout, pending.tallies)
+            pending.texts.write(self._store, self.run.id)
+            connection.execute(
+                "UPDATE runs SET done = ?, warnings = ?, seen_at = ? WHERE id = ?",
+                [self.done, to_json(_capped(list(self._warnings))), now(), self.run.id],
+            )
+        self._broken = False
+        self._flushed_at = time.monotonic()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._store.writing() as connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise store_error(self._store.path, error) from error
+
+    def _keep_logs(self, logs: Mapping[str, str]) -> str:
+        add = self._pending.texts.add
+        return to_json({name: add(text.encode(errors="replace")) for name, text in logs.items()})
+
+
+@contextmanager
+def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
+    uuid = str(uuid4())
+    liveness = Liveness(store.path, uuid)
+    # The lock comes before the row, so that no reader sees a new run as dead.
+    with liveness.held():
+        with store.writing() as connection:
+            run_id = store.db.table("runs").insert(_header(new, uuid)).last_pk
+            assert isinstance(run_id, int)
+            connection.executemany(
+                "INSERT INTO systems (run_id, system, name, info) VALUES (?, ?, ?, ?)",
+                [
+                    (run_id, number, system.name, to_json(system.info))
+                    for number, system in enumerate(new.layout.systems)
+                ],
+            )
+            connection.executemany(
+                "INSERT OR IGNORE INTO inputs (run_id, path, sha256) VALUES (?, ?, ?)",
+                [(run_id, file.path, file.sha256) for file in new.inputs],
+            )
+        yield RunWriter(store, read_run(store, run_id), liveness)
+
+
+@contextmanager
+def continue_run(store: Store, run: Run) -> Iterator[RunWriter]:
+    liveness = Liveness(store.path, run.uuid)
+    with liveness.held():
+        with store.writing() as connection:
+            revived = connection.execute(
+                """UPDATE runs SET status = 'running', error = '', seen_at = ?, seen_on = ?
+                   WHERE id = ? AND status != 'finished'""",
+                [now(), socket.gethostname(), run.id],
+            )
+        if not revived.rowcount:
+            raise InputError(f"run {run.id} has been finished or removed meanwhile")
+        yield RunWriter(store, read_run(store, run.id), liveness)
+
+
+def _header(new: NewRun, uuid: str) -> dict[str, Any]:
+    return asdict(new.provenance) | {
+        "uuid": uuid,
+        "evaluator": new.evaluator,
+        "status": "running",
+        "label": new.label,
+        "note": new.note,
+        "started_at": now(),
+        "seen_at": now(),
+        "seen_on": socket.gethostname(),
+        "done": 0,
+        "total": new.total,
+        "error": "",
+        "warnings": to_json(_capped(list(new.warnings))),
+        "options": to_json(new.options),
+        "signature": new.layout.signature,
+        "settings": to_json(new.layout.settings),
+        "count_names": to_json(new.layout.counts),
+        "metrics": to_json([asdict(metric) for metric in new.layout.metrics]),
+        "versions": to_json(new.provenance.versions),
+    }
+
+
+def _optional_json(value: object) -> str | None:
+    return None if value is None else to_json(value)
+
+
+def _capped(warnings: list[str]) -> list[str]:
+    if len(warnings) <= _MAX_WARNINGS:
+        return warnings
+    return [*warnings[:_MAX_WARNINGS], "there were more warnings than these"]

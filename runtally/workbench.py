@@ -140,14 +140,18 @@ class Workbench:
         with self._store() as store:
             return Diff(store, chosen, level)
 
-    def remove(self, run: Reference) -> None:
-        """Delete a run, with the texts that no other run uses."""
-        found = self._whole(run)
-        if found.status == "running":
-            hint = f"Stop it first with 'runtally cancel {found.id}'."
-            raise InputError(f"run {found.id} is still running", hint=hint)
+    def remove(self, *removed: Reference) -> list[int]:
+        """Delete runs, with the texts that no other run uses, and return their ids."""
+        # All are found first: deleting one changes what `last~1` means.
+        found = {run.id: run for run in map(self._whole, removed)}
+        for run in found.values():
+            if run.status == "running":
+                hint = f"Stop it first with 'runtally cancel {run.id}'."
+                raise InputError(f"run {run.id} is still running", hint=hint)
         with self._store() as store:
-            runs.remove_run(store, found)
+            for run in found.values():
+                runs.remove_run(store, run)
+        return list(found)
 
     def tool(self, evaluator: str, name: str, /, **options: Any) -> Any:
         """Run one of an evaluator's own tools, and return what its `--json` prints."""

@@ -92,7 +92,7 @@ class Diff:
                 reasons.append(f"{other.label} answered no case")
         return reasons
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, limit: int | None = None) -> dict[str, Any]:
         return {
             "level": self.level,
             "warnings": self.warnings,
@@ -107,7 +107,7 @@ class Diff:
                 for pair in self.pairs
                 for delta in pair.deltas
             ],
-            "differences": [difference.to_json() for difference in self.differences()],
+            "differences": [difference.to_json() for difference in self.differences(0, limit)],
         }
 
     def _side_json(self, side: Side) -> dict[str, Any]:

@@ -60,6 +60,7 @@ class Nal(Evaluator):
         ),
         Option("skip", "Leave out these tests.", many=True, pickable=True, metavar="QUERY"),
         Option("exact_steps", "Find exact first cycles however long the test is.", "flag"),
+        Option("fresh", "Start a new process for every test, never resetting one.", "flag"),
         Option(
             "timeout",
             "Seconds that a reasoner may take for one test.",

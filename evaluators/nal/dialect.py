@@ -11,6 +11,9 @@ from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.narsese.syntax import Sentence, Term, expand
 
 
+Exchange = Callable[[Sequence[str]], list[Output]]
+
+
 class Inexpressible(Exception):
     """The dialect cannot say this without changing its meaning."""
 
@@ -35,9 +38,17 @@ class Dialect(ABC):
     def read(self, line: str) -> Output | None:
         """Classify a line of output. None drops it."""
 
-    def settle(self, exchange: Callable[[Sequence[str]], list[Output]]) -> None:
+    def settle(self, exchange: Exchange) -> None:
         """Return once a new process is ready for a test."""
         exchange([])
+
+    def is_worn(self, exchange: Exchange) -> bool:
+        """Whether a used process holds state that a reset would not clear."""
+        return False
+
+    def needs_own_process(self, sentence: Sentence) -> bool:
+        """Whether a test with this input reads or leaves state that a reset does not clear."""
+        return False
 
     def check(self, sentence: Sentence) -> None:  # noqa: B027
         """Raise `Inexpressible` for a sentence that the reasoner can neither take nor print."""

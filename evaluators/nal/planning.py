@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.nal.dialect import Inexpressible
+from runtally.evaluators.nal.dialect import Dialect, Inexpressible
 from runtally.evaluators.nal.reasoners import Reasoner, choose_reasoners
 from runtally.evaluators.nal.selection import select
 from runtally.evaluators.nal.session import Session
@@ -36,13 +36,14 @@ def plan_run(options: Options, context: Context) -> Plan:
     settings = {
         "tests": f"{len(tests)} with hash {contents[:8]}",
         "exact steps": "on" if options["exact_steps"] else "off",
+        "fresh processes": "on" if options["fresh"] else "off",
     }
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
         settings["tolerance"] = ", ".join(tolerances)
     shares = [
         _Share(reasoner, share, options["timeout"], options["exact_steps"], len(reasoners) == 1)
         for reasoner in reasoners
-        for share in _shares(entries, reasoner)
+        for share in _shares(entries, reasoner.dialect, fresh=options["fresh"])
     ]
     # Long tests go first, so that no job is left alone with one at the end.
     shares.sort(key=lambda share: (not _is_long(share.entries[0][0]), share.entries[0][1].position))
@@ -75,11 +76,16 @@ def _is_long(test: NalTest) -> bool:
     return test.script is not None and test.script.most_cycles >= _LONG_CYCLES
 
 
-def _shares(entries: list[_Entry], reasoner: Reasoner) -> Iterator[list[_Entry]]:
-    yield from ([entry] for entry in entries if _is_long(entry[0]))
-    short = [entry for entry in entries if not _is_long(entry[0])]
-    size = 1 if reasoner.dialect.reset is None else _TESTS_PER_PROCESS
-    yield from (short[start : start + size] for start in range(0, len(short), size))
+def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator[list[_Entry]]:
+    sharing = []
+    for test, case in entries:
+        inputs = test.script.sentences if test.script else []
+        if fresh or not dialect.reset or _is_long(test) or any(map(dialect.needs_own_process, inputs)):
+            yield [(test, case)]
+        else:
+            sharing.append((test, case))
+    for start in range(0, len(sharing), _TESTS_PER_PROCESS):
+        yield sharing[start : start + _TESTS_PER_PROCESS]
 
 
 @dataclass(frozen=True)

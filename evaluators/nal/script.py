@@ -84,6 +84,10 @@ class Script:
         return [(line, action) for line, action in self.actions if isinstance(action, Check)]
 
     @property
+    def sentences(self) -> list[Sentence]:
+        return [action.sentence for _, action in self.actions if isinstance(action, Say)]
+
+    @property
     def most_cycles(self) -> int:
         run = sum(action.count for _, action in self.actions if isinstance(action, Cycles))
         return run + sum(check.limit for _, check in self.checks)

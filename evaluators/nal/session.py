@@ -27,14 +27,8 @@ class Session:
         self._clear()
 
     def begin(self) -> None:
-        self._clear()
-        if self._child and self.dialect.reset is not None:
-            try:
-                self._limit(self._timeout)
-                self.exchange(self.dialect.reset)
-            except ChildFault:
-                self._start()  # The fault is the last test's, and must not be charged to this one.
-        else:
+        if not self._reset():
+            self._clear()
             self._start()
         self._clear()
         self._limit(self._timeout)
@@ -80,6 +74,18 @@ class Session:
         if self._child:
             self._child.close()
             self._child = None
+
+    def _reset(self) -> bool:
+        if self._child is None or self.dialect.reset is None:
+            return False
+        try:
+            self._limit(self._timeout)
+            if self.dialect.is_worn(self.exchange):
+                return False
+            self.exchange(self.dialect.reset)
+        except ChildFault:
+            return False  # The fault is the last test's, and must not be charged to this one.
+        return True
 
     def _start(self) -> None:
         self.close()

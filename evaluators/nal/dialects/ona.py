@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
 
-from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.dialect import Dialect, Exchange, Inexpressible
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
 from runtally.evaluators.nal.narsese.syntax import (
@@ -31,17 +31,27 @@ _OPERATORS = "left right up down say pick drop go activate deactivate".split()  
 _SLOTS = 64
 _WORD_BYTES = 31
 _DEFAULT_PRIMING = 0.1
+_MOST_CARRIED_MATCHES = 500
 
 
 class Ona(Dialect):
     name = "ona"
     title = "ONA"
     arguments = ("shell",)
-    # `*reset` keeps the random generator and the statistics that steer attention.
-    reset = None
+    reset = ("*reset", "*volume=100")
 
     def sentinel(self, number: int) -> tuple[str, str]:
         return f"//sync {number}", f"Comment: sync {number}"
+
+    def is_worn(self, exchange: Exchange) -> bool:
+        """`*reset` keeps a count of matched concepts, which narrows attention once it is large."""
+        report = "\n".join(output.line for output in exchange(["*stats"]))
+        matched = re.search(r"countConceptsMatchedTotal:\s*([0-9]+)", report)
+        return not matched or int(matched[1]) > _MOST_CARRIED_MATCHES
+
+    def needs_own_process(self, sentence: Sentence) -> bool:
+        """`*reset` also keeps the random generator and what it learnt of events."""
+        return bool(sentence.tense)
 
     def read(self, line: str) -> Output | None:
         label, _, content = line.partition(": ")

@@ -1,10 +1,10 @@
 """What the OpenNARS shells have in common."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.dialect import Dialect, Exchange, Inexpressible
 from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
 from runtally.evaluators.nal.narsese.syntax import Sentence
@@ -54,7 +54,7 @@ class SteppedShell(OpenNars):
     def sentinel(self, number: int) -> tuple[str, str]:
         return "0", "INFO: running 0 cycles."
 
-    def settle(self, exchange: Callable[[Sequence[str]], list[Output]]) -> None:
+    def settle(self, exchange: Exchange) -> None:
         # Its start-up code still sets the volume and starts the clock after the banner.
         exchange([])
         exchange([])

@@ -1,0 +1,121 @@
+"""What every command shares: `--db`, `--config`, `--debug`, and options declared as data."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from runtally.inputs.options import Option
+
+if TYPE_CHECKING:
+    from runtally.workbench import Browser
+
+json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    if value:
+        context.ensure_object(dict)[parameter.name] = value
+
+
+def shared_parameters() -> list[click.Parameter]:
+    """Accepted before a command's name as well as after it."""
+    common: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    store = "The store. Default: $RUNTALLY_DB, else the nearest .runtally/runs.db."
+    config = "The configuration. Default: the nearest runtally.hjson."
+    return [
+        click.Option(["--db"], metavar="PATH", help=store, **common),
+        click.Option(["--config"], metavar="PATH", help=config, **common),
+        click.Option(["--debug"], is_flag=True, help="Show tracebacks.", **common),
+    ]
+
+
+def workbench() -> "Browser":
+    from runtally.workbench import Browser
+
+    settings = click.get_current_context().ensure_object(dict)
+    return Browser(settings.get("db"), settings.get("config"))
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += shared_parameters()
+
+
+class DeclaredCommand(Command):
+    """A command built from `Option` records. Its callback gets only the options that were given."""
+
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        options: Sequence[Option],
+        callback: Callable[..., None],
+        extra: Sequence[click.Parameter] = (),
+    ) -> None:
+        self._options = options
+        arguments = [f"{_metavar(o)}: {o.help}" for o in options if o.positional]
+
+        def call(**values: Any) -> None:
+            callback(**{name: value for name, value in values.items() if value not in (None, ())})
+
+        super().__init__(
+            name,
+            help="\n\n".join([summary, *arguments]),
+            params=[*map(_parameter, options), *extra, json_option],
+            callback=call,
+        )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, self._repeat_list_flags(args))
+
+    def _repeat_list_flags(self, words: list[str]) -> list[str]:
+        """Read `--only a b` as `--only a --only b`, leaving the positionals their own words."""
+        lists = {_flag(o) for o in self._options if o.many and not o.positional}
+        positionals = [option for option in self._options if option.positional]
+        spread: list[str] = []
+        flag, has_value = None, False
+        for index, word in enumerate(words):
+            if word == "--":
+                return spread + words[index:]
+            if word.startswith("-"):
+                name, equals, _ = word.partition("=")
+                flag, has_value = (name if name in lists else None), bool(equals)
+            elif flag and not has_value:
+                has_value = True
+            elif flag and not any(option.claims(word) for option in positionals):
+                spread.append(flag)
+            else:
+                flag = None
+            spread.append(word)
+        return spread
+
+
+def _flag(option: Option) -> str:
+    return f"--{option.name.replace('_', '-')}"
+
+
+def _metavar(option: Option) -> str:
+    return option.metavar or "|".join(option.choices) or option.name.upper()
+
+
+def _parameter(option: Option) -> click.Parameter:
+    """Values stay text: `read_options` checks them, with the same words for every caller."""
+    if option.positional:
+        metavar = _metavar(option) + ("..." if option.many else "")
+        return click.Argument(
+            [option.name],
+            nargs=-1 if option.many else 1,
+            required=option.required,
+            metavar=metavar if option.required else f"[{metavar}]",
+        )
+    if option.kind == "flag":
+        return click.Option([_flag(option)], is_flag=True, default=None, help=option.help)
+    return click.Option(
+        [_flag(option)],
+        multiple=option.many,
+        required=option.required,
+        metavar=_metavar(option) + (" ..." if option.many else ""),
+        help=option.help + (f" Default: {option.default}." if option.default else ""),
+    )

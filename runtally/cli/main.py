@@ -1,0 +1,86 @@
+"""The `runtally` command, and its exit statuses."""
+
+import contextlib
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from runtally.cli import history, output, running
+from runtally.cli.command import shared_parameters, workbench
+from runtally.cli.tools import ToolGroup
+from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError
+from runtally.runner.registry import evaluator_names
+
+INTERRUPTED = 130
+_CLOSED_PIPE = 141
+
+
+class MainGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Caught here, since click would turn both into exit status 1, which means a failed gate."""
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt as interruption:
+            if isinstance(interruption, Interrupted):
+                run = interruption.run_id
+                output.tell(f"Interrupted. 'runtally resume {run}' finishes the run.")
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_CLOSED_PIPE)
+        return result
+
+
+@click.group(
+    cls=MainGroup,
+    invoke_without_command=True,
+    params=shared_parameters(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="runtally", message="%(package)s %(version)s")
+@click.pass_context
+def runtally(context: click.Context) -> None:
+    """Run evaluators, keep every run, and see which cases changed.
+
+    With no command, open the app. RUN is an id, a label, last or last~2; RUN:SYSTEM picks a system.
+    """
+    if context.invoked_subcommand is None:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise InputError("the app needs a terminal", hint="'runtally --help' lists the commands.")
+        from runtally.tui.app import RuntallyApp
+
+        bench = workbench()
+        bench.run_ids("")  # A bad store is refused here, where the message stays on the screen.
+        RuntallyApp(bench).run()
+
+
+for command in (
+    *(running.run, running.resume, running.cancel, running.demo),
+    *(history.runs, history.show, history.cases, history.diff, history.rm),
+    *map(ToolGroup, evaluator_names()),
+):
+    if command.name not in runtally.commands:
+        runtally.add_command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    settings: dict[str, Any] = {}
+    try:
+        runtally.main(arguments, prog_name="runtally", obj=settings)
+    except Exception as error:
+        with contextlib.suppress(OSError):  # The terminal may be gone.
+            if settings.get("debug"):
+                traceback.print_exception(error)
+            known = isinstance(error, RuntallyError)
+            unexpected = f"unexpected {error!r}. Run again with --debug to see where."
+            output.tell(str(error) if known else unexpected, "error: ", "bold red")
+        sys.exit(getattr(error, "exit_status", RunFailed.exit_status))

@@ -1,0 +1,81 @@
+"""Data to stdout; progress, warnings and errors to stderr."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+    from runtally.runner.execute import OnProgress
+
+_PIPE_WIDTH = 200
+_MOST_WARNINGS = 20
+
+
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def show(renderable: "RenderableType") -> None:
+    if isinstance(renderable, str):
+        sys.stdout.write(renderable)
+        return
+    console = _console()
+    with console.capture() as captured:
+        console.print(renderable)
+    # Tables pad their last column, which only gets in the way of a pager or a file.
+    sys.stdout.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
+
+
+def print_json(value: Any) -> None:
+    # Escapes keep the JSON right where stdout cannot carry every character.
+    in_utf8 = sys.stdout.encoding.lower().replace("-", "") == "utf8"
+    print(json.dumps(value, ensure_ascii=not in_utf8, allow_nan=False))
+
+
+def tell(message: str, label: str = "", style: str = "") -> None:
+    from runtally.display import plain
+
+    text = plain("") + plain(label, style) + plain(message)
+    _console(stderr=True).print(text, soft_wrap=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    listed = list(warnings)
+    for warning in listed[:_MOST_WARNINGS]:
+        tell(warning, "warning: ", "yellow")
+    if len(listed) > _MOST_WARNINGS:
+        tell(f"and {len(listed) - _MOST_WARNINGS} more, which --json lists", "warning: ", "yellow")
+
+
+@contextmanager
+def progress_bar() -> Iterator["OnProgress | None"]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=_console(stderr=True),
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("Preparing", total=None)
+
+    def update(run_id: int, done: int, total: int | None) -> None:
+        bar.update(task, description=f"Run {run_id}", completed=done, total=total)
+
+    with bar:
+        yield update

@@ -1,0 +1,117 @@
+"""Commands that make runs: run, resume, cancel and demo."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+
+from runtally.cli import output
+from runtally.cli.command import (
+    Command,
+    DeclaredCommand,
+    json_option,
+    shared_parameters,
+    workbench,
+)
+from runtally.cli.history import print_run
+from runtally.records.errors import InputError, Interrupted
+from runtally.records.runs import Run
+from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.runner.request import COMMON_OPTIONS, JOBS
+
+_DETACH = click.Option(
+    ["--detach"], is_flag=True, help="Run in the background, where a closed terminal does no harm."
+)
+
+
+class RunGroup(click.Group):
+    """Its commands are the installed evaluators; any other name is taken for a job."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return evaluator_names()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        summary, options = "Run a job from runtally.hjson.", [*COMMON_OPTIONS]
+        if cmd_name in evaluator_names():
+            evaluator = load_evaluator(cmd_name)
+            summary, options = evaluator.summary, [*evaluator.options, *options]
+        command = DeclaredCommand(cmd_name, summary, options, partial(_run, cmd_name), [_DETACH])
+        if cmd_name not in evaluator_names():
+            # So that `run nall suite/` is told about its name, not about its arguments.
+            command.context_settings = {"ignore_unknown_options": True, "allow_extra_args": True}
+        return command
+
+
+run = RunGroup(
+    "run",
+    help="Run an evaluator, or a job from runtally.hjson.",
+    subcommand_metavar="EVALUATOR|JOB [ARGS]...",
+    params=shared_parameters(),
+)
+
+
+def _run(name: str, /, as_json: bool, **options: Any) -> None:
+    bench = workbench()
+    if extra := click.get_current_context().args:
+        if name in bench.context().config.section("jobs"):
+            hint = "Set its options in runtally.hjson."
+            raise InputError(f"a job does not take '{extra[0]}'", hint=hint)
+        options = {}
+    _follow(partial(bench.run, name, **options), as_json)
+
+
+def _resume(reference: str, as_json: bool, **options: Any) -> None:
+    _follow(partial(workbench().resume, reference, **options), as_json)
+
+
+resume = DeclaredCommand(
+    "resume",
+    "Finish an interrupted run, unless its inputs have changed.",
+    [JOBS],
+    _resume,
+    [click.Argument(["reference"], metavar="RUN"), _DETACH],
+)
+
+
+@click.command(cls=Command)
+@click.argument("reference", metavar="RUN")
+def cancel(reference: str) -> None:
+    """Stop a running run, keeping what is done."""
+    workbench().cancel(reference)
+    output.tell("Asked the run to stop.")
+
+
+@click.command(cls=Command, params=[json_option])
+def demo(as_json: bool) -> None:
+    """Run the bundled examples, then open the app on a terminal."""
+    bench = workbench()
+    demos = [(name, options) for name in evaluator_names() for options in load_evaluator(name).demos]
+    faults = []
+    for name, options in demos:
+        try:
+            _follow(partial(bench.run, name, **options), as_json)
+        except InputError as fault:
+            faults.append(f"the {name} demo cannot run: {fault}")
+    if len(faults) == len(demos):
+        raise InputError("\n".join(faults))
+    output.warn(faults)
+    if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        from runtally.tui.app import RuntallyApp
+
+        RuntallyApp(bench).run()
+
+
+def _follow(start: Callable[..., Run], as_json: bool) -> None:
+    try:
+        with output.progress_bar() as on_progress:
+            made = start(on_progress=on_progress)
+    except Interrupted as interruption:
+        print_run(workbench().show(interruption.run_id), as_json)
+        raise
+    if made.status == "running" and not as_json:
+        output.warn(made.warnings)
+        output.tell(f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it.")
+    else:
+        print_run(made, as_json)

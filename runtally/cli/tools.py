@@ -1,0 +1,43 @@
+"""An evaluator's own tools: `runtally nal reasoners`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from runtally.cli import output
+from runtally.cli.command import DeclaredCommand, shared_parameters, workbench
+from runtally.cli.history import GATE_FAILED
+from runtally.inputs.options import read_options
+from runtally.plugin import Tool
+from runtally.runner.registry import load_evaluator
+
+
+class ToolGroup(click.Group):
+    """Imports its evaluator only when it is entered."""
+
+    def __init__(self, evaluator: str) -> None:
+        super().__init__(
+            evaluator, help=f"Tools of the {evaluator} evaluator.", params=shared_parameters()
+        )
+        self._evaluator = evaluator
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [tool.name for tool in load_evaluator(self._evaluator).tools]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for tool in load_evaluator(self._evaluator).tools:
+            if tool.name == cmd_name:
+                return DeclaredCommand(tool.name, tool.summary, tool.options, partial(_use, tool))
+        return None
+
+
+def _use(tool: Tool, /, as_json: bool, **given: Any) -> None:
+    made = tool.run(read_options(tool.options, given), workbench().context())
+    output.warn(made.warnings)
+    if as_json:
+        output.print_json(made.data)
+    else:
+        output.show(made.display)
+    if not made.ok:
+        raise click.exceptions.Exit(GATE_FAILED)

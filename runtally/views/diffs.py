@@ -1,0 +1,109 @@
+"""Comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from runtally.display import counted, duration, one_line, plain, status_text, table
+from runtally.records.cases import ALL
+from runtally.records.diffs import Difference, Pair, Side
+from runtally.views.cases import outcome_text
+from runtally.views.runs import score_text, totals_table
+
+if TYPE_CHECKING:
+    from runtally.store.diff import Diff
+
+LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
+_CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
+
+
+def pair_line(pair: Pair) -> Text:
+    line = one_line(f"{pair.base.label} → {pair.other.label}: ")
+    counts = [
+        Text(f"{count} {heading}", _CHANGE_STYLES.get(heading, "") if count else "")
+        for heading, count in asdict(pair.summary).items()
+        if count or heading in _CHANGE_STYLES
+    ]
+    line += Text(", ").join(counts)
+    headline = next((delta for delta in pair.deltas if delta.group == ALL), None)
+    if headline:
+        points = "n/a" if headline.delta is None else f"{headline.delta * 100:+.2f} points"
+        line += one_line(f"; {headline.name} {points}")
+    return line
+
+
+def level_counts(diff: "Diff") -> str:
+    return ", ".join(f"{diff.by_level[level]} in {name}" for level, name in LEVEL_NAMES.items())
+
+
+def lanes(diff: "Diff") -> list[list[Side]]:
+    return [list(sides) for _, sides in groupby(diff.sides, key=lambda side: side.lane)]
+
+
+def change_text(difference: Difference) -> Text:
+    ratio = f" ×{difference.time_ratio:.1f}" if difference.time_ratio else ""
+    return Text(difference.change + ratio, _CHANGE_STYLES.get(difference.change, ""))
+
+
+def outcome_cells(difference: Difference, sides: Sequence[Side]) -> list[Text]:
+    cells = {
+        outcome.side: status_text(outcome.status, duration(outcome.seconds))
+        if difference.change == "time"
+        else outcome_text(outcome.status, outcome.steps)
+        for outcome in difference.outcomes
+    }
+    return [cells.get(side, Text("absent", "dim")) for side in sides]
+
+
+def systems_report(diff: "Diff") -> RenderableType:
+    """Each system's scores by group and its totals, then like-for-like effort."""
+    whole = [
+        (side.label, tally)
+        for side in diff.sides
+        for tally in side.run.tallies
+        if (tally.system, tally.group) == (side.system, ALL)
+    ]
+    parts: list[RenderableType] = [_scores_table(diff.sides), "", totals_table(whole)]
+    efforts = [(side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None]
+    if efforts:
+        alike = table("Where all passed", "cases", "steps", "time", right=[1, 2, 3])
+        for side, effort in efforts:
+            steps = "" if effort.steps is None else str(effort.steps)
+            alike.add_row(one_line(side.label), str(effort.cases), steps, duration(effort.seconds))
+        parts += ["", alike]
+    return Group(*parts)
+
+
+def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
+    parts: list[RenderableType] = []
+    sides_by_lane = lanes(diff)
+    listed = diff.differences(0, limit)
+    for (level, lane), differences in groupby(listed, key=lambda one: (one.level, one.lane)):
+        sides = sides_by_lane[lane]
+        listing = table("Case", "Change", *(side.label for side in sides))
+        for difference in differences:
+            case = one_line(difference.case) + one_line(f" {difference.name}"[:28], "dim")
+            listing.add_row(case, change_text(difference), *outcome_cells(difference, sides))
+        parts += [plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing, ""]
+    if limit is not None and diff.listed > limit:
+        parts += [f"{counted(diff.listed - limit, 'more difference')}: raise --limit to see them.", ""]
+    parts += [systems_report(diff), "", *map(pair_line, diff.pairs)]
+    parts.append(f"Cases that differ: {level_counts(diff)}. Listed up to level {diff.level}.")
+    return Group(*parts)
+
+
+def _scores_table(sides: Sequence[Side]) -> Table:
+    metric = sides[0].run.layout.metrics[0]
+    scores = table(metric.name, *(side.label for side in sides), right=range(1, len(sides) + 1))
+    columns = [
+        {s.group: s for s in side.run.metrics if (s.system, s.name) == (side.system, metric.name)}
+        for side in sides
+    ]
+    for group in (*dict.fromkeys(group for side in sides for group in side.run.groups), ALL):
+        scores.add_row(one_line(group), *(score_text(column.get(group), metric) for column in columns))
+    return scores

@@ -55,6 +55,7 @@ class Child:
             self._guard.communicate()
             raise ChildFault(f"could not start {command[0]}: {error.strerror}") from error
         process = self._process
+        self.pid = process.pid
         self._pipes = cast("list[IO[bytes]]", [process.stdin, process.stdout, process.stderr])
         self._in, self._out, self._err = (pipe.fileno() for pipe in self._pipes)
         self._selector = selectors.DefaultSelector()

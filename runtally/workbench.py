@@ -37,9 +37,9 @@ class Workbench:
     """
 
     def __init__(self, db: _Path | None = None, config: _Path | None = None) -> None:
-        self._folder = Path.cwd()
-        self._config = self._folder / Path(config).expanduser() if config else None
-        self.path = find_store(db, self._folder)
+        self.folder = Path.cwd()
+        self._config = self.folder / Path(config).expanduser() if config else None
+        self.path = find_store(db, self.folder)
 
     def run(
         self,
@@ -54,7 +54,7 @@ class Workbench:
 
         With `detach`, the run goes on in a process of its own and is returned as it begins.
         """
-        request = build_request(name, options, self._folder, self._context().config)
+        request = build_request(name, options, self.folder, self._context().config)
         if detach:
             return self.show(start_detached(self.path, request))
         return start_run(self.path, request, on_progress)
@@ -161,7 +161,7 @@ class Workbench:
         return tools[name].run(read_options(tools[name].options, options), self._context()).data
 
     def _context(self) -> Context:
-        return Context(self._folder, load_config(self._config or find_config(self._folder)))
+        return Context(self.folder, load_config(self._config or find_config(self.folder)))
 
     def _store(self) -> AbstractContextManager[Store]:
         return open_store(self.path)

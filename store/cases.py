@@ -115,7 +115,8 @@ def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
     if wanted.tag:
         require(
             """EXISTS (SELECT 1 FROM json_each(c.tags) AS tag WHERE tag.key = :tag AND
-                   CASE tag.type WHEN 'array' THEN :value IN (SELECT value FROM json_each(tag.value))
+                   CASE tag.type WHEN 'array'
+                   THEN :value IN (SELECT value FROM json_each(tag.value))
                    ELSE tag.value = :value END)""",
             tag=wanted.tag[0],
             value=wanted.tag[1],

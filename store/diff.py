@@ -163,7 +163,7 @@ class Diff:
                 f"{base.label} and {other.label} share {shared} of {sum(headings.values())} cases;"
                 " metrics are compared on those alone"
             )
-        # A group that only one side feeds, such as a label it alone predicts, sums to 0 for the other.
+        # A group that one side alone feeds, such as a label only it gives, is 0 for the other.
         groups = [*(group for group in before | after if group != ALL), ALL]
         known = {metric.name: metric for metric in base.run.layout.metrics}
         deltas = []

@@ -84,4 +84,6 @@ class Liveness:
             except (BlockingIOError, FileNotFoundError):
                 time.sleep(0.02)  # A reader's probe holds the lock for an instant.
             os.close(descriptor)
-        raise StoreError("another process is working on this run", hint="Wait for it, or cancel it.")
+        raise StoreError(
+            "another process is working on this run", hint="Wait for it, or cancel it."
+        )

@@ -44,7 +44,9 @@ def _by_name(
         for run, name in systems:
             namesakes.setdefault(name, []).append((run, name))
     lanes = [lane for lane in namesakes.values() if len(lane) > 1]
-    alone = ", ".join(f"{lane[0][0].id}:{name}" for name, lane in namesakes.items() if len(lane) == 1)
+    alone = ", ".join(
+        f"{lane[0][0].id}:{name}" for name, lane in namesakes.items() if len(lane) == 1
+    )
     if not lanes:
         hint = f"Pick the systems to compare from: {alone}."
         raise InputError("these runs have no system name in common", hint=hint)

@@ -1,0 +1,1 @@
+"""The Textual app. It holds no scoring logic and no SQL."""

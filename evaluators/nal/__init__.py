@@ -38,7 +38,7 @@ class Nal(Evaluator):
     options = (
         Option(
             "suite",
-            ".nal files, folders of them, or BabelNAR test .hjson files. Default: the bundled suite.",
+            ".nal files, their folders, or BabelNAR test .hjson files. Default: the bundled suite.",
             many=True,
             positional=True,
             claims=_is_suite,
@@ -53,7 +53,7 @@ class Nal(Evaluator):
         ),
         Option(
             "only",
-            "Run only these tests: an id (2.1), a level (NAL-2), a pattern (2.1*) or part of a name.",
+            "Only these tests: an id (2.1), a level (NAL-2), a pattern (2.1*) or part of a name.",
             many=True,
             pickable=True,
             metavar="QUERY",

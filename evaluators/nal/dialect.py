@@ -10,7 +10,6 @@ from runtally.evaluators.nal import dialects
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.narsese.syntax import Sentence, Term, expand
 
-
 Exchange = Callable[[Sequence[str]], list[Output]]
 
 
@@ -27,12 +26,14 @@ class Dialect(ABC):
     main_class = ""
     # Printed when it is ready for input; empty if input may be sent at once.
     banner = ""
+    # Whether its JVM's main thread does nothing but spin, while another thread reasons.
+    main_thread_spins = False
     # Lines that leave it as it was at its start. None: each test gets a new process.
     reset: Sequence[str] | None = None
 
     @abstractmethod
     def sentinel(self, number: int) -> tuple[str, str]:
-        """A line that changes nothing, and the end of its reply, which follows all earlier output."""
+        """A line that changes nothing, and its reply, which follows all earlier output."""
 
     @abstractmethod
     def read(self, line: str) -> Output | None:
@@ -63,7 +64,7 @@ class Dialect(ABC):
         return None
 
     def command(self, name: str, argument: str, earlier: int) -> Sequence[str] | None:
-        """The lines for a command that the script gave `earlier` times before; None if it has none."""
+        """The lines for a command that was sent `earlier` times before; None if it has none."""
         return [f"*volume={argument}"] if name == "VOL" else None
 
     def ask_again(self, questions: Sequence[str]) -> Sequence[str]:

@@ -1,9 +1,11 @@
 """Recognising OpenNARS jars, and starting Java quickly."""
 
+import os
 import re
 import subprocess
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,6 +23,8 @@ _FLAGS = {
     "-Duser.language=en": "-Duser.language",
 }
 _CLASS_VERSION_OFFSET = 44
+# Not the lowest: the thread must still reach the collector's safepoints on a busy machine.
+_SPINNER_NICENESS = 10
 _FREE_RUNNING_MAIN = "org.opennars.main.Shell"
 
 
@@ -64,6 +68,17 @@ def with_flags(command: Sequence[str]) -> list[str]:
     given = " ".join(command[1:])
     added = [flag for flag, pattern in _FLAGS.items() if not re.search(pattern, given)]
     return [command[0], *added, *command[1:]]
+
+
+def lower_main_thread(pid: int) -> None:
+    """Keep a spinning thread from taking the cores of those that work. It needs Linux's /proc."""
+    with suppress(OSError):
+        # The launcher's own thread has the process's id. The JVM names all its others but main.
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                if int(task.name) != pid and (task / "comm").read_bytes() == b"java\n":
+                    niceness = os.getpriority(os.PRIO_PROCESS, pid) + _SPINNER_NICENESS
+                    os.setpriority(os.PRIO_PROCESS, int(task.name), niceness)
 
 
 @cache

@@ -12,7 +12,18 @@ from runtally.evaluators.nal.selection import select
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.suite import NalTest, gather_tests
 from runtally.evaluators.nal.trial import Trial, Unmet, require_expressible
-from runtally.plugin import Batch, Case, Context, Layout, Metric, Options, Plan, Result, Task, digest
+from runtally.plugin import (
+    Batch,
+    Case,
+    Context,
+    Layout,
+    Metric,
+    Options,
+    Plan,
+    Result,
+    Task,
+    digest,
+)
 from runtally.processes import ChildFault
 from runtally.records.cases import Status
 from runtally.records.errors import InputError
@@ -45,8 +56,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         for reasoner in reasoners
         for share in _shares(entries, reasoner.dialect, fresh=options["fresh"])
     ]
-    # Long tests go first, so that no job is left alone with one at the end.
-    shares.sort(key=lambda share: (not _is_long(share.entries[0][0]), share.entries[0][1].position))
+    shares.sort(key=_urgency)
     return Plan(
         layout=Layout([r.system() for r in reasoners], ["passed", "total"], [PASS_RATE], settings),
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
@@ -80,7 +90,12 @@ def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator
     sharing = []
     for test, case in entries:
         inputs = test.script.sentences if test.script else []
-        if fresh or not dialect.reset or _is_long(test) or any(map(dialect.needs_own_process, inputs)):
+        if (
+            fresh
+            or not dialect.reset
+            or _is_long(test)
+            or any(map(dialect.needs_own_process, inputs))
+        ):
             yield [(test, case)]
         else:
             sharing.append((test, case))
@@ -131,6 +146,12 @@ class _Share:
             detail=trial.detail(),
             logs=session.logs(),
         ), trial.warnings
+
+
+def _urgency(share: _Share) -> tuple[bool, bool, int]:
+    """The first tests give something to watch; long ones follow, so that none is left for last."""
+    test, case = share.entries[0]
+    return case.position > 0, not _is_long(test), case.position
 
 
 def _play(trial: Trial, session: Session) -> tuple[Status, str]:

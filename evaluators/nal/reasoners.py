@@ -56,7 +56,9 @@ def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reaso
     named = [(name, value) for name, value in named if value not in off]
     if not named:
         hint = "Set enabled: true for one of them."
-        raise InputError("every chosen reasoner is switched off", where=context.config.path, hint=hint)
+        raise InputError(
+            "every chosen reasoner is switched off", where=context.config.path, hint=hint
+        )
     files = [value for name, value in named if not name and value not in (*entries, ONA)]
     paths = [with_known_suffix(context.path(file)) for file in files]
     file_names = dict(zip(files, default_names(paths), strict=True))
@@ -165,7 +167,9 @@ def _from_command(
 ) -> Reasoner:
     if not folder.is_dir():
         raise InputError(f"the folder {folder} does not exist", where=where)
-    program = runtime if runtime and java.is_java(command[0]) else _program(command[0], folder, where)
+    program = (
+        runtime if runtime and java.is_java(command[0]) else _program(command[0], folder, where)
+    )
     command = [program, *command[1:]]
     # The first input is the file whose hash identifies the reasoner.
     files = [Path(program), *(f for a in command[1:] if os.path.isfile(f := locate(folder, a)))]  # noqa: PTH113
@@ -189,7 +193,9 @@ def _from_command(
         )
     if java.is_java(program):
         command = java.with_flags(command)
-    return Reasoner("", dialect, command, folder, [hash_file(file) for file in dict.fromkeys(files)])
+    return Reasoner(
+        "", dialect, command, folder, [hash_file(file) for file in dict.fromkeys(files)]
+    )
 
 
 def _by_version(text: str) -> Dialect | None:

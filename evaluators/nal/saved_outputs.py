@@ -18,7 +18,9 @@ def save_outputs(outputs: Sequence[Output], path: Path, reasoner: str) -> None:
     try:
         if path.exists() and not _holds_outputs(path):
             hint = "Choose another name, or remove it."
-            raise InputError("is not a file of outputs, so it is not replaced", where=path, hint=hint)
+            raise InputError(
+                "is not a file of outputs, so it is not replaced", where=path, hint=hint
+            )
         text = json.dumps([_entry(output) for output in outputs], ensure_ascii=False, indent=1)
         path.write_text(text, encoding="utf-8")
     except OSError as error:

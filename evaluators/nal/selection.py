@@ -22,7 +22,9 @@ def select(
     wanted -= {id for query in skip for id in found[query]}
     if not wanted:
         raise InputError("every test is skipped", hint="Skip fewer.")
-    warnings = [f"no test matches '{query}', so it skips none" for query in skip if not found[query]]
+    warnings = [
+        f"no test matches '{query}', so it skips none" for query in skip if not found[query]
+    ]
     return [test for test in tests if test.id in wanted], warnings
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from threading import Event
 
 from runtally.evaluators.nal.expectation import Output
+from runtally.evaluators.nal.java import lower_main_thread
 from runtally.evaluators.nal.reasoners import Reasoner
 from runtally.processes import Child, ChildFault
 
@@ -94,6 +95,8 @@ class Session:
         if self.dialect.banner:
             self._logs["stdout"].append(self._child.read_until(self.dialect.banner))
         self.dialect.settle(self.exchange)
+        if self.dialect.main_thread_spins:
+            lower_main_thread(self._child.pid)
 
     def _limit(self, seconds: float) -> None:
         assert self._child

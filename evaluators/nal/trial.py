@@ -69,7 +69,9 @@ class Trial:
         self._file_suffix = "" if alone else reasoner.name
         tolerance = test.tolerance if reasoner.tolerance is None else reasoner.tolerance
         self._watches = {
-            line: _Watch(line, check, Matcher(check.expectation, self._dialect.normalise, tolerance))
+            line: _Watch(
+                line, check, Matcher(check.expectation, self._dialect.normalise, tolerance)
+            )
             for line, check in test.script.checks
         }
         self._outputs: list[Output] = []
@@ -156,7 +158,11 @@ class Trial:
             nearest = watch.matcher.nearest(self._outputs)
             watch.nearest = nearest.line.strip() if nearest else None
             within = f" within {spent} cycles" if spent else ""
-            near = f"; nearest: {nearest.type} {nearest.narsese.strip()}" if nearest else ""
+            near = (
+                f"; nearest: {nearest.type} {nearest.operation or nearest.narsese.strip()}"
+                if nearest
+                else ""
+            )
             raise Unmet(f"line {watch.line}: no {check.expectation}{within}{near}")
         watch.steps = spent or None
         self._read_up_to = watch.matched[0][0] + 1 if check.kind == "await" else len(self._outputs)

@@ -41,7 +41,9 @@ def _checks(result: Result) -> Table:
         else:
             grid.add_row(status_text("fail", line), plain(check["expected"], "bold"))
             spent = counted(result.detail["cycles"], "cycle")
-            grid.add_row("  nearest", plain(check["nearest"] or f"nothing with this term in {spent}"))
+            grid.add_row(
+                "  nearest", plain(check["nearest"] or f"nothing with this term in {spent}")
+            )
     if result.message and not any(check["met"] is False for check in checks):
         grid.add_row("reason", plain(result.message))
     return grid

@@ -80,7 +80,7 @@ def cases(
     as_json: bool,
 ) -> None:
     """List a run's results, or show one case in full."""
-    from runtally.views.cases import case_report, logs_report, results_table
+    from runtally.views.cases import case_report, case_title, logs_report, results_table
 
     if tag is not None and "=" not in tag:
         raise InputError(f"'{tag}' is not a tag", hint="Write --tag NAME=VALUE.")
@@ -106,6 +106,7 @@ def cases(
     elif case is None:
         output.show(results_table(shown))
     else:
+        output.show(case_title(shown[0].case).append("\n"))
         output.show(case_report(run.evaluator, bench.case_view(shown)))
     if logs:
         output.show(logs_report(shown))

@@ -22,7 +22,7 @@ _CLOSED_PIPE = 141
 
 class MainGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        """Caught here, since click would turn both into exit status 1, which means a failed gate."""
+        """Click would give Ctrl-C and a closed pipe the exit status of a failed gate."""
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
@@ -52,7 +52,9 @@ def runtally(context: click.Context) -> None:
     """
     if context.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise InputError("the app needs a terminal", hint="'runtally --help' lists the commands.")
+            raise InputError(
+                "the app needs a terminal", hint="'runtally --help' lists the commands."
+            )
         from runtally.tui.app import RuntallyApp
 
         bench = workbench()

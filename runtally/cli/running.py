@@ -87,7 +87,9 @@ def cancel(reference: str) -> None:
 def demo(as_json: bool) -> None:
     """Run the bundled examples, then open the app on a terminal."""
     bench = workbench()
-    demos = [(name, options) for name in evaluator_names() for options in load_evaluator(name).demos]
+    demos = [
+        (name, options) for name in evaluator_names() for options in load_evaluator(name).demos
+    ]
     faults = []
     for name, options in demos:
         try:
@@ -112,6 +114,8 @@ def _follow(start: Callable[..., Run], as_json: bool) -> None:
         raise
     if made.status == "running" and not as_json:
         output.warn(made.warnings)
-        output.tell(f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it.")
+        output.tell(
+            f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it."
+        )
     else:
         print_run(made, as_json)

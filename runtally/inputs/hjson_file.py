@@ -12,7 +12,7 @@ from runtally.inputs.text import decode, read_bytes
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, digest
 
-_QUOTING_HINT = "A value without quotes runs to the end of its line: write [\"a\", \"b\"], not [a, b]."
+_QUOTING_HINT = 'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
 
 
 class _Numeral(str):
@@ -40,7 +40,9 @@ class HjsonFile:
             if not found:
                 break
             offset = found.end()
-        return f"{self.path}:{self.text.count(chr(10), 0, offset) + 1}" if offset else str(self.path)
+        return (
+            f"{self.path}:{self.text.count(chr(10), 0, offset) + 1}" if offset else str(self.path)
+        )
 
     def table(self, *keys: str) -> Mapping[str, Any]:
         """The object under these keys, or an empty one."""
@@ -58,7 +60,9 @@ class HjsonFile:
     def unknown_keys(self, known: Iterable[str], *keys: str) -> list[InputError]:
         names = set(known)
         return [
-            InputError(f"unknown key '{key}'", where=self.where(*keys, key), hint=suggest(key, names))
+            InputError(
+                f"unknown key '{key}'", where=self.where(*keys, key), hint=suggest(key, names)
+            )
             for key in self.table(*keys)
             if key not in names
         ]

@@ -8,7 +8,16 @@ from runtally.records.cases import Status
 from runtally.records.runs import Run
 
 Change = Literal[
-    "regressed", "fixed", "partial", "added", "removed", "edited", "steps", "score", "status", "time"
+    "regressed",
+    "fixed",
+    "partial",
+    "added",
+    "removed",
+    "edited",
+    "steps",
+    "score",
+    "status",
+    "time",
 ]
 
 # Times count as different only past both bounds; docs/diff.md has the measurement behind them.

@@ -58,7 +58,9 @@ def build_request(name: str, given: Options, folder: Path, config: Config) -> Re
         raise InputError(f"'{name}' is neither an evaluator nor a job", hint=hint)
     if not jobs[name].enabled:
         where = jobs[name].where("enabled")
-        raise InputError(f"the job '{name}' is switched off", where=where, hint="Set enabled: true.")
+        raise InputError(
+            f"the job '{name}' is switched off", where=where, hint="Set enabled: true."
+        )
     overrides = read_options(COMMON_OPTIONS, given)
     return replace(requests[name], **{k: v for k, v in overrides.items() if v is not None})
 

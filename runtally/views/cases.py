@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from runtally.display import duration, one_line, plain, status_text, steps_text, table
-from runtally.records.cases import CaseView, Result, Status
+from runtally.records.cases import Case, CaseView, Result, Status
 from runtally.runner.registry import evaluator_names, load_evaluator
 
 
@@ -33,13 +33,15 @@ def results_table(results: Iterable[Result]) -> Table:
     return listing
 
 
+def case_title(case: Case) -> Text:
+    return Text("  ").join([one_line(case.key, "bold"), one_line(case.group), one_line(case.name)])
+
+
 def case_report(evaluator: str, view: CaseView) -> RenderableType:
     """The evaluator's own view; a store may also hold runs of one that is not installed."""
-    case = view.case
-    title = Text("  ").join([one_line(case.key, "bold"), one_line(case.group), one_line(case.name)])
     if evaluator in evaluator_names():
-        return Group(title, "", load_evaluator(evaluator).render(view))
-    return Group(title, "", results_table(view.results))
+        return load_evaluator(evaluator).render(view)
+    return results_table(view.results)
 
 
 def logs_report(results: Iterable[Result]) -> RenderableType:

@@ -32,7 +32,7 @@ def pair_line(pair: Pair) -> Text:
     line += Text(", ").join(counts)
     headline = next((delta for delta in pair.deltas if delta.group == ALL), None)
     if headline:
-        points = "n/a" if headline.delta is None else f"{headline.delta * 100:+.2f} points"
+        points = "n/a" if headline.delta is None else f"{headline.delta * 100:+.2f} pts"
         line += one_line(f"; {headline.name} {points}")
     return line
 
@@ -69,7 +69,9 @@ def systems_report(diff: "Diff") -> RenderableType:
         if (tally.system, tally.group) == (side.system, ALL)
     ]
     parts: list[RenderableType] = [_scores_table(diff.sides), "", totals_table(whole)]
-    efforts = [(side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None]
+    efforts = [
+        (side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None
+    ]
     if efforts:
         alike = table("Where all passed", "cases", "steps", "time", right=[1, 2, 3])
         for side, effort in efforts:
@@ -91,7 +93,10 @@ def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
             listing.add_row(case, change_text(difference), *outcome_cells(difference, sides))
         parts += [plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing, ""]
     if limit is not None and diff.listed > limit:
-        parts += [f"{counted(diff.listed - limit, 'more difference')}: raise --limit to see them.", ""]
+        parts += [
+            f"{counted(diff.listed - limit, 'more difference')}: raise --limit to see them.",
+            "",
+        ]
     parts += [systems_report(diff), "", *map(pair_line, diff.pairs)]
     parts.append(f"Cases that differ: {level_counts(diff)}. Listed up to level {diff.level}.")
     return Group(*parts)
@@ -105,5 +110,7 @@ def _scores_table(sides: Sequence[Side]) -> Table:
         for side in sides
     ]
     for group in (*dict.fromkeys(group for side in sides for group in side.run.groups), ALL):
-        scores.add_row(one_line(group), *(score_text(column.get(group), metric) for column in columns))
+        scores.add_row(
+            one_line(group), *(score_text(column.get(group), metric) for column in columns)
+        )
     return scores

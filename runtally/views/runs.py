@@ -1,5 +1,8 @@
 """Runs: the list, one run's facts, and its scores."""
 
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from datetime import datetime
 
 from rich.console import Group, RenderableType
@@ -27,7 +30,9 @@ def run_status(run: Run) -> Text:
 def run_row(run: Run) -> list[Text]:
     """The headline is the first metric, and only a finished run has one."""
     name = run.layout.metrics[0].name if run.status == "finished" else None
-    values = {s.system: f" {percent(s.value)}" for s in run.metrics if (s.name, s.group) == (name, ALL)}
+    values = {
+        s.system: f" {percent(s.value)}" for s in run.metrics if (s.name, s.group) == (name, ALL)
+    }
     return [
         Text(str(run.id)),
         one_line(run.evaluator),
@@ -90,21 +95,56 @@ def score_rows(run: Run, metric: Metric) -> list[list[Text]]:
     ]
 
 
-def totals_table(tallies: list[tuple[str, Tally]]) -> Table:
-    """Each system's results by status, with steps and time where the evaluator has them."""
-    columns: dict[str, list[object]] = {
-        "pass": [tally.passed for _, tally in tallies],
-        "fail": [tally.failed for _, tally in tallies],
-        "error": [tally.errors for _, tally in tallies],
-        "skip": [tally.skipped for _, tally in tallies],
-        "steps": ["" if tally.steps is None else tally.steps for _, tally in tallies],
-        "time": [duration(tally.seconds) for _, tally in tallies],
+def totals_rows(tallies: Sequence[Tally | None]) -> dict[str, list[str]]:
+    """Results by status, then steps and time where the evaluator has them. A cell a tally."""
+    readers: dict[str, Callable[[Tally], object]] = {
+        "pass": lambda tally: tally.passed,
+        "fail": lambda tally: tally.failed,
+        "error": lambda tally: tally.errors,
+        "skip": lambda tally: tally.skipped,
+        "steps": lambda tally: "" if tally.steps is None else tally.steps,
+        "time": lambda tally: duration(tally.seconds),
     }
-    shown = {name: cells for name, cells in columns.items() if any(cell != "" for cell in cells)}
-    totals = table("System", *shown, right=range(1, 7))
-    for (label, _), *cells in zip(tallies, *shown.values(), strict=True):
-        totals.add_row(one_line(label), *map(plain, cells))
+    rows = {
+        name: [str(read(tally)) if tally else "" for tally in tallies]
+        for name, read in readers.items()
+    }
+    return {name: cells for name, cells in rows.items() if any(cells)}
+
+
+def totals_table(tallies: Sequence[tuple[str, Tally]]) -> Table:
+    columns = totals_rows([tally for _, tally in tallies])
+    totals = table("System", *columns, right=range(1, len(columns) + 1))
+    for (label, _), *cells in zip(tallies, *columns.values(), strict=True):
+        totals.add_row(one_line(label), *map(Text, cells))
     return totals
+
+
+def run_details(run: Run) -> RenderableType:
+    """All that was recorded about a run, besides its results."""
+    sections = {
+        "Options": {name: value for name, value in run.options.items() if value},
+        "Signature": run.layout.settings,
+        "Provenance": asdict(run.provenance),
+        **{f"System {system.name}": system.info for system in run.layout.systems},
+    }
+    parts: list[RenderableType] = [plain(f"Warning: {text}", "yellow") for text in run.caveats]
+    for heading, facts in sections.items():
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        for name, value in facts.items():
+            grid.add_row(plain(f"  {name}", "dim"), plain(_in_words(value)))
+        parts += [plain(heading, "bold"), grid]
+    return Group(*parts)
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {item}" for name, item in value.items())
+    if isinstance(value, list):
+        return shlex.join(map(str, value))
+    return "none" if value is None else str(value)
 
 
 def run_report(run: Run) -> RenderableType:

@@ -50,6 +50,7 @@ class SteppedShell(OpenNars):
     """1.5.8 and 3.1.2, which run a cycle for each input and take no comments."""
 
     banner = "Welcome to"
+    main_thread_spins = True
 
     def sentinel(self, number: int) -> tuple[str, str]:
         return "0", "INFO: running 0 cycles."

@@ -1,0 +1,42 @@
+import importlib.util
+import os
+import shutil
+import sys
+
+import pytest
+from hypothesis import settings
+from support import ROOT, SUPPORT, missing
+
+from runtally.workbench import Browser
+
+# The spelling evaluator is found as any installed package is, here and in child processes.
+sys.path.append(str(SUPPORT / "plugins"))
+os.environ["PYTHONPATH"] = str(SUPPORT / "plugins")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RUNTALLY_DB", str(tmp_path / "runs.db"))
+
+
+@pytest.fixture
+def bench(empty_folder):
+    return Browser()
+
+
+@pytest.fixture
+def ona():
+    if not (importlib.util.find_spec("ona") or shutil.which("NAR")):
+        missing("ONA")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        missing("the reference data")
+    return folder

@@ -1,0 +1,20 @@
+"""Run by `make check-wheel` after the demo: the wheel's SQL and style sheet are there too."""
+
+import asyncio
+
+from runtally.tui.app import RuntallyApp
+from runtally.workbench import Browser
+
+
+async def open_app(bench):
+    app = RuntallyApp(bench)
+    async with app.run_test():
+        assert app.stylesheet.rules
+
+
+bench = Browser()
+run = bench.show("last")
+assert run.status == "finished"
+assert bench.diff(run, run).summary.same == run.done
+asyncio.run(open_app(bench))
+print("The installed wheel works.")

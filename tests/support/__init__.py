@@ -1,0 +1,82 @@
+"""Helpers that several test modules share."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+SUPPORT = Path(__file__).parent
+ROOT = SUPPORT.parents[1]
+RUNTALLY = str(Path(sys.executable).with_name("runtally"))
+
+GOLD = {"a": "fruit apple", "b": "fruit pear", "c": "tool saw", "d": "tool axe", "e": "tool awl"}
+RIGHT = {key: line.split()[1] for key, line in GOLD.items()}
+
+
+def missing(what):
+    """CI has everything, so a gap there is a fault."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing under CI")
+    pytest.skip(f"{what} is missing")
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return str(path)
+
+
+def write_rows(path, rows):
+    lines = ("\t".join([key, *rest.split(" ")]) for key, rest in rows.items())
+    return write(path, "\n".join(lines))
+
+
+def spelling_files(gold=GOLD, **systems):
+    """Options for the spelling evaluator. Each system is given as its mistakes."""
+    right = {key: line.split(" ")[1] for key, line in gold.items()}
+    return {
+        "gold": write_rows("gold.tsv", gold),
+        "systems": [write_rows(f"{name}.tsv", right | wrong) for name, wrong in systems.items()],
+    }
+
+
+def faulty_reasoner(*arguments):
+    """Configure the reasoner `faulty` in the working directory."""
+    command = [sys.executable, str(SUPPORT / "faulty_reasoner.py"), *arguments]
+    reasoners = {"faulty": {"dialect": "ona", "command": command}}
+    write("runtally.hjson", json.dumps({"reasoners": reasoners}))
+
+
+def echo_test(subject):
+    return f"<{subject} --> b>.\n''expect-contains: IN <{subject} --> b>.\n"
+
+
+def cli(*arguments, **options):
+    command = [RUNTALLY, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def wait_until(condition):
+    """The limit only turns a hang into a failure."""
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+def value_of(run, system, group="all", name=None):
+    name = name or run.layout.metrics[0].name
+    return next(
+        s.value for s in run.metrics if (s.system, s.group, s.name) == (system, group, name)
+    )

@@ -1,0 +1,50 @@
+"""The real program on a real pseudo-terminal."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+from support import RUNTALLY, spelling_files, wait_until, write
+
+from runtally.tui.app import POLL_SECONDS
+
+# A session leader takes the first terminal that it opens, and is hung up when that closes.
+LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+
+
+def read_for(terminal, seconds):
+    return os.read(terminal, 1 << 16) if select.select([terminal], [], [], seconds)[0] else b""
+
+
+def expect(terminal, text):
+    seen = bytearray()
+    wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or text.encode() in seen)
+
+
+def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
+    bench.run("spelling", hold="hold", **spelling_files(one={}))
+    hold = Path(write("hold", ""))
+    terminal, inner = pty.openpty()
+    termios.tcsetwinsize(inner, (24, 80))
+    app = subprocess.Popen(
+        [sys.executable, "-c", LOGIN, RUNTALLY], stdin=inner, env=os.environ | {"TERM": "xterm"}
+    )
+    os.close(inner)
+    try:
+        expect(terminal, "finished")
+        os.write(terminal, b"n")
+        expect(terminal, "gold.tsv")
+        os.write(terminal, b"\x12")  # Ctrl-R
+        expect(terminal, "running 2/5")
+        wait_until(lambda: not read_for(terminal, 4 * POLL_SECONDS))
+        os.close(terminal)
+        app.wait(60)
+        assert bench.show(2).status == "running"
+    finally:
+        app.kill()
+        hold.unlink()
+    wait_until(lambda: bench.show(2).status == "finished")

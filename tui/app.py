@@ -1,0 +1,80 @@
+"""The app: it opens on the list of runs, and tells the screen on top when the store changes."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from runtally.records.errors import RuntallyError
+from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.dialogs import Help
+from runtally.tui.screens.runs import RunsScreen
+from runtally.workbench import Browser
+
+POLL_SECONDS = 0.5
+
+
+class RuntallyApp(App[None]):
+    TITLE = "runtally"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Help", id="help", tooltip="This screen's keys."),
+        Binding("q", "quit", "Quit", id="quit", tooltip="Leave the app. Runs go on."),
+        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, id="palette"),
+    ]
+
+    def __init__(self, bench: Browser) -> None:
+        super().__init__()
+        self.bench = bench
+        self.animation_level = "none"  # Every frame costs bytes over SSH.
+        self._revision: object = None
+        self._polling = False
+
+    def on_mount(self) -> None:
+        self.push_screen(RunsScreen(self.bench))
+        self.set_interval(POLL_SECONDS, self._poll)
+
+    def action_help(self) -> None:
+        if isinstance(self.screen, WorkbenchScreen):
+            self.push_screen(Help(self.screen.HELP, self._keys(self.screen)))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for active in screen.active_bindings.values():
+            binding = active.binding
+            if active.node is screen and binding.id:
+                yield SystemCommand(
+                    binding.description,
+                    binding.tooltip,
+                    lambda action=binding.action: self.call_later(screen.run_action, action),
+                )
+        yield from super().get_system_commands(screen)
+
+    def _keys(self, screen: Screen[Any]) -> list[tuple[str, str]]:
+        keys: dict[str, list[str]] = {}
+        for active in screen.active_bindings.values():
+            binding = active.binding
+            if binding.id:
+                meaning = binding.tooltip or binding.description
+                keys.setdefault(meaning, []).append(self.get_key_display(binding))
+        return [(" ".join(dict.fromkeys(names)), meaning) for meaning, names in keys.items()]
+
+    def _poll(self) -> None:
+        if not self._polling:
+            self._polling = True
+            self.run_worker(self._look, thread=True, name="poll")
+
+    def _look(self) -> None:
+        try:
+            revision = self.bench.revision()
+        except RuntallyError as error:
+            revision = str(error)  # The screen's own reading reports it, once.
+        self.call_from_thread(self._seen, revision)
+
+    def _seen(self, revision: object) -> None:
+        self._polling = False
+        if revision != self._revision:
+            self._revision = revision
+            if isinstance(self.screen, WorkbenchScreen):
+                self.screen.reload()

@@ -1,0 +1,88 @@
+"""The cases of a run, with a column for each system."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from runtally.display import counted, one_line
+from runtally.records.cases import STATUSES, CaseFilter, Result
+from runtally.records.runs import Run
+from runtally.tui.screens.base import TableScreen
+from runtally.tui.screens.case import CaseScreen
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.cases import outcome_text
+from runtally.views.runs import run_title
+from runtally.workbench import Browser
+
+_VIEWS: dict[str, Sequence[str]] = {
+    "any status": (),
+    "not passed": ("fail", "error", "skip"),
+    **{status: (status,) for status in STATUSES},
+}
+
+
+class CasesScreen(TableScreen):
+    HELP = (
+        "A row for each case, with each system's status and steps. A filter keeps a case if any"
+        " system's result passes it; words are sought in key, name, group, status and message."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s", "status", "Status", id="status", tooltip="Show only the next status."),
+    ]
+
+    def __init__(self, bench: Browser, run: Run, group: str, status: str | None) -> None:
+        super().__init__(bench)
+        self._run, self._group = run, group
+        self._view = status or next(iter(_VIEWS))
+        self._settled: CaseFilter | None = None
+
+    def reload(self) -> None:
+        wanted = CaseFilter(statuses=_VIEWS[self._view], group=self._group, search=self.search)
+        if wanted == self._settled:
+            return
+
+        def read() -> tuple[Run, CaseFilter, Sequence[int]]:
+            run = self.bench.show(self._run)
+            return run, wanted, self.bench.case_positions(run, wanted)
+
+        self._settled = None
+        self.background("reload", read, lambda found: self._show(*found))
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        self.app.push_screen(CaseScreen(self.bench, event.item[0].case.key, [(self._run, None)]))
+
+    def action_status(self) -> None:
+        views = list(_VIEWS)
+        self._view = views[(views.index(self._view) + 1) % len(views)]
+        self.table.cursor = 0
+        self.reload()
+
+    def _show(self, run: Run, wanted: CaseFilter, positions: Sequence[int]) -> None:
+        self._run = run
+        # A finished run never changes, so other runs' progress need not cost a new index.
+        self._settled = wanted if run.status == "finished" else None
+        scope = f"  {self._group}, {self._view}: {counted(len(positions), 'case')}"
+        self.set_text(".title", run_title(run) + one_line(scope))
+
+        def fetch(start: int, stop: int) -> list[list[Result]]:
+            results = self.bench.results_at(run, positions[start:stop])
+            return [list(row) for _, row in groupby(results, key=lambda result: result.case.key)]
+
+        rows = Rows(
+            ["Case", "Name", *run.systems],
+            len(positions),
+            fetch,
+            self._cells,
+            empty="No case matches. s changes the status, and / the words.",
+            elastic=[1],
+        )
+        self.table.show(rows)
+
+    def _cells(self, results: list[Result]) -> list[Text]:
+        outcomes = {result.system: outcome_text(result.status, result.steps) for result in results}
+        case = results[0].case
+        cells = [outcomes.get(system, Text()) for system in self._run.systems]
+        return [one_line(case.key), one_line(case.name), *cells]

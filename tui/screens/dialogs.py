@@ -1,0 +1,140 @@
+"""Small screens over the main one: help, a question, a report and a picker."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from runtally.display import one_line, plain
+from runtally.plugin import Suggestion
+from runtally.tui.screens.base import holds_words
+from runtally.tui.widgets.filter_bar import FilterBar
+from runtally.tui.widgets.page import Page
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+
+
+def _keys(text: str) -> Static:
+    return Static(text, classes="keys", markup=False)
+
+
+class Report(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,i,question_mark,enter", "dismiss", "Close")
+    ]
+
+    def __init__(self, content: RenderableType) -> None:
+        super().__init__(classes="dialog")
+        self._content = content
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Page(Static(self._content))
+            yield _keys("↑↓ Scroll  esc Close")
+
+
+class Help(Report):
+    def __init__(self, about: str, keys: Sequence[tuple[str, str]]) -> None:
+        grid = Table.grid(padding=(0, 2))
+        for key, meaning in keys:
+            grid.add_row(plain(key, "bold"), plain(meaning))
+        super().__init__(Group(plain(about), "", grid))
+
+
+class Confirm(ModalScreen[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "Yes"),
+        Binding("n,escape", "dismiss(False)", "No"),
+    ]
+
+    def __init__(self, question: str) -> None:
+        super().__init__(classes="dialog")
+        self._question = question
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Static(plain(self._question))
+            yield _keys("y Yes  n No")
+
+
+class Picker(ModalScreen[list[str] | None]):
+    """Values that were typed by hand, and are not among the choices, stay."""
+
+    AUTO_FOCUS = "PagedTable"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "mark", "Mark"),
+        Binding("a", "mark_all", "Mark all"),
+        Binding("slash", "filter", "Filter"),
+        Binding("escape", "dismiss(None)", "Cancel"),
+    ]
+
+    def __init__(self, title: str, choices: Sequence[Suggestion], chosen: Sequence[str]) -> None:
+        super().__init__(classes="dialog")
+        self._title, self._choices, self._listed = title, choices, choices
+        self._chosen = dict.fromkeys(chosen)
+        self._touched = False
+        self._table: PagedTable[Suggestion] = PagedTable()
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield self._table
+            yield FilterBar()
+            yield _keys("space Mark  a Mark all shown  / Filter  ⏎ Done  esc Cancel")
+
+    def on_mount(self) -> None:
+        self._show()
+
+    def on_filter_bar_changed(self, event: FilterBar.Changed) -> None:
+        self._listed = [
+            choice
+            for choice in self._choices
+            if holds_words(f"{choice.value} {choice.description}", event.text)
+        ]
+        self._show(cursor=0)
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """With nothing marked, Enter takes the row under the cursor."""
+        untouched = [] if self._touched else [event.item.value]
+        self.dismiss(list(dict.fromkeys([*self._chosen, *untouched])))
+
+    def action_filter(self) -> None:
+        self.query_one(FilterBar).open()
+
+    def action_mark(self) -> None:
+        if choice := self._table.current:
+            self._toggle([choice.value])
+            self._table.action_move(1)
+
+    def action_mark_all(self) -> None:
+        self._toggle([choice.value for choice in self._listed])
+
+    def _toggle(self, values: list[str]) -> None:
+        self._touched = True
+        if all(value in self._chosen for value in values):
+            self._chosen = {value: None for value in self._chosen if value not in values}
+        else:
+            self._chosen |= dict.fromkeys(values)
+        self._show()
+
+    def _show(self, cursor: int | None = None) -> None:
+        listed = self._listed
+
+        def cells(choice: Suggestion) -> list[Text]:
+            mark = Text("[x]" if choice.value in self._chosen else "[ ]")
+            return [mark, one_line(choice.value), one_line(choice.description, "dim")]
+
+        rows = Rows(
+            ["", self._title, ""],
+            len(listed),
+            lambda start, stop: listed[start:stop],
+            cells,
+            empty="Nothing to choose from.",
+            elastic=[2],
+        )
+        self._table.show(rows, cursor)

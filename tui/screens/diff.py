@@ -1,0 +1,113 @@
+"""Diff: the cases on which systems differ."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.console import Group
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from runtally.display import counted, one_line, plain
+from runtally.records.diffs import Difference
+from runtally.tui.screens.base import TableScreen, warning_lines
+from runtally.tui.screens.case import CaseScreen
+from runtally.tui.screens.dialogs import Report
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views import diffs
+from runtally.workbench import Browser
+
+if TYPE_CHECKING:
+    from runtally.store.diff import Diff
+
+_MOST_PAIRS = 3
+
+
+class DiffScreen(TableScreen):
+    HELP = (
+        "The cases on which the systems differ, each under the first level that applies:"
+        " 1, who passed; 2, steps or score; 3, time. Counts are against the first system."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("1", "level(1)", "Passed", id="level-1", tooltip="List who passed and who not."),
+        Binding("2", "level(2)", "Steps", id="level-2", tooltip="List steps and scores too."),
+        Binding("3", "level(3)", "Time", id="level-3", tooltip="List times too."),
+        Binding("i", "info", "Totals", id="info", tooltip="Scores by group, totals and warnings."),
+    ]
+
+    def __init__(self, bench: Browser, run_ids: Sequence[int]) -> None:
+        super().__init__(bench)
+        self._run_ids = run_ids
+        self._diff: Diff | None = None
+        self._level = 2
+        self._listed: tuple[int, str] | None = None
+
+    def on_mount(self) -> None:
+        runs = " and ".join(map(str, self._run_ids))
+        self._title = Text.assemble(("Diff", "bold"), f"  run{'s' * (' ' in runs)} {runs}")
+        self.set_text(".title", self._title + Text("  comparing…"))
+        self.background(
+            "compare", lambda: self.bench.diff(*self._run_ids), self._take, self._refuse
+        )
+
+    def reload(self) -> None:
+        diff = self._diff
+        if diff is None or self._listed == (self._level, self.search):
+            return
+        self._listed = self._level, self.search
+        diff.select(*self._listed)
+        scope = f"  up to level {diff.level}: {counted(diff.listed, 'case')}"
+        self.set_text(".title", self._title + Text(scope))
+        lanes = diffs.lanes(diff)
+        by_name = len(lanes) > 1
+
+        def cells(difference: Difference) -> list[Text]:
+            sides = lanes[difference.lane]
+            outcomes = diffs.outcome_cells(difference, sides)
+            if by_name:
+                by_run = {side.run.id: cell for side, cell in zip(sides, outcomes, strict=True)}
+                outcomes = [
+                    one_line(sides[0].system),
+                    *(by_run.get(n, Text()) for n in self._run_ids),
+                ]
+            change = diffs.change_text(difference)
+            return [one_line(difference.case), change, *outcomes, one_line(difference.name, "dim")]
+
+        columns = [side.label for side in diff.sides]
+        if by_name:
+            columns = ["System", *(f"run {number}" for number in self._run_ids)]
+        rows = Rows(
+            ["Case", "Change", *columns, "Name"],
+            diff.listed,
+            lambda start, stop: list(diff.differences(start, stop)),
+            cells,
+            empty="No case differs here. 1, 2 and 3 choose the level; / filters.",
+            elastic=range(2, len(columns) + 3),
+        )
+        self.table.show(rows, cursor=0)
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        sources = [(outcome.side.run, outcome.side.system) for outcome in event.item.outcomes]
+        self.app.push_screen(CaseScreen(self.bench, event.item.case, sources))
+
+    def action_level(self, level: int) -> None:
+        self._level = level
+        self.reload()
+
+    def action_info(self) -> None:
+        if diff := self._diff:
+            warnings = [plain(f"Warning: {warning}", "yellow") for warning in diff.warnings]
+            pairs = map(diffs.pair_line, diff.pairs)
+            self.app.push_screen(Report(Group(*warnings, diffs.systems_report(diff), "", *pairs)))
+
+    def _take(self, diff: "Diff") -> None:
+        self._diff = diff
+        lines = [*warning_lines(diff.warnings), *map(diffs.pair_line, diff.pairs[:_MOST_PAIRS])]
+        if len(diff.pairs) > _MOST_PAIRS:
+            lines.append(Text(f"i shows all {len(diff.pairs)} pairs."))
+        self.set_text(".summary", Group(*lines, Text(f"Differ: {diffs.level_counts(diff)}"), ""))
+        self.reload()
+
+    def _refuse(self, message: str) -> None:
+        self.set_text(".title", self._title)
+        advice = "To compare runs, go back to the list, mark them with space, and press d."
+        self.set_text(".summary", Group("", plain(message), "", Text(advice)))

@@ -1,0 +1,104 @@
+"""Run: systems x groups, live while it runs."""
+
+from typing import ClassVar
+
+from rich.console import Group
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from runtally.display import one_line, plain
+from runtally.records.cases import ALL
+from runtally.records.runs import Run
+from runtally.tui.screens.base import holds_words, warning_lines
+from runtally.tui.screens.cases import CasesScreen
+from runtally.tui.screens.dialogs import Report
+from runtally.tui.screens.diff import DiffScreen
+from runtally.tui.screens.run_controls import RunControls
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.runs import run_details, run_facts, run_title, score_rows, totals_rows
+from runtally.workbench import Browser
+
+_BAR_CELLS = 30
+_STATUS_ROWS = ("pass", "fail", "error", "skip")
+
+# The group and the status that a row leads to, and its cells.
+_Row = tuple[str, str | None, list[Text]]
+
+
+class RunScreen(RunControls):
+    HELP = (
+        "One run: a row for each group, a column for each system, and then each system's totals."
+        " Open a row to see its cases."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d", "diff", "Diff", id="diff", tooltip="Compare this run's systems."),
+        Binding("i", "info", "Info", id="info", tooltip="Warnings, options and provenance."),
+        Binding("m", "metric", "Metric", id="metric", tooltip="Show the next metric."),
+    ]
+
+    def __init__(self, bench: Browser, run: Run) -> None:
+        super().__init__(bench)
+        self._run = run
+        self._metric = 0
+
+    @property
+    def selected_run(self) -> Run:
+        return self._run
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "metric":
+            return len(self._run.layout.metrics) > 1
+        return super().check_action(action, parameters)
+
+    def reload(self) -> None:
+        self.background("reload", lambda: self.bench.show(self._run), self._show)
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        group, status, _ = event.item
+        self.app.push_screen(CasesScreen(self.bench, self._run, group, status))
+
+    def action_diff(self) -> None:
+        self.app.push_screen(DiffScreen(self.bench, [self._run.id]))
+
+    def action_info(self) -> None:
+        self.app.push_screen(Report(run_details(self._run)))
+
+    def action_metric(self) -> None:
+        self._metric = (self._metric + 1) % len(self._run.layout.metrics)
+        self._show(self._run)
+
+    def _show(self, run: Run) -> None:
+        self._run = run
+        self.set_text(".title", run_title(run))
+        lines = [run_facts(run), *_progress(run), *warning_lines(run.warnings)]
+        self.set_text(".summary", Group(*lines, ""))
+        metric = run.layout.metrics[self._metric]
+        listed: list[_Row] = [
+            (group, None, cells)
+            for group, cells in zip([*run.groups, ALL], score_rows(run, metric), strict=True)
+            if run.tallies and holds_words(group, self.search)
+        ]
+        if listed and not self.search:
+            whole = {tally.system: tally for tally in run.tallies if tally.group == ALL}
+            for name, cells in totals_rows([whole.get(system) for system in run.systems]).items():
+                status = name if name in _STATUS_ROWS else None
+                listed.append((ALL, status, [Text(f"  {name}", "dim"), *map(plain, cells)]))
+        rows = Rows(
+            [metric.name, *run.systems],
+            len(listed),
+            lambda start, stop: listed[start:stop],
+            lambda row: row[2],
+            empty="No group matches. Esc clears the filter." if self.search else "No results yet.",
+            right=range(1, len(run.systems) + 1),
+        )
+        self.table.show(rows)
+        self.refresh_bindings()
+
+
+def _progress(run: Run) -> list[Text]:
+    if run.status == "finished":
+        return []
+    filled = _BAR_CELLS * run.done // run.total if run.total else 0
+    bar = Text.assemble(("█" * filled, "cyan"), ("░" * (_BAR_CELLS - filled), "dim"), " ")
+    advice = "c cancels" if run.status == "running" else "r resumes"
+    return [bar + one_line(f"{run.progress}; scores are partial; {advice}")]

@@ -1,0 +1,41 @@
+"""Cancel and resume, on any screen that has a run in hand."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from runtally.records.runs import Run
+from runtally.tui.screens.base import TableScreen
+from runtally.tui.widgets.paged_table import PagedTable
+
+_NEEDS = {"cancel": ("running",), "resume": ("interrupted", "failed")}
+
+
+class RunControls(TableScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "c", "cancel", "Cancel", id="cancel", tooltip="Stop the run; it keeps what is done."
+        ),
+        Binding("r", "resume", "Resume", id="resume", tooltip="Finish the interrupted run."),
+    ]
+
+    @property
+    def selected_run(self) -> Run | None:
+        raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        run = self.selected_run if action in _NEEDS else None
+        return action not in _NEEDS or (run is not None and run.status in _NEEDS[action])
+
+    def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
+        self.refresh_bindings()
+
+    def action_cancel(self) -> None:
+        if run := self.selected_run:
+            self.background("cancel", lambda: self.bench.cancel(run), lambda _: self.reload())
+
+    def action_resume(self) -> None:
+        if run := self.selected_run:
+            self.background(
+                "resume", lambda: self.bench.resume(run, detach=True), lambda _: self.reload()
+            )

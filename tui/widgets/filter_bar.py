@@ -1,0 +1,61 @@
+"""The line that `/` opens."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.message import Message
+from textual.widgets import Input, Label
+
+
+def steady_input(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
+    """A blinking cursor would send bytes from an idle screen."""
+    field = Input(value, placeholder=placeholder, id=id, compact=True, select_on_focus=False)
+    field.cursor_blink = False
+    return field
+
+
+class FilterBar(Horizontal):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "clear", "Clear filter"),
+        Binding("down,up", "leave", show=False),
+    ]
+
+    @dataclass
+    class Changed(Message):
+        text: str
+
+    def compose(self) -> ComposeResult:
+        yield Label("/")
+        field = steady_input(placeholder="words to look for")
+        field.can_focus = False
+        yield field
+
+    @property
+    def text(self) -> str:
+        return self.query_one(Input).value
+
+    def open(self) -> None:
+        self.add_class("-open")
+        field = self.query_one(Input)
+        field.can_focus = True
+        self.screen.set_focus(field)
+
+    def action_clear(self) -> None:
+        self.query_one(Input).value = ""
+        self.action_leave()
+
+    def action_leave(self) -> None:
+        self.set_class(bool(self.text), "-open")
+        self.screen.set_focus(self.screen.query_one("PagedTable"))
+        self.query_one(Input).can_focus = False
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self.post_message(self.Changed(event.value))
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.action_leave()

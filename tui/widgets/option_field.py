@@ -1,0 +1,73 @@
+"""One line of a form: an option's name and its control."""
+
+import shlex
+from typing import Any
+
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Checkbox, Input, Label, Select
+
+from runtally.display import plain
+from runtally.inputs.options import Option
+from runtally.records.errors import InputError
+from runtally.tui.widgets.filter_bar import steady_input
+
+
+class Choice(Select[str], inherit_bindings=False):
+    """Opens with Enter or space only, leaving the arrows to the form."""
+
+    BINDINGS = [("enter,space", "show_overlay", "Choose")]  # noqa: RUF012
+
+
+class Switch(Checkbox):
+    """Says yes or no in words, since Textual's box differs only in colour."""
+
+    def render(self) -> Content:
+        return Content("[x] yes" if self.value else "[ ] no")
+
+
+class Field(Horizontal):
+    def __init__(self, label: str, control: Widget) -> None:
+        super().__init__(Label(label, markup=False), control, classes="field")
+
+
+class OptionField(Field):
+    def __init__(self, option: Option, value: Any) -> None:
+        self.option = option
+        self._control = _control(option, None if value == option.default else value)
+        super().__init__(option.name.replace("_", " ") + "*" * option.required, self._control)
+
+    def read(self) -> Any:
+        """What was entered, or None."""
+        if isinstance(self._control, Choice):
+            return self._control.selection
+        if isinstance(self._control, Switch):
+            return self._control.value
+        text = self._control.value.strip()
+        try:
+            return (shlex.split(text) if self.option.many else text) or None
+        except ValueError as error:
+            raise InputError(f"'{self.option.name}': {error}", hint="Close the quote.") from error
+
+    def take(self, picked: list[str] | None) -> None:
+        if picked is not None and isinstance(self._control, Input):
+            self._control.value = shlex.join(picked) if self.option.many else "".join(picked[-1:])
+            self._control.action_end()
+
+
+def _control(option: Option, value: Any) -> Choice | Switch | Input:
+    name = f"option-{option.name}"
+    if option.kind == "flag":
+        return Switch("yes or no", bool(value), compact=True, id=name)
+    if option.choices and not option.many:
+        return Choice(
+            [(plain(choice), choice) for choice in option.choices],
+            value=value or option.default or Select.NULL,
+            allow_blank=option.default is None,
+            compact=True,
+            id=name,
+        )
+    text = shlex.join(map(str, value or ())) if option.many else "" if value is None else str(value)
+    hint = "ctrl+o picks from a list" if option.pickable else str(option.default or "")
+    return steady_input(plain(text).plain, hint, name)

@@ -1,0 +1,205 @@
+"""A table that draws only its visible lines, and fetches its rows a page at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from runtally.display import one_line
+from runtally.records.errors import RuntallyError
+
+Item = TypeVar("Item")
+
+PAGE = 100
+_PAGES_KEPT = 10
+_NARROWEST = 9
+_GAP = 2
+
+
+@dataclass(frozen=True)
+class Rows(Generic[Item]):
+    """`fetch(start, stop)` gives items, and `cells` draws one. `elastic` columns may shrink."""
+
+    headers: Sequence[str]
+    count: int
+    fetch: Callable[[int, int], Sequence[Item]]
+    cells: Callable[[Item], Sequence[Text]]
+    empty: str = ""
+    right: Sequence[int] = ()
+    elastic: Sequence[int] = ()
+
+
+class PagedTable(ScrollView, Generic[Item], can_focus=True):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"paged-table--header", "paged-table--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Open", id="open", tooltip="Open this row."),
+        Binding("down,j", "move(1)", "Down", show=False, id="down"),
+        Binding("up,k", "move(-1)", "Up", show=False, id="up"),
+        Binding("pagedown", "page(1)", "Page down", show=False, id="page-down"),
+        Binding("pageup", "page(-1)", "Page up", show=False, id="page-up"),
+        Binding("home,g", "jump(0)", "First row", show=False, id="first"),
+        Binding("end,G", "jump(-1)", "Last row", show=False, id="last"),
+        Binding("left", "pan(-1)", "Scroll left", show=False, id="left"),
+        Binding("right", "pan(1)", "Scroll right", show=False, id="right"),
+    ]
+
+    @dataclass
+    class Chosen(Message):
+        item: Any
+
+    class Moved(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cursor = 0
+        self.openable = True
+        self._rows: Rows[Item] | None = None
+        self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_PAGES_KEPT)
+        self._wanted: list[int] = []
+        self._widths: list[int] = []
+
+    @property
+    def current(self) -> Item | None:
+        row = self._row(self.cursor)
+        return row[0] if row else None
+
+    def show(self, rows: Rows[Item], cursor: int | None = None) -> None:
+        """Columns only grow while the headers stay, so that a live table holds still."""
+        if not self._rows or self._rows.headers != rows.headers:
+            self._wanted = [one_line(header).cell_len for header in rows.headers]
+        self._rows = rows
+        self._pages.clear()
+        self._fit()
+        self._place(self.cursor if cursor is None else cursor)
+
+    def redraw(self) -> None:
+        if self._rows:
+            self.show(self._rows)
+
+    def render_line(self, y: int) -> Strip:
+        rows, style = self._rows, self.rich_style
+        index = round(self.scroll_y) + y - 1
+        if rows and not rows.count:
+            lines = ["", *rows.empty.split("\n")]
+            text = one_line(f" {lines[y]}" if y < len(lines) else "")
+            return self._strip(text, style, 0)
+        if rows and y == 0:
+            header = self.get_component_rich_style("paged-table--header", partial=True)
+            text = self._line(" ", [one_line(name) for name in rows.headers], header)
+        elif row := self._row(index):
+            chosen = index == self.cursor
+            text = self._line("›" if chosen else " ", row[1], Style())
+            if chosen:
+                style = self.get_component_rich_style("paged-table--cursor")
+        else:
+            text = Text()
+        return self._strip(text, style, round(self.scroll_x))
+
+    def on_resize(self) -> None:
+        self._fit()
+        self._place(self.cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        index = round(self.scroll_y) + event.y - 1
+        if event.y and self._row(index):
+            again = index == self.cursor
+            self._place(index)
+            if again:
+                self.action_choose()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self.openable or action != "choose"
+
+    def action_choose(self) -> None:
+        if (item := self.current) is not None:
+            self.post_message(self.Chosen(item))
+
+    def action_move(self, by: int) -> None:
+        self._place(self.cursor + by)
+
+    def action_page(self, by: int) -> None:
+        self._place(self.cursor + by * self._visible)
+
+    def action_jump(self, to: int) -> None:
+        self._place(to % max(self._rows.count, 1) if self._rows else 0)
+
+    def action_pan(self, by: int) -> None:
+        self.scroll_to(x=self.scroll_x + by * self.size.width // 4, animate=False)
+
+    @property
+    def _visible(self) -> int:
+        return max(self.scrollable_content_region.height - 1, 1)
+
+    def _place(self, cursor: int) -> None:
+        self.cursor = max(0, min(cursor, (self._rows.count if self._rows else 0) - 1))
+        top = min(max(round(self.scroll_y), self.cursor - self._visible + 1), self.cursor)
+        # Fetched before drawing, since a new page may widen a column.
+        self._row(top)
+        self._row(top + self._visible - 1)
+        self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def _row(self, index: int) -> tuple[Item, Sequence[Text]] | None:
+        rows = self._rows
+        if rows is None or not 0 <= index < rows.count:
+            return None
+        number, offset = divmod(index, PAGE)
+        page = self._pages.get(number)
+        if page is None:
+            try:
+                items = rows.fetch(number * PAGE, min((number + 1) * PAGE, rows.count))
+            except RuntallyError as error:
+                items = []
+                self.notify(one_line(error).plain, severity="error", markup=False)
+            page = self._pages[number] = [(item, rows.cells(item)) for item in items]
+            for _, cells in page:
+                self._wanted = [
+                    max(w, c.cell_len) for w, c in zip(self._wanted, cells, strict=True)
+                ]
+            self._fit()
+        return page[offset] if offset < len(page) else None
+
+    def _fit(self) -> None:
+        if not self._rows:
+            return
+        elastic = self._rows.elastic
+        widths = list(self._wanted)
+        # One cell for the cursor's mark, and one for the scroll bar.
+        excess = 2 + sum(widths) + _GAP * (len(widths) - 1) - self.size.width
+        while excess > 0 and elastic:
+            widest = max(elastic, key=widths.__getitem__)
+            if widths[widest] <= _NARROWEST:
+                break
+            widths[widest] -= 1
+            excess -= 1
+        if widths != self._widths:
+            self._widths = widths
+            self.refresh()
+        width = 1 + sum(widths) + _GAP * (len(widths) - 1)
+        self.virtual_size = Size(width if self._rows.count else 0, self._rows.count + 1)
+
+    def _line(self, mark: str, cells: Sequence[Text], style: Style) -> Text:
+        assert self._rows
+        fitted = []
+        for number, (cell, width) in enumerate(zip(cells, self._widths, strict=True)):
+            text = Text.assemble(cell)
+            text.truncate(width, overflow="ellipsis")
+            text.stylize(style)
+            text.align("right" if number in self._rows.right else "left", width)
+            fitted.append(text)
+        return Text(mark) + Text(" " * _GAP).join(fitted)
+
+    def _strip(self, text: Text, style: Style, start: int) -> Strip:
+        strip = Strip(text.render(self.app.console)).apply_style(style)
+        return strip.crop_extend(start, start + self.size.width, style)

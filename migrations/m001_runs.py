@@ -28,6 +28,7 @@ CREATE TABLE runs (
     host TEXT NOT NULL,
     folder TEXT NOT NULL,
     config TEXT,
+    jobs INTEGER NOT NULL,
     git_commit TEXT,
     git_dirty INTEGER,
     versions TEXT NOT NULL

@@ -101,6 +101,7 @@ def read_run(store: Store, run_id: int) -> Run:
             host=row["host"],
             folder=row["folder"],
             config=row["config"],
+            jobs=row["jobs"],
             git_commit=row["git_commit"],
             git_dirty=None if row["git_dirty"] is None else bool(row["git_dirty"]),
             versions=from_json(row["versions"]),

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -69,7 +70,7 @@ def _resume(reference: str, as_json: bool, **options: Any) -> None:
 resume = DeclaredCommand(
     "resume",
     "Finish an interrupted run, unless its inputs have changed.",
-    [JOBS],
+    [replace(JOBS, help="How many tasks run at once. Default: as before.")],
     _resume,
     [click.Argument(["reference"], metavar="RUN"), _DETACH],
 )

@@ -20,9 +20,9 @@ Change = Literal[
     "time",
 ]
 
-# Times count as different only past both bounds; docs/diff.md has the measurement behind them.
+# Times count as different only past both bounds; docs/benchmarks.md has the measurement behind them.
 NOISE_RATIO = 2.0
-NOISE_SECONDS = 0.1
+NOISE_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,6 +60,7 @@ class Provenance:
     host: str
     folder: str
     config: str | None
+    jobs: int
     git_commit: str | None
     git_dirty: bool | None
     versions: Mapping[str, str]

@@ -30,6 +30,7 @@ _MOST_DEFAULT_JOBS = 4
 def start_run(path: Path, request: Request, on_progress: OnProgress | None = None) -> Run:
     check_label(request.label or "")
     plan = request.plan()
+    jobs = request.jobs or _default_jobs()
     new = NewRun(
         evaluator=request.evaluator,
         label=request.label or "",
@@ -37,13 +38,13 @@ def start_run(path: Path, request: Request, on_progress: OnProgress | None = Non
         options=request.options,
         layout=plan.layout,
         inputs=plan.inputs,
-        provenance=provenance(request),
+        provenance=provenance(request, jobs),
         total=plan.total,
         warnings=plan.warnings,
     )
     with open_store(path, create=True) as store, _stop_on_signals() as stop:
         with begin_run(store, new) as writer:
-            _execute(plan, writer, request.jobs, stop, on_progress)
+            _execute(plan, writer, jobs, stop, on_progress)
         return read_run(store, writer.run.id)
 
 
@@ -58,19 +59,18 @@ def resume_run(
         plan = Request(run.evaluator, dict(run.options), origin.folder, origin.config).plan()
         _require_unchanged(store, run, plan)
         with _stop_on_signals() as stop, continue_run(store, run) as writer:
-            _execute(plan, writer, jobs, stop, on_progress)
+            _execute(plan, writer, jobs or origin.jobs, stop, on_progress)
         return read_run(store, run.id)
 
 
 def _execute(
     plan: Plan,
     writer: RunWriter,
-    jobs: int | None,
+    jobs: int,
     stop: threading.Event,
     on_progress: OnProgress | None,
 ) -> None:
     run_id = writer.run.id
-    jobs = jobs or min(_usable_cores(), _MOST_DEFAULT_JOBS)
 
     def report() -> None:
         if on_progress:
@@ -148,7 +148,6 @@ def _stop_on_signals() -> Iterator[threading.Event]:
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_DEFAULT_JOBS)

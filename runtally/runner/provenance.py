@@ -13,7 +13,7 @@ _GIT_SECONDS = 10
 _COMMIT_LINE = "# branch.oid "
 
 
-def provenance(request: Request) -> Provenance:
+def provenance(request: Request, jobs: int) -> Provenance:
     commit, dirty = _git_state(request.folder)
     versions = {
         "runtally": version("runtally"),
@@ -24,6 +24,7 @@ def provenance(request: Request) -> Provenance:
         host=socket.gethostname(),
         folder=request.folder,
         config=request.config,
+        jobs=jobs,
         git_commit=commit,
         git_dirty=dirty,
         versions=versions | evaluator_version(request.evaluator),

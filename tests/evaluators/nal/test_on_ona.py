@@ -9,6 +9,9 @@ from support import cli, write
 pytestmark = pytest.mark.usefixtures("ona")
 
 CHAIN = "<a --> b>.\n<b --> c>.\n<c --> d>.\n<d --> e>.\n"
+# ONA takes several cycles to get from these premises to this conclusion.
+RELATION = "<(*,a,b) --> r>.\n<c --> a>.\n<d --> b>.\n<r --> s>.\n"
+IMAGE = "<c --> (/,r,_,d)>"
 
 
 def judge(bench, scripts, **options):
@@ -63,8 +66,8 @@ def test_verdicts_reasons_and_logs(bench):
 
 
 def test_first_cycles_are_exact_in_short_tests_and_on_request(bench):
-    late = f"600\n{CHAIN}''expect-cycle(90,30): OUT <a --> e>."
-    scripts = {"short": f"{CHAIN}''expect-cycle(90,30): OUT <a --> e>.", "late": late}
+    late = f"600\n{RELATION}''expect-cycle(90,30): OUT {IMAGE}."
+    scripts = {"short": f"{RELATION}''expect-cycle(90,30): OUT {IMAGE}.", "late": late}
     scripts["single"] = scripts["short"].replace("90,30", "90,1")
     usual, exact = judge(bench, scripts), judge(bench, scripts, exact_steps=True)
     (cycle,) = usual["single"].steps
@@ -75,8 +78,8 @@ def test_first_cycles_are_exact_in_short_tests_and_on_request(bench):
 
 
 def test_a_question_is_asked_again_without_steering_inference(bench):
-    asked = f"{CHAIN}<a --> e>?\n''expect-cycle(50,1): "
-    found = judge(bench, {"answer": asked + "ANSWER <a --> e>.", "out": asked + "OUT <a --> e>."})
+    asked = f"{RELATION}{IMAGE}?\n''expect-cycle(50,1): "
+    found = judge(bench, {"answer": f"{asked}ANSWER {IMAGE}.", "out": f"{asked}OUT {IMAGE}."})
     assert found["answer"].status == "pass"
     assert found["answer"].steps == found["out"].steps != [1]
 

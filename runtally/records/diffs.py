@@ -20,7 +20,7 @@ Change = Literal[
     "time",
 ]
 
-# Times count as different only past both bounds; docs/benchmarks.md has the measurement behind them.
+# Times count as different only past both bounds; docs/benchmarks.md measures the noise.
 NOISE_RATIO = 2.0
 NOISE_SECONDS = 0.05
 

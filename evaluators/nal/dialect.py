@@ -9,6 +9,7 @@ from functools import cache
 from runtally.evaluators.nal import dialects
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.narsese.syntax import Sentence, Term, expand
+from runtally.evaluators.nal.script import Command, Script
 
 Exchange = Callable[[Sequence[str]], list[Output]]
 
@@ -63,9 +64,13 @@ class Dialect(ABC):
         """Why the replies to an input show that it was not taken as written."""
         return None
 
-    def command(self, name: str, argument: str, earlier: int) -> Sequence[str] | None:
-        """The lines for a command that was sent `earlier` times before; None if it has none."""
-        return [f"*volume={argument}"] if name == "VOL" else None
+    def excuse(self, script: Script) -> str | None:
+        """Why a failure of this script would say nothing about the reasoner's inference."""
+        return None
+
+    def command(self, command: Command, script: Script) -> Sequence[str] | None:
+        """The lines for one of the script's commands; None if the dialect has no such command."""
+        return [f"*volume={command.argument}"] if command.name == "VOL" else None
 
     def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
         """Lines that fetch answers from a reasoner which never volunteers them."""

@@ -1,12 +1,11 @@
 """The BabelNAR `.nal` script language."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from runtally.evaluators.nal.expectation import Expectation, parse_expectation
+from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Expectation, parse_expectation
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.narsese.syntax import Sentence
 from runtally.records.errors import InputError, suggest
@@ -27,7 +26,12 @@ _FORMS = {
     "terminate": "''terminate(if-no-user): message",
 }
 _COMMAND = re.compile(r"(?:'''|'/)\s*([A-Za-z][\w-]*)(.*)")
-_DIRECTIVE = re.compile(r"''(\s*)([^\W\d][\w-]*)\s*(?:\(([^()]*)\))?\s*(?::(.*)|(.*))")
+_DIRECTIVE = re.compile(r"''([^\W\d][\w-]*)\s*(?:\(([^()]*)\))?\s*(?::(.*)|(.*))")
+# Two quotes, then anything that looks meant as a directive rather than as prose.
+_NEAR_DIRECTIVE = re.compile(
+    rf"''(?:\W*(?:expect-|await\s*:|save-outputs|terminate\s*(?:[(:]|$))"
+    rf"|.*:\s*(?:{'|'.join(OUTPUT_TYPES)})\b)"
+)
 _DURATION = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)\s*(?:s|ms|μs|µs|ns)")
 _WHOLE = re.compile(r"[0-9]+")
 _HEADER_FIELD = re.compile(r"(\w+):\s*(.*)")
@@ -136,16 +140,17 @@ def _parse_line(line: str) -> Action | None:
     if command := _COMMAND.fullmatch(line):
         return _command(command[1].upper(), command[2].strip())
     if directive := _DIRECTIVE.fullmatch(line):
-        space, name, arguments, payload, stray = directive.groups()
-        if space and not difflib.get_close_matches(name.lower(), _FORMS, cutoff=0.8):
-            return None
+        name, arguments, payload, stray = directive.groups()
         if name not in _FORMS:
             hint = f"{suggest(name, _FORMS)} A comment begins with a single '."
             raise InputError(f"unknown directive '{name}'", hint=hint)
-        if space or stray:
+        if stray:
             raise _malformed(name)
         listed = [part.strip() for part in arguments.split(",")] if arguments else []
         return _directive(name, listed, (payload or "").strip())
+    if _NEAR_DIRECTIVE.match(line):
+        hint = f"A directive is written as {_FORMS['expect-cycle']} A comment begins with one '."
+        raise InputError("this is neither a directive nor a comment", hint=hint)
     if line.startswith(("‘", "’", "“", "”", '"expect', '"await')):
         raise InputError("the line begins with the wrong kind of quote", hint="Write ' or ''.")
     if not line or line.startswith("'"):

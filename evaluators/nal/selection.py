@@ -32,6 +32,8 @@ def _matching(tests: Sequence[NalTest], query: str) -> list[str]:
     words = query.strip().casefold()
     if exact := [test.id for test in tests if test.id == query.strip()]:
         return exact
+    if alike := [test.id for test in tests if words in (test.id.casefold(), test.group.casefold())]:
+        return alike
     if numbered := _NUMBERED.fullmatch(words):
         return [test.id for test in tests if test.path.stem == numbered[1]]
     if level := _LEVEL.fullmatch(words):
@@ -39,7 +41,6 @@ def _matching(tests: Sequence[NalTest], query: str) -> list[str]:
     return [
         test.id
         for test in tests
-        if words == test.group
-        or fnmatchcase(test.id.casefold(), words)
+        if fnmatchcase(test.id.casefold(), words)
         or (words and words in f"{test.id} {test.title}".casefold())
     ]

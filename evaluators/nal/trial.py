@@ -1,6 +1,6 @@
 """One test on one reasoner."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +39,8 @@ class _Watch:
     matcher: Matcher
     # Each match's place among the outputs, and its cycle if that is known.
     matched: list[tuple[int, int | None]] = field(default_factory=list)
+    # When an answer was first there, if that was between two of the script's pauses.
+    glimpsed: int | None = None
     met: bool | None = None
     steps: int | None = None
     nearest: str | None = None
@@ -49,6 +51,8 @@ def require_expressible(script: Script, dialect: Dialect) -> None:
         try:
             if isinstance(action, Say):
                 dialect.say(action.sentence)
+            elif isinstance(action, Command):
+                dialect.command(action, script)
             elif isinstance(action, Check) and action.expectation.sentence:
                 dialect.check(action.expectation.sentence)
         except Inexpressible as reason:
@@ -78,7 +82,6 @@ class Trial:
         self._read_up_to = 0
         self._cycles = 0
         self._questions: list[str] = []
-        self._commands: Counter[str] = Counter()
 
     @property
     def steps(self) -> list[int]:
@@ -132,15 +135,14 @@ class Trial:
             raise Inexpressible(f"line {line}: {refusal}")
 
     def _command(self, line: int, command: Command) -> None:
-        lines = self._dialect.command(command.name, command.argument, self._commands[command.name])
+        lines = self._dialect.command(command, self._script)
         if lines is None:
             self.warnings.append(
                 f"{self._test.path}:{line}: {command.name} was left out,"
                 f" since {self._dialect.title} has no translation for it"
             )
-        elif lines:
-            self._commands[command.name] += 1
-            self._send(list(lines))
+        else:
+            self._send(lines)
             if command.name == "RES":
                 self._questions.clear()
 
@@ -155,6 +157,8 @@ class Trial:
             spent += check.step
         watch.met = bool(watch.matched)
         if not watch.met:
+            if excuse := self._dialect.excuse(self._script):
+                raise Inexpressible(f"line {watch.line}: {excuse}")
             nearest = watch.matcher.nearest(self._outputs)
             watch.nearest = nearest.line.strip() if nearest else None
             within = f" within {spent} cycles" if spent else ""
@@ -170,23 +174,34 @@ class Trial:
     def _run(self, cycles: int) -> None:
         end = self._cycles + cycles
         while self._cycles < end:
-            waiting = {w.check.expectation.type for w in self._watches.values() if _wants_more(w)}
-            single = waiting and (self._exact or self._cycles < EXACT_CYCLES)
+            single = any(map(_wants_more, self._watches.values())) and (
+                self._exact or self._cycles < EXACT_CYCLES
+            )
             batch = 1 if single else end - self._cycles
             self._cycles += batch
-            asking = "ANSWER" in waiting and self._questions
-            again = self._dialect.ask_again(self._questions) if asking else ()
-            self._send([str(batch), *again], exact=batch == 1)
+            self._send([str(batch)], exact=batch == 1)
+            waiting = (w.check.expectation.type for w in self._watches.values() if _wants_more(w))
+            if self._questions and "ANSWER" in waiting:
+                # Only the script's own pauses count, so that how finely we step changes no verdict.
+                again = self._dialect.ask_again(self._questions)
+                self._send(again, exact=batch == 1, counts=self._cycles == end)
 
-    def _send(self, lines: list[str], *, exact: bool = True) -> list[Output]:
-        replies = self._session.exchange(lines)
+    def _send(
+        self, lines: Sequence[str], *, exact: bool = True, counts: bool = True
+    ) -> list[Output]:
+        replies = self._session.exchange(lines) if lines else []
+        cycle = self._cycles if exact else None
         for watch in self._watches.values():
             for index, output in enumerate(replies, len(self._outputs)):
                 if not _wants_more(watch):
                     break
                 if watch.matcher.matches(output):
-                    watch.matched.append((index, self._cycles if exact else None))
-        self._outputs += replies
+                    watch.glimpsed = cycle if watch.glimpsed is None else watch.glimpsed
+                    if counts:
+                        watch.matched.append((index, watch.glimpsed))
+                        watch.glimpsed = None
+        if counts:
+            self._outputs += replies
         return replies
 
 

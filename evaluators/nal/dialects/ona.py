@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
+from itertools import takewhile
 
 from runtally.evaluators.nal.dialect import Dialect, Exchange, Inexpressible
 from runtally.evaluators.nal.expectation import Output
@@ -17,6 +18,7 @@ from runtally.evaluators.nal.narsese.syntax import (
     Term,
     expand,
 )
+from runtally.evaluators.nal.script import Command, Say, Script
 
 _TYPES = {"Input": "IN", "Derived": "OUT", "Revised": "OUT", "Answer": "ANSWER"}
 _LINE = re.compile(
@@ -26,7 +28,7 @@ _LINE = re.compile(
 _EXECUTED = " executed with args"
 _LACKS = ("=\\>", "=|>", "</>", "<|>", "<\\>", "&|")
 _ASSOCIATIVE = ("&&", "||", "&", "|")
-_OPERATORS = "left right up down say pick drop go activate deactivate".split()  # noqa: SIM905
+_OPERATORS = "^left ^right ^up ^down ^say ^pick ^drop ^go ^activate ^deactivate".split()  # noqa: SIM905
 # Limits of the default build: a term is a binary tree of 64 slots, and a word is cut at 31 bytes.
 _SLOTS = 64
 _WORD_BYTES = 31
@@ -91,16 +93,16 @@ class Ona(Dialect):
             return None
         return f"ONA read it as {echo.narsese}"
 
-    def command(self, name: str, argument: str, earlier: int) -> Sequence[str] | None:
-        if name == "RES":
-            return ["*reset"]
-        if name == "REG":
-            operator = argument.removeprefix("^")
-            if operator in _OPERATORS:
-                return []
-            # Every slot is taken, so a new operator replaces a built-in one, from the last.
-            return [f"*setopname {len(_OPERATORS) - earlier} ^{operator}"]
-        return super().command(name, argument, earlier)
+    def excuse(self, script: Script) -> str | None:
+        for word in sorted(word for sentence in script.sentences for word in _words(sentence)):
+            if not re.match(r"[A-Za-z0-9^]|_$", word):
+                return f"ONA links premises only by words that begin in ASCII, unlike '{word}'"
+        return None
+
+    def command(self, command: Command, script: Script) -> Sequence[str] | None:
+        if command.name == "REG":
+            return _register(command, script)
+        return ["*reset"] if command.name == "RES" else super().command(command, script)
 
     def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
         # Without priming, asking draws no attention and so leaves inference as it was.
@@ -108,6 +110,30 @@ class Ona(Dialect):
 
     def normalise(self, term: Term) -> Term:
         return _flatten(_nest(expand(term)))
+
+
+def _register(command: Command, script: Script) -> list[str]:
+    """Every slot is taken, so a new operator replaces a built-in that the script never uses."""
+    operator = f"^{command.argument.removeprefix('^')}"
+    if operator in _OPERATORS:
+        return []
+    actions = [action for _, action in script.actions]
+    for earlier in reversed(list(takewhile(lambda action: action is not command, actions))):
+        if isinstance(earlier, Say):
+            raise Inexpressible("ONA registers operators only before any input")
+        if isinstance(earlier, Command) and earlier.name == "RES":
+            break
+    registered = dict.fromkeys(
+        f"^{action.argument.removeprefix('^')}"
+        for action in actions
+        if isinstance(action, Command) and action.name == "REG"
+    )
+    used = {*registered, *(word for sentence in script.sentences for word in _words(sentence))}
+    free = [slot for slot, name in enumerate(_OPERATORS, 1) if name not in used]
+    new = [name for name in registered if name not in _OPERATORS]
+    if len(new) > len(free):
+        raise Inexpressible(f"ONA has room for {len(_OPERATORS)} operators")
+    return [f"*setopname {free[-1 - new.index(operator)]} {operator}"]
 
 
 def _nest(term: Term) -> Term:

@@ -86,7 +86,7 @@ class _Parser:
             return self._compound(depth + 1)
         if token in ("{", "["):
             closer = "}" if token == "{" else "]"
-            return Term(token + closer, self._members(closer, depth + 1))
+            return Term(token + closer, self._members(closer, depth + 1, spaces=True))
         return Term(token)
 
     def _statement(self, subject: Term, closer: str, depth: int) -> Term:
@@ -102,14 +102,13 @@ class _Parser:
         head = self.peek()
         if head in _CONNECTORS:
             self._next += 1
-            self._take(",")
-            return _build(head, self._members(")", depth))
+            return _build(head, self._members(")", depth, spaces=not self._take(",")))
         first = self.term(depth)
         if first.head[0] == "^" and not first.parts:
             if self._take(")"):
                 return first
             if self._take(","):
-                return Term(first.head, self._members(")", depth))
+                return Term(first.head, self._members(")", depth, spaces=False))
         if self.peek() in COPULAS:
             return self._statement(first, ")", depth)
         head, parts = self.peek(), [first]
@@ -120,10 +119,12 @@ class _Parser:
         self._close(")")
         return _build(head, tuple(parts))
 
-    def _members(self, closer: str, depth: int) -> tuple[Term, ...]:
+    def _members(self, closer: str, depth: int, *, spaces: bool) -> tuple[Term, ...]:
         members = [self.term(depth)]
-        # ONA separates members with a space alone.
-        while self._take(",") or self.peek() not in (closer, ">", ")", "}", "]", "", *COPULAS):
+        # ONA separates members with spaces. A list that mixes the two has lost a comma.
+        by_commas = self.peek() == ","
+        closers = (">", ")", "}", "]", "", ",", *COPULAS)
+        while self._take(",") if by_commas else spaces and self.peek() not in closers:
             members.append(self.term(depth))
         self._close(closer)
         return tuple(members)

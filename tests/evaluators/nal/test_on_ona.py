@@ -84,12 +84,49 @@ def test_a_question_is_asked_again_without_steering_inference(bench):
     assert found["answer"].steps == found["out"].steps != [1]
 
 
+def test_a_passing_answer_counts_only_at_a_step_however_finely_cycles_run(bench):
+    script = (
+        "<a --> b>?\n<a --> b>. :|:\n<<c --> d> ==> <a --> b>>.\n"
+        "(&&,<c --> d>,<e --> f>,<g --> h>).\n"
+        "''expect-cycle(20,10): ANSWER <a --> b>. %1.00;0.47%"
+    )
+    late = f"{RELATION}{IMAGE}?\n''expect-cycle(90,30): ANSWER {IMAGE}."
+    scripts = {"passing": script, "passing-later": f"600\n{script}", "lasting": late}
+    found = judge(bench, scripts, exact_steps=True)
+    assert [result.status for result in found.values()] == ["pass", "fail", "fail"]
+    assert found["lasting"].steps == [30]
+    assert 1 < first_cycles(found["lasting"])[0] < 30
+
+
+def test_what_ona_cannot_do_for_technical_reasons_is_no_failure(bench):
+    scripts = {
+        "echo": "<a --> 动物>.\n''await: IN <a --> 动物>.",
+        "late": "a.\n'''REG hop\n''await: IN a.",
+        "link": "<a --> 动物>.\n<动物 --> c>.\n''expect-cycle(5,1): OUT <a --> c>.",
+    }
+    found = judge(bench, scripts)
+    assert [result.status for result in found.values()] == ["pass", "skip", "skip"]
+    assert found["late"].message == "line 2: ONA registers operators only before any input"
+
+
+def test_a_test_that_can_no_longer_be_read_is_a_regression(bench):
+    judge(bench, {"one": "a.\n''await: IN a.", "two": "a.\n''await: IN a."})
+    judge(bench, {"two": "a.\n''awiat: IN a."})
+    diff = bench.diff(1, 2)
+    assert (diff.gate_failures(), diff.pairs[0].deltas[-1].delta) == (
+        ["2:ona has 1 regressed"],
+        -0.5,
+    )
+
+
 def test_operations_can_be_registered_and_expected(bench):
     script = (
         "'''REG hop\n<(&/,ready,(^hop,{SELF},fence)) =/> over>.\nready. :|:\nover! :|:\n"
         "''expect-cycle(10,1): EXE (^hop, {SELF}, %s)"
     )
     found = judge(bench, {"right": script % "fence", "wrong": script % "gate"})
+    kept = "'''REG hop\n<(&/,a,^deactivate) =/> g>.\na. :|:\ng! :|:\n''await: EXE (^deactivate)"
+    assert judge(bench, {"kept": kept}, only="kept")["kept"].status == "pass"
     assert (found["right"].status, found["wrong"].status) == ("pass", "fail")
     assert "nearest: EXE (^hop,{SELF},fence)" in found["wrong"].message
 
@@ -123,6 +160,9 @@ def test_list_flags_take_several_words_and_leave_the_suite_its_own(bench):
         write(f"suite/{name}.nal", "a.\n''await: IN a.")
     assert cli("run", "nal", "--reasoner", "x=ona", "--only", "1.0", "1.2", "suite").returncode == 0
     assert [(r.case.key, r.system) for r in bench.cases(1)] == [("1.0", "x"), ("1.2", "x")]
+    write("1.2/9.9.nal", "a.\n''await: IN a.")
+    assert cli("run", "nal", "--jobs", 1, "suite", "--skip", "1.0", "1.2").returncode == 0
+    assert [result.case.key for result in bench.cases(2)] == ["1.1"]
 
 
 def test_reasoners_are_listed_and_checked(bench):

@@ -10,7 +10,7 @@ def test_the_whole_language():
     text = """
         ' a comment
         '// a command that was commented out
-        '' so is this
+        '' wait for it: so is this
         ''sleep: 200ms
         '''vol 100
         '/CYC 3
@@ -41,7 +41,10 @@ def test_the_whole_language():
     ("line", "message"),
     [
         ("''expect-cylce(10,1): OUT a.", "Did you mean 'expect-cycle'"),
-        ("'' expect-cycle(10,1): OUT a.", "malformed expect-cycle"),
+        ("'' expect-cycle(10,1): OUT a.", "neither a directive"),
+        ("'' expect cycle(10,1): OUT a.", "neither a directive"),
+        ("''''expect-cycle(10,1): OUT a.", "neither a directive"),
+        ("''-expect: OUT a.", "neither a directive"),
         ("'''expect-cycle(10,1): OUT a.", "two quotes"),
         ("''expect-cycle(10): OUT a.", "malformed"),
         ("''expect-cycle(10,0): OUT a.", "at least 1"),

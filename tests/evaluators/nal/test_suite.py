@@ -77,6 +77,15 @@ def test_selection(gather, only, skip, ids):
     assert " ".join(test.id for test in select(gather("."), only, skip)[0]) == ids
 
 
+def test_an_id_or_a_group_ends_the_search(gather):
+    for name in ("7.6", "nal7.6", "loose"):
+        write(f"{name}.nal", f"' rule: another\n{echo_test('a')}")
+    found = [
+        [test.id for test in select(gather("."), [query], [])[0]] for query in ("NAL7.6", "other")
+    ]
+    assert found == [["nal7.6"], ["loose"]]
+
+
 def test_a_query_that_finds_nothing_is_never_silent(gather):
     write("2.10.nal", echo_test("a"))
     with pytest.raises(InputError, match=r"no test matches '2\.1'"):

@@ -25,6 +25,7 @@ CREATE TABLE runs (
     settings TEXT NOT NULL,
     count_names TEXT NOT NULL,
     metrics TEXT NOT NULL,
+    headline TEXT NOT NULL,
     host TEXT NOT NULL,
     folder TEXT NOT NULL,
     config TEXT,
@@ -74,6 +75,7 @@ CREATE TABLE results (
     message TEXT NOT NULL,
     detail TEXT,
     logs TEXT,
+    answer TEXT NOT NULL,
     PRIMARY KEY (run_id, position, system)
 ) WITHOUT ROWID;
 
@@ -99,6 +101,13 @@ CREATE TABLE tasks (
     finished INTEGER NOT NULL,
     PRIMARY KEY (run_id, key)
 ) WITHOUT ROWID;
+
+CREATE TABLE records (
+    run_id INTEGER NOT NULL REFERENCES runs (id),
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (run_id, name)
+);
 
 CREATE TABLE texts (
     sha256 TEXT NOT NULL,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
+from runtally.records.breakdowns import Breakdown, Finding, RunView
 from runtally.records.cases import Batch, Case, CaseView, Result
 from runtally.records.errors import InputError
 from runtally.records.metrics import Metric
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch",
+    "Breakdown",
     "Case",
     "CaseView",
     "Context",
     "Evaluator",
+    "Finding",
     "Input",
     "InputError",
     "Layout",
@@ -35,6 +38,7 @@ __all__ = [
     "Options",
     "Plan",
     "Result",
+    "RunView",
     "Suggestion",
     "System",
     "Task",
@@ -115,6 +119,7 @@ class Evaluator(ABC):
     tools: Sequence[Tool] = ()
     # The options of each run that `runtally demo` makes.
     demos: Sequence[Mapping[str, Any]] = ()
+    has_breakdowns = False
 
     @abstractmethod
     def plan(self, options: Options, context: Context) -> Plan:
@@ -123,6 +128,10 @@ class Evaluator(ABC):
     @abstractmethod
     def render(self, view: CaseView) -> "RenderableType":
         """Show one case from what was stored: the input files may be gone."""
+
+    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
+        """Analyse one system from what was stored. Set `has_breakdowns` too."""
+        return ()
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
         """The choices for a pickable option, given the others as they stand."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
 from runtally.plugin import Context
+from runtally.records.breakdowns import Breakdown, Finding, RunView
 from runtally.records.cases import ALL, STATUSES, CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
@@ -120,15 +121,33 @@ class Workbench:
         for name in statuses:
             if name not in STATUSES:
                 raise InputError(f"there is no status '{name}'", hint=suggest(name, STATUSES))
-        if group not in (None, ALL, *found.groups):
-            hint = suggest(group or "", found.groups)
-            raise InputError(f"run {found.id} has no group '{group}'", hint=hint)
+        found.require_group(group)
         with self._store() as store:
             if case is not None and not cases.case_positions(store, found, CaseFilter(key=case)):
                 hint = f"'runtally cases {found.id}' lists them."
                 raise InputError(f"run {found.id} has no case '{case}'", hint=hint)
-        wanted = CaseFilter([system] if system else [], statuses, group, case, tag, search)
-        return cases.each_result(self.path, found, wanted, logs=logs)
+            wanted = CaseFilter([system] if system else [], statuses, group, case, tag, search)
+            positions = cases.case_positions(store, found, wanted)
+        return cases.each_result(self.path, found, positions, wanted, logs=logs)
+
+    def breakdowns(
+        self, run: Reference, *, group: str | None = None
+    ) -> dict[str, Sequence[Breakdown]]:
+        """The evaluator's own tables for each system, such as its commonest confusions."""
+        found = self.show(run)
+        found.require_group(group)
+        evaluator = load_evaluator(found.evaluator)
+        if not evaluator.has_breakdowns:
+            raise InputError(f"{found.evaluator} runs have no breakdowns")
+        with self._store() as store:
+            records = runs.read_records(store, found.id)
+        view = RunView(records, self._read_text, None if group == ALL else group)
+        return {system: evaluator.break_down(view, system) for system in found.systems}
+
+    def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:
+        """A system's results on the cases that a row of a breakdown stands for."""
+        found, _ = self._resolve(f"{self._resolve(run)[0].uuid}:{system}")
+        return cases.each_result(self.path, found, finding.positions, CaseFilter([system]))
 
     def diff(self, *compared: Reference, level: int = 2) -> "Diff":
         """Compare the systems of one run, or several runs system by system."""
@@ -165,6 +184,10 @@ class Workbench:
 
     def _store(self) -> AbstractContextManager[Store]:
         return open_store(self.path)
+
+    def _read_text(self, digest: str) -> bytes:
+        with self._store() as store:
+            return read_text(store, digest)
 
     def _resolve(self, reference: Reference) -> tuple[Run, str | None]:
         with self._store() as store:
@@ -212,7 +235,3 @@ class Browser(Workbench):
             return None
         with self._store() as store:
             return file.st_mtime_ns, file.st_size, runs.open_runs(store)
-
-    def _read_text(self, digest: str) -> bytes:
-        with self._store() as store:
-            return read_text(store, digest)

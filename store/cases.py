@@ -55,17 +55,16 @@ def results_at(
                 message=row["message"],
                 detail=from_json(row["detail"]),
                 logs=_logs(store, row) if logs else None,
+                answer=row["answer"],
             )
         )
     return results
 
 
 def each_result(
-    path: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
+    path: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
     """The store is closed between pages, so an iterator may be left half read."""
-    with open_store(path) as store:
-        positions = case_positions(store, run, wanted)
     size = 1 if logs else _PAGE
     for start in range(0, len(positions), size):
         with open_store(path) as store:

@@ -31,7 +31,9 @@ from runtally.store.parquet import attach_run, connect, named_sql
 from runtally.store.sides import Chosen, arrange
 
 _PAGE = 20_000
-_CELL_COLUMNS = "position, key, name, fingerprint, status, steps, seconds, grp, answer, measured"
+_CELL_COLUMNS = (
+    "position, key, name, fingerprint, status, steps, seconds, grp, score, answer, measured"
+)
 
 
 class Diff:
@@ -206,17 +208,16 @@ def _filled(sums: dict[str, Sums], groups: list[str], side: Side) -> dict[str, S
 
 
 def _lost_metrics(pair: Pair) -> list[str]:
-    """The headline metric if it is undefined, and any other that was defined before."""
+    """The metrics that had a value and have none now; all of them, if none has."""
 
     def overall(side: Side) -> dict[str, float | None]:
         scores = side.run.metrics
         return {s.name: s.value for s in scores if (s.system, s.group) == (side.system, ALL)}
 
     before, after = overall(pair.base), overall(pair.other)
-    deltas = [delta for delta in pair.deltas if delta.group == ALL]
-    return [
-        delta.name
-        for delta in deltas
-        if (delta is deltas[0] or before.get(delta.name) is not None)
-        and (delta.delta is None or after.get(delta.name) is None)
-    ]
+    major = {metric.name for metric in pair.other.run.layout.metrics if not metric.minor}
+    deltas = {d.name: d.delta for d in pair.deltas if d.group == ALL and d.name in major}
+    undefined = [name for name, delta in deltas.items() if None in (delta, after.get(name))]
+    if len(undefined) == len(deltas):
+        return undefined
+    return [name for name in undefined if before.get(name) is not None]

@@ -82,7 +82,8 @@ def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:
     after = (-(1 << 63), -1)
     while page := store.db.conn.execute(
         """SELECT r.position, r.system, c.key, c.name, c.fingerprint, r.status, r.steps, r.seconds,
-               ifnull(r.group_counts, r.counts), c.grp, r.counts, 1, r.group_counts IS NOT NULL
+               r.answer, ifnull(r.group_counts, r.counts), c.grp, r.counts, 1,
+               r.group_counts IS NOT NULL
            FROM results AS r JOIN cases AS c USING (run_id, position)
            WHERE r.run_id = ? AND (r.position, r.system) > (?, ?)
            ORDER BY r.position, r.system LIMIT ?""",
@@ -91,7 +92,7 @@ def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:
         after = page[-1][:2]
         for row in page:
             if row[-1]:
-                for index, (group, counts) in enumerate(from_json(row[8]).items()):
-                    yield (*row[:9], group, to_json(counts), int(index == 0))
+                for index, (group, counts) in enumerate(from_json(row[9]).items()):
+                    yield (*row[:10], group, to_json(counts), int(index == 0))
             else:
                 yield row[:-1]

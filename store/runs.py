@@ -4,6 +4,7 @@ import contextlib
 import re
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
 
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric
@@ -16,7 +17,7 @@ from runtally.store.texts import drop_texts
 _ID = re.compile(r"[0-9]{1,18}")
 _LAST = re.compile(r"last(?:~([0-9]{0,9}))?")
 _LISTED = "'runtally runs' lists them."
-_RUN_TABLES = ("results", "cases", "tallies", "tasks", "run_texts", "inputs", "systems")
+_RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
 
 
 def check_label(label: str) -> None:
@@ -86,6 +87,7 @@ def read_run(store: Store, run_id: int) -> Run:
             counts=from_json(row["count_names"]),
             metrics=[Metric(**fields) for fields in from_json(row["metrics"])],
             settings=from_json(row["settings"]),
+            headline=row["headline"],
         )
         # Asked inside the snapshot: a writer cannot end, and drop its lock, while we read.
         status = _status(store, row)
@@ -122,6 +124,11 @@ def read_runs(store: Store, ids: Sequence[int]) -> list[Run]:
 def read_inputs(store: Store, run_id: int) -> list[Input]:
     rows = store.rows("SELECT path, sha256 FROM inputs WHERE run_id = ? ORDER BY path", [run_id])
     return [Input(*row) for row in rows]
+
+
+def read_records(store: Store, run_id: int) -> dict[str, Any]:
+    rows = store.rows("SELECT name, value FROM records WHERE run_id = ? ORDER BY name", [run_id])
+    return {row["name"]: from_json(row["value"]) for row in rows}
 
 
 def remove_run(store: Store, run: Run) -> None:

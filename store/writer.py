@@ -48,6 +48,7 @@ class _Pending:
 
     cases: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     results: list[tuple[Any, ...]] = field(default_factory=list)
+    records: list[tuple[Any, ...]] = field(default_factory=list)
     tallies: list[Placed] = field(default_factory=list)
     texts: PendingTexts = field(default_factory=PendingTexts)
     tasks: set[str] = field(default_factory=set)
@@ -102,13 +103,16 @@ class RunWriter:
                 result.message,
                 _optional_json(result.detail),
                 self._keep_logs(result.logs) if result.logs else None,
+                result.answer,
             )
             for result in batch.results
         ]
+        records = [(run_id, name, to_json(value)) for name, value in (batch.records or {}).items()]
         for text in batch.texts:
             pending.texts.add(text)
         pending.cases |= cases
         pending.results += results
+        pending.records += records
         pending.tallies += tallies
         pending.tasks.add(task)
         self.task(task).batches += 1
@@ -149,8 +153,8 @@ class RunWriter:
             )
             connection.executemany(
                 """INSERT INTO results (run_id, position, system, status, counts, group_counts,
-                       steps, seconds, message, detail, logs)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                       steps, seconds, message, detail, logs, answer)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                 pending.results,
             )
             connection.executemany(
@@ -159,6 +163,9 @@ class RunWriter:
                     (self.run.id, key, self._tasks[key].batches, self._tasks[key].finished)
                     for key in pending.tasks
                 ],
+            )
+            connection.executemany(
+                "INSERT INTO records (run_id, name, value) VALUES (?, ?, ?)", pending.records
             )
             write_tallies(self._store, self.run.id, self.run.layout, pending.tallies)
             pending.texts.write(self._store, self.run.id)
@@ -239,6 +246,7 @@ def _header(new: NewRun, uuid: str) -> dict[str, Any]:
         "settings": to_json(new.layout.settings),
         "count_names": to_json(new.layout.counts),
         "metrics": to_json([asdict(metric) for metric in new.layout.metrics]),
+        "headline": new.layout.main_metric.name,
         "versions": to_json(new.provenance.versions),
     }
 

@@ -71,23 +71,32 @@ class DeclaredCommand(Command):
         return super().parse_args(ctx, self._repeat_list_flags(args))
 
     def _repeat_list_flags(self, words: list[str]) -> list[str]:
-        """Read `--only a b` as `--only a --only b`, leaving the positionals their own words."""
+        """Read `--only a b` as `--only a --only b`.
+
+        Until a positional has been given, it may claim a word and so end the list.
+        """
         lists = {_flag(o) for o in self._options if o.many and not o.positional}
-        positionals = [option for option in self._options if option.positional]
+        valued = {
+            name
+            for p in self.params
+            if isinstance(p, click.Option) and not p.is_flag
+            for name in p.opts
+        }
+        claims = [option.claims for option in self._options if option.positional]
         spread: list[str] = []
-        flag, has_value = None, False
+        flag, wants_value = None, False
         for index, word in enumerate(words):
-            if word == "--":
+            if wants_value:
+                wants_value = False
+            elif word == "--":
                 return spread + words[index:]
-            if word.startswith("-"):
+            elif word.startswith("-") and word != "-":
                 name, equals, _ = word.partition("=")
-                flag, has_value = (name if name in lists else None), bool(equals)
-            elif flag and not has_value:
-                has_value = True
-            elif flag and not any(option.claims(word) for option in positionals):
+                flag, wants_value = (name if name in lists else None), name in valued and not equals
+            elif flag and not any(claim(word) for claim in claims):
                 spread.append(flag)
             else:
-                flag = None
+                flag, claims = None, []
             spread.append(word)
         return spread
 
@@ -110,10 +119,11 @@ def _parameter(option: Option) -> click.Parameter:
             required=option.required,
             metavar=metavar if option.required else f"[{metavar}]",
         )
+    flags = [_flag(option), *([f"-{option.short}"] if option.short else [])]
     if option.kind == "flag":
-        return click.Option([_flag(option)], is_flag=True, default=None, help=option.help)
+        return click.Option(flags, is_flag=True, default=None, help=option.help)
     return click.Option(
-        [_flag(option)],
+        flags,
         multiple=option.many,
         required=option.required,
         metavar=_metavar(option) + (" ..." if option.many else ""),

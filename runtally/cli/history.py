@@ -1,5 +1,6 @@
 """Commands on recorded runs: runs, show, cases, diff and rm."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
 
@@ -7,7 +8,7 @@ import click
 
 from runtally.cli import output
 from runtally.cli.command import Command, json_option, workbench
-from runtally.records.cases import STATUSES
+from runtally.records.cases import STATUSES, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 
@@ -20,7 +21,9 @@ def _limit_option(noun: str) -> click.Option:
     return click.Option(["--limit"], type=click.IntRange(min=1), metavar="N", help=text)
 
 
-def print_run(run: Run, as_json: bool) -> None:
+def print_run(
+    run: Run, as_json: bool, metrics: Sequence[str] = (), group: str | None = None
+) -> None:
     output.warn(run.caveats)
     if as_json:
         inputs = [asdict(file) for file in workbench().inputs(run)]
@@ -28,7 +31,26 @@ def print_run(run: Run, as_json: bool) -> None:
     else:
         from runtally.views.runs import run_report
 
-        output.show(run_report(run))
+        output.show(run_report(run, metrics, group))
+
+
+def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -> None:
+    """With their logs, if they were read with them."""
+    from runtally.views.cases import logs_report, results_table
+
+    if as_json:
+        for result in islice(results, limit):
+            logs = {} if result.logs is None else {"logs": result.logs}
+            output.print_json(result.to_json() | logs)
+        return
+    shown = list(islice(results, limit or _TABLE_ROWS))
+    if not shown:
+        output.tell("No result matches.")
+        return
+    output.show(results_table(shown))
+    output.show(logs_report(shown))
+    if next(results, None):
+        output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
 
 
 @click.command(cls=Command, params=[_limit_option("runs"), json_option])
@@ -55,9 +77,11 @@ def runs(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
 
 @click.command(cls=Command, params=[json_option])
 @click.argument("reference", metavar="RUN")
-def show(reference: str, as_json: bool) -> None:
-    """Show a run's scores."""
-    print_run(workbench().show(reference), as_json)
+@click.option("--metric", "metrics", multiple=True, help="Show this one by group. May be repeated.")
+@click.option("--group", help="Show this group's metrics.")
+def show(reference: str, metrics: tuple[str, ...], group: str | None, as_json: bool) -> None:
+    """Show a run's scores. JSON always has every metric and group."""
+    print_run(workbench().show(reference), as_json, metrics, group)
 
 
 @click.command(cls=Command, params=[_limit_option("results"), json_option])
@@ -80,7 +104,7 @@ def cases(
     as_json: bool,
 ) -> None:
     """List a run's results, or show one case in full."""
-    from runtally.views.cases import case_report, case_title, logs_report, results_table
+    from runtally.views.cases import case_report, case_title, logs_report
 
     if tag is not None and "=" not in tag:
         raise InputError(f"'{tag}' is not a tag", hint="Write --tag NAME=VALUE.")
@@ -96,22 +120,14 @@ def cases(
         logs=logs,
     )
     output.warn(run.caveats[:1] if run.status != "finished" else [])
-    if as_json:
-        for result in islice(results, limit):
-            output.print_json(result.to_json() | ({"logs": result.logs} if logs else {}))
-        return
-    shown = list(islice(results, limit or _TABLE_ROWS))
-    if not shown:
-        output.tell("No result matches.")
-    elif case is None:
-        output.show(results_table(shown))
-    else:
+    if case is None or as_json:
+        print_results(results, limit, as_json)
+    elif shown := list(results):
         output.show(case_title(shown[0].case).append("\n"))
         output.show(case_report(run.evaluator, bench.case_view(shown)))
-    if logs:
         output.show(logs_report(shown))
-    if next(results, None):
-        output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
+    else:
+        output.tell("No result matches.")
 
 
 @click.command(cls=Command, params=[_limit_option("differences"), json_option])
@@ -123,7 +139,9 @@ def cases(
     metavar="1|2|3",
     help="List differences in 1: who passed; 2: also steps or score (default); 3: also time.",
 )
-@click.option("--fail-on-regression", is_flag=True, help="Exit with 1 if a pass was lost.")
+@click.option(
+    "--fail-on-regression", is_flag=True, help="Exit with 1 if a pass became fail or error."
+)
 def diff(
     references: tuple[str, ...],
     level: int,

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from runtally.cli import history, output, running
+from runtally.cli.breakdown import breakdown
 from runtally.cli.command import shared_parameters, workbench
 from runtally.cli.tools import ToolGroup
 from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError
@@ -64,7 +65,7 @@ def runtally(context: click.Context) -> None:
 
 for command in (
     *(running.run, running.resume, running.cancel, running.demo),
-    *(history.runs, history.show, history.cases, history.diff, history.rm),
+    *(history.runs, history.show, history.cases, breakdown, history.diff, history.rm),
     *map(ToolGroup, evaluator_names()),
 ):
     if command.name not in runtally.commands:

@@ -1,7 +1,6 @@
 """`runtally.hjson`: named reasoners, models and jobs."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,6 @@ from runtally.records.errors import InputError, raise_together
 
 FILE_NAME = "runtally.hjson"
 SECTIONS = ("reasoners", "models", "jobs")
-
-_TRAILING_COMMENT = re.compile(r"\s(#|//)")
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     file = load_hjson(path)
-    raise_together([*file.unknown_keys(SECTIONS), *_swallowed_comments(file, file.data, ())])
+    raise_together([*file.unknown_keys(SECTIONS), *file.swallowed_comments()])
     entries = (_entry(file, section, name) for section in SECTIONS for name in file.table(section))
     return Config(path, tuple(entries))
 
@@ -63,21 +60,3 @@ def _entry(file: HjsonFile, section: str, name: str) -> Entry:
         where = file.where(section, name, "enabled")
         raise InputError(f"'enabled' is '{enabled}'", where=where, hint="Write true or false.")
     return Entry(section, name, enabled, values, file)
-
-
-def _swallowed_comments(file: HjsonFile, value: Any, keys: tuple[str, ...]) -> Iterator[InputError]:
-    """In hjson, a comment after text without quotes becomes part of that text."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _swallowed_comments(file, item, (*keys, key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _swallowed_comments(file, item, keys)
-    elif isinstance(value, str) and _TRAILING_COMMENT.search(value):
-        unquoted = rf"(?:^|[:\[,])[ \t]*{re.escape(value)}[ \t]*$"
-        if "\n" not in value and re.search(unquoted, file.text, re.MULTILINE):
-            yield InputError(
-                f"the comment would become part of the value '{value}'",
-                where=file.where(*keys),
-                hint="Put the value in quotes, or the comment on a line of its own.",
-            )

@@ -1,7 +1,7 @@
 """The one hjson loader. It refuses what the library would misread in silence."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, digest
 
 _QUOTING_HINT = 'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
+_TRAILING_COMMENT = re.compile(r"\s(#|//)")
 
 
 class _Numeral(str):
@@ -67,6 +68,9 @@ class HjsonFile:
             if key not in names
         ]
 
+    def swallowed_comments(self) -> list[InputError]:
+        return list(_swallowed_comments(self, self.data, ()))
+
 
 def load_hjson(path: Path) -> HjsonFile:
     raw = read_bytes(path)
@@ -109,3 +113,21 @@ def _plain(value: Any) -> Any:
 
 def _key_pattern(key: str) -> re.Pattern[str]:
     return re.compile(rf"""(?:^|[{{,])[ \t]*["']?{re.escape(key)}["']?[ \t]*:""", re.MULTILINE)
+
+
+def _swallowed_comments(file: HjsonFile, value: Any, keys: tuple[str, ...]) -> Iterator[InputError]:
+    """In hjson, a comment after text without quotes becomes part of that text."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _swallowed_comments(file, item, (*keys, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _swallowed_comments(file, item, keys)
+    elif isinstance(value, str) and _TRAILING_COMMENT.search(value):
+        unquoted = rf"(?:^|[:\[,])[ \t]*{re.escape(value)}[ \t]*$"
+        if "\n" not in value and re.search(unquoted, file.text, re.MULTILINE):
+            yield InputError(
+                f"the comment would become part of the value '{value}'",
+                where=file.where(*keys),
+                hint="Put the value in quotes, or the comment on a line of its own.",
+            )

@@ -15,9 +15,13 @@ def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
     return name, value
 
 
+def stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz") or path.name).stem
+
+
 def default_names(paths: Sequence[Path]) -> list[str]:
     """Each folder's name or file's stem; where those collide, the parts that differ."""
-    names = [path.name if path.is_dir() else path.stem for path in paths]
+    names = [path.name if path.is_dir() else stem(path) for path in paths]
     namesakes = defaultdict(list)
     for index, name in enumerate(names):
         namesakes[name].append(index)

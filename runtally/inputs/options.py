@@ -30,6 +30,7 @@ class Option:
     choices: Sequence[str] = ()
     positive: bool = False
     metavar: str | None = None
+    short: str | None = None
     pickable: bool = False
     claims: Callable[[str], bool] = os.path.exists
 
@@ -58,6 +59,10 @@ def read_options(
 
 def read_entry(declared: Sequence[Option], entry: Entry) -> dict[str, Any]:
     """Read an entry of the configuration, naming the line of any fault."""
+    for option in declared:
+        if option.positional and entry.values.get(option.name, True) in (None, []):
+            hint = "Give it a value, or leave the key out."
+            raise InputError(f"'{option.name}' is empty", where=entry.where(option.name), hint=hint)
     switch = Option("enabled", "Set to false to switch this off.", "flag")
     values = read_options([*declared, switch], entry.values, entry.where)
     del values[switch.name]
@@ -91,6 +96,8 @@ def _read_one(option: Option, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike):
             raise InputError(f"must be text, not {value!r}", hint="Put it in quotes.")
         text = os.fspath(value)
+        if not text and (option.many or option.required):
+            raise InputError("has an empty value")
         if option.choices and text not in option.choices:
             raise InputError(f"cannot be '{text}'", hint=suggest(text, option.choices))
         return text

@@ -32,7 +32,8 @@ class Result:
     """One cell of the table.
 
     `counts` go to the case's group, unless `group_counts` divides them among several groups.
-    A system that lacks the case's input altogether has `counts=None`.
+    A system that lacks the case's input altogether has `counts=None`. `answer` is a hash of the
+    output, by which diff tells two wrong answers with equal counts apart.
     """
 
     system: str
@@ -45,6 +46,7 @@ class Result:
     message: str = ""
     detail: Any = None
     logs: Mapping[str, str] | None = None
+    answer: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -63,11 +65,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Batch:
-    """Results that are committed together, with the texts that their details name by digest."""
+    """Results that are committed together, with the texts that their details name by digest.
+
+    `records` are JSON values that belong to the run as a whole, each under a name of its own.
+    """
 
     results: Sequence[Result]
     texts: Sequence[bytes] = ()
     warnings: Sequence[str] = ()
+    records: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ Change = Literal[
     "edited",
     "steps",
     "score",
+    "output",
     "status",
     "time",
 ]

@@ -42,13 +42,20 @@ class Interrupted(KeyboardInterrupt):
         self.run_id = run_id
 
 
+class _Faults(InputError):
+    def __init__(self, faults: Sequence[InputError]) -> None:
+        listed = "".join(f"\n  {fault}" for fault in faults)
+        super().__init__(f"{len(faults)} faults in the input:{listed}")
+        self.faults = faults
+
+
 def raise_together(faults: Sequence[InputError]) -> None:
     """Report every fault at once, so that nobody mends them one run at a time."""
-    if len(faults) == 1:
-        raise faults[0]
-    if faults:
-        listed = "".join(f"\n  {fault}" for fault in faults)
-        raise InputError(f"{len(faults)} faults in the input:{listed}")
+    single = [one for fault in faults for one in getattr(fault, "faults", [fault])]
+    if len(single) == 1:
+        raise single[0]
+    if single:
+        raise _Faults(single)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

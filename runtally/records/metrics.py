@@ -16,6 +16,7 @@ class Metric:
 
     `counts` maps the names that the metric shows to the plan's count names. `overall` says whether
     `all` pools the groups' counts or averages their scores. `systems` limits whom it applies to.
+    Tables leave a `minor` one out unless it is asked for.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Metric:
     higher_is_better: bool = True
     overall: Literal["pool", "mean"] = "pool"
     systems: Sequence[str] | None = None
+    minor: bool = False
 
     def applies_to(self, system: str) -> bool:
         return self.systems is None or system in self.systems

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from runtally.records.cases import ALL, Counts
+from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score, Sums, score
 
 RunStatus = Literal["running", "finished", "interrupted", "failed"]
@@ -47,6 +48,12 @@ class Layout:
     counts: Sequence[str]
     metrics: Sequence[Metric]
     settings: Mapping[str, str]
+    headline: str = ""
+
+    @property
+    def main_metric(self) -> Metric:
+        """The one named as `headline`, or else the first."""
+        return next((m for m in self.metrics if m.name == self.headline), self.metrics[0])
 
     @property
     def signature(self) -> str:
@@ -131,6 +138,11 @@ class Run:
             if metric.applies_to(system)
             for scored in score(metric, system, by_group)
         ]
+
+    def require_group(self, group: str | None) -> None:
+        if group not in (None, ALL, *self.groups):
+            hint = suggest(group or "", self.groups)
+            raise InputError(f"run {self.id} has no group '{group}'", hint=hint)
 
     @property
     def progress(self) -> str:

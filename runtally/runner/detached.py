@@ -71,7 +71,7 @@ def _serve() -> None:
         if "resume" in order:
             resume_run(Path(order["store"]), order["resume"], order["jobs"], on_progress)
         else:
-            start_run(Path(order["store"]), Request(**order["request"]), on_progress)
+            start_run(Path(order["store"]), Request(**order["request"]), on_progress, watched=False)
     except RuntallyError as error:
         answer(kind=type(error).__name__, message=error.message, where=error.where, hint=error.hint)
     except Interrupted:

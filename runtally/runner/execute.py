@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
 
@@ -17,7 +19,7 @@ from runtally.runner.pump import pump
 from runtally.runner.registry import evaluator_version
 from runtally.runner.request import Request
 from runtally.store.database import Store, from_json, open_store, to_json
-from runtally.store.runs import check_label, read_inputs, read_run
+from runtally.store.runs import check_label, read_inputs, read_run, remove_run
 from runtally.store.writer import NewRun, RunWriter, begin_run, continue_run
 
 # Called often, with the run's id, the results done, and their total if it is known.
@@ -27,9 +29,13 @@ OnProgress = Callable[[int, int, int | None], None]
 _MOST_DEFAULT_JOBS = 4
 
 
-def start_run(path: Path, request: Request, on_progress: OnProgress | None = None) -> Run:
+def start_run(
+    path: Path, request: Request, on_progress: OnProgress | None = None, *, watched: bool = True
+) -> Run:
+    """Bad input leaves no run behind, unless nobody is there to read the error."""
     check_label(request.label or "")
     plan = request.plan()
+    _require_utf8([to_json(asdict(request)), *(file.path for file in plan.inputs)])
     jobs = request.jobs or _default_jobs()
     new = NewRun(
         evaluator=request.evaluator,
@@ -43,8 +49,13 @@ def start_run(path: Path, request: Request, on_progress: OnProgress | None = Non
         warnings=plan.warnings,
     )
     with open_store(path, create=True) as store, _stop_on_signals() as stop:
-        with begin_run(store, new) as writer:
-            _execute(plan, writer, jobs, stop, on_progress)
+        try:
+            with begin_run(store, new) as writer:
+                _execute(plan, writer, jobs, stop, on_progress)
+        except InputError:
+            if watched:
+                remove_run(store, writer.run)
+            raise
         return read_run(store, writer.run.id)
 
 
@@ -96,6 +107,13 @@ def _execute(
         raise RunFailed(f"run {run_id} failed: {reason.rstrip('.')}", hint=hint) from error
     if not whole:
         raise Interrupted(run_id)
+
+
+def _require_utf8(texts: list[str]) -> None:
+    for text in texts:
+        if found := re.search(r'[^"]{0,60}[\ud800-\udfff][^"]{0,60}', text):
+            shown = os.fsencode(found[0]).decode(errors="backslashreplace")
+            raise InputError(f"'{shown}' is not UTF-8, so it cannot be recorded", hint="Rename it.")
 
 
 def _require_unchanged(store: Store, run: Run, plan: Plan) -> None:

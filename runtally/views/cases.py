@@ -11,14 +11,19 @@ from runtally.display import duration, one_line, plain, status_text, steps_text,
 from runtally.records.cases import Case, CaseView, Result, Status
 from runtally.runner.registry import evaluator_names, load_evaluator
 
+_LONGEST_TITLE = 50
+
 
 def outcome_text(status: Status, steps: Sequence[int] | None) -> Text:
     return status_text(status, f"{status} {steps_text(steps)}".rstrip())
 
 
-def results_table(results: Iterable[Result]) -> Table:
-    listing = table("Case", "System", "Status", "Steps", "Time", "Name, and why not", right=[3, 4])
-    for column in listing.columns[2:5]:
+def results_table(results: Sequence[Result]) -> Table:
+    timed = any(result.steps is not None or result.seconds is not None for result in results)
+    effort = ["Steps", "Time"] if timed else []
+    right = range(3, 3 + len(effort))
+    listing = table("Case", "System", "Status", *effort, "Name, and why not", right=right)
+    for column in listing.columns[2:-1]:
         column.no_wrap = True
     for result in results:
         words = [one_line(result.case.name), one_line(result.message, "dim")]
@@ -26,15 +31,20 @@ def results_table(results: Iterable[Result]) -> Table:
             one_line(result.case.key),
             one_line(result.system),
             status_text(result.status),
-            steps_text(result.steps),
-            duration(result.seconds),
+            *([steps_text(result.steps), duration(result.seconds)] if timed else []),
             Text("\n").join(filter(None, words)),
         )
     return listing
 
 
+def _brief(name: str) -> str:
+    return name if len(name) <= _LONGEST_TITLE else f"{name[: _LONGEST_TITLE - 1]}…"
+
+
 def case_title(case: Case) -> Text:
-    return Text("  ").join([one_line(case.key, "bold"), one_line(case.group), one_line(case.name)])
+    return Text("  ").join(
+        [one_line(case.key, "bold"), one_line(case.group), one_line(_brief(case.name))]
+    )
 
 
 def case_report(evaluator: str, view: CaseView) -> RenderableType:

@@ -13,7 +13,7 @@ from runtally.display import counted, duration, one_line, plain, status_text, ta
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
 from runtally.views.cases import outcome_text
-from runtally.views.runs import score_text, totals_table
+from runtally.views.runs import score_text, scores_table, totals_table
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
@@ -30,10 +30,10 @@ def pair_line(pair: Pair) -> Text:
         if count or heading in _CHANGE_STYLES
     ]
     line += Text(", ").join(counts)
-    headline = next((delta for delta in pair.deltas if delta.group == ALL), None)
+    main = pair.other.run.layout.main_metric.name
+    headline = next((d for d in pair.deltas if (d.name, d.group) == (main, ALL)), None)
     if headline:
-        points = "n/a" if headline.delta is None else f"{headline.delta * 100:+.2f} pts"
-        line += one_line(f"; {headline.name} {points}")
+        line += one_line(f"; {headline.name} {_points(headline.delta)}")
     return line
 
 
@@ -69,6 +69,9 @@ def systems_report(diff: "Diff") -> RenderableType:
         if (tally.system, tally.group) == (side.system, ALL)
     ]
     parts: list[RenderableType] = [_scores_table(diff.sides), "", totals_table(whole)]
+    major = [metric.name for metric in diff.sides[0].run.layout.metrics if not metric.minor]
+    if len(major) > 1:
+        parts[1:1] = ["", _deltas_table(diff.pairs, major)]
     efforts = [
         (side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None
     ]
@@ -102,8 +105,18 @@ def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
     return Group(*parts)
 
 
+def _points(delta: float | None) -> str:
+    return "n/a" if delta is None else f"{delta * 100:+.2f} pts"
+
+
+def _deltas_table(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
+    columns = [{d.name: d.delta for d in pair.deltas if d.group == ALL} for pair in pairs]
+    rows = ([one_line(name), *(Text(_points(c.get(name))) for c in columns)] for name in names)
+    return scores_table("Change", [f"{p.base.label} → {p.other.label}" for p in pairs], rows)
+
+
 def _scores_table(sides: Sequence[Side]) -> Table:
-    metric = sides[0].run.layout.metrics[0]
+    metric = sides[0].run.layout.main_metric
     scores = table(metric.name, *(side.label for side in sides), right=range(1, len(sides) + 1))
     columns = [
         {s.group: s for s in side.run.metrics if (s.system, s.name) == (side.system, metric.name)}

@@ -1,7 +1,7 @@
 """Runs: the list, one run's facts, and its scores."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from rich.text import Text
 
 from runtally.display import duration, one_line, percent, plain, status_text, table
 from runtally.records.cases import ALL
+from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
 
@@ -28,8 +29,8 @@ def run_status(run: Run) -> Text:
 
 
 def run_row(run: Run) -> list[Text]:
-    """The headline is the first metric, and only a finished run has one."""
-    name = run.layout.metrics[0].name if run.status == "finished" else None
+    """Only a finished run shows its main metric."""
+    name = run.layout.main_metric.name if run.status == "finished" else None
     values = {
         s.system: f" {percent(s.value)}" for s in run.metrics if (s.name, s.group) == (name, ALL)
     }
@@ -74,7 +75,7 @@ def score_text(scored: Score | None, metric: Metric) -> Text:
     """A plain proportion shows its two counts too."""
     if scored is None:
         return Text()
-    text = Text(percent(scored.value), "bold" if scored.group == ALL else "")
+    text = Text(percent(scored.value))
     if [*metric.numerator.values(), *metric.denominator.values()] == [1, 1]:
         counts = [scored.counts[name] for name in (*metric.numerator, *metric.denominator)]
         pooled = metric.overall == "pool" or scored.group != ALL
@@ -147,13 +148,45 @@ def _in_words(value: object) -> str:
     return "none" if value is None else str(value)
 
 
-def run_report(run: Run) -> RenderableType:
+def metric_rows(run: Run, group: str, metrics: Sequence[Metric]) -> list[list[Text]]:
+    """A row for each metric in one group, with a column for each system."""
+    scores = {(s.name, s.system): s for s in run.metrics if s.group == group}
+    return [
+        [
+            one_line(metric.name),
+            *(score_text(scores.get((metric.name, system)), metric) for system in run.systems),
+        ]
+        for metric in metrics
+    ]
+
+
+def run_report(
+    run: Run, metric_names: Sequence[str] = (), group: str | None = None
+) -> RenderableType:
+    """By default: the major metrics over all cases, and the main one by group."""
+    known = {metric.name: metric for metric in run.layout.metrics}
+    for name in metric_names:
+        if name not in known:
+            raise InputError(f"run {run.id} has no metric '{name}'", hint=suggest(name, known))
+    run.require_group(group)
+    chosen = [known[name] for name in metric_names]
+    major = [metric for metric in known.values() if not metric.minor]
+    tables = []
+    if group or (len(major) > 1 and not chosen):
+        tables.append((group or ALL, metric_rows(run, group or ALL, chosen or major)))
+    if not group and (chosen or len(run.groups) > 1 or not tables):
+        tables += [(m.name, score_rows(run, m)) for m in chosen or [run.layout.main_metric]]
     parts: list[RenderableType] = [run_title(run), run_facts(run)]
     if run.tallies:
-        metric = run.layout.metrics[0]
-        scores = table(metric.name, *run.systems, right=range(1, len(run.systems) + 1))
-        for row in score_rows(run, metric):
-            scores.add_row(*row)
-        whole = [(tally.system, tally) for tally in run.tallies if tally.group == ALL]
-        parts += ["", scores, "", totals_table(whole)]
+        for heading, rows in tables:
+            parts += ["", scores_table(heading, run.systems, rows)]
+        totals = [(tally.system, tally) for tally in run.tallies if tally.group == (group or ALL)]
+        parts += ["", totals_table(totals)]
     return Group(*parts)
+
+
+def scores_table(heading: str, systems: Sequence[str], rows: Iterable[Sequence[Text]]) -> Table:
+    scores = table(heading, *systems, right=range(1, len(systems) + 1))
+    for row in rows:
+        scores.add_row(*row)
+    return scores

@@ -13,14 +13,16 @@ WITH compared AS (
         CASE
             WHEN count(*) < any_value(lane_size)
                 THEN if(min(side) = any_value(lane_base), 'removed', 'added')
-            WHEN min(fingerprint) != max(fingerprint) THEN 'edited'
+            WHEN min(fingerprint) FILTER (status != 'error')
+                != max(fingerprint) FILTER (status != 'error') THEN 'edited'
             WHEN count_if(status = 'pass') NOT IN (0, count(*)) THEN CASE
                 WHEN count(*) > 2 OR NOT $ordered OR bool_or(status = 'skip') THEN 'partial'
                 WHEN arg_min(status, side) = 'pass' THEN 'regressed'
                 ELSE 'fixed'
             END
             WHEN min(steps) FILTER (judged) != max(steps) FILTER (judged) THEN 'steps'
-            WHEN min(answer) FILTER (judged) != max(answer) FILTER (judged) THEN 'score'
+            WHEN min(score) FILTER (judged) != max(score) FILTER (judged) THEN 'score'
+            WHEN min(answer) FILTER (judged) != max(answer) FILTER (judged) THEN 'output'
             WHEN min(status) != max(status) THEN 'status'
             WHEN slowest >= $noise_ratio * fastest AND slowest - fastest >= $noise_seconds
                 THEN 'time'
@@ -30,8 +32,11 @@ WITH compared AS (
 )
 SELECT
     lane, key, name, grp, position, change,
-    CASE WHEN change = 'time' THEN 3 WHEN change IN ('steps', 'score', 'status') THEN 2 ELSE 1 END
-        AS level,
+    CASE
+        WHEN change = 'time' THEN 3
+        WHEN change IN ('steps', 'score', 'output', 'status') THEN 2
+        ELSE 1
+    END AS level,
     CASE WHEN change = 'time' THEN slowest / nullif(fastest, 0) END AS time_ratio
 FROM compared
 WHERE change IS NOT NULL

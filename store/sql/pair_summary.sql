@@ -3,11 +3,13 @@ SELECT
     CASE
         WHEN base.key IS NULL THEN 'added'
         WHEN other.key IS NULL THEN 'removed'
-        WHEN base.fingerprint != other.fingerprint THEN 'edited'
+        -- A case that could not be read has no content to compare.
+        WHEN base.fingerprint != other.fingerprint AND 'error' NOT IN (base.status, other.status)
+            THEN 'edited'
         WHEN base.status = 'pass' AND other.status IN ('fail', 'error') THEN 'regressed'
         WHEN base.status IN ('fail', 'error') AND other.status = 'pass' THEN 'fixed'
-        WHEN base.status != other.status OR base.answer != other.answer
-            OR base.steps IS DISTINCT FROM other.steps THEN 'changed'
+        WHEN base.status != other.status OR base.score != other.score
+            OR base.answer != other.answer OR base.steps IS DISTINCT FROM other.steps THEN 'changed'
         ELSE 'same'
     END AS heading,
     count(*)

@@ -6,7 +6,8 @@ SELECT
     CASE WHEN count(COLUMNS('^count_')) = count(*) THEN fsum(COLUMNS('^count_')) END
 FROM query_table($run) AS mine
 SEMI JOIN (FROM cells WHERE side = $other AND measured) AS theirs
-    ON mine.key = theirs.key AND mine.fingerprint = theirs.fingerprint
+    ON mine.key = theirs.key
+    AND (mine.fingerprint = theirs.fingerprint OR 'error' IN (mine.status, theirs.status))
 WHERE mine.system = $system AND mine.measured
 GROUP BY grp
 ORDER BY min(position), grp

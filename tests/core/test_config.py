@@ -39,6 +39,8 @@ def test_a_job_is_found_up_the_tree_and_its_paths_start_at_the_file(monkeypatch)
         (JOB % "jobs: 0", "above 0"),
         (JOB % "case: folded", "Did you mean 'fold'"),
         (JOB % "label: x # why", "hjson:7: the comment would become part of the value"),
+        (JOB.replace('["one.tsv"]', "[]") % "", "hjson:6: 'systems' is empty"),
+        (JOB.replace('["one.tsv"]', '""') % "", "has an empty value"),
         (JOB % "gold: again", "set twice"),
         (JOB.replace("spelling", "speling") % "", "Did you mean 'spelling'"),
         (JOB.replace("jobs", "job") % "", "hjson:2: unknown key 'job'. Did you mean 'jobs'"),

@@ -99,6 +99,11 @@ def test_a_detached_run_returns_at_once_and_reports_a_refusal(bench):
         bench.run("nal", detach=True, suite="nowhere.nal")
 
 
+def test_a_name_that_cannot_be_stored_is_refused(bench):
+    with pytest.raises(InputError, match=r"'a\\xff' is not UTF-8"):
+        bench.run("spelling", label="a\udcff", **spelling_files(one={}))
+
+
 def test_progress_is_reported_up_to_the_total(bench):
     seen = []
     bench.run("spelling", on_progress=lambda *state: seen.append(state), **spelling_files(one={}))

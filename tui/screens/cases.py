@@ -33,20 +33,32 @@ class CasesScreen(TableScreen):
         Binding("s", "status", "Status", id="status", tooltip="Show only the next status."),
     ]
 
-    def __init__(self, bench: Browser, run: Run, group: str, status: str | None) -> None:
+    def __init__(
+        self,
+        bench: Browser,
+        run: Run,
+        scope: str,
+        status: str | None = None,
+        among: Sequence[int] | None = None,
+    ) -> None:
+        """`scope` is a group, unless it describes the cases whose positions are `among`."""
         super().__init__(bench)
-        self._run, self._group = run, group
+        self._run, self._scope = run, scope
+        self._among = None if among is None else set(among)
         self._view = status or next(iter(_VIEWS))
         self._settled: CaseFilter | None = None
 
     def reload(self) -> None:
-        wanted = CaseFilter(statuses=_VIEWS[self._view], group=self._group, search=self.search)
+        among = self._among
+        group = self._scope if among is None else None
+        wanted = CaseFilter(statuses=_VIEWS[self._view], group=group, search=self.search)
         if wanted == self._settled:
             return
 
         def read() -> tuple[Run, CaseFilter, Sequence[int]]:
             run = self.bench.show(self._run)
-            return run, wanted, self.bench.case_positions(run, wanted)
+            positions = self.bench.case_positions(run, wanted)
+            return run, wanted, positions if among is None else [p for p in positions if p in among]
 
         self._settled = None
         self.background("reload", read, lambda found: self._show(*found))
@@ -64,7 +76,7 @@ class CasesScreen(TableScreen):
         self._run = run
         # A finished run never changes, so other runs' progress need not cost a new index.
         self._settled = wanted if run.status == "finished" else None
-        scope = f"  {self._group}, {self._view}: {counted(len(positions), 'case')}"
+        scope = f"  {self._scope}, {self._view}: {counted(len(positions), 'case')}"
         self.set_text(".title", run_title(run) + one_line(scope))
 
         def fetch(start: int, stop: int) -> list[list[Result]]:

@@ -8,11 +8,15 @@ from textual.binding import Binding, BindingType
 
 from runtally.display import one_line, plain
 from runtally.records.cases import ALL
+from runtally.records.metrics import Metric
 from runtally.records.runs import Run
+from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.tui.screens.base import holds_words, warning_lines
+from runtally.tui.screens.breakdown import BreakdownScreen
 from runtally.tui.screens.cases import CasesScreen
 from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.diff import DiffScreen
+from runtally.tui.screens.metrics import MetricsScreen
 from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.runs import run_details, run_facts, run_title, score_rows, totals_rows
@@ -33,20 +37,24 @@ class RunScreen(RunControls):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d", "diff", "Diff", id="diff", tooltip="Compare this run's systems."),
         Binding("i", "info", "Info", id="info", tooltip="Warnings, options and provenance."),
-        Binding("m", "metric", "Metric", id="metric", tooltip="Show the next metric."),
+        Binding("m", "metrics", "Metrics", id="metrics", tooltip="Every metric of this group."),
+        Binding("b", "breakdown", "Errors", id="breakdown", tooltip="The commonest errors."),
     ]
 
     def __init__(self, bench: Browser, run: Run) -> None:
         super().__init__(bench)
         self._run = run
-        self._metric = 0
+        self._metric = run.layout.main_metric
 
     @property
     def selected_run(self) -> Run:
         return self._run
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "metric":
+        if action == "breakdown":
+            name = self._run.evaluator
+            return name in evaluator_names() and load_evaluator(name).has_breakdowns
+        if action == "metrics":
             return len(self._run.layout.metrics) > 1
         return super().check_action(action, parameters)
 
@@ -63,16 +71,22 @@ class RunScreen(RunControls):
     def action_info(self) -> None:
         self.app.push_screen(Report(run_details(self._run)))
 
-    def action_metric(self) -> None:
-        self._metric = (self._metric + 1) % len(self._run.layout.metrics)
-        self._show(self._run)
+    def action_breakdown(self) -> None:
+        self.app.push_screen(BreakdownScreen(self.bench, self._run))
+
+    def action_metrics(self) -> None:
+        def choose(metric: Metric) -> None:
+            self._metric = metric
+
+        group = self.table.current[0] if self.table.current else ALL
+        self.app.push_screen(MetricsScreen(self.bench, self._run, group, choose))
 
     def _show(self, run: Run) -> None:
         self._run = run
         self.set_text(".title", run_title(run))
         lines = [run_facts(run), *_progress(run), *warning_lines(run.warnings)]
         self.set_text(".summary", Group(*lines, ""))
-        metric = run.layout.metrics[self._metric]
+        metric = self._metric
         listed: list[_Row] = [
             (group, None, cells)
             for group, cells in zip([*run.groups, ALL], score_rows(run, metric), strict=True)

@@ -1,0 +1,113 @@
+"""`runtally run ud` beside udeval and udapi, as whole processes, on a corpus made from real files.
+
+Usage: python benchmarks/ud_speed.py DATA [--words 1000000] [--alone]
+
+DATA has gold/, system/udpipe/ and system/udpipe-raw/, with the same ru_*.conllu files. They are
+repeated up to the size, and each copy's letters are swapped by a cipher of its own, so that no
+sentence repeats and the vocabulary grows faster than in real text. Every run gets a new store.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+# Without е and ё, which GramEval treats specially.
+LETTERS = "абвгджзийклмнопрстуфхцчшщъыьэюя"
+SIDES = {"gold": "gold", "same": "system/udpipe", "other": "system/udpipe-raw"}
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float
+    printed: str
+
+
+def build(data: Path, words: int, folder: Path) -> int:
+    texts = {
+        side: "".join(p.read_text(encoding="utf-8") for p in sorted(data.glob(f"{place}/ru_*")))
+        for side, place in SIDES.items()
+    }
+    size = sum(line.split("\t")[0].isdigit() for line in texts["gold"].split("\n"))
+    copies = -(-words // size)
+    for side, text in texts.items():
+        with (folder / f"{side}.conllu").open("w", encoding="utf-8") as file:
+            for copy in range(copies):
+                swapped = "".join(random.Random(copy).sample(LETTERS, len(LETTERS)))
+                cipher = str.maketrans(LETTERS + LETTERS.upper(), swapped + swapped.upper())
+                file.write(text.translate(cipher))
+    return size * copies
+
+
+def measure(*command: object) -> Measured:
+    with tempfile.TemporaryFile("w+") as printed:
+        started = time.perf_counter()
+        child = subprocess.Popen([*map(str, command)], stdout=printed, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            sys.exit(f"failed: {command}")
+        printed.seek(0)
+        peak = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+        return Measured(seconds, usage.ru_utime + usage.ru_stime, peak, printed.read())
+
+
+def report(name: str, measured: Measured, ours: Measured) -> None:
+    print(
+        f"{name:10} {measured.seconds:7.2f} {measured.cpu_seconds:7.2f} {measured.mebibytes:6.0f}"
+        f" {measured.seconds / ours.seconds:9.1f} {measured.mebibytes / ours.mebibytes:9.1f}",
+        flush=True,
+    )
+
+
+def same_counts(ours: Measured, udeval: Measured) -> bool:
+    metrics = json.loads(ours.printed)["metrics"]
+    found = {m["name"]: list(m["counts"].values()) for m in metrics if m["group"] == "all"}
+    rows = [line.replace("|", " ").split() for line in udeval.printed.splitlines()[2:]]
+    return len(rows) == 15 and all(found[row[0]] == list(map(int, row[1:4])) for row in rows)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--words", type=int, default=1_000_000)
+    parser.add_argument("--alone", action="store_true", help="leave out udeval and udapi")
+    arguments = parser.parse_args()
+    agreed = True
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        print(f"{build(arguments.data, arguments.words, folder)} words, {os.cpu_count()} cores")
+        gold = folder / "gold.conllu"
+        for side in ("same", "other"):
+            system, store = folder / f"{side}.conllu", folder / f"{side}.db"
+            print(f"\n{side} tokens wall s   CPU s    MiB  x our time  x our memory")
+            ours = measure(
+                BIN / "runtally", "run", "ud", "--gold", gold, system, "--db", store, "--json"
+            )
+            report("runtally", ours, ours)
+            if arguments.alone:
+                continue
+            udeval = measure(BIN / "udeval", "-c", gold, system)
+            report("udeval", udeval, ours)
+            agreed &= same_counts(ours, udeval)
+            if side == "same":
+                blocks = ["read.Conllu", "zone=gold", f"files={gold}"]
+                blocks += ["read.Conllu", "zone=pred", f"files={system}", "ignore_sent_id=1"]
+                udapi = measure(BIN / "udapy", *blocks, "util.ResegmentGold", "eval.Conll18")
+                report("udapi", udapi, ours)
+    if not arguments.alone:
+        print(f"\nour counts {'equal' if agreed else 'DIFFER FROM'} udeval's")
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

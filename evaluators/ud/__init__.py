@@ -1,0 +1,133 @@
+"""CoNLL-U scores. NumPy and Arrow are imported only when the work begins."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from runtally.plugin import (
+    Breakdown,
+    CaseView,
+    Context,
+    Evaluator,
+    Option,
+    Options,
+    Plan,
+    RunView,
+    Tool,
+    ToolOutput,
+)
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from runtally.evaluators.ud.scoring import Conllu, Scores
+
+__all__ = ["EVALUATOR", "score"]
+
+_BUNDLED = Path(__file__).parent / "bundled"
+_STRICT = Option("strict", "Refuse a file whose sentences are not all trees.", "flag")
+_AGREEMENT = Option("agreement", "AgreementScore's patterns, in hjson.", metavar="FILE")
+_GOLD = Option("gold", "The gold CoNLL-U file.", positional=True, required=True)
+_OUTPUT = "The system's CoNLL-U file; - reads standard input."
+
+
+def score(
+    gold: "Conllu",
+    system: "Conllu",
+    *,
+    agreement: str | os.PathLike[str] | None = None,
+    strict: bool = False,
+) -> "Scores":
+    """Score a pair without recording it. Each side is a path, or `conllu.TokenList`s."""
+    from runtally.evaluators.ud.scoring import as_source, score_sources
+
+    rules = Path(agreement) if agreement else None
+    return score_sources(as_source("gold", gold), as_source("system", system), rules, strict=strict)
+
+
+def _grameval(options: Options, context: Context) -> ToolOutput:
+    from runtally.evaluators.ud.tools import grameval
+
+    return grameval(options, context)
+
+
+def _udeval(options: Options, context: Context) -> ToolOutput:
+    from runtally.evaluators.ud.tools import udeval
+
+    return udeval(options, context)
+
+
+def _patterns(options: Options, context: Context) -> ToolOutput:
+    text = (_BUNDLED / "agreement.hjson").read_text(encoding="utf-8")
+    return ToolOutput(text, {"hjson": text})
+
+
+class Ud(Evaluator):
+    summary = "Score CoNLL-U: UD's metrics, GramEval 2020 and AgreementScore."
+    options = (
+        Option(
+            "gold",
+            "A gold CoNLL-U file, or a folder with one for each genre.",
+            required=True,
+            metavar="FILE|DIR",
+        ),
+        Option(
+            "systems",
+            "Parser outputs: files, or folders of files named as the gold's. NAME=PATH names one.",
+            many=True,
+            positional=True,
+            required=True,
+            metavar="SYSTEM",
+        ),
+        _AGREEMENT,
+        _STRICT,
+        Option("keep_going", "Record a bad file as errors, and score the rest.", "flag"),
+    )
+    tools = (
+        Tool(
+            "grameval",
+            "Print what GramEval's evaluate.py prints, then MLAS and AgreementScore.",
+            _grameval,
+            [Option("test", _OUTPUT, positional=True, required=True), _GOLD, _AGREEMENT, _STRICT],
+        ),
+        Tool(
+            "eval",
+            "Print udeval's tables.",
+            _udeval,
+            [
+                _GOLD,
+                Option("system", _OUTPUT, positional=True, required=True),
+                Option("verbose", "Print every metric.", "flag", short="v"),
+                Option("counts", "Print counts instead of percentages.", "flag", short="c"),
+                _STRICT,
+            ],
+        ),
+        Tool("patterns", "Print AgreementScore's default patterns, to copy and change.", _patterns),
+    )
+    demos = (
+        {
+            "label": "demo-ud",
+            "gold": _BUNDLED / "gold",
+            "systems": [_BUNDLED / "careful", _BUNDLED / "hasty"],
+        },
+    )
+    has_breakdowns = True
+
+    def plan(self, options: Options, context: Context) -> Plan:
+        from runtally.evaluators.ud.planning import plan_run
+
+        return plan_run(options, context)
+
+    def render(self, view: CaseView) -> "RenderableType":
+        from runtally.evaluators.ud.view import render_sentence
+
+        return render_sentence(view)
+
+    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
+        from runtally.evaluators.ud.breakdowns import break_down
+
+        return break_down(view, system)
+
+
+EVALUATOR = Ud()

@@ -1,0 +1,101 @@
+"""AgreementScore: whether both words of a pair that agrees in the gold have the gold's values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from runtally.evaluators.ud.agreement_rules import Description, Pattern, Rules
+from runtally.evaluators.ud.columns import Array
+from runtally.evaluators.ud.fields import base_relation
+from runtally.evaluators.ud.judgement import Judgement
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.words import Words
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The graded pairs. `graded` and `right` have a column for each category."""
+
+    dependent: Array
+    head: Array
+    pattern: Array
+    graded: Array
+    right: Array
+
+    @property
+    def correct(self) -> Array:
+        return np.asarray((self.right == self.graded).all(axis=1))
+
+
+class Agreement:
+    def __init__(self, rules: Rules, tables: Tables) -> None:
+        self.rules, self._tables = rules, tables
+        self._values = np.column_stack([tables.feature(name) for name in rules.categories])
+        self._tests = [
+            (self._label_test(p), self._word_tests(p.head), self._word_tests(p.dependent))
+            for p in rules.patterns
+        ]
+
+    def pairs(self, judged: Judgement) -> Pairs:
+        gold = judged.gold
+        pattern = np.full(len(gold), -1)
+        for number, (labels, heads, dependents) in enumerate(self._tests):
+            arcs = np.flatnonzero(labels[gold.deprel] & (gold.parent >= 0) & (pattern < 0))
+            fits = _fits(gold, arcs, dependents) & _fits(gold, gold.parent[arcs], heads)
+            pattern[arcs[fits]] = number
+        dependent = np.flatnonzero(pattern >= 0)
+        head = gold.parent[dependent]
+        wanted = self._values[gold.feats[dependent]]
+        graded = (wanted >= 0) & (wanted == self._values[gold.feats[head]])
+        right = graded.copy()
+        for word in (dependent, head):
+            found = self._values[judged.system.feats[judged.twin[word]]]
+            right &= (found == wanted) & judged.aligned[word, None]
+        if self.rules.require_head:
+            right &= judged.head[dependent, None]
+        kept = graded.any(axis=1)
+        return Pairs(*(a[kept] for a in (dependent, head, pattern[dependent], graded, right)))
+
+    def counts(self, pairs: Pairs, judged: Judgement) -> dict[str, Array | None]:
+        gold = judged.gold
+        correct = pairs.correct
+        parts = {"Agreement": (correct, np.ones(len(correct), bool))}
+        for number, pattern in enumerate(self.rules.patterns):
+            chosen = pairs.pattern == number
+            parts[f"Agreement.{pattern.name}"] = (correct & chosen, chosen)
+        for column, category in enumerate(self.rules.categories):
+            parts[f"Agreement.{category}"] = (pairs.right[:, column], pairs.graded[:, column])
+        sentence, size = gold.sentence[pairs.dependent], len(gold.bounds) - 1
+        measurable = judged.has_syntax or not self.rules.require_head
+        counts: dict[str, Array | None] = {}
+        for name, (right, graded) in parts.items():
+            counts[name] = np.bincount(sentence[right], minlength=size) if measurable else None
+            counts[f"{name}:graded"] = np.bincount(sentence[graded], minlength=size)
+        return counts
+
+    def _label_test(self, pattern: Pattern) -> Array:
+        def fits(label: str) -> bool:
+            names = {label, base_relation(label)} if self.rules.subtypes else {label}
+            return label not in pattern.excepted and not names.isdisjoint(pattern.relations)
+
+        return self._tables.vocabularies.deprel.table(fits)
+
+    def _word_tests(self, descriptions: Sequence[Description]) -> list[tuple[Array, Array]]:
+        tags, feature_sets = self._tables.vocabularies.upos.values, self._tables.feature_sets
+
+        def has(sets: dict[str, frozenset[str]], wanted: Description) -> bool:
+            return all(n in sets and not sets[n].isdisjoint(v) for n, v in wanted.feats.items())
+
+        return [
+            (
+                np.array([not wanted.upos or tag in wanted.upos for tag in tags]),
+                np.array([has(sets, wanted) for sets in feature_sets]),
+            )
+            for wanted in descriptions
+        ]
+
+
+def _fits(gold: Words, words: Array, tests: list[tuple[Array, Array]]) -> Array:
+    upos, feats = gold.upos[words], gold.feats[words]
+    return np.asarray(np.any([tags[upos] & features[feats] for tags, features in tests], axis=0))

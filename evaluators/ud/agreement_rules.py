@@ -1,0 +1,103 @@
+"""AgreementScore's patterns, which are data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from runtally.inputs.hjson_file import HjsonFile, load_hjson
+from runtally.inputs.options import Option, read_options
+from runtally.records.errors import InputError, raise_together, suggest
+from runtally.records.runs import short_digest
+
+DEFAULT_RULES = Path(__file__).parent / "bundled" / "agreement.hjson"
+
+_SETTINGS = (
+    Option("categories", "List the features to grade.", many=True, required=True),
+    Option("subtypes", "", "flag"),
+    Option("require_head", "", "flag"),
+)
+_LABELS = (
+    Option("relations", "List the labels of the arc.", many=True, required=True),
+    Option("except", "", many=True),
+)
+_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+_UPOS = Option("upos", "", many=True, choices=_TAGS.split())
+
+
+@dataclass(frozen=True)
+class Description:
+    """No tags means any tag."""
+
+    upos: Sequence[str]
+    feats: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    name: str
+    relations: Sequence[str]
+    excepted: Sequence[str]
+    head: Sequence[Description]
+    dependent: Sequence[Description]
+
+
+@dataclass(frozen=True)
+class Rules:
+    categories: Sequence[str]
+    subtypes: bool
+    require_head: bool
+    patterns: Sequence[Pattern]
+
+    @property
+    def parts(self) -> list[str]:
+        """What the score is broken down by."""
+        return [*(pattern.name for pattern in self.patterns), *self.categories]
+
+    @property
+    def signature(self) -> str:
+        return "default" if self == load_rules(None) else f"custom {short_digest(asdict(self))[:8]}"
+
+
+def load_rules(path: Path | None) -> Rules:
+    default = load_hjson(DEFAULT_RULES)
+    file = load_hjson(path) if path else default
+    raise_together([*file.unknown_keys(default.data), *file.swallowed_comments()])
+    values = {**default.data, **file.data}
+    source = file if "patterns" in file.data else default
+    del values["patterns"]
+    patterns = [_pattern(source, name) for name in source.table("patterns")]
+    rules = Rules(**read_options(_SETTINGS, values, file.where), patterns=patterns)
+    if not patterns or len(set(rules.parts)) < len(rules.parts):
+        message = "needs at least one pattern, and a name of its own for each pattern and category"
+        raise InputError(message, where=file.where("patterns"))
+    return rules
+
+
+def _pattern(file: HjsonFile, name: str) -> Pattern:
+    keys = ("patterns", name)
+    raise_together(file.unknown_keys(["relations", "except", "head", "dependent"], *keys))
+    values = dict(file.table(*keys))
+    words = [
+        _descriptions(values.pop(role, {}), file.where(*keys, role))
+        for role in ("head", "dependent")
+    ]
+    labels = read_options(_LABELS, values, lambda key: file.where(*keys, key))
+    return Pattern(name, labels["relations"], labels["except"], *words)
+
+
+def _descriptions(value: Any, where: str) -> list[Description]:
+    described = []
+    for item in value if isinstance(value, list) and value else [value]:
+        if not isinstance(item, dict) or not isinstance(item.get("feats", {}), dict):
+            hint = 'Write [{upos: "NOUN", feats: {Case: "Nom"}}].'
+            raise InputError("this does not describe a word", where=where, hint=hint)
+        for key in item.keys() - {"upos", "feats"}:
+            raise InputError(
+                f"unknown key '{key}'", where=where, hint=suggest(key, ["upos", "feats"])
+            )
+        feats = item.get("feats", {})
+        declared = [Option(name, "Give a value.", many=True, required=True) for name in feats]
+        upos = read_options([_UPOS], {"upos": item.get("upos")}, lambda _: where)["upos"]
+        described.append(Description(upos, read_options(declared, feats, lambda _: where)))
+    return described

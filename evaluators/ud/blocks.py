@@ -1,0 +1,161 @@
+"""Reading CoNLL-U a few megabytes of whole sentences at a time."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from runtally.evaluators.ud import lines as column
+from runtally.evaluators.ud.columns import (
+    Array,
+    Texts,
+    Vocabularies,
+    distinct,
+    joined,
+    narrow,
+    owners,
+)
+from runtally.evaluators.ud.defects import Defects
+from runtally.evaluators.ud.fields import BAD, EMPTY, INNER, RANGE, SPACES, WORD, read_id
+from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines, whole_lines
+from runtally.evaluators.ud.sources import Source
+from runtally.records.errors import InputError
+
+CODED = {
+    "upos": column.UPOS,
+    "xpos": column.XPOS,
+    "feats": column.FEATS,
+    "head": column.HEAD,
+    "deprel": column.DEPREL,
+    "deps": column.DEPS,
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole sentences, with a row for each token line.
+
+    `numbers` has each row's line, kind, width (bytes of the running text) and coded columns.
+    Sentence i has the rows from `sentence_rows[i]`, and its lines end at `sentence_bytes[i + 1]`.
+    """
+
+    data: bytes
+    form: Texts
+    lemma: Texts
+    numbers: dict[str, Array]
+    text: bytes
+    sentence_rows: Array
+    sentence_bytes: Array
+    first_token_bytes: Array
+
+
+def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) -> Iterator[Block]:
+    carried, first_line = b"", 1
+    pieces = whole_lines(source)
+    piece = next(pieces, None)
+    while piece is not None:
+        data, piece = carried + piece, next(pieces, None)
+        if len(data) > MOST_BYTES:
+            where = f"{source.name}:{first_line}"
+            raise InputError(f"has a sentence of over {MOST_BYTES >> 20} MiB", where=where)
+        lines = split_lines(source.name, data, first_line)
+        ids, bounds = _sentences(lines)
+        # The last sentence may go on in the next piece.
+        bounds = bounds if piece is None else bounds[:-1]
+        carried = data
+        if len(bounds) > 1:
+            carried = data[lines.ends[bounds[-1] - 1] :]
+            first_line = int(lines.numbers[bounds[-1] - 1]) + 1
+            yield _block(lines, ids[: bounds[-1]], bounds, vocabularies, defects)
+
+
+def without_spaces(forms: Texts) -> Texts:
+    if re.search(SPACES, joined(forms).decode()):
+        return pc.replace_substring_regex(forms, SPACES, "")
+    return forms
+
+
+def _sentences(lines: Lines) -> tuple[Array, Array]:
+    """Each row's id, and the sentences' bounds. Ids mark them, since blank lines get lost."""
+    if not len(lines.numbers):
+        return np.empty((0, 3), int), np.zeros(1, int)
+    values, rows = distinct(lines.column(column.ID, len(lines.numbers)))
+    ids = np.array([read_id(value) for value in values])[rows]
+    kind, number = ids[:, 0], ids[:, 1]
+    for row in np.flatnonzero(kind == BAD)[:1]:
+        hint = "An id is a number, a range such as 1-2, or an empty node such as 1.1."
+        raise InputError(f"'{values[rows[row]][:40]}' is no id", where=lines.where(row), hint=hint)
+    opens = number == np.where(kind == EMPTY, 0, 1)
+    opens[1:] &= ~(opens & (kind != WORD))[:-1]
+    opens[0] = True
+    return ids, np.append(np.flatnonzero(opens), len(opens))
+
+
+def _block(
+    lines: Lines, ids: Array, bounds: Array, vocabularies: Vocabularies, defects: Defects
+) -> Block:
+    count = len(ids)
+    form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
+    if not all(unicodedata.is_normalized("NFC", joined(c).decode()) for c in (form, lemma)):
+        lines = _composed(lines, count, defects)
+        form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
+    sentence = owners(bounds)
+    kind = _kinds(lines, ids, sentence, bounds)
+    is_token = (kind == WORD) | (kind == RANGE)
+    spelt = without_spaces(form)
+    width = np.where(is_token, pc.binary_length(spelt).to_numpy(), 0)
+    for row in np.flatnonzero(is_token & (width == 0))[:1]:
+        hint = "Write the token as it stands in the text."
+        raise InputError("the form is empty or all spaces", where=lines.where(row), hint=hint)
+    found = {name: distinct(lines.column(index, count)) for name, index in CODED.items()}
+    defects.inspect(lines, bounds, kind, found)
+    coded = {name: getattr(vocabularies, name).encode(*found[name]) for name in CODED}
+    numbers = {"line": lines.numbers[:count], "kind": kind, "width": width}
+    return Block(
+        lines.data[: lines.ends[count - 1]],
+        form,
+        lemma,
+        coded | {name: narrow(values) for name, values in numbers.items()},
+        joined(spelt if is_token.all() else spelt.filter(is_token)),
+        bounds,
+        np.concatenate([[0], lines.ends[bounds[1:] - 1]]),
+        lines.starts[bounds[:-1]],
+    )
+
+
+def _composed(lines: Lines, count: int, defects: Defects) -> Lines:
+    data = unicodedata.normalize("NFC", lines.data.decode()).encode()
+    composed = split_lines(lines.name, data, lines.first_line)
+    changed = np.zeros(count, bool)
+    for index in (column.FORM, column.LEMMA):
+        changed |= np.array(pc.not_equal(lines.column(index, count), composed.column(index, count)))
+    defects.note("composed", lines.numbers[:count][changed])
+    return composed
+
+
+def _kinds(lines: Lines, ids: Array, sentence: Array, bounds: Array) -> Array:
+    """The rows' kinds, with the words of multiword tokens marked, once the ids are in order."""
+    kind, number, spanned = ids[:, 0].copy(), ids[:, 1], ids[:, 2]
+    words = np.flatnonzero(kind == WORD)
+    words_before = np.concatenate([[0], np.cumsum(kind == WORD)])
+    first_word = words_before[bounds]
+    for row in bounds[:-1][np.diff(first_word) == 0][:1]:
+        raise InputError("the sentence has no word", where=lines.where(row))
+    expected = words_before[:-1] - first_word[sentence] + 1
+    for row in np.flatnonzero((kind == WORD) & (number != expected))[:1]:
+        message = f"the id is {number[row]} where {expected[row]} should come"
+        raise InputError(message, where=lines.where(row), hint="A line is missing or repeated.")
+    ranges = np.flatnonzero(kind == RANGE)
+    begin = words_before[ranges]
+    end = begin + spanned[ranges]
+    limit = np.minimum(first_word[sentence[ranges] + 1], np.append(begin, len(words))[1:])
+    for row in ranges[end > limit][:1]:
+        raise InputError("the multiword token lacks some of its words", where=lines.where(row))
+    depth = np.bincount(begin, minlength=len(words) + 1) - np.bincount(
+        end, minlength=len(words) + 1
+    )
+    kind[words[np.cumsum(depth)[:-1] > 0]] = INNER
+    return kind

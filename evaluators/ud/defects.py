@@ -1,0 +1,137 @@
+"""What is untidy in a file that can be scored all the same."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from runtally.display import counted
+from runtally.evaluators.ud import fields
+from runtally.evaluators.ud.columns import Array, owners
+from runtally.evaluators.ud.lines import Lines
+from runtally.records.errors import InputError
+
+# What is counted, and what is said of it.
+_TREES = {
+    "cycle": ("sentence", "with a cycle"),
+    "several roots": ("sentence", "with several roots"),
+    "no root": ("sentence", "with no root"),
+    "out of range": ("word", "with a head outside the sentence"),
+    "no head": ("word", "with no head"),
+}
+_OTHERS = {
+    "composed": ("word", "in decomposed Unicode (NFD), read as NFC"),
+    "no blank": ("sentence", "with no blank line before, split off where the ids restart"),
+    "stray blank": ("blank line", "inside a sentence, ignored"),
+    "capitals": ("label", "in capitals, such as ROOT for root, which UD's metrics count as wrong"),
+    "padded": ("value", "with a space around it, which makes it another value"),
+    "bare feature": ("word", "with a feature that has no value"),
+    "bad deps": ("word", "with a malformed DEPS edge, which matches nothing"),
+}
+
+
+class Defects:
+    """Counts for one file, each with the line where it is first seen."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._found: dict[str, tuple[int, int]] = {}
+        self.has_heads = False
+
+    def note(self, kind: str, lines: Array) -> None:
+        if len(lines):
+            count, first = self._found.get(kind, (0, int(lines[0])))
+            self._found[kind] = count + len(lines), first
+
+    def warnings(self, *, strict: bool) -> list[str]:
+        """With `strict`, anything that is not a tree is refused."""
+        trees = self._describe(_TREES) if self.has_heads else []
+        if strict and (trees or not self.has_heads):
+            raise InputError(
+                f"--strict refuses it: {'; '.join(text for _, text in trees) or 'it has no heads'}",
+                where=f"{self._name}:{min(line for line, _ in trees)}" if trees else self._name,
+                hint="Without --strict it is scored as it stands.",
+            )
+        said = [f"{self._name}: {text}" for _, text in self._describe(_OTHERS)]
+        if trees:
+            listed = "; ".join(text for _, text in trees)
+            said.insert(0, f"{self._name}: not all trees, scored as they stand: {listed}")
+        if not self.has_heads:
+            said.append(
+                f"{self._name}: has no heads, so UD's syntax metrics are undefined, GramEval's"
+                " count as 0, and sentences are judged on tags and lemmas alone"
+            )
+        return said
+
+    def inspect(
+        self, lines: Lines, bounds: Array, kind: Array, found: Mapping[str, tuple[list[str], Array]]
+    ) -> None:
+        numbers = lines.numbers[: len(kind)]
+        is_word = kind <= fields.INNER
+
+        def note_values(defect: str, column: str, test: Callable[[str], bool]) -> None:
+            values, rows = found[column]
+            if any(bad := [test(value) for value in values]):
+                self.note(defect, numbers[np.array(bad)[rows] & is_word])
+
+        note_values("capitals", "deprel", lambda label: not _is_lower(fields.base_relation(label)))
+        note_values("bare feature", "feats", _has_bare_feature)
+        note_values("bad deps", "deps", _has_bad_edge)
+        for column in ("upos", "feats", "deprel"):
+            note_values("padded", column, lambda value: value != value.strip())
+        opens = np.zeros(len(kind), bool)
+        opens[bounds[:-1]] = True
+        after_blank = np.diff(lines.blanks[: len(kind)], prepend=0) > 0
+        after_blank[0] |= lines.first_line == 1
+        self.note("no blank", numbers[opens & ~after_blank])
+        self.note("stray blank", numbers[after_blank & ~opens] - 1)
+        values, rows = found["head"]
+        heads = np.array([fields.read_head(value) for value in values])[rows]
+        for row in np.flatnonzero(is_word & (heads == fields.NOT_A_NUMBER))[:1]:
+            hint = "Column 7 holds a word's number, 0 for the root, or _."
+            message = f"the head is '{values[rows[row]][:40]}'"
+            raise InputError(message, where=lines.where(row), hint=hint)
+        first_word = np.concatenate([[0], np.cumsum(is_word)])[bounds]
+        self._inspect_trees(heads[is_word], first_word, numbers[is_word])
+
+    def _inspect_trees(self, heads: Array, first_word: Array, numbers: Array) -> None:
+        self.has_heads |= bool((heads != fields.NO_HEAD).any())
+        sentence = owners(first_word)
+        parent = parents(heads, first_word, sentence)
+        self.note("no head", numbers[parent == fields.NO_HEAD])
+        self.note("out of range", numbers[parent == fields.OUT_OF_RANGE])
+        openings = numbers[first_word[:-1]]
+        roots = np.bincount(sentence[parent == fields.ROOT], minlength=len(openings))
+        self.note("several roots", openings[roots > 1])
+        self.note("no root", openings[roots == 0])
+        # Each round doubles how far up a word looks. One that never gets out is in a cycle.
+        outside = len(parent)
+        ancestor = np.append(np.where(parent < 0, outside, parent), outside)
+        for _ in range(int(np.diff(first_word).max()).bit_length()):
+            ancestor = ancestor[ancestor]
+        self.note("cycle", openings[np.unique(sentence[ancestor[:-1] != outside])])
+
+    def _describe(self, kinds: Mapping[str, tuple[str, str]]) -> list[tuple[int, str]]:
+        found = [(*self._found[kind], *kinds[kind]) for kind in kinds if kind in self._found]
+        return [
+            (line, f"{counted(count, noun)} {words} (first at line {line})")
+            for count, line, noun, words in found
+        ]
+
+
+def parents(heads: Array, first_word: Array, sentence: Array) -> Array:
+    """Heads counted within their sentences become indexes of words; stand-ins stay negative."""
+    index = first_word[sentence] + heads
+    inside = np.where(index < first_word[sentence + 1], index, fields.OUT_OF_RANGE)
+    return np.where(heads < 0, heads, inside)
+
+
+def _is_lower(text: str) -> bool:
+    return text == text.lower()
+
+
+def _has_bare_feature(feats: str) -> bool:
+    return feats not in ("_", "") and not all(part.partition("=")[2] for part in feats.split("|"))
+
+
+def _has_bad_edge(deps: str) -> bool:
+    return any(head < fields.ROOT for head, _ in fields.enhanced_edges(deps))

@@ -1,0 +1,104 @@
+"""GramEval 2020 compares line j of sentence i with line j of sentence i, and aligns nothing."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from runtally.evaluators.ud.columns import Array, Texts, equal, flags, owners
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.treebank import Treebank
+
+_SMOOTHING = 0.00001
+
+
+def fold(text: str) -> str:
+    """In this order, as the task's scripts do it, so a capital Ё stays apart from е."""
+    return text.replace("ё", "е").lower()
+
+
+class Positions:
+    """Each value is for one gold line. A line that the system lacks is not `present`."""
+
+    def __init__(
+        self, gold: Treebank, system: Treebank, first: int, last: int, tables: Tables
+    ) -> None:
+        self._gold, self._system = gold, system
+        self._ours, self._theirs = gold.rows(first, last), system.rows(first, last)
+        self.bounds = gold.row_bounds[first : last + 1] - self._ours.start
+        their_bounds = system.row_bounds[np.minimum(np.arange(first, last + 1), len(system))]
+        sentence = owners(self.bounds)
+        row = their_bounds[sentence] + np.arange(len(sentence)) - self.bounds[sentence]
+        self.present = row < their_bounds[sentence + 1]
+        self.system_rows = row[self.present]
+        vocabularies = tables.vocabularies
+        self.pos = self._same_code("upos", vocabularies.upos.alike(_folded_value))
+        self.uas = self._same_code("head", vocabularies.head.alike(_folded_value))
+        self.las = self.uas & self._same_code("deprel", vocabularies.deprel.alike(_folded_value))
+        self.features = self._spread(self._feature_recall(tables.features))
+        forms, lemmas = self._texts(gold.forms(self._ours), gold.lemmas(self._ours))
+        self.system_forms, self.system_lemmas = forms[1], lemmas[1]
+        # `_` means no value and matches nothing, unless both form and lemma are that.
+        blank = [
+            (equal(form, "_"), equal(lemma, "_")) for form, lemma in zip(forms, lemmas, strict=True)
+        ]
+        no_form = np.any([form & ~lemma for form, lemma in blank], axis=0)
+        no_lemma = np.any([lemma & ~form for form, lemma in blank], axis=0)
+        self.form = self._spread(_same_folded(*forms) & ~no_form)
+        self.lemma = self._spread(_same_folded(*lemmas) & ~no_lemma)
+
+    def counts(self) -> dict[str, Array]:
+        starts = self.bounds[:-1]
+        whole = {"pos": self.pos, "lemma": self.lemma, "uas": self.uas, "las": self.las}
+        whole |= {"forms": self.form, "compared": self.present}
+        return {
+            "GramEval.total": np.diff(self.bounds),
+            "GramEval.features": np.add.reduceat(self.features, starts),
+            **{f"GramEval.{n}": np.add.reduceat(v, starts, dtype=int) for n, v in whole.items()},
+        }
+
+    def _codes(self, column: str) -> tuple[Array, Array]:
+        ours = self._gold.numbers[column][self._ours][self.present]
+        return ours, self._system.numbers[column][self.system_rows]
+
+    def _texts(self, forms: Texts, lemmas: Texts) -> tuple[list[Texts], list[Texts]]:
+        rows = self.system_rows - self._theirs.start
+        return (
+            [forms.filter(self.present), self._system.forms(self._theirs).take(rows)],
+            [lemmas.filter(self.present), self._system.lemmas(self._theirs).take(rows)],
+        )
+
+    def _same_code(self, column: str, folded: Array) -> Array:
+        ours, theirs = (folded[codes] for codes in self._codes(column))
+        return self._spread((ours == theirs) & (ours >= 0))
+
+    def _feature_recall(self, features: Array) -> Array:
+        ours, theirs = self._codes("feats")
+        differs = np.flatnonzero(ours != theirs)
+        wanted, found = features[ours[differs]], features[theirs[differs]]
+        given = wanted >= 0
+        recall = np.ones(len(ours))
+        recall[differs] = (((wanted == found) & given).sum(1) + _SMOOTHING) / (
+            given.sum(1) + _SMOOTHING
+        )
+        return recall
+
+    def _spread(self, values: Array) -> Array:
+        spread = np.zeros(len(self.present), values.dtype)
+        spread[self.present] = values
+        return spread
+
+
+def _folded_value(text: str) -> str | None:
+    return None if text == "_" else fold(text)
+
+
+def _same_folded(left: Texts, right: Texts) -> Array:
+    same = equal(left, right)
+    rows = np.flatnonzero(~same)
+    left, right = left.take(rows), right.take(rows)
+    folded = [pc.utf8_lower(pc.replace_substring(side, "ё", "е")) for side in (left, right)]
+    same[rows] = equal(*folded)
+    # Arrow lowers letter by letter. Python, whose answer counts, treats these two specially.
+    special = [flags(pc.match_substring_regex(side, "[Σİ]")) for side in (left, right)]
+    for index in np.flatnonzero(special[0] | special[1]).tolist():
+        same[rows[index]] = fold(left[index].as_py()) == fold(right[index].as_py())
+    return same

@@ -1,0 +1,126 @@
+"""Which fields of each gold word a system has right, and the CoNLL 2018 counts that follow."""
+
+import numpy as np
+
+from runtally.evaluators.ud.alignment import UNALIGNED, align, equal_spans
+from runtally.evaluators.ud.columns import Array, equal, places
+from runtally.evaluators.ud.defects import parents
+from runtally.evaluators.ud.fields import NO_HEAD, ROOT
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.words import Words
+
+
+class Judgement:
+    """Each flag has a value for every gold word, and is false where the word is not aligned."""
+
+    def __init__(self, gold: Words, system: Words, tables: Tables) -> None:
+        self.gold, self.system, self.tables = gold, system, tables
+        self.has_syntax = gold.treebank.has_heads and system.treebank.has_heads
+        self.partner = align(gold, system)
+        self.aligned = aligned = self.partner != UNALIGNED
+        # Safe to index with; whatever it fetches for an unaligned word is masked.
+        self.twin = twin = np.maximum(self.partner, 0)
+        self.gold_of = np.full(len(system), NO_HEAD)
+        self.gold_of[self.partner[aligned]] = np.flatnonzero(aligned)
+        self.upos = aligned & (gold.upos == system.upos[twin])
+        self.xpos = aligned & (gold.xpos == system.xpos[twin])
+        self.feats = aligned & (gold.ufeats == system.ufeats[twin])
+        self.lemma = aligned & (equal(gold.lemma, system.lemma.take(twin)) | equal(gold.lemma, "_"))
+        same_parent = gold.parent == self._in_gold(system.parent[twin])
+        self.head = aligned & same_parent & (gold.parent >= ROOT)
+        self.label = aligned & (gold.relation == system.relation[twin])
+
+    def counts(self) -> dict[str, Array | None]:
+        """For each gold sentence. A system's word belongs where its first character is."""
+        gold, system = self.gold, self.system
+        tokens = equal_spans(gold.token_start, gold.token_end, system.token_start, system.token_end)
+        ours, theirs = gold.sentence_bounds, system.sentence_bounds
+        sentences = equal_spans(ours[:-1], ours[1:], theirs[:-1], theirs[1:])
+        tags = {
+            "Tokens": gold.held(gold.token_start, tokens != UNALIGNED),
+            "tokens.gold": gold.held(gold.token_start),
+            "tokens.system": gold.held(system.token_start),
+            "Sentences": (sentences != UNALIGNED).astype(int),
+            "sentences.gold": np.ones(len(sentences), int),
+            "sentences.system": gold.held(theirs[:-1]),
+            "Words": gold.per_sentence(self.aligned),
+            "words.gold": np.diff(gold.bounds),
+            "words.system": gold.held(system.start),
+            "UPOS": gold.per_sentence(self.upos),
+            "XPOS": gold.per_sentence(self.xpos),
+            "UFeats": gold.per_sentence(self.feats),
+            "AllTags": gold.per_sentence(self.upos & self.xpos & self.feats),
+            "Lemmas": gold.per_sentence(self.lemma),
+        }
+        is_content = self.tables.is_content[gold.relation]
+        attached = self.head & self.label
+        whole = attached & self.upos & self.feats
+        syntax = {
+            "UAS": gold.per_sentence(self.head),
+            "LAS": gold.per_sentence(attached),
+            "CLAS": gold.per_sentence(is_content & attached),
+            "MLAS": gold.per_sentence(is_content & whole & self._same_function_words(whole)),
+            "BLEX": gold.per_sentence(is_content & attached & self.lemma),
+        }
+        content = {
+            "content.gold": gold.per_sentence(is_content),
+            "content.system": gold.held(system.start, self.tables.is_content[system.relation]),
+            "content.aligned": gold.per_sentence(is_content & self.aligned),
+        }
+        syntax |= {name: self._matching_edges(name) for name in ("ELAS", "EULAS")}
+        edge_count = self.tables.edges["count"]
+        edges = {
+            "edges.gold": gold.per_sentence(edge_count[gold.deps]),
+            "edges.system": gold.held(system.start, edge_count[system.deps]),
+        }
+        return {
+            **tags,
+            **content,
+            **edges,
+            **(syntax if self.has_syntax else dict.fromkeys(syntax)),
+        }
+
+    def _in_gold(self, system_parents: Array) -> Array:
+        return np.where(
+            system_parents < 0, system_parents, self.gold_of[np.maximum(system_parents, 0)]
+        )
+
+    def _same_function_words(self, whole: Array) -> Array:
+        """All of a word's function words are right, and the system gives it no others."""
+
+        def children(words: Words, chosen: Array | bool = True) -> Array:
+            chosen = chosen & self.tables.is_function[words.relation] & (words.parent >= 0)
+            return np.bincount(words.parent[chosen], minlength=len(words))
+
+        right = children(self.gold, whole)
+        return np.asarray(
+            np.logical_and(children(self.gold) == right, children(self.system)[self.twin] == right)
+        )
+
+    def _matching_edges(self, metric: str) -> Array:
+        """Every matching combination counts, so an edge that is listed twice matches twice."""
+        gold, labels = self.gold, self.tables.edges[metric]
+        word, parent, edge = self._edges(gold)
+        their_word, their_parent, their_edge = self._edges(self.system)
+        their_word, their_parent = self.gold_of[their_word], self._in_gold(their_parent)
+        usable = (their_word >= 0) & (their_parent >= ROOT)
+        label_count = int(labels.max(initial=0)) + 1
+
+        def keys(words: Array, heads: Array, edges: Array) -> Array:
+            return np.asarray(
+                (words * (len(gold) + 1) + heads - ROOT) * label_count + labels[edges]
+            )
+
+        theirs = np.sort(keys(their_word[usable], their_parent[usable], their_edge[usable]))
+        ours = keys(word, parent, edge)
+        matches = np.searchsorted(theirs, ours, side="right") - np.searchsorted(theirs, ours)
+        matches[parent < ROOT] = 0
+        return np.bincount(gold.sentence[word], matches, len(gold.bounds) - 1).astype(int)
+
+    def _edges(self, words: Words) -> tuple[Array, Array, Array]:
+        """For each enhanced edge: its word, its head, and its place in the tables."""
+        table = self.tables.edges
+        count = table["count"][words.deps]
+        word = np.repeat(np.arange(len(words)), count)
+        edge = table["first"][words.deps[word]] + places(count)
+        return word, parents(table["head"][edge], words.bounds, words.sentence[word]), edge

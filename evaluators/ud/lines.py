@@ -1,0 +1,131 @@
+"""Finding the token lines of CoNLL-U text, and their ten columns."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from runtally.evaluators.ud.columns import Array, Texts, cut
+from runtally.evaluators.ud.sources import Source
+from runtally.records.errors import InputError
+
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+
+# No sentence comes near this, and offsets into a block are 32-bit.
+MOST_BYTES = 256 << 20
+_TAB, _LINE_FEED, _SPACE, _HASH = b"\t\n #"
+_AS_UTF8 = "Save the file as UTF-8."
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The token lines of `data`. `blanks` counts the blank lines before each, from the start."""
+
+    name: str
+    data: bytes
+    first_line: int
+    numbers: Array
+    starts: Array
+    ends: Array
+    blanks: Array
+    separators: Array
+    first_separator: Array
+
+    def column(self, index: int, count: int) -> Texts:
+        """Of the first `count` lines."""
+        at = self.first_separator[:count] + index
+        starts = self.separators[at - 1] + 1 if index else self.starts[:count]
+        return cut(self.data, starts, self.separators[at])
+
+    def where(self, row: int) -> str:
+        return f"{self.name}:{self.numbers[row]}"
+
+
+def whole_lines(source: Source) -> Iterator[bytes]:
+    """Pieces that end with a line feed, without byte-order marks or carriage returns."""
+    rest = b""
+    for number, piece in enumerate(source.pieces()):
+        if not number and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError("is UTF-16", where=f"{source.name}:1", hint=_AS_UTF8)
+        end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield _plain(b"".join([rest, memoryview(piece)[:end]]))
+        rest = piece[end:] if end else rest + piece
+        if len(rest) > MOST_BYTES:
+            raise InputError(f"has a line of over {MOST_BYTES >> 20} MiB", where=source.name)
+    if rest:
+        yield _plain(rest + b"\n")
+
+
+def split_lines(name: str, data: bytes, first_line: int) -> Lines:
+    _require_utf8(name, data, first_line)
+    codes = np.frombuffer(data, np.uint8)
+    separators = np.flatnonzero(codes <= _LINE_FEED)
+    kinds = codes[separators]
+    if kinds.min() < _TAB:
+        if (at := data.find(b"\0")) >= 0:
+            where = f"{name}:{first_line + data.count(_LINE_FEED, 0, at)}"
+            raise InputError("holds NUL bytes: it is binary or UTF-16", where=where, hint=_AS_UTF8)
+        separators, kinds = separators[kinds >= _TAB], kinds[kinds >= _TAB]
+    last_separator = np.flatnonzero(kinds == _LINE_FEED)
+    tabs = np.diff(last_separator, prepend=-1) - 1
+    ends = separators[last_separator]
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    openers = codes[starts]
+    blank = openers == _LINE_FEED
+    is_token = ~blank & (openers != _HASH)
+    for line in np.flatnonzero(is_token & ((tabs != MISC) | (openers <= _SPACE))).tolist():
+        text = data[starts[line] : ends[line]].decode()
+        blank[line] = not text.strip()
+        is_token[line] = text.strip()[:1] not in ("", "#")
+        columns = text.split("\t")
+        if is_token[line] and (len(columns) <= MISC or "".join(columns[MISC + 1 :]).strip()):
+            raise _wrong_columns(f"{name}:{first_line + line}", text)
+    rows = np.flatnonzero(is_token)
+    return Lines(
+        name,
+        data,
+        first_line,
+        rows + first_line,
+        starts[rows],
+        ends[rows] + 1,
+        np.cumsum(blank)[rows],
+        separators,
+        (last_separator - tabs)[rows],
+    )
+
+
+def _plain(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Files joined with cat have a mark at the start of each.
+    if b"\xef" in data:
+        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+    return data
+
+
+def _require_utf8(name: str, data: bytes, first_line: int) -> None:
+    try:
+        offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+        pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)]).validate(
+            full=True
+        )
+    except pa.ArrowInvalid:
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            where = f"{name}:{first_line + data.count(_LINE_FEED, 0, error.start)}"
+            message = f"is not valid UTF-8 (byte 0x{data[error.start]:02x})"
+            raise InputError(message, where=where, hint=_AS_UTF8) from error
+        raise
+
+
+def _wrong_columns(where: str, text: str) -> InputError:
+    found = text.count("\t") + 1
+    hint = "Write _ in an empty column; if this is the last line, the file was cut short."
+    if found == 1:
+        hint = "Separate columns with tabs, not spaces, and begin comments with #."
+    message = f"has {found} columns instead of 10: {text[:80]!r}"
+    return InputError(message, where=where, hint=hint)

@@ -1,0 +1,59 @@
+"""The metrics' definitions, in terms of each sentence's counts."""
+
+from runtally.evaluators.ud.agreement_rules import Rules
+from runtally.plugin import Metric
+
+# Each of udeval's metrics, in its order, and the units that it counts.
+UD_UNITS = {
+    "Tokens": "tokens",
+    "Sentences": "sentences",
+    **dict.fromkeys(
+        ["Words", "UPOS", "XPOS", "UFeats", "AllTags", "Lemmas", "UAS", "LAS"], "words"
+    ),
+    **dict.fromkeys(["CLAS", "MLAS", "BLEX"], "content"),
+    **dict.fromkeys(["ELAS", "EULAS"], "edges"),
+}
+HEADLINE = "LAS"
+
+_GRAMEVAL = {"POS": "pos", "Features": "features", "Lemma": "lemma", "UAS": "uas", "LAS": "las"}
+_IN_OVERALL = ("features", "pos", "lemma", "las")
+
+
+def aligned_count(name: str) -> str | None:
+    """The count that a metric's aligned accuracy divides by, if it has one."""
+    counts = {"words": "Words", "content": "content.aligned"}
+    return None if name == "Words" else counts.get(UD_UNITS[name])
+
+
+def define_metrics(rules: Rules) -> list[Metric]:
+    metrics = []
+    for name, unit in UD_UNITS.items():
+        counts = {"correct": name, "gold": f"{unit}.gold", "system": f"{unit}.system"}
+        metrics.append(Metric(name, counts, {"correct": 2}, {"gold": 1, "system": 1}))
+        metrics.append(_share(f"{name}.precision", name, "system", counts["system"]))
+        metrics.append(_share(f"{name}.recall", name, "gold", counts["gold"]))
+        if aligned := aligned_count(name):
+            metrics.append(_share(f"{name}.aligned_accuracy", name, "aligned", aligned))
+    for name in ("Agreement", *(f"Agreement.{part}" for part in rules.parts)):
+        metrics.append(_share(name, name, "graded", f"{name}:graded", minor=name != "Agreement"))
+    for name, count in _GRAMEVAL.items():
+        metrics.append(_grameval(name, {"correct": count}, "total"))
+    metrics.append(_grameval("Alignment", {"correct": "forms"}, "compared"))
+    metrics.append(_grameval("Overall", {count: count for count in _IN_OVERALL}, "total"))
+    return metrics
+
+
+def count_names(metrics: list[Metric]) -> list[str]:
+    return list(dict.fromkeys(count for metric in metrics for count in metric.counts.values()))
+
+
+def _share(name: str, correct: str, shown: str, total: str, *, minor: bool = True) -> Metric:
+    return Metric(name, {"correct": correct, shown: total}, {"correct": 1}, {shown: 1}, minor=minor)
+
+
+def _grameval(name: str, right: dict[str, str], total: str) -> Metric:
+    """The task's score is the mean over genres, whatever their sizes."""
+    counts = {shown: f"GramEval.{count}" for shown, count in (right | {"total": total}).items()}
+    return Metric(
+        f"GramEval.{name}", counts, dict.fromkeys(right, 1), {"total": len(right)}, overall="mean"
+    )

@@ -1,0 +1,81 @@
+"""Which file of each system answers which gold file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from runtally.evaluators.ud.sources import STDIN, Source, from_file, open_source
+from runtally.inputs.names import default_names, require_unique, split_name, stem
+from runtally.plugin import Context
+from runtally.records.cases import ALL
+from runtally.records.errors import InputError, raise_together
+
+_ENDINGS = (".conllu", ".conll", ".conllu.gz", ".conll.gz")
+
+
+@dataclass(frozen=True)
+class Genre:
+    """A gold file, and each system's answer to it, or else why there is none."""
+
+    name: str
+    gold: Source
+    answers: Mapping[str, Source | str]
+
+
+def pair_files(
+    gold: str, systems: Sequence[str], context: Context, *, keep_going: bool
+) -> tuple[list[Genre], list[str]]:
+    """Folders are paired by their files' stems. Returns warnings too."""
+    named = [split_name(spec, context.folder) for spec in systems]
+    if [gold, *(value for _, value in named)].count(STDIN) > 1:
+        raise InputError("only one input can be '-'")
+    paths = [Path("stdin") if value == STDIN else context.path(value) for _, value in named]
+    unnamed = iter(
+        default_names([p for p, (name, _) in zip(paths, named, strict=True) if not name])
+    )
+    names = [name or next(unnamed) for name, _ in named]
+    require_unique(names)
+    golds = _files(gold, context)
+    answers: dict[str, dict[str, Source | str]] = {genre: {} for genre in golds}
+    faults, warnings = [], []
+    for name, (_, value), path in zip(names, named, paths, strict=True):
+        try:
+            files = _files(value, context)
+            if len(golds) == 1 and not path.is_dir():
+                files = dict(zip(golds, files.values(), strict=True))
+            if not files.keys() & golds.keys():
+                hint = f"Name the system's files as the gold's are named: {', '.join(golds)}."
+                raise InputError("has no file named like a gold file", where=path, hint=hint)
+        except InputError as fault:
+            faults.append(fault)
+            for genre in golds:
+                answers[genre][name] = str(fault)
+            continue
+        for genre in golds:
+            answers[genre][name] = files.get(genre, f"{path}: has no file for {genre}")
+        if (extra := files.keys() - golds.keys()) and context.path(gold).is_dir():
+            warnings.append(f"{path}: not scored, having no gold file: {', '.join(sorted(extra))}")
+    if not keep_going:
+        raise_together(faults)
+    # `all` names the whole run, so a file of that name keeps its extension.
+    genres = [Genre(f"{g}.conllu" if g == ALL else g, golds[g], answers[g]) for g in golds]
+    return genres, warnings
+
+
+def _files(written: str, context: Context) -> dict[str, Source]:
+    if written == STDIN:
+        return {"stdin": open_source(written, context)}
+    path = context.path(written)
+    if not path.exists():
+        raise InputError("does not exist", where=path, hint="Name a CoNLL-U file or a folder.")
+    if not path.is_dir():
+        return {stem(path): from_file(path)}
+    files: dict[str, Source] = {}
+    for child in sorted(path.glob("[!.]*")):
+        if child.name.lower().endswith(_ENDINGS) and not child.is_dir():
+            if stem(child) in files:
+                raise InputError(f"has two files for {stem(child)}", where=path, hint="Remove one.")
+            files[stem(child)] = from_file(child)
+    if not files:
+        raise InputError("holds no .conllu file", where=path)
+    return files

@@ -1,0 +1,134 @@
+"""One task for each gold file, which is read once for all systems."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from runtally.evaluators.ud.agreement_rules import Rules, load_rules
+from runtally.evaluators.ud.columns import Vocabularies
+from runtally.evaluators.ud.comparison import compare, comparison_warnings
+from runtally.evaluators.ud.metrics import HEADLINE, count_names, define_metrics
+from runtally.evaluators.ud.pairing import Genre, pair_files
+from runtally.evaluators.ud.sentences import position, sentence_cases, sentence_results
+from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.treebank import Treebank, reading_treebank
+from runtally.evaluators.ud.words import Words
+from runtally.inputs.text import hash_file
+from runtally.plugin import Batch, Case, Context, Layout, Options, Plan, Result, System, Task
+from runtally.records.errors import InputError, raise_together
+from runtally.records.runs import short_digest
+
+_UNANSWERED_SENTENCES = 5000
+
+
+def plan_run(options: Options, context: Context) -> Plan:
+    rules_file = context.path(options["agreement"]) if options["agreement"] else None
+    rules = load_rules(rules_file)
+    genres, warnings = pair_files(
+        options["gold"], options["systems"], context, keep_going=options["keep_going"]
+    )
+    golds = {genre.name: genre.gold.identify() for genre in genres}
+    answers = {
+        name: [file.identify() for g in genres if isinstance(file := g.answers[name], Source)]
+        for name in genres[0].answers
+    }
+    metrics = define_metrics(rules)
+    counts = count_names(metrics)
+    hashes = {name: file.sha256 for name, file in golds.items()}
+    settings = {
+        "gold": f"{', '.join(golds)} with hash {short_digest(hashes)[:8]}",
+        "agreement patterns": rules.signature,
+    }
+    systems = [System(name, {"files": [f.path for f in files]}) for name, files in answers.items()]
+    scorers = [
+        _GenreScorer(genre, number, rules, counts, options["strict"], options["keep_going"])
+        for number, genre in enumerate(genres)
+    ]
+    return Plan(
+        layout=Layout(systems, counts, metrics, settings, HEADLINE),
+        inputs=[
+            *golds.values(),
+            *(file for files in answers.values() for file in files),
+            *([hash_file(rules_file)] if rules_file else []),
+        ],
+        tasks=[Task(scorer.genre.name, scorer.run) for scorer in scorers],
+        warnings=warnings,
+    )
+
+
+@dataclass(frozen=True)
+class _GenreScorer:
+    genre: Genre
+    number: int
+    rules: Rules
+    counts: Sequence[str]
+    strict: bool
+    keep_going: bool
+
+    def run(self, stop: Event) -> Generator[Batch, None, None]:
+        vocabularies = Vocabularies()
+        try:
+            gold = yield from self._read(self.genre.gold, vocabularies)
+        except InputError as fault:
+            if not self.keep_going:
+                raise
+            # With no sentences to list, the file is one case, so that no system gets an `all`.
+            case = Case(self.genre.name, self.genre.name, position(self.number, 0), "")
+            results = [_error(system, case, str(fault)) for system in self.genre.answers]
+            yield Batch(results, warnings=[str(fault)])
+            return
+        yield Batch([], warnings=gold.warnings)
+        faults = []
+        for system, source in self.genre.answers.items():
+            try:
+                if isinstance(source, str):
+                    yield from self._unanswered(gold, vocabularies, system, source)
+                else:
+                    yield from self._score(gold, vocabularies, system, source)
+            except InputError as fault:
+                if self.keep_going:
+                    yield from self._unanswered(gold, vocabularies, system, str(fault))
+                else:
+                    faults.append(fault)
+        raise_together(faults)
+
+    def _read(self, source: Source, vocabularies: Vocabularies) -> Generator[Batch, None, Treebank]:
+        reading = reading_treebank(
+            source, vocabularies, strict=self.strict, fingerprints=source is self.genre.gold
+        )
+        try:
+            while True:
+                yield Batch([], [next(reading)])
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+
+    def _score(
+        self, gold: Treebank, vocabularies: Vocabularies, system: str, source: Source
+    ) -> Iterator[Batch]:
+        answer = yield from self._read(source, vocabularies)
+        for stretch in compare(gold, answer, vocabularies, self.rules):
+            judged = stretch.judged
+            cases = sentence_cases(judged.gold, judged.tables, self.genre.name, self.number)
+            yield Batch(sentence_results(stretch, system, cases, self.counts))
+        texts = {"genre": self.genre.name, "number": self.number, "system": system}
+        texts |= {"gold": gold.digests, "answer": answer.digests}
+        yield Batch(
+            [],
+            warnings=[*answer.warnings, *comparison_warnings(gold, answer)],
+            records={f"{self.number} {system}": texts},
+        )
+
+    def _unanswered(
+        self, gold: Treebank, vocabularies: Vocabularies, system: str, reason: str
+    ) -> Iterator[Batch]:
+        tables = Tables(vocabularies)
+        warning = f"{reason.rstrip('.')}; so {system} has no score over all files"
+        for first in range(0, len(gold), _UNANSWERED_SENTENCES):
+            words = Words(gold, first, min(first + _UNANSWERED_SENTENCES, len(gold)), tables)
+            cases = sentence_cases(words, tables, self.genre.name, self.number)
+            yield Batch([_error(system, case, reason) for case in cases], warnings=[warning])
+
+
+def _error(system: str, case: Case, reason: str) -> Result:
+    return Result(system, case, "error", None, message=reason)

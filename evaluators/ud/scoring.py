@@ -1,0 +1,83 @@
+"""Scoring one pair with no store: for the tools and the Python API."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from runtally.evaluators.ud.agreement_rules import load_rules
+from runtally.evaluators.ud.columns import Vocabularies
+from runtally.evaluators.ud.comparison import Stretch, compare, comparison_warnings
+from runtally.evaluators.ud.metrics import define_metrics
+from runtally.evaluators.ud.sources import Source, from_bytes, from_file
+from runtally.evaluators.ud.treebank import read_treebank
+from runtally.records.cases import ALL
+from runtally.records.errors import InputError, raise_together
+from runtally.records.metrics import Score, add_up, score
+
+if TYPE_CHECKING:
+    from conllu import TokenList
+
+    Conllu = str | os.PathLike[str] | TokenList | Iterable[TokenList]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Every metric by its name in a run, and what was found untidy."""
+
+    metrics: Mapping[str, Score]
+    warnings: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"metrics": [asdict(s) for s in self.metrics.values()], "warnings": self.warnings}
+
+
+def score_sources(
+    gold_source: Source,
+    system_source: Source,
+    rules_file: Path | None,
+    *,
+    strict: bool,
+    on_stretch: Callable[[Stretch], None] = lambda stretch: None,
+) -> Scores:
+    rules, vocabularies = load_rules(rules_file), Vocabularies()
+    treebanks, faults = [], []
+    for source in (gold_source, system_source):
+        try:
+            treebanks.append(read_treebank(source, vocabularies, strict=strict))
+        except InputError as fault:
+            faults.append(fault)
+    raise_together(faults)
+    gold, system = treebanks
+    parts = defaultdict(list)
+    for stretch in compare(gold, system, vocabularies, rules):
+        on_stretch(stretch)
+        for name, values in stretch.counts.items():
+            parts[name].append(None if values is None else values.sum().item())
+    sums = {name: add_up(values) for name, values in parts.items()}
+    # One file is its own mean, so it is scored as a group and as the whole.
+    scores = [score(m, system.name, {"": sums, ALL: sums})[-1] for m in define_metrics(rules)]
+    warnings = [*gold.warnings, *system.warnings, *comparison_warnings(gold, system)]
+    return Scores({scored.name: scored for scored in scores}, list(dict.fromkeys(warnings)))
+
+
+def as_source(name: str, given: "Conllu") -> Source:
+    from conllu import TokenList
+
+    if isinstance(given, str | os.PathLike):
+        return from_file(Path(given))
+    sentences = [given] if isinstance(given, TokenList) else list(given)
+    if not all(isinstance(sentence, TokenList) for sentence in sentences):
+        raise InputError("must be a path, a conllu.TokenList or several of them", where=name)
+    return from_bytes(name, "".join(map(_serialize, sentences)).encode())
+
+
+def _serialize(sentence: "TokenList") -> str:
+    """By field name: the library's writer follows the order in which a token's keys were set."""
+    from conllu.parser import DEFAULT_FIELDS
+    from conllu.serializer import serialize_field
+
+    rows = ([serialize_field(token.get(name)) for name in DEFAULT_FIELDS] for token in sentence)
+    return "".join("\t".join(row) + "\n" for row in rows) + "\n"

@@ -1,0 +1,192 @@
+"""Gold sentences as cases, and a system's result on each."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runtally.evaluators.ud.columns import Array
+from runtally.evaluators.ud.comparison import Stretch
+from runtally.evaluators.ud.judgement import Judgement
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.treebank import Treebank
+from runtally.evaluators.ud.words import Words
+from runtally.plugin import Case, Result
+
+# A word's faults are stored as one character: "0" plus a bit for each wrong field, in this order.
+FIELDS = ("upos", "feats", "lemma", "head", "label")
+NO_FAULT = ord("0")
+
+_BANDS = {10: "1-10", 20: "11-20", 40: "21-40"}
+_LONGEST_NAME = 200
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def position(genre_number: int, sentence: int) -> int:
+    return genre_number << 32 | sentence
+
+
+def sentence_cases(gold: Words, tables: Tables, genre: str, genre_number: int) -> list[Case]:
+    treebank = gold.treebank
+    texts = pc.binary_join(pa.ListArray.from_arrays(gold.bounds.astype(np.int32), gold.form), " ")
+    bands = np.array([*_BANDS.values(), f"{max(_BANDS) + 1}+"], object)
+    lengths = bands[np.searchsorted(list(_BANDS), np.diff(gold.bounds))].tolist()
+    order = np.argsort(tables.relation_names)
+    present = np.zeros((len(lengths), len(order)), bool)
+    present[gold.sentence, gold.relation] = True
+    names = np.array(tables.relation_names, object)[order][
+        np.nonzero(present[:, order])[1]
+    ].tolist()
+    relations = [names[a:b] for a, b in pairwise([0, *np.cumsum(present.sum(1)).tolist()])]
+    return [
+        Case(
+            f"{genre}:{number + 1}",
+            genre,
+            position(genre_number, number),
+            treebank.fingerprints[number],
+            text[:_LONGEST_NAME],
+            {"length": length, "relation": labels},
+            place,
+        )
+        for number, text, length, labels, place in zip(
+            range(gold.first, gold.last),
+            texts.to_pylist(),
+            lengths,
+            relations,
+            _places(treebank, gold.first, gold.last),
+            strict=True,
+        )
+    ]
+
+
+def sentence_results(
+    stretch: Stretch, system: str, cases: Sequence[Case], count_names: Sequence[str]
+) -> list[Result]:
+    judged, counts = stretch.judged, stretch.counts
+    gold = judged.gold
+    wrong = [judged.aligned & ~getattr(judged, field) for field in FIELDS]
+    if not judged.has_syntax:
+        wrong[-2:] = [np.zeros(len(gold), bool)] * 2
+    unaligned = gold.per_sentence(~judged.aligned)
+    extra = gold.held(judged.system.start, judged.gold_of < 0)
+    tallies = np.column_stack([*map(gold.per_sentence, wrong), unaligned, extra]).tolist()
+    messages = [_message(*tally) for tally in tallies]
+    unmeasured = [None] * len(cases)
+    columns = [unmeasured if (c := counts[name]) is None else c.tolist() for name in count_names]
+    return [
+        Result(
+            system,
+            case,
+            "fail" if message else "pass",
+            row,
+            message=message,
+            detail=detail,
+            answer=answer,
+        )
+        for case, row, message, detail, answer in zip(
+            cases,
+            zip(*columns, strict=True),
+            messages,
+            _details(stretch, wrong),
+            _answers(judged),
+            strict=True,
+        )
+    ]
+
+
+@lru_cache(maxsize=1 << 16)
+def _message(*tally: int) -> str:
+    words = ("UPOS", "features", "lemma", "head", "label", "unaligned", "extra")
+    listed = ", ".join(f"{count} {name}" for count, name in zip(tally, words, strict=True) if count)
+    return listed and f"wrong: {listed}"
+
+
+def _places(treebank: Treebank, first: int, last: int) -> list[tuple[str, int, int]]:
+    blocks, starts, ends = treebank.places[first:last].T.tolist()
+    return list(zip(map(treebank.digests.__getitem__, blocks), starts, ends, strict=True))
+
+
+def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
+    """For the view: the system's sentences that overlap the gold one, and each word's faults.
+
+    Where the words differ, `partners` has each gold word's index among those sentences' words, and
+    `extra` the indexes of the words that have no gold one.
+    """
+    judged = stretch.judged
+    gold, system = judged.gold, judged.system
+    bits = sum(flags.astype(np.uint8) << bit for bit, flags in enumerate(wrong))
+    faults = (np.asarray(bits, np.uint8) + NO_FAULT).tobytes().decode()
+    first = np.searchsorted(system.sentence_bounds, gold.sentence_bounds[:-1], side="right") - 1
+    last = np.searchsorted(system.sentence_bounds, gold.sentence_bounds[1:])
+    # Beside a multiword token, a word may align just across the end of its sentence.
+    paired = np.flatnonzero(judged.aligned)
+    np.minimum.at(first, gold.sentence[paired], system.sentence[judged.partner[paired]])
+    np.maximum.at(last, gold.sentence[paired], system.sentence[judged.partner[paired]] + 1)
+    places, bounds = _places(system.treebank, system.first, system.last), gold.bounds.tolist()
+    details: list[dict[str, Any]] = [
+        {"sentences": places[a:b], "faults": faults[start:end]}
+        for a, b, (start, end) in zip(first.tolist(), last.tolist(), pairwise(bounds), strict=True)
+    ]
+    offset = system.bounds[first]
+    partners = np.where(judged.aligned, judged.partner - offset[gold.sentence], -1)
+    moved = gold.per_sentence(partners != np.arange(len(gold)) - gold.bounds[gold.sentence])
+    for number in np.flatnonzero(moved).tolist():
+        details[number]["partners"] = partners[bounds[number] : bounds[number + 1]].tolist()
+    strays = np.flatnonzero(judged.gold_of < 0)
+    owner = np.searchsorted(gold.sentence_bounds, system.start[strays], side="right") - 1
+    for number, index in zip(owner.tolist(), (strays - offset[owner]).tolist(), strict=True):
+        details[number].setdefault("extra", []).append(index)
+    for number, pairs in _failed_pairs(stretch).items():
+        details[number]["agreement"] = pairs
+    return details
+
+
+def _failed_pairs(stretch: Stretch) -> dict[int, list[dict[str, Any]]]:
+    pairs, gold, rules = stretch.pairs, stretch.judged.gold, stretch.agreement.rules
+    failed = np.flatnonzero(~pairs.correct & (stretch.counts["Agreement"] is not None))
+    sentence = gold.sentence[pairs.dependent[failed]]
+    ids = [words[failed] - gold.bounds[sentence] + 1 for words in (pairs.dependent, pairs.head)]
+    columns = (sentence, *ids, pairs.pattern[failed], pairs.graded[failed], pairs.right[failed])
+    by_sentence = defaultdict(list)
+    for number, dependent, head, pattern, graded, right in zip(
+        *(c.tolist() for c in columns), strict=True
+    ):
+        categories = {c: ok for c, g, ok in zip(rules.categories, graded, right, strict=True) if g}
+        name = rules.patterns[pattern].name
+        by_sentence[number].append(
+            {"dependent": dependent, "head": head, "pattern": name, "right": categories}
+        )
+    return by_sentence
+
+
+def _answers(judged: Judgement) -> list[str]:
+    """A hash of each sentence's analysis, so that diff sees two parsers err differently."""
+    gold, system, tables = judged.gold, judged.system, judged.tables
+
+    def hashes(texts: Sequence[str]) -> Array:
+        return np.array([zlib.crc32(text.encode()) for text in texts], np.int64)
+
+    lemma = np.zeros(len(system), np.int64)
+    wrong = judged.partner[judged.aligned & ~judged.lemma]
+    lemma[wrong] = hashes(system.lemma.take(wrong).to_pylist())
+    owner = np.searchsorted(gold.sentence_bounds, system.start, side="right") - 1
+    mixed = np.zeros(len(system), np.uint64)
+    for values in (
+        system.start - gold.sentence_bounds[owner],
+        np.where(system.parent < 0, system.parent, (system.parent - np.arange(len(system))) << 3),
+        hashes(tables.vocabularies.upos.values)[system.upos],
+        hashes(tables.ufeats_names)[system.ufeats],
+        hashes(tables.relation_names)[system.relation],
+        lemma,
+    ):
+        mixed = (mixed ^ values.astype(np.uint64)) * _MIXER
+        mixed ^= mixed >> np.uint64(29)
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
+    sums = np.diff(running[np.searchsorted(system.start, gold.sentence_bounds)])
+    return [f"{value:x}" for value in sums.tolist()]

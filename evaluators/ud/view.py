@@ -1,0 +1,166 @@
+"""One sentence in full: its words, its tree and its failed agreement pairs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import conllu
+from conllu.parser import DEFAULT_FIELDS
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from runtally.display import one_line, plain, status_text, table
+from runtally.evaluators.ud.fields import WORD, feature_sets, read_head, read_id
+from runtally.evaluators.ud.sentences import FIELDS, NO_FAULT
+from runtally.plugin import CaseView, Result
+
+_WRONG = "bold red"
+_DEEPEST_INDENT = 20
+# Values stay as they were written: the library's own parsers refuse what parsers really print.
+_AS_WRITTEN: Any = {name: lambda line, index: line[index] for name in DEFAULT_FIELDS}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """A system's words over a gold sentence."""
+
+    result: Result
+    words: conllu.TokenList
+
+    def partner(self, index: int) -> conllu.Token | None:
+        at = self.result.detail["partners"][index] if "partners" in self.result.detail else index
+        return self.words[at] if at >= 0 else None
+
+    def wrong(self, index: int) -> set[str]:
+        bits = ord(self.result.detail["faults"][index]) - NO_FAULT
+        return {field for bit, field in enumerate(FIELDS) if bits >> bit & 1}
+
+
+def render_sentence(view: CaseView) -> RenderableType:
+    parts: list[RenderableType] = [_verdict(result) for result in view.results]
+    if view.case.detail is None:
+        return Group(*parts)
+    gold = _words(view, [view.case.detail])
+    answers = [_Answer(r, _words(view, r.detail["sentences"])) for r in view.results if r.detail]
+    parts = [one_line(" ".join(word["form"] for word in gold)), "", *parts, ""]
+    parts += [_word_table(gold, answers), "", Text("Gold tree", "bold"), *_tree(gold, answers)]
+    if pairs := [line for answer in answers for line in _failed_pairs(gold, answer)]:
+        parts += ["", Text("Failed agreement", "bold"), *pairs]
+    return Group(*parts)
+
+
+def _words(view: CaseView, places: Sequence[Sequence[Any]]) -> conllu.TokenList:
+    """The words of the stored sentences, each with its head's form under `head_form`."""
+    texts = {digest: view.read_text(digest) for digest in {place[0] for place in places}}
+    words = conllu.TokenList()
+    for digest, start, end in places:
+        rows = (line.split("\t")[:10] for line in texts[digest][start:end].decode().split("\n"))
+        # The library would split a column at two spaces, and shift the rest when one is empty.
+        lines = [
+            "\t".join(" ".join(cell.split()) or "_" for cell in row)
+            for row in rows
+            if read_id(row[0])[0] == WORD
+        ]
+        (sentence,) = conllu.parse("\n".join(lines), field_parsers=_AS_WRITTEN)
+        for word in sentence:
+            at = read_head(word["head"])
+            word["head_form"] = sentence[at]["form"] if 0 <= at < len(sentence) else ""
+        words.extend(sentence)
+    return words
+
+
+def _verdict(result: Result) -> Text:
+    parts = [one_line(result.system, "bold"), status_text(result.status), plain(result.message)]
+    return Text("  ").join(parts)
+
+
+def _word_table(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
+    """Under each gold word, the systems that have it wrong; · is a field that they have right."""
+    grid = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
+    for number in (0, 2, 4):
+        grid.columns[number].no_wrap = True
+    for index, word in enumerate(gold):
+        grid.add_row(
+            word["id"], one_line(word["form"], "bold"), *map(one_line, _cells(word).values())
+        )
+        for answer in answers:
+            who = one_line(f"↳ {answer.result.system}", "dim")
+            partner, wrong = answer.partner(index), answer.wrong(index)
+            if partner is None:
+                grid.add_row("", who, "", Text("✗ unaligned", _WRONG))
+            elif wrong:
+                cells = _cells(partner) | {"feats": _feature_changes(word, partner)}
+                marked = [
+                    one_line(f"✗{v}", _WRONG) if f in wrong else "·" for f, v in cells.items()
+                ]
+                grid.add_row("", who, *marked)
+    for answer in answers:
+        for word in (answer.words[at] for at in answer.result.detail.get("extra", ())):
+            who = one_line(word["form"], _WRONG) + one_line(f" ({answer.result.system})", "dim")
+            grid.add_row(Text("+", _WRONG), who, *map(one_line, _cells(word).values()))
+    return grid
+
+
+def _cells(word: conllu.Token) -> dict[str, str]:
+    shown = {"upos": "upos", "lemma": "lemma", "head": "head", "label": "deprel"}
+    return {field: word[key] for field, key in shown.items()} | {
+        "feats": word["feats"].replace("|", " ")
+    }
+
+
+def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
+    wanted, found = gold["feats"].split("|"), word["feats"].split("|")
+    given = feature_sets(word["feats"])
+    missing = [f"no {name}" for name in feature_sets(gold["feats"]) if name not in given]
+    return " ".join([*(part for part in found if part not in (*wanted, "_")), *missing])
+
+
+def _tree(gold: conllu.TokenList, answers: list[_Answer]) -> Iterator[Text]:
+    """Drawn without recursion, and from any word left over, since gold may be deep or no tree."""
+    children: dict[int, list[int]] = {}
+    for index, word in enumerate(gold):
+        children.setdefault(read_head(word["head"]), []).append(index)
+    drawn: set[int] = set()
+    for top in [*children.get(-1, []), *range(len(gold))]:
+        waiting = [(top, "", "")]
+        while waiting:
+            index, branch, indent = waiting.pop()
+            if index not in drawn:
+                drawn.add(index)
+                yield Text(branch[-2 * _DEEPEST_INDENT :], "dim") + _node(
+                    gold[index], index, answers
+                )
+                for place, child in enumerate(reversed(children.get(index, []))):
+                    stem, fork = ("│ ", "├ ") if place else ("  ", "└ ")
+                    waiting.append((child, indent + fork, indent + stem))
+
+
+def _node(word: conllu.Token, index: int, answers: list[_Answer]) -> Text:
+    line = one_line(word["form"]) + one_line(f" {word['deprel']}", "dim")
+    for answer in answers:
+        if (partner := answer.partner(index)) and answer.wrong(index) & {"head", "label"}:
+            under = f" of {partner['head_form']}" if partner["head_form"] else ""
+            line += one_line(f"  ✗ {answer.result.system}: {partner['deprel']}{under}", "red")
+    return line
+
+
+def _failed_pairs(gold: conllu.TokenList, answer: _Answer) -> Iterator[Text]:
+    for pair in answer.result.detail.get("agreement", ()):
+        indexes = pair["dependent"] - 1, pair["head"] - 1
+        forms = " + ".join(gold[index]["form"] for index in indexes)
+        line = one_line(f"{answer.result.system}: {forms} ({pair['pattern']})")
+        for category, right in pair["right"].items():
+            wanted = _value(gold[indexes[0]], category)
+            found = " + ".join(_value(answer.partner(index), category) for index in indexes)
+            words = category if right else f"{category} {found}, not {wanted}"
+            if not right and found == f"{wanted} + {wanted}":
+                words = f"{category} (wrong head)"
+            line += Text("  ") + status_text("pass" if right else "fail", words)
+        yield line
+
+
+def _value(word: conllu.Token | None, category: str) -> str:
+    if word is None:
+        return "unaligned"
+    return ",".join(sorted(feature_sets(word["feats"]).get(category, ["none"])))

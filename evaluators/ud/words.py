@@ -1,0 +1,54 @@
+"""The words of some consecutive sentences."""
+
+import numpy as np
+
+from runtally.evaluators.ud.columns import Array, owners
+from runtally.evaluators.ud.defects import parents
+from runtally.evaluators.ud.fields import INNER
+from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.treebank import Treebank
+
+
+class Words:
+    """Indexes and text offsets count from the first of the sentences. A word spans its token."""
+
+    def __init__(self, treebank: Treebank, first: int, last: int, tables: Tables) -> None:
+        self.treebank, self.first, self.last = treebank, first, last
+        rows = treebank.rows(first, last)
+        kind, width = (treebank.numbers[name][rows] for name in ("kind", "width"))
+        is_word = kind <= INNER
+        end = np.cumsum(width, dtype=int)
+        start = np.maximum.accumulate(np.where(width > 0, end - width, 0))
+        self.token_start, self.token_end = start[width > 0], end[width > 0]
+        self.sentence_bounds = treebank.text_bounds[first : last + 1] - treebank.text_bounds[first]
+
+        def of_words(name: str) -> Array:
+            return treebank.numbers[name][rows][is_word]
+
+        self.start, self.end = start[is_word], end[is_word]
+        self.is_inner = kind[is_word] == INNER
+        self.form, self.lemma = treebank.forms(rows), treebank.lemmas(rows)
+        if not is_word.all():
+            self.form, self.lemma = self.form.filter(is_word), self.lemma.filter(is_word)
+        self.upos, self.xpos, self.feats = of_words("upos"), of_words("xpos"), of_words("feats")
+        self.deprel, self.deps = of_words("deprel"), of_words("deps")
+        self.ufeats = tables.ufeats[self.feats]
+        self.relation = tables.relation[self.deprel]
+        row_bounds = treebank.row_bounds[first : last + 1] - rows.start
+        self.bounds = np.concatenate([[0], np.cumsum(is_word)])[row_bounds]
+        self.sentence = owners(self.bounds)
+        self.parent = parents(tables.head[of_words("head")], self.bounds, self.sentence)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def per_sentence(self, values: Array) -> Array:
+        """Add up a value that each word has."""
+        return np.asarray(np.add.reduceat(values, self.bounds[:-1], dtype=np.int64))
+
+    def held(self, offsets: Array, weights: Array | None = None) -> Array:
+        """How many of these text offsets, such as another file's words', each sentence holds."""
+        running = np.searchsorted(offsets, self.sentence_bounds)
+        if weights is not None:
+            running = np.concatenate([[0], np.cumsum(weights)])[running]
+        return np.asarray(np.diff(running))

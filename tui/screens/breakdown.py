@@ -1,0 +1,76 @@
+"""An evaluator's breakdowns of a run, whose rows lead to their cases."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from runtally.display import one_line
+from runtally.records.breakdowns import Breakdown
+from runtally.records.runs import Run
+from runtally.tui.screens.base import TableScreen, holds_words
+from runtally.tui.screens.cases import CasesScreen
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.breakdowns import finding_cells, finding_headers
+from runtally.workbench import Browser
+
+
+class BreakdownScreen(TableScreen):
+    HELP = "What one system gets wrong most often. Open a row to see its cases."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "b,tab", "turn(1, 0)", "Next table", id="next-table", tooltip="Show the next table."
+        ),
+        Binding("s", "turn(0, 1)", "System", id="next-system", tooltip="Show the next system."),
+    ]
+
+    def __init__(self, bench: Browser, run: Run) -> None:
+        super().__init__(bench)
+        self._run = run
+        self._found: Mapping[str, Sequence[Breakdown]] = {}
+        self._table_number = self._system_number = 0
+
+    def on_mount(self) -> None:
+        self.set_text(".title", f"Run {self._run.id}  working it out…")
+        self.background("read", lambda: self.bench.breakdowns(self._run), self._take)
+
+    def action_turn(self, tables: int, systems: int) -> None:
+        self._table_number += tables
+        self._system_number += systems
+        self.table.cursor = 0
+        self.reload()
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        scope = f"{self._system}: {event.item.key}"
+        self.app.push_screen(CasesScreen(self.bench, self._run, scope, among=event.item.positions))
+
+    def reload(self) -> None:
+        if not self._found:
+            return
+        tables = self._found[self._system]
+        number = self._table_number % len(tables)
+        shown = tables[number]
+        title = one_line(f"Run {self._run.id}  {self._system}: {shown.title}", "bold")
+        self.set_text(
+            ".title", title + one_line(f"  table {number + 1} of {len(tables)}", "not bold")
+        )
+        listed = [finding for finding in shown.findings if holds_words(finding.key, self.search)]
+        headers = finding_headers(shown)
+        rows = Rows(
+            headers,
+            len(listed),
+            lambda start, stop: listed[start:stop],
+            finding_cells,
+            empty="Nothing here. b shows the next table, and s the next system.",
+            right=range(1, len(headers)),
+            elastic=[0],
+        )
+        self.table.show(rows)
+
+    @property
+    def _system(self) -> str:
+        return self._run.systems[self._system_number % len(self._run.systems)]
+
+    def _take(self, found: Mapping[str, Sequence[Breakdown]]) -> None:
+        self._found = found
+        self.reload()

@@ -1,14 +1,15 @@
 """Finding, checking, opening and migrating the SQLite file."""
 
-import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import orjson
 from sqlite_utils import Database
 
 from runtally.migrations import APPLICATION_ID, STEPS, migrations
@@ -16,6 +17,7 @@ from runtally.records.errors import StoreError
 
 DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
+_ROWS_A_STATEMENT = 500
 _ELSEWHERE = "Choose another file with --db; this one was not changed."
 _HINTS = {
     "SQLITE_NOTADB": _ELSEWHERE,
@@ -26,11 +28,13 @@ _HINTS = {
     "SQLITE_BUSY": "Another program is holding it; try again when that has finished.",
 }
 
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def from_json(text: str | None) -> Any:
-    return None if text is None else json.loads(text)
+    return None if text is None else orjson.loads(text)
 
 
 def find_store(given: str | os.PathLike[str] | None, folder: Path) -> Path:
@@ -54,6 +58,14 @@ class Store:
         cursor = self.db.conn.cursor()
         cursor.row_factory = sqlite3.Row
         return list(cursor.execute(sql, parameters).fetchall())
+
+    def insert(self, into: str, rows: Sequence[Sequence[Any]], clause: str = "") -> None:
+        """Many rows a statement: `executemany` would fight the workers for the GIL at each row."""
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            part = rows[start : start + _ROWS_A_STATEMENT]
+            values = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
+            sql = f"INSERT INTO {into} VALUES {values} {clause}"
+            self.db.conn.execute(sql, list(chain.from_iterable(part)))
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -141,5 +153,7 @@ def _migrate(store: Store) -> None:
             hint="Upgrade runtally; the file was not changed.",
         )
     if known - applied:
+        # Larger pages suit rows of some hundred bytes. Only a new file takes this up.
+        store.db.conn.execute("PRAGMA page_size = 16384")
         with store.writing():
             migrations.apply(store.db)

@@ -7,7 +7,7 @@ the order in which parallel jobs delivered them changes no digit.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from runtally.records.cases import ALL, STATUSES, Counts, Result
 from runtally.records.metrics import add_counts
@@ -16,23 +16,37 @@ from runtally.store.database import Store, from_json, to_json
 
 # A tally with the position of its first case, which orders the groups.
 Placed = tuple[int, Tally]
+_Members = list[tuple[Result, Counts]]
 
 
 def tally_batch(results: Sequence[Result], layout: Layout) -> list[Placed]:
     unmeasured = (None,) * len(layout.counts)
-    cells: dict[tuple[str, str], list[tuple[Result, Counts]]] = defaultdict(list)
+    groups: dict[str, dict[str, _Members]] = defaultdict(lambda: defaultdict(list))
+    wholes: dict[str, _Members] = defaultdict(list)
     for result in results:
-        counts = unmeasured if result.counts is None else result.counts
-        shares = result.group_counts or {result.case.group: counts}
-        if ALL in shares or result.case.group == ALL:
-            raise ValueError(f"the group name '{ALL}' is reserved (case {result.case.key})")
-        for group, share in shares.items():
-            cells[result.system, group].append((result, share))
-        cells[result.system, ALL].append((result, counts))
-    placed = [_tally(system, group, members) for (system, group), members in cells.items()]
-    for _, tally in placed:
-        if len(tally.counts) != len(layout.counts):
-            raise ValueError(f"results have {len(tally.counts)} counts, not {len(layout.counts)}")
+        member = result, unmeasured if result.counts is None else result.counts
+        wholes[result.system].append(member)
+        if result.group_counts:
+            for group, share in result.group_counts.items():
+                groups[result.system][group].append((result, share))
+        else:
+            groups[result.system][result.case.group].append(member)
+    placed = []
+    for system, members in wholes.items():
+        if ALL in groups[system]:
+            raise ValueError(f"the group name '{ALL}' is reserved")
+        first, whole = _tally(system, ALL, members)
+        if len(whole.counts) != len(layout.counts):
+            raise ValueError(f"results have {len(whole.counts)} counts, not {len(layout.counts)}")
+        # JSON would store these as null, which means something else.
+        if not all(math.isfinite(count) for count in whole.counts if count is not None):
+            raise ValueError("a count is not a finite number")
+        placed.append((first, whole))
+        for group, part in groups[system].items():
+            same = part == members  # Most batches are of one group, and need adding up only once.
+            placed.append(
+                (first, replace(whole, group=group)) if same else _tally(system, group, part)
+            )
     return placed
 
 
@@ -79,7 +93,7 @@ def collapse_tallies(store: Store, run_id: int, layout: Layout) -> None:
     write_tallies(store, run_id, layout, merged)
 
 
-def _tally(system: str, group: str, members: list[tuple[Result, Counts]]) -> Placed:
+def _tally(system: str, group: str, members: _Members) -> Placed:
     results = [result for result, _ in members]
     statuses = Counter(result.status for result in results)
     if unknown := statuses.keys() - set(STATUSES):

@@ -29,14 +29,10 @@ class PendingTexts:
         return name
 
     def write(self, store: Store, run_id: int) -> None:
-        store.db.conn.executemany(
-            "INSERT OR IGNORE INTO texts (sha256, part, zstd) VALUES (?, ?, ?)",
-            ((name, *part) for name, parts in self._parts.items() for part in enumerate(parts)),
-        )
-        store.db.conn.executemany(
-            "INSERT OR IGNORE INTO run_texts (run_id, sha256) VALUES (?, ?)",
-            ((run_id, name) for name in self._parts),
-        )
+        rows = [(name, *part) for name, parts in self._parts.items() for part in enumerate(parts)]
+        store.insert("texts (sha256, part, zstd)", rows, "ON CONFLICT DO NOTHING")
+        uses = [(run_id, name) for name in self._parts]
+        store.insert("run_texts (run_id, sha256)", uses, "ON CONFLICT DO NOTHING")
 
 
 def read_text(store: Store, name: str) -> bytes:

@@ -146,15 +146,14 @@ class RunWriter:
         # If this fails, our counts are ahead of the store's and must never be written.
         self._broken = True
         with self._transaction() as connection:
-            connection.executemany(
-                """INSERT INTO cases (run_id, position, key, grp, name, fingerprint, tags, detail)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run_id, position) DO NOTHING""",
-                pending.cases.values(),
+            self._store.insert(
+                "cases (run_id, position, key, grp, name, fingerprint, tags, detail)",
+                list(pending.cases.values()),
+                "ON CONFLICT (run_id, position) DO NOTHING",
             )
-            connection.executemany(
-                """INSERT INTO results (run_id, position, system, status, counts, group_counts,
-                       steps, seconds, message, detail, logs, answer)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            self._store.insert(
+                """results (run_id, position, system, status, counts, group_counts, steps, seconds,
+                       message, detail, logs, answer)""",
                 pending.results,
             )
             connection.executemany(
@@ -164,9 +163,7 @@ class RunWriter:
                     for key in pending.tasks
                 ],
             )
-            connection.executemany(
-                "INSERT INTO records (run_id, name, value) VALUES (?, ?, ?)", pending.records
-            )
+            self._store.insert("records (run_id, name, value)", pending.records)
             write_tallies(self._store, self.run.id, self.run.layout, pending.tallies)
             pending.texts.write(self._store, self.run.id)
             connection.execute(

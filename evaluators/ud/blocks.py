@@ -1,6 +1,5 @@
 """Reading CoNLL-U a few megabytes of whole sentences at a time."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from runtally.evaluators.ud import lines as column
+from runtally.evaluators.ud.characters import Characters, without_spaces
 from runtally.evaluators.ud.columns import (
     Array,
     Texts,
@@ -19,7 +19,7 @@ from runtally.evaluators.ud.columns import (
     owners,
 )
 from runtally.evaluators.ud.defects import Defects
-from runtally.evaluators.ud.fields import BAD, EMPTY, INNER, RANGE, SPACES, WORD, read_id
+from runtally.evaluators.ud.fields import BAD, EMPTY, INNER, RANGE, WORD, read_id
 from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines, whole_lines
 from runtally.evaluators.ud.sources import Source
 from runtally.records.errors import InputError
@@ -72,12 +72,6 @@ def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) ->
             yield _block(lines, ids[: bounds[-1]], bounds, vocabularies, defects)
 
 
-def without_spaces(forms: Texts) -> Texts:
-    if re.search(SPACES, joined(forms).decode()):
-        return pc.replace_substring_regex(forms, SPACES, "")
-    return forms
-
-
 def _sentences(lines: Lines) -> tuple[Array, Array]:
     """Each row's id, and the sentences' bounds. Ids mark them, since blank lines get lost."""
     if not len(lines.numbers):
@@ -99,13 +93,16 @@ def _block(
 ) -> Block:
     count = len(ids)
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
-    if not all(unicodedata.is_normalized("NFC", joined(c).decode()) for c in (form, lemma)):
-        lines = _composed(lines, count, defects)
+    characters = Characters(form)
+    changed = np.union1d(characters.decomposed_rows(), Characters(lemma).decomposed_rows())
+    if len(changed):
+        defects.note("composed", lines.numbers[changed])
+        lines = _composed(lines, changed)
         form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
     sentence = owners(bounds)
     kind = _kinds(lines, ids, sentence, bounds)
     is_token = (kind == WORD) | (kind == RANGE)
-    spelt = without_spaces(form)
+    spelt = without_spaces(form) if characters.has_spaces else form
     width = np.where(is_token, pc.binary_length(spelt).to_numpy(), 0)
     for row in np.flatnonzero(is_token & (width == 0))[:1]:
         hint = "Write the token as it stands in the text."
@@ -126,14 +123,13 @@ def _block(
     )
 
 
-def _composed(lines: Lines, count: int, defects: Defects) -> Lines:
-    data = unicodedata.normalize("NFC", lines.data.decode()).encode()
-    composed = split_lines(lines.name, data, lines.first_line)
-    changed = np.zeros(count, bool)
-    for index in (column.FORM, column.LEMMA):
-        changed |= np.array(pc.not_equal(lines.column(index, count), composed.column(index, count)))
-    defects.note("composed", lines.numbers[:count][changed])
-    return composed
+def _composed(lines: Lines, rows: Array) -> Lines:
+    parts, done = [], 0
+    for start, end in zip(lines.starts[rows].tolist(), lines.ends[rows].tolist(), strict=True):
+        line = unicodedata.normalize("NFC", lines.data[start:end].decode())
+        parts += [lines.data[done:start], line.encode()]
+        done = end
+    return split_lines(lines.name, b"".join([*parts, lines.data[done:]]), lines.first_line)
 
 
 def _kinds(lines: Lines, ids: Array, sentence: Array, bounds: Array) -> Array:

@@ -49,7 +49,7 @@ def distinct(texts: Texts) -> tuple[list[str], Array]:
 
 def narrow(numbers: Array) -> Array:
     """Numbers from 0 up in the fewest bytes: ten million words must fit in memory twice."""
-    return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))
+    return np.asarray(numbers, np.min_scalar_type(int(numbers.max(initial=0))))
 
 
 def owners(bounds: Array) -> Array:
@@ -82,7 +82,7 @@ class Vocabulary:
     def encode(self, values: list[str], rows: Array) -> Array:
         known = self._numbers
         numbers = [known.setdefault(unicodedata.normalize("NFC", v), len(known)) for v in values]
-        return np.asarray(narrow(np.array(numbers))[rows])
+        return np.take(narrow(np.array(numbers)), rows)
 
     def table(self, study: Callable[[str], Any], kind: Any = bool) -> Array:
         return np.array([study(value) for value in self._numbers], kind)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from runtally.evaluators.ud.blocks import without_spaces
+from runtally.evaluators.ud.characters import without_spaces
 from runtally.evaluators.ud.columns import Array, joined
 from runtally.evaluators.ud.treebank import Treebank
 from runtally.records.errors import InputError

@@ -1,6 +1,8 @@
 """Starting and resuming runs, and recording how they end."""
 
 import contextlib
+import gc
+import json
 import os
 import re
 import signal
@@ -27,6 +29,7 @@ OnProgress = Callable[[int, int, int | None], None]
 
 # Each job may be a reasoner of 1 GB, on a machine that others use too.
 _MOST_DEFAULT_JOBS = 4
+_OBJECTS_A_COLLECTION = 500_000
 
 
 def start_run(
@@ -35,7 +38,9 @@ def start_run(
     """Bad input leaves no run behind, unless nobody is there to read the error."""
     check_label(request.label or "")
     plan = request.plan()
-    _require_utf8([to_json(asdict(request)), *(file.path for file in plan.inputs)])
+    _require_utf8(
+        [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
+    )
     jobs = request.jobs or _default_jobs()
     new = NewRun(
         evaluator=request.evaluator,
@@ -89,7 +94,7 @@ def _execute(
 
     try:
         report()
-        with ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor:
+        with ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor, _collect_rarely():
             whole = pump(plan.tasks, writer, executor, jobs, stop, report)
         if whole and plan.total not in (None, writer.done):
             raise RunFailed(f"the evaluator gave {writer.done} results, not {plan.total}")
@@ -164,6 +169,19 @@ def _stop_on_signals() -> Iterator[threading.Event]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+
+@contextlib.contextmanager
+def _collect_rarely() -> Iterator[None]:
+    """A run makes millions of small objects and few cycles, so frequent collections only cost."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION, *thresholds[1:])
+    try:
+        yield
+    finally:
+        # Where runs overlap in threads, the first to begin restores what was there.
+        if thresholds[0] != _OBJECTS_A_COLLECTION:
+            gc.set_threshold(*thresholds)
 
 
 def _default_jobs() -> int:

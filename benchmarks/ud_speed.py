@@ -61,6 +61,23 @@ def measure(*command: object) -> Measured:
         return Measured(seconds, usage.ru_utime + usage.ru_stime, peak, printed.read())
 
 
+def measure_ours(gold: Path, system: Path) -> Measured:
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Path(scratch, "runs.db")
+        return measure(
+            BIN / "runtally", "run", "ud", "--gold", gold, system, "--db", store, "--json"
+        )
+
+
+def peer_commands(gold: Path, system: Path, *, udapi: bool) -> dict[str, list[object]]:
+    commands: dict[str, list[object]] = {"udeval": [BIN / "udeval", "-c", gold, system]}
+    if udapi:
+        blocks = ["read.Conllu", "zone=gold", f"files={gold}"]
+        blocks += ["read.Conllu", "zone=pred", f"files={system}", "ignore_sent_id=1"]
+        commands["udapi"] = [BIN / "udapy", *blocks, "util.ResegmentGold", "eval.Conll18"]
+    return commands
+
+
 def report(name: str, measured: Measured, ours: Measured) -> None:
     print(
         f"{name:10} {measured.seconds:7.2f} {measured.cpu_seconds:7.2f} {measured.mebibytes:6.0f}"
@@ -88,22 +105,20 @@ def main() -> int:
         print(f"{build(arguments.data, arguments.words, folder)} words, {os.cpu_count()} cores")
         gold = folder / "gold.conllu"
         for side in ("same", "other"):
-            system, store = folder / f"{side}.conllu", folder / f"{side}.db"
+            system = folder / f"{side}.conllu"
+            commands = {} if arguments.alone else peer_commands(gold, system, udapi=side == "same")
+            # Ours runs on both sides of each peer, since a shared machine's speed drifts.
+            runs, peers = [measure_ours(gold, system)], {}
+            for name, command in commands.items():
+                runs.append(measure_ours(gold, system))
+                peers[name] = measure(*command)
+                runs.append(measure_ours(gold, system))
+            ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
             print(f"\n{side} tokens wall s   CPU s    MiB  x our time  x our memory")
-            ours = measure(
-                BIN / "runtally", "run", "ud", "--gold", gold, system, "--db", store, "--json"
-            )
-            report("runtally", ours, ours)
-            if arguments.alone:
-                continue
-            udeval = measure(BIN / "udeval", "-c", gold, system)
-            report("udeval", udeval, ours)
-            agreed &= same_counts(ours, udeval)
-            if side == "same":
-                blocks = ["read.Conllu", "zone=gold", f"files={gold}"]
-                blocks += ["read.Conllu", "zone=pred", f"files={system}", "ignore_sent_id=1"]
-                udapi = measure(BIN / "udapy", *blocks, "util.ResegmentGold", "eval.Conll18")
-                report("udapi", udapi, ours)
+            for name, measured in {"runtally": ours, **peers}.items():
+                report(name, measured, ours)
+            print("runtally is the median of", *(f"{run.seconds:.2f}" for run in runs))
+            agreed &= arguments.alone or same_counts(ours, peers["udeval"])
     if not arguments.alone:
         print(f"\nour counts {'equal' if agreed else 'DIFFER FROM'} udeval's")
     return 0 if agreed else 1

@@ -1,6 +1,6 @@
 """runtally: run evaluators, keep every run, and see which cases changed.
 
-The names below and those of `runtally.plugin` are the public API; all other modules may change.
+The public API is the names below, those of `runtally.plugin`, and `runtally.evaluators.ud.score`.
 """
 
 from typing import TYPE_CHECKING, Any

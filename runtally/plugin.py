@@ -14,7 +14,7 @@ from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
 from runtally.records.breakdowns import Breakdown, Finding, RunView
-from runtally.records.cases import Batch, Case, CaseView, Result
+from runtally.records.cases import Batch, Case, CaseView, Result, Text
 from runtally.records.errors import InputError
 from runtally.records.metrics import Metric
 from runtally.records.runs import Input, Layout, System, digest
@@ -42,6 +42,7 @@ __all__ = [
     "Suggestion",
     "System",
     "Task",
+    "Text",
     "Tool",
     "ToolOutput",
     "digest",

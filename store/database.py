@@ -17,7 +17,7 @@ from runtally.records.errors import StoreError
 
 DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
-_ROWS_A_STATEMENT = 500
+_ROWS_A_STATEMENT = 100
 _ELSEWHERE = "Choose another file with --db; this one was not changed."
 _HINTS = {
     "SQLITE_NOTADB": _ELSEWHERE,
@@ -61,11 +61,16 @@ class Store:
 
     def insert(self, into: str, rows: Sequence[Sequence[Any]], clause: str = "") -> None:
         """Many rows a statement: `executemany` would fight the workers for the GIL at each row."""
+        columns = list(zip(*rows, strict=True))
+        # Binding None is several times slower than binding a value, so empty columns are spelt out.
+        marks = ["NULL" if column.count(None) == len(rows) else "?" for column in columns]
+        bound = [column for column, mark in zip(columns, marks, strict=True) if mark == "?"]
+        values = list(chain.from_iterable(zip(*bound, strict=True)))
+        row = f"({', '.join(marks)})"
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
-            part = rows[start : start + _ROWS_A_STATEMENT]
-            values = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
-            sql = f"INSERT INTO {into} VALUES {values} {clause}"
-            self.db.conn.execute(sql, list(chain.from_iterable(part)))
+            count = min(_ROWS_A_STATEMENT, len(rows) - start)
+            sql = f"INSERT INTO {into} VALUES {', '.join([row] * count)} {clause}"
+            self.db.conn.execute(sql, values[start * len(bound) : (start + count) * len(bound)])
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

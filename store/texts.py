@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import zstandard
 
+from runtally.records.cases import Text
 from runtally.records.errors import StoreError
 from runtally.records.runs import digest
 from runtally.store.database import Store
@@ -15,11 +16,11 @@ class PendingTexts:
     """Texts compressed ahead of a transaction, so that it stays short."""
 
     def __init__(self) -> None:
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._compressor = zstandard.ZstdCompressor(level=-1)
         self._parts: dict[str, list[bytes]] = {}
 
-    def add(self, data: bytes) -> str:
-        name = digest(data)
+    def add(self, text: Text) -> str:
+        name, data = text.digest, text.data
         if name not in self._parts:
             view = memoryview(data)
             starts = range(0, max(len(data), 1), _PART_BYTES)

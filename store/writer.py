@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from runtally.records.cases import Batch
+import orjson
+
+from runtally.records.cases import Batch, Text
 from runtally.records.errors import InputError
 from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
 from runtally.store.database import Store, store_error, to_json
@@ -97,8 +99,8 @@ class RunWriter:
                 self._numbers[result.system],
                 result.status,
                 _optional_json(result.counts),
-                _optional_json(result.group_counts or None),
-                _optional_json(result.steps),
+                to_json(result.group_counts) if result.group_counts else None,
+                None if result.steps is None else to_json(result.steps),
                 result.seconds,
                 result.message,
                 _optional_json(result.detail),
@@ -183,7 +185,9 @@ class RunWriter:
 
     def _keep_logs(self, logs: Mapping[str, str]) -> str:
         add = self._pending.texts.add
-        return to_json({name: add(text.encode(errors="replace")) for name, text in logs.items()})
+        return to_json(
+            {name: add(Text(text.encode(errors="replace"))) for name, text in logs.items()}
+        )
 
 
 @contextmanager
@@ -249,7 +253,7 @@ def _header(new: NewRun, uuid: str) -> dict[str, Any]:
 
 
 def _optional_json(value: object) -> str | None:
-    return None if value is None else to_json(value)
+    return None if value is None else orjson.dumps(value).decode()
 
 
 def _capped(warnings: list[str]) -> list[str]:

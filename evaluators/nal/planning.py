@@ -22,6 +22,7 @@ from runtally.plugin import (
     Plan,
     Result,
     Task,
+    Text,
     digest,
 )
 from runtally.processes import ChildFault
@@ -117,7 +118,7 @@ class _Share:
         with closing(Session(self.reasoner, self.timeout, stop)) as session:
             for test, case in self.entries:
                 result, warnings = self._judge(test, case, session)
-                yield Batch([result], [test.text.encode()], warnings)
+                yield Batch([result], [Text(test.text.encode())], warnings)
 
     def _judge(self, test: NalTest, case: Case, session: Session) -> tuple[Result, list[str]]:
         name = self.reasoner.name

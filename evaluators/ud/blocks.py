@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,6 @@ from runtally.evaluators.ud.columns import (
     Array,
     Texts,
     Vocabularies,
-    distinct,
     joined,
     narrow,
     owners,
@@ -53,6 +53,17 @@ class Block:
 
 
 def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) -> Iterator[Block]:
+    # NumPy and Arrow work outside the GIL, so one block is split while the last is being read.
+    splitting = _split(source)
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, splitting, None)
+        while split := coming.result():
+            coming = helper.submit(next, splitting, None)
+            yield _block(*split, vocabularies, defects)
+
+
+def _split(source: Source) -> Iterator[tuple[Lines, Array, Array]]:
+    """Lines, with the ids and the bounds of their whole sentences."""
     carried, first_line = b"", 1
     pieces = whole_lines(source)
     piece = next(pieces, None)
@@ -69,15 +80,15 @@ def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) ->
         if len(bounds) > 1:
             carried = data[lines.ends[bounds[-1] - 1] :]
             first_line = int(lines.numbers[bounds[-1] - 1]) + 1
-            yield _block(lines, ids[: bounds[-1]], bounds, vocabularies, defects)
+            yield lines, ids[: bounds[-1]], bounds
 
 
 def _sentences(lines: Lines) -> tuple[Array, Array]:
     """Each row's id, and the sentences' bounds. Ids mark them, since blank lines get lost."""
     if not len(lines.numbers):
         return np.empty((0, 3), int), np.zeros(1, int)
-    values, rows = distinct(lines.column(column.ID, len(lines.numbers)))
-    ids = np.array([read_id(value) for value in values])[rows]
+    values, rows = lines.distinct(column.ID, len(lines.numbers))
+    ids = np.array([read_id(value) for value in values], np.int32).take(rows, axis=0)
     kind, number = ids[:, 0], ids[:, 1]
     for row in np.flatnonzero(kind == BAD)[:1]:
         hint = "An id is a number, a range such as 1-2, or an empty node such as 1.1."
@@ -107,7 +118,7 @@ def _block(
     for row in np.flatnonzero(is_token & (width == 0))[:1]:
         hint = "Write the token as it stands in the text."
         raise InputError("the form is empty or all spaces", where=lines.where(row), hint=hint)
-    found = {name: distinct(lines.column(index, count)) for name, index in CODED.items()}
+    found = {name: lines.distinct(index, count) for name, index in CODED.items()}
     defects.inspect(lines, bounds, kind, found)
     coded = {name: getattr(vocabularies, name).encode(*found[name]) for name in CODED}
     numbers = {"line": lines.numbers[:count], "kind": kind, "width": width}

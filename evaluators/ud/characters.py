@@ -1,4 +1,4 @@
-"""Unicode in forms and lemmas. Each distinct character is looked at once, and then few rows."""
+"""Unicode in forms and lemmas. Only the distinct values that could be affected are looked at."""
 
 import re
 import unicodedata
@@ -9,37 +9,26 @@ import pyarrow.compute as pc
 from runtally.evaluators.ud.columns import Array, Texts, distinct, joined
 from runtally.evaluators.ud.fields import SPACES
 
-# Korean vowels and finals compose with what precedes them, though they are no marks.
-_JAMO = range(0x1161, 0x11C3)
+# The first bytes of every space, and of every character that NFC can change or compose with.
+_IN_QUESTION = bytes(b in (0x20, 0xC2) or (b >= 0xCC and b not in (0xD0, 0xD1)) for b in range(256))
 
 
 class Characters:
     def __init__(self, texts: Texts) -> None:
-        self._texts = texts
-        self._points = np.frombuffer(joined(texts).decode().encode("utf-32-le"), np.uint32)
-        self._alphabet = "".join(map(chr, np.flatnonzero(np.bincount(self._points)).tolist()))
+        marked = np.frombuffer(joined(texts).translate(_IN_QUESTION), bool)
+        ends = np.cumsum(pc.binary_length(texts).to_numpy())
+        self._rows = np.unique(np.searchsorted(ends, np.flatnonzero(marked), side="right"))
+        self._values, self._places = distinct(texts.take(self._rows))
 
     @property
     def has_spaces(self) -> bool:
-        return re.search(SPACES, self._alphabet) is not None
+        return re.search(SPACES, "".join(self._values)) is not None
 
     def decomposed_rows(self) -> Array:
         """The rows that NFC would change."""
-        suspects = [ord(letter) for letter in self._alphabet if _may_change(letter)]
-        if not suspects:
-            return np.empty(0, int)
-        ends = np.cumsum(pc.utf8_length(self._texts).to_numpy())
-        hits = np.flatnonzero(np.isin(self._points, suspects))
-        rows = np.unique(np.searchsorted(ends, hits, side="right"))
-        values, places = distinct(self._texts.take(rows))
-        changes = np.array([not unicodedata.is_normalized("NFC", value) for value in values])
-        return np.asarray(rows[changes[places]])
+        changes = [not unicodedata.is_normalized("NFC", value) for value in self._values]
+        return np.asarray(self._rows[np.array(changes, bool)[self._places]])
 
 
 def without_spaces(forms: Texts) -> Texts:
     return pc.replace_substring_regex(forms, SPACES, "")
-
-
-def _may_change(letter: str) -> bool:
-    is_mark = unicodedata.category(letter).startswith("M") or ord(letter) in _JAMO
-    return is_mark or not unicodedata.is_normalized("NFC", letter)

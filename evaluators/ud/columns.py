@@ -41,7 +41,7 @@ def equal(left: Texts, right: Texts | str) -> Array:
     return flags(pc.equal(left, right))
 
 
-def distinct(texts: Texts) -> tuple[list[str], Array]:
+def distinct(texts: Texts) -> tuple[list[Any], Array]:
     """The distinct values, and each row's place among them."""
     encoded = pc.dictionary_encode(texts)
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
@@ -59,7 +59,8 @@ def owners(bounds: Array) -> Array:
 
 def places(lengths: Array) -> Array:
     """0, 1, ... within each of consecutive runs of these lengths."""
-    return np.arange(int(lengths.sum())) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    starts: Array = np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return np.arange(len(starts)) - starts
 
 
 def number_alike(keys: Iterable[Hashable]) -> Array:
@@ -82,7 +83,8 @@ class Vocabulary:
     def encode(self, values: list[str], rows: Array) -> Array:
         known = self._numbers
         numbers = [known.setdefault(unicodedata.normalize("NFC", v), len(known)) for v in values]
-        return np.take(narrow(np.array(numbers)), rows)
+        codes: Array = narrow(np.array(numbers))[rows]
+        return codes
 
     def table(self, study: Callable[[str], Any], kind: Any = bool) -> Array:
         return np.array([study(value) for value in self._numbers], kind)

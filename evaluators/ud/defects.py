@@ -1,6 +1,7 @@
 """What is untidy in a file that can be scored all the same."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -129,6 +130,7 @@ def _is_lower(text: str) -> bool:
     return text == text.lower()
 
 
+@lru_cache(maxsize=1 << 16)
 def _has_bare_feature(feats: str) -> bool:
     return feats not in ("_", "") and not all(part.partition("=")[2] for part in feats.split("|"))
 

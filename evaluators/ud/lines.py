@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.columns import Array, Texts, cut
+from runtally.evaluators.ud.columns import Array, Texts, cut, distinct
 from runtally.evaluators.ud.sources import Source
 from runtally.records.errors import InputError
 
@@ -16,6 +16,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 # No sentence comes near this, and offsets into a block are 32-bit.
 MOST_BYTES = 256 << 20
 _TAB, _LINE_FEED, _SPACE, _HASH = b"\t\n #"
+_FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _AS_UTF8 = "Save the file as UTF-8."
 
 
@@ -35,9 +36,22 @@ class Lines:
 
     def column(self, index: int, count: int) -> Texts:
         """Of the first `count` lines."""
+        return cut(self.data, *self._span(index, count))
+
+    def distinct(self, index: int, count: int) -> tuple[list[str], Array]:
+        """A column's distinct values, and each line's place among them."""
+        starts, ends = self._span(index, count)
+        lengths = ends - starts
+        if lengths.max() >= len(_FIRST_BYTES) or starts[-1] + 8 > len(self.data):
+            return distinct(cut(self.data, starts, ends))
+        # A short value fits in an integer, which is much quicker to compare than text.
+        at_every_byte = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
+        packed, rows = distinct(pa.array(at_every_byte[starts] & _FIRST_BYTES[lengths]))
+        return [number.to_bytes(8, "little").rstrip(b"\0").decode() for number in packed], rows
+
+    def _span(self, index: int, count: int) -> tuple[Array, Array]:
         at = self.first_separator[:count] + index
-        starts = self.separators[at - 1] + 1 if index else self.starts[:count]
-        return cut(self.data, starts, self.separators[at])
+        return (self.separators[at - 1] + 1 if index else self.starts[:count]), self.separators[at]
 
     def where(self, row: int) -> str:
         return f"{self.name}:{self.numbers[row]}"

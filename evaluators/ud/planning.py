@@ -1,6 +1,7 @@
 """One task for each gold file, which is read once for all systems."""
 
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Event
 
@@ -20,6 +21,7 @@ from runtally.records.errors import InputError, raise_together
 from runtally.records.runs import short_digest
 
 _UNANSWERED_SENTENCES = 5000
+_HASHING_THREADS = 2
 
 
 def plan_run(options: Options, context: Context) -> Plan:
@@ -28,9 +30,14 @@ def plan_run(options: Options, context: Context) -> Plan:
     genres, warnings = pair_files(
         options["gold"], options["systems"], context, keep_going=options["keep_going"]
     )
-    golds = {genre.name: genre.gold.identify() for genre in genres}
+    files = [
+        file for g in genres for file in (g.gold, *g.answers.values()) if isinstance(file, Source)
+    ]
+    with ThreadPoolExecutor(_HASHING_THREADS) as hashers:
+        inputs = dict(zip(files, hashers.map(lambda file: file.identify(), files), strict=True))
+    golds = {genre.name: inputs[genre.gold] for genre in genres}
     answers = {
-        name: [file.identify() for g in genres if isinstance(file := g.answers[name], Source)]
+        name: [file.name for g in genres if isinstance(file := g.answers[name], Source)]
         for name in genres[0].answers
     }
     metrics = define_metrics(rules)
@@ -40,18 +47,14 @@ def plan_run(options: Options, context: Context) -> Plan:
         "gold": f"{', '.join(golds)} with hash {short_digest(hashes)[:8]}",
         "agreement patterns": rules.signature,
     }
-    systems = [System(name, {"files": [f.path for f in files]}) for name, files in answers.items()]
+    systems = [System(name, {"files": paths}) for name, paths in answers.items()]
     scorers = [
         _GenreScorer(genre, number, rules, counts, options["strict"], options["keep_going"])
         for number, genre in enumerate(genres)
     ]
     return Plan(
         layout=Layout(systems, counts, metrics, settings, HEADLINE),
-        inputs=[
-            *golds.values(),
-            *(file for files in answers.values() for file in files),
-            *([hash_file(rules_file)] if rules_file else []),
-        ],
+        inputs=[*inputs.values(), *([hash_file(rules_file)] if rules_file else [])],
         tasks=[Task(scorer.genre.name, scorer.run) for scorer in scorers],
         warnings=warnings,
     )

@@ -77,8 +77,7 @@ def sentence_results(
     extra = gold.held(judged.system.start, judged.gold_of < 0)
     tallies = np.column_stack([*map(gold.per_sentence, wrong), unaligned, extra]).tolist()
     messages = [_message(*tally) for tally in tallies]
-    unmeasured = [None] * len(cases)
-    columns = [unmeasured if (c := counts[name]) is None else c.tolist() for name in count_names]
+    rows = _rows([counts[name] for name in count_names], len(cases))
     return [
         Result(
             system,
@@ -90,14 +89,23 @@ def sentence_results(
             answer=answer,
         )
         for case, row, message, detail, answer in zip(
-            cases,
-            zip(*columns, strict=True),
-            messages,
-            _details(stretch, wrong),
-            _answers(judged),
-            strict=True,
+            cases, rows, messages, _details(stretch, wrong), _answers(judged), strict=True
         )
     ]
+
+
+def _rows(columns: list[Array | None], size: int) -> list[list[float | None]]:
+    """Each sentence's counts. Nearly all are whole numbers, which are turned into lists at once."""
+    is_whole = [column is not None and column.dtype.kind == "i" for column in columns]
+    whole = [c if ok else np.zeros(size, int) for c, ok in zip(columns, is_whole, strict=True)]
+    rows: list[list[float | None]] = np.array(whole).T.tolist()
+    for index, column in enumerate(columns):
+        if not is_whole[index]:
+            for row, value in zip(
+                rows, [None] * size if column is None else column.tolist(), strict=True
+            ):
+                row[index] = value
+    return rows
 
 
 @lru_cache(maxsize=1 << 16)
@@ -174,7 +182,7 @@ def _answers(judged: Judgement) -> list[str]:
 
     lemma = np.zeros(len(system), np.int64)
     wrong = judged.partner[judged.aligned & ~judged.lemma]
-    lemma[wrong] = hashes(system.lemma.take(wrong).to_pylist())
+    lemma[wrong] = list(map(zlib.crc32, system.lemma.take(wrong).cast(pa.binary()).to_pylist()))
     owner = np.searchsorted(gold.sentence_bounds, system.start, side="right") - 1
     mixed = np.zeros(len(system), np.uint64)
     for values in (

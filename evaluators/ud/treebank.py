@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud.blocks import read_blocks
 from runtally.evaluators.ud.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.defects import Defects
 from runtally.evaluators.ud.sources import Source
-from runtally.plugin import digest
+from runtally.plugin import Text
 from runtally.records.errors import InputError
 
 
@@ -61,7 +62,7 @@ def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = 
 
 def reading_treebank(
     source: Source, vocabularies: Vocabularies, *, strict: bool, fingerprints: bool
-) -> Generator[bytes, None, Treebank]:
+) -> Generator[Text, None, Treebank]:
     """Yields each block's text, so that it can be stored without the whole being held."""
     defects, text = Defects(source.name), hashlib.sha256()
     numbers: dict[str, list[Array]] = defaultdict(list)
@@ -69,7 +70,8 @@ def reading_treebank(
     digests: list[str] = []
     hashes: list[str] = []
     for block in read_blocks(source, vocabularies, defects):
-        yield block.data
+        kept = Text(block.data)
+        yield kept
         text.update(block.text)
         forms.append(block.form)
         lemmas.append(block.lemma)
@@ -79,11 +81,11 @@ def reading_treebank(
         widths.append(np.add.reduceat(block.numbers["width"], block.sentence_rows[:-1], dtype=int))
         starts, ends = block.sentence_bytes[:-1], block.sentence_bytes[1:]
         places.append(np.column_stack([np.full(len(ends), len(digests)), starts, ends]))
-        digests.append(digest(block.data))
+        digests.append(kept.digest)
         if fingerprints:
             view = memoryview(block.data)
             spans = zip(block.first_token_bytes.tolist(), ends.tolist(), strict=True)
-            hashes += [hashlib.sha256(view[start:end]).hexdigest()[:16] for start, end in spans]
+            hashes += [xxh3_64_hexdigest(view[start:end]) for start, end in spans]
     if not digests:
         raise InputError("has no sentences", where=source.name, hint="Was it written to the end?")
     return Treebank(

@@ -1,5 +1,6 @@
 """The table of systems x cases."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -63,6 +64,14 @@ class Result:
         }
 
 
+class Text:
+    """Bytes for the store to keep. Details name them by `digest`."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.digest = hashlib.sha256(data).hexdigest()
+
+
 @dataclass(frozen=True)
 class Batch:
     """Results that are committed together, with the texts that their details name by digest.
@@ -71,7 +80,7 @@ class Batch:
     """
 
     results: Sequence[Result]
-    texts: Sequence[bytes] = ()
+    texts: Sequence[Text] = ()
     warnings: Sequence[str] = ()
     records: Mapping[str, Any] | None = None
 

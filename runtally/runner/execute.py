@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,7 @@ OnProgress = Callable[[int, int, int | None], None]
 # Each job may be a reasoner of 1 GB, on a machine that others use too.
 _MOST_DEFAULT_JOBS = 4
 _OBJECTS_A_COLLECTION = 500_000
+_SWITCH_SECONDS = 0.0005
 
 
 def start_run(
@@ -94,7 +96,10 @@ def _execute(
 
     try:
         report()
-        with ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor, _collect_rarely():
+        with (
+            ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor,
+            _tuned_interpreter(),
+        ):
             whole = pump(plan.tasks, writer, executor, jobs, stop, report)
         if whole and plan.total not in (None, writer.done):
             raise RunFailed(f"the evaluator gave {writer.done} results, not {plan.total}")
@@ -172,16 +177,21 @@ def _stop_on_signals() -> Iterator[threading.Event]:
 
 
 @contextlib.contextmanager
-def _collect_rarely() -> Iterator[None]:
-    """A run makes millions of small objects and few cycles, so frequent collections only cost."""
-    thresholds = gc.get_threshold()
+def _tuned_interpreter() -> Iterator[None]:
+    """A run makes millions of small objects and few cycles, and its threads often leave the GIL.
+
+    So collect rarely, and let a thread that comes back have the GIL soon.
+    """
+    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
     gc.set_threshold(_OBJECTS_A_COLLECTION, *thresholds[1:])
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield
     finally:
         # Where runs overlap in threads, the first to begin restores what was there.
         if thresholds[0] != _OBJECTS_A_COLLECTION:
             gc.set_threshold(*thresholds)
+            sys.setswitchinterval(interval)
 
 
 def _default_jobs() -> int:

@@ -35,7 +35,7 @@ def pump(
 ) -> bool:
     """True if every task finished. Bad input stops only its own task, and is raised at the end."""
     # Bounded, so that fast workers wait for the store instead of filling memory.
-    inbox: _Inbox = queue.Queue(maxsize=2 * jobs)
+    inbox: _Inbox = queue.Queue(maxsize=4 * jobs)
     waiting = (task for task in tasks if not writer.task(task.key).finished)
     faults: list[InputError] = []
     active, exhausted, whole = 0, False, True

@@ -64,7 +64,7 @@ def _patterns(options: Options, context: Context) -> ToolOutput:
 
 
 class Ud(Evaluator):
-    summary = "Score CoNLL-U: UD's metrics, GramEval 2020 and AgreementScore."
+    summary = "Score CoNLL-U: UD, GramEval 2020, AgreementScore."
     options = (
         Option(
             "gold",
@@ -87,7 +87,7 @@ class Ud(Evaluator):
     tools = (
         Tool(
             "grameval",
-            "Print what GramEval's evaluate.py prints, then MLAS and AgreementScore.",
+            "Print evaluate.py's lines, then MLAS and AgreementScore.",
             _grameval,
             [Option("test", _OUTPUT, positional=True, required=True), _GOLD, _AGREEMENT, _STRICT],
         ),

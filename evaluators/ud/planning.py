@@ -16,7 +16,7 @@ from runtally.evaluators.ud.tables import Tables
 from runtally.evaluators.ud.treebank import Treebank, reading_treebank
 from runtally.evaluators.ud.words import Words
 from runtally.inputs.text import hash_file
-from runtally.plugin import Batch, Case, Context, Layout, Options, Plan, Result, System, Task
+from runtally.plugin import Batch, Case, Context, Input, Layout, Options, Plan, Result, System, Task
 from runtally.records.errors import InputError, raise_together
 from runtally.records.runs import short_digest
 
@@ -34,7 +34,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         file for g in genres for file in (g.gold, *g.answers.values()) if isinstance(file, Source)
     ]
     with ThreadPoolExecutor(_HASHING_THREADS) as hashers:
-        inputs = dict(zip(files, hashers.map(lambda file: file.identify(), files), strict=True))
+        inputs = dict(zip(files, hashers.map(_identify, files), strict=True))
     golds = {genre.name: inputs[genre.gold] for genre in genres}
     answers = {
         name: [file.name for g in genres if isinstance(file := g.answers[name], Source)]
@@ -131,6 +131,13 @@ class _GenreScorer:
             words = Words(gold, first, min(first + _UNANSWERED_SENTENCES, len(gold)), tables)
             cases = sentence_cases(words, tables, self.genre.name, self.number)
             yield Batch([_error(system, case, reason) for case in cases], warnings=[warning])
+
+
+def _identify(source: Source) -> Input:
+    try:
+        return source.identify()
+    except InputError:
+        return Input(source.name, "")  # Reading it will report this, along with any other fault.
 
 
 def _error(system: str, case: Case, reason: str) -> Result:

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from runtally.display import one_line, plain, status_text, table
-from runtally.evaluators.ud.fields import WORD, feature_sets, read_head, read_id
+from runtally.evaluators.ud.fields import ROOT, WORD, feature_sets, read_head, read_id
 from runtally.evaluators.ud.sentences import FIELDS, NO_FAULT
 from runtally.plugin import CaseView, Result
 
@@ -44,7 +44,7 @@ def render_sentence(view: CaseView) -> RenderableType:
     gold = _words(view, [view.case.detail])
     answers = [_Answer(r, _words(view, r.detail["sentences"])) for r in view.results if r.detail]
     parts = [one_line(" ".join(word["form"] for word in gold)), "", *parts, ""]
-    parts += [_word_table(gold, answers), "", Text("Gold tree", "bold"), *_tree(gold, answers)]
+    parts += [_word_table(gold, answers), "", Text("Gold tree", "bold"), _tree(gold, answers)]
     if pairs := [line for answer in answers for line in _failed_pairs(gold, answer)]:
         parts += ["", Text("Failed agreement", "bold"), *pairs]
     return Group(*parts)
@@ -116,40 +116,53 @@ def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
     return " ".join([*(part for part in found if part not in (*wanted, "_")), *missing])
 
 
-def _tree(gold: conllu.TokenList, answers: list[_Answer]) -> Iterator[Text]:
-    """Drawn without recursion, and from any word left over, since gold may be deep or no tree."""
+def _tree(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for index, branch in _branches(gold):
+        word = gold[index]
+        node = Text(branch[-2 * _DEEPEST_INDENT :], "dim") + one_line(word["form"], "not dim")
+        grid.add_row(node + one_line(f" {word['deprel']}", "dim"), _attachments(index, answers))
+    return grid
+
+
+def _branches(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
+    """Without recursion, and from any word left over, since gold may be deep or no tree."""
     children: dict[int, list[int]] = {}
     for index, word in enumerate(gold):
         children.setdefault(read_head(word["head"]), []).append(index)
     drawn: set[int] = set()
-    for top in [*children.get(-1, []), *range(len(gold))]:
+    for top in [*children.get(ROOT, []), *range(len(gold))]:
         waiting = [(top, "", "")]
         while waiting:
             index, branch, indent = waiting.pop()
             if index not in drawn:
                 drawn.add(index)
-                yield Text(branch[-2 * _DEEPEST_INDENT :], "dim") + _node(
-                    gold[index], index, answers
-                )
+                yield index, branch
                 for place, child in enumerate(reversed(children.get(index, []))):
                     stem, fork = ("│ ", "├ ") if place else ("  ", "└ ")
                     waiting.append((child, indent + fork, indent + stem))
 
 
-def _node(word: conllu.Token, index: int, answers: list[_Answer]) -> Text:
-    line = one_line(word["form"]) + one_line(f" {word['deprel']}", "dim")
+def _attachments(index: int, answers: list[_Answer]) -> Text:
+    """The wrong ones, with the systems that err alike named together."""
+    systems: dict[str, list[str]] = {}
     for answer in answers:
         if (partner := answer.partner(index)) and answer.wrong(index) & {"head", "label"}:
             under = f" of {partner['head_form']}" if partner["head_form"] else ""
-            line += one_line(f"  ✗ {answer.result.system}: {partner['deprel']}{under}", "red")
-    return line
+            systems.setdefault(partner["deprel"] + under, []).append(answer.result.system)
+    return Text("\n").join(
+        one_line(f"✗ {', '.join(names)}: {arc}", "red") for arc, names in systems.items()
+    )
 
 
 def _failed_pairs(gold: conllu.TokenList, answer: _Answer) -> Iterator[Text]:
     for pair in answer.result.detail.get("agreement", ()):
         indexes = pair["dependent"] - 1, pair["head"] - 1
         forms = " + ".join(gold[index]["form"] for index in indexes)
-        line = one_line(f"{answer.result.system}: {forms} ({pair['pattern']})")
+        yield one_line(f"{answer.result.system}: {forms} ({pair['pattern']})")
+        line = Text()
         for category, right in pair["right"].items():
             wanted = _value(gold[indexes[0]], category)
             found = " + ".join(_value(answer.partner(index), category) for index in indexes)

@@ -29,7 +29,7 @@ def breakdown(
 
     bench = workbench()
     run = bench.show(reference)
-    output.warn(run.caveats[:1] if run.status != "finished" else [])
+    output.warn(run.caveats)
     found = [
         (system, table)
         for system, tables in bench.breakdowns(reference, group=group).items()

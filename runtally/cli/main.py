@@ -1,6 +1,7 @@
 """The `runtally` command, and its exit statuses."""
 
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -87,3 +88,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
             unexpected = f"unexpected {error!r}. Run again with --debug to see where."
             output.tell(str(error) if known else unexpected, "error: ", "bold red")
         sys.exit(getattr(error, "exit_status", RunFailed.exit_status))
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection over all that was imported.

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from rich.console import Group, RenderableType
 from rich.rule import Rule
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer, Static
@@ -31,6 +30,7 @@ class CaseScreen(WorkbenchScreen):
         """Each source is a run, and one of its systems or None for all."""
         super().__init__(bench)
         self._key, self._sources = key, sources
+        self._results: list[Result] = []
 
     def compose(self) -> ComposeResult:
         yield Static(classes="title", markup=False)
@@ -40,34 +40,33 @@ class CaseScreen(WorkbenchScreen):
     def on_mount(self) -> None:
         self.background("read", self._read, self._show)
 
-    def action_logs(self) -> None:
-        self.background(
-            "logs",
-            lambda: self._results(logs=True),
-            lambda results: self.app.push_screen(LogsScreen(self.bench, results)),
-        )
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "logs" or any(result.logs for result in self._results)
 
-    def _results(self, *, logs: bool = False) -> list[Result]:
+    def action_logs(self) -> None:
+        self.app.push_screen(LogsScreen(self.bench, self._results))
+
+    def _read(self) -> tuple[list[Result], RenderableType]:
         several = len({run.id for run, _ in self._sources}) > 1
-        return [
+        found = [
             replace(result, system=f"{run.id}:{result.system}") if several else result
             for run, system in self._sources
-            for result in self.bench.cases(run, case=self._key, logs=logs)
+            for result in self.bench.cases(run, case=self._key, logs=True)
             if system in (None, result.system)
         ]
-
-    def _read(self) -> tuple[Text, RenderableType]:
         # A case that was edited between runs is shown once for each of its contents.
         versions: dict[str, list[Result]] = {}
-        for result in self._results():
+        for result in found:
             versions.setdefault(result.case.fingerprint, []).append(result)
         parts: list[RenderableType] = []
         for results in versions.values():
             if parts:
                 parts.append(Rule(one_line("the case was edited")))
             parts.append(case_report(self._sources[0][0].evaluator, self.bench.case_view(results)))
-        return case_title(results[0].case), Group(*parts)
+        return found, Group(*parts)
 
-    def _show(self, read: tuple[Text, RenderableType]) -> None:
-        self.set_text(".title", read[0])
-        self.set_text("#case", read[1])
+    def _show(self, read: tuple[list[Result], RenderableType]) -> None:
+        self._results, report = read
+        self.set_text(".title", case_title(self._results[-1].case))
+        self.set_text("#case", report)
+        self.refresh_bindings()

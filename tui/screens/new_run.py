@@ -36,6 +36,8 @@ class NewRunScreen(WorkbenchScreen):
         Binding("ctrl+o", "pick", "Pick", priority=True, id="pick", tooltip="Choose from a list."),
         Binding("down", "app.focus_next", "Next field", show=False, id="down"),
         Binding("up", "app.focus_previous", "Previous field", show=False, id="up"),
+        # In a field, ? is just a character.
+        Binding("question_mark", "app.help", "Help", show=False),
         Binding("f1", "app.help", "Help", id="form-help"),
     ]
 

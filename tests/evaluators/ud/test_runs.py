@@ -9,8 +9,8 @@ from support import cli, value_of, write
 from support.app import drive
 from support.conllu_pairs import conllu
 
-from runtally import InputError
-from runtally.evaluators.ud import EVALUATOR
+from runtally import InputError, Interrupted
+from runtally.evaluators.ud import EVALUATOR, comparison
 
 SENTENCE = conllu("1 a a ADJ Case=Nom 2 amod\n2 b b NOUN Case=Nom 0 root")
 WRONG = SENTENCE.replace("ADJ", "DET")
@@ -64,6 +64,32 @@ def test_bad_files_are_reported_together_and_leave_no_run_unless_told_to_keep_go
     run = bench.run("ud", gold="x", systems="gold", keep_going=True)
     assert value_of(run, "gold") is None
     assert "columns instead of 10" in cli("cases", run.id, "--case", "a").stdout
+
+
+def test_a_file_that_cannot_be_opened_is_one_more_bad_file(bench):
+    folders(gold_a=SENTENCE, gold_b=SENTENCE, x_a=SENTENCE)
+    Path("x/b.conllu").symlink_to("nowhere")
+    with pytest.raises(InputError, match="cannot be read"):
+        bench.run("ud", gold="gold", systems="x")
+    run = bench.run("ud", gold="gold", systems="x", keep_going=True)
+    assert [result.status for result in bench.cases(run)] == ["pass", "error"]
+
+
+def test_a_run_that_stopped_inside_a_file_resumes_to_the_same_results(bench, monkeypatch):
+    monkeypatch.setattr(comparison, "STRETCH_ROWS", 10)
+    folders(gold=SENTENCE * 300, x=(SENTENCE + WRONG + WRONG) * 100)
+
+    def interrupt(run_id, done, total):
+        if done >= 50:
+            raise KeyboardInterrupt
+
+    with pytest.raises(Interrupted):
+        bench.run("ud", gold="gold.conllu", systems="x.conllu", on_progress=interrupt)
+    assert 50 <= bench.show(1).done < 300
+    unbroken = bench.run("ud", gold="gold.conllu", systems="x.conllu")
+    assert bench.resume(1).metrics == unbroken.metrics
+    assert list(bench.cases(1)) == list(bench.cases(2))
+    assert bench.breakdowns(1) == bench.breakdowns(2)
 
 
 def test_a_tagger_has_tag_metrics_and_no_syntax(bench):

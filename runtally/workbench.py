@@ -141,7 +141,9 @@ class Workbench:
             raise InputError(f"{found.evaluator} runs have no breakdowns")
         with self._store() as store:
             records = runs.read_records(store, found.id)
-        view = RunView(records, self._read_text, None if group == ALL else group)
+        view = RunView(
+            records, self._read_text, found.groups if group in (None, ALL) else [str(group)]
+        )
         return {system: evaluator.break_down(view, system) for system in found.systems}
 
     def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:

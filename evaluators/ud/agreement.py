@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runtally.evaluators.ud.agreement_rules import Description, Pattern, Rules
-from runtally.evaluators.ud.columns import Array
-from runtally.evaluators.ud.fields import base_relation
+from runtally.evaluators.ud.agreement_rules import Description, Pattern, Rules, load_rules
+from runtally.evaluators.ud.columns import Array, Vocabularies
+from runtally.evaluators.ud.fields import base_relation, feature_sets
 from runtally.evaluators.ud.judgement import Judgement
 from runtally.evaluators.ud.tables import Tables
+from runtally.evaluators.ud.treebank import Treebank
 from runtally.evaluators.ud.words import Words
 
 
@@ -82,7 +83,7 @@ class Agreement:
         return self._tables.vocabularies.deprel.table(fits)
 
     def _word_tests(self, descriptions: Sequence[Description]) -> list[tuple[Array, Array]]:
-        tags, feature_sets = self._tables.vocabularies.upos.values, self._tables.feature_sets
+        tags, all_sets = self._tables.vocabularies.upos.values, self._tables.feature_sets
 
         def has(sets: dict[str, frozenset[str]], wanted: Description) -> bool:
             return all(n in sets and not sets[n].isdisjoint(v) for n, v in wanted.feats.items())
@@ -90,10 +91,25 @@ class Agreement:
         return [
             (
                 np.array([not wanted.upos or tag in wanted.upos for tag in tags]),
-                np.array([has(sets, wanted) for sets in feature_sets]),
+                np.array([has(sets, wanted) for sets in all_sets]),
             )
             for wanted in descriptions
         ]
+
+
+def unseen_names(rules: Rules, gold: Treebank, vocabularies: Vocabularies) -> list[str]:
+    """A warning of what the user's own rules name and the gold lacks: most likely a slip."""
+    added = rules.names - load_rules(None).names
+    if not added:
+        return []
+    labels, feats = vocabularies.deprel.values, vocabularies.feats.values
+    for code in np.unique(gold.numbers["deprel"]).tolist():
+        added -= {labels[code], base_relation(labels[code])}
+    for code in np.unique(gold.numbers["feats"]).tolist():
+        for name, values in feature_sets(feats[code]).items():
+            added -= {name, *(f"{name}={value}" for value in values)}
+    listed = ", ".join(sorted(added))
+    return [f"{gold.name}: never has {listed}, which the agreement patterns name"] if added else []
 
 
 def _fits(gold: Words, words: Array, tests: list[tuple[Array, Array]]) -> Array:

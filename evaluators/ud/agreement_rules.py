@@ -1,5 +1,6 @@
 """AgreementScore's patterns, which are data."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -55,6 +56,21 @@ class Rules:
         return [*(pattern.name for pattern in self.patterns), *self.categories]
 
     @property
+    def names(self) -> set[str]:
+        """The labels, features and `Feature=Value`s that the rules look for."""
+        words = [word for pattern in self.patterns for word in (*pattern.head, *pattern.dependent)]
+        return {
+            *self.categories,
+            *(label for p in self.patterns for label in (*p.relations, *p.excepted)),
+            *(
+                f"{name}={v}"
+                for word in words
+                for name, values in word.feats.items()
+                for v in values
+            ),
+        }
+
+    @property
     def signature(self) -> str:
         return "default" if self == load_rules(None) else f"custom {short_digest(asdict(self))[:8]}"
 
@@ -71,6 +87,11 @@ def load_rules(path: Path | None) -> Rules:
     if not patterns or len(set(rules.parts)) < len(rules.parts):
         message = "needs at least one pattern, and a name of its own for each pattern and category"
         raise InputError(message, where=file.where("patterns"))
+    for name in sorted(name for name in rules.names if re.search(r"[\s,|]|^$|=.*=", name)):
+        hint = 'Write several values as a list: ["amod", "det"].'
+        raise InputError(
+            f"'{name}' is not one name, and would match nothing", where=file.path, hint=hint
+        )
     return rules
 
 

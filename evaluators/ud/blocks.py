@@ -4,12 +4,14 @@ import unicodedata
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud import lines as column
-from runtally.evaluators.ud.characters import Characters, without_spaces
+from runtally.evaluators.ud.characters import Characters, is_decomposed, is_padded, without_spaces
 from runtally.evaluators.ud.columns import (
     Array,
     Texts,
@@ -49,7 +51,13 @@ class Block:
     text: bytes
     sentence_rows: Array
     sentence_bytes: Array
-    first_token_bytes: Array
+    lines: Lines
+
+    def fingerprints(self) -> list[str]:
+        annotation = self.lines.annotation(len(self.form))
+        ends = np.cumsum(pc.binary_length(annotation).to_numpy())[self.sentence_rows[1:] - 1]
+        text = memoryview(joined(annotation))
+        return [xxh3_64_hexdigest(text[start:end]) for start, end in pairwise([0, *ends.tolist()])]
 
 
 def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) -> Iterator[Block]:
@@ -93,8 +101,12 @@ def _sentences(lines: Lines) -> tuple[Array, Array]:
     for row in np.flatnonzero(kind == BAD)[:1]:
         hint = "An id is a number, a range such as 1-2, or an empty node such as 1.1."
         raise InputError(f"'{values[rows[row]][:40]}' is no id", where=lines.where(row), hint=hint)
-    opens = number == np.where(kind == EMPTY, 0, 1)
-    opens[1:] &= ~(opens & (kind != WORD))[:-1]
+    # A sentence opens with word 1, or with the 0.1 and 1-2 lines just before that word.
+    leads = (kind != WORD) & (number == np.where(kind == EMPTY, 0, 1))
+    others = np.flatnonzero(~leads)
+    after_previous = np.concatenate([[0], others[:-1] + 1])[: len(others)]
+    opens = np.zeros(len(kind), bool)
+    opens[after_previous[((kind == WORD) & (number == 1))[others]]] = True
     opens[0] = True
     return ids, np.append(np.flatnonzero(opens), len(opens))
 
@@ -104,16 +116,17 @@ def _block(
 ) -> Block:
     count = len(ids)
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
-    characters = Characters(form)
-    changed = np.union1d(characters.decomposed_rows(), Characters(lemma).decomposed_rows())
+    in_forms, in_lemmas = Characters(form), Characters(lemma)
+    defects.note("padded", lines.numbers[in_lemmas.rows_where(is_padded)])
+    changed = np.concatenate([c.rows_where(is_decomposed) for c in (in_forms, in_lemmas)])
     if len(changed):
-        defects.note("composed", lines.numbers[changed])
-        lines = _composed(lines, changed)
+        defects.note("composed", lines.numbers[np.sort(changed)])
+        lines = _composed(lines, np.unique(changed))
         form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
     sentence = owners(bounds)
     kind = _kinds(lines, ids, sentence, bounds)
     is_token = (kind == WORD) | (kind == RANGE)
-    spelt = without_spaces(form) if characters.has_spaces else form
+    spelt = without_spaces(form) if in_forms.has_spaces else form
     width = np.where(is_token, pc.binary_length(spelt).to_numpy(), 0)
     for row in np.flatnonzero(is_token & (width == 0))[:1]:
         hint = "Write the token as it stands in the text."
@@ -130,7 +143,7 @@ def _block(
         joined(spelt if is_token.all() else spelt.filter(is_token)),
         bounds,
         np.concatenate([[0], lines.ends[bounds[1:] - 1]]),
-        lines.starts[bounds[:-1]],
+        lines,
     )
 
 

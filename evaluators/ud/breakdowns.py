@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,17 +31,22 @@ def break_down(view: RunView, system: str) -> list[Breakdown]:
     }
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     misses: dict[str, set[int]] = defaultdict(set)
+    has_syntax: dict[str, bool] = {}
     for record in view.records.values():
-        if record["system"] == system and view.group in (None, record["genre"]):
+        if record["system"] == system and record["genre"] in view.groups:
             for judged in _judgements(view, record):
                 first = position(record["number"], judged.gold.first)
                 for kind, word, pair in _confusions(judged):
                     confusions[kind][pair].append(first + word)
+                has_syntax[record["genre"]] = judged.has_syntax
                 if judged.has_syntax:
                     _count_relations(judged, first, counts, misses)
+    tables = [_confusion_table(kind, found) for kind, found in confusions.items()]
+    unscored = [genre for genre in view.groups if genre not in has_syntax]
+    unparsed = [genre for genre in view.groups if not has_syntax.get(genre)]
     return [
-        *(_confusion_table(kind, found) for kind, found in confusions.items()),
-        _relation_table(counts, misses),
+        replace(table, left_out=unparsed if table.name in ("relation", "las") else unscored)
+        for table in (*tables, _relation_table(counts, misses))
     ]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow.compute as pc
@@ -24,10 +25,18 @@ class Characters:
     def has_spaces(self) -> bool:
         return re.search(SPACES, "".join(self._values)) is not None
 
-    def decomposed_rows(self) -> Array:
-        """The rows that NFC would change."""
-        changes = [not unicodedata.is_normalized("NFC", value) for value in self._values]
-        return np.asarray(self._rows[np.array(changes, bool)[self._places]])
+    def rows_where(self, test: Callable[[str], bool]) -> Array:
+        """For a test that only spaces or Unicode normalisation can make true."""
+        passes = np.array([test(value) for value in self._values], bool)
+        return np.asarray(self._rows[passes[self._places]])
+
+
+def is_decomposed(value: str) -> bool:
+    return not unicodedata.is_normalized("NFC", value)
+
+
+def is_padded(value: str) -> bool:
+    return value != value.strip()
 
 
 def without_spaces(forms: Texts) -> Texts:

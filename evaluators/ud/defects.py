@@ -7,6 +7,7 @@ import numpy as np
 
 from runtally.display import counted
 from runtally.evaluators.ud import fields
+from runtally.evaluators.ud.characters import is_decomposed, is_padded
 from runtally.evaluators.ud.columns import Array, owners
 from runtally.evaluators.ud.lines import Lines
 from runtally.records.errors import InputError
@@ -20,7 +21,7 @@ _TREES = {
     "no head": ("word", "with no head"),
 }
 _OTHERS = {
-    "composed": ("word", "in decomposed Unicode (NFD), read as NFC"),
+    "composed": ("value", "in decomposed Unicode (NFD), read as NFC"),
     "no blank": ("sentence", "with no blank line before, split off where the ids restart"),
     "stray blank": ("blank line", "inside a sentence, ignored"),
     "capitals": ("label", "in capitals, such as ROOT for root, which UD's metrics count as wrong"),
@@ -41,7 +42,7 @@ class Defects:
     def note(self, kind: str, lines: Array) -> None:
         if len(lines):
             count, first = self._found.get(kind, (0, int(lines[0])))
-            self._found[kind] = count + len(lines), first
+            self._found[kind] = count + len(lines), min(first, int(lines[0]))
 
     def warnings(self, *, strict: bool) -> list[str]:
         """With `strict`, anything that is not a tree is refused."""
@@ -77,8 +78,9 @@ class Defects:
         note_values("capitals", "deprel", lambda label: not _is_lower(fields.base_relation(label)))
         note_values("bare feature", "feats", _has_bare_feature)
         note_values("bad deps", "deps", _has_bad_edge)
-        for column in ("upos", "feats", "deprel"):
-            note_values("padded", column, lambda value: value != value.strip())
+        for column in ("upos", "xpos", "feats", "deprel", "deps"):
+            note_values("padded", column, is_padded)
+            note_values("composed", column, is_decomposed)
         opens = np.zeros(len(kind), bool)
         opens[bounds[:-1]] = True
         after_blank = np.diff(lines.blanks[: len(kind)], prepend=0) > 0

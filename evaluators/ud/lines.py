@@ -38,6 +38,12 @@ class Lines:
         """Of the first `count` lines."""
         return cut(self.data, *self._span(index, count))
 
+    def annotation(self, count: int) -> Texts:
+        """Each line without its last column, which no metric reads and where stray blanks land."""
+        return cut(
+            self.data, self.starts[:count], self.separators[self.first_separator[:count] + DEPS]
+        )
+
     def distinct(self, index: int, count: int) -> tuple[list[str], Array]:
         """A column's distinct values, and each line's place among them."""
         starts, ends = self._span(index, count)

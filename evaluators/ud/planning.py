@@ -2,12 +2,17 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event
 
+from xxhash import xxh3_128
+
+from runtally.evaluators.ud.agreement import unseen_names
 from runtally.evaluators.ud.agreement_rules import Rules, load_rules
 from runtally.evaluators.ud.columns import Vocabularies
 from runtally.evaluators.ud.comparison import compare, comparison_warnings
+from runtally.evaluators.ud.lines import whole_lines
 from runtally.evaluators.ud.metrics import HEADLINE, count_names, define_metrics
 from runtally.evaluators.ud.pairing import Genre, pair_files
 from runtally.evaluators.ud.sentences import position, sentence_cases, sentence_results
@@ -34,17 +39,17 @@ def plan_run(options: Options, context: Context) -> Plan:
         file for g in genres for file in (g.gold, *g.answers.values()) if isinstance(file, Source)
     ]
     with ThreadPoolExecutor(_HASHING_THREADS) as hashers:
+        gold_hashes = hashers.map(_content_hash, [genre.gold for genre in genres])
         inputs = dict(zip(files, hashers.map(_identify, files), strict=True))
-    golds = {genre.name: inputs[genre.gold] for genre in genres}
+    golds = dict(zip([genre.name for genre in genres], gold_hashes, strict=True))
     answers = {
         name: [file.name for g in genres if isinstance(file := g.answers[name], Source)]
         for name in genres[0].answers
     }
     metrics = define_metrics(rules)
     counts = count_names(metrics)
-    hashes = {name: file.sha256 for name, file in golds.items()}
     settings = {
-        "gold": f"{', '.join(golds)} with hash {short_digest(hashes)[:8]}",
+        "gold": f"{', '.join(golds)} with hash {short_digest(golds)[:8]}",
         "agreement patterns": rules.signature,
     }
     systems = [System(name, {"files": paths}) for name, paths in answers.items()]
@@ -81,7 +86,7 @@ class _GenreScorer:
             results = [_error(system, case, str(fault)) for system in self.genre.answers]
             yield Batch(results, warnings=[str(fault)])
             return
-        yield Batch([], warnings=gold.warnings)
+        yield Batch([], warnings=[*gold.warnings, *unseen_names(self.rules, gold, vocabularies)])
         faults = []
         for system, source in self.genre.answers.items():
             try:
@@ -138,6 +143,15 @@ def _identify(source: Source) -> Input:
         return source.identify()
     except InputError:
         return Input(source.name, "")  # Reading it will report this, along with any other fault.
+
+
+def _content_hash(source: Source) -> str:
+    """The same for a copy that is gzipped, or has a byte-order mark or other line ends."""
+    content = xxh3_128()
+    with suppress(InputError):
+        for piece in whole_lines(source):
+            content.update(piece)
+    return content.hexdigest()
 
 
 def _error(system: str, case: Case, reason: str) -> Result:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runtally.evaluators.ud.agreement import unseen_names
 from runtally.evaluators.ud.agreement_rules import load_rules
 from runtally.evaluators.ud.columns import Vocabularies
 from runtally.evaluators.ud.comparison import Stretch, compare, comparison_warnings
@@ -40,6 +41,7 @@ def score_sources(
     rules_file: Path | None,
     *,
     strict: bool,
+    for_grameval: bool = True,
     on_stretch: Callable[[Stretch], None] = lambda stretch: None,
 ) -> Scores:
     rules, vocabularies = load_rules(rules_file), Vocabularies()
@@ -59,7 +61,8 @@ def score_sources(
     sums = {name: add_up(values) for name, values in parts.items()}
     # One file is its own mean, so it is scored as a group and as the whole.
     scores = [score(m, system.name, {"": sums, ALL: sums})[-1] for m in define_metrics(rules)]
-    warnings = [*gold.warnings, *system.warnings, *comparison_warnings(gold, system)]
+    warnings = [*gold.warnings, *system.warnings, *unseen_names(rules, gold, vocabularies)]
+    warnings += comparison_warnings(gold, system) if for_grameval else []
     return Scores({scored.name: scored for scored in scores}, list(dict.fromkeys(warnings)))
 
 
@@ -68,7 +71,9 @@ def as_source(name: str, given: "Conllu") -> Source:
 
     if isinstance(given, str | os.PathLike):
         return from_file(Path(given))
-    sentences = [given] if isinstance(given, TokenList) else list(given)
+    sentences = (
+        list(given) if isinstance(given, Iterable) and not isinstance(given, TokenList) else [given]
+    )
     if not all(isinstance(sentence, TokenList) for sentence in sentences):
         raise InputError("must be a path, a conllu.TokenList or several of them", where=name)
     return from_bytes(name, "".join(map(_serialize, sentences)).encode())
@@ -76,8 +81,15 @@ def as_source(name: str, given: "Conllu") -> Source:
 
 def _serialize(sentence: "TokenList") -> str:
     """By field name: the library's writer follows the order in which a token's keys were set."""
+    from conllu.exceptions import ParseException
     from conllu.parser import DEFAULT_FIELDS
     from conllu.serializer import serialize_field
 
-    rows = ([serialize_field(token.get(name)) for name in DEFAULT_FIELDS] for token in sentence)
+    def cell(value: Any) -> str:
+        try:
+            return serialize_field(value if value or value == 0 else None)
+        except (TypeError, ValueError, IndexError, ParseException) as error:
+            raise InputError(f"{value!r} cannot be written as a CoNLL-U field") from error
+
+    rows = ([cell(token.get(name)) for name in DEFAULT_FIELDS] for token in sentence)
     return "".join("\t".join(row) + "\n" for row in rows) + "\n"

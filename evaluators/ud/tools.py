@@ -1,7 +1,7 @@
 """Drop-ins for GramEval's `evaluate.py` and for `udeval`."""
 
 from collections import Counter
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def grameval(options: Options, context: Context) -> ToolOutput:
         for counter, values in zip(errors.values(), _wrong_values(stretch), strict=True):
             counter.update(values)
 
-    scores = _score(options["gold"], options["test"], options, context, collect)
+    scores = _score(options["gold"], options["test"], options, context, on_stretch=collect)
     value = {name: scored.value for name, scored in scores.metrics.items()}
     sentences = scores.metrics["Sentences"].counts
     # NumPy's mean of these very values, so that even the last digit is the script's.
@@ -85,7 +85,7 @@ def grameval(options: Options, context: Context) -> ToolOutput:
 
 
 def udeval(options: Options, context: Context) -> ToolOutput:
-    scores = _score(options["gold"], options["system"], options, context, lambda stretch: None)
+    scores = _score(options["gold"], options["system"], options, context, for_grameval=False)
     if options["counts"]:
         header = "Metric     | Correct   |      Gold | Predicted | Aligned"
         lines = _table(header, {name: _count_cells(scores, name) for name in UD_UNITS})
@@ -94,19 +94,15 @@ def udeval(options: Options, context: Context) -> ToolOutput:
         lines = _table(header, {name: _score_cells(scores, name) for name in UD_UNITS})
     else:
         lines = [f"{name} {words}: {_percent(scores, name)}" for name, words in _BRIEF.items()]
-    # It prints none of GramEval's figures, so what is wrong with those does not concern it.
-    warnings = [w for w in scores.warnings if "GramEval" not in w or "no heads" in w]
-    return ToolOutput("".join(f"{line}\n" for line in lines), scores.to_json(), warnings)
+    return ToolOutput("".join(f"{line}\n" for line in lines), scores.to_json(), scores.warnings)
 
 
-def _score(
-    gold: str, system: str, options: Options, context: Context, each: Callable[[Stretch], None]
-) -> Scores:
+def _score(gold: str, system: str, options: Options, context: Context, **settings: Any) -> Scores:
     if gold == system == STDIN:
         raise InputError("only one input can be '-'")
     rules = context.path(options["agreement"]) if options.get("agreement") else None
     sources = open_source(gold, context), open_source(system, context)
-    return score_sources(*sources, rules, strict=options["strict"], on_stretch=each)
+    return score_sources(*sources, rules, strict=options["strict"], **settings)
 
 
 def _wrong_values(stretch: Stretch) -> list[list[str | None]]:

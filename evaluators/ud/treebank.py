@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud.blocks import read_blocks
 from runtally.evaluators.ud.columns import Array, Texts, Vocabularies
@@ -83,9 +82,7 @@ def reading_treebank(
         places.append(np.column_stack([np.full(len(ends), len(digests)), starts, ends]))
         digests.append(kept.digest)
         if fingerprints:
-            view = memoryview(block.data)
-            spans = zip(block.first_token_bytes.tolist(), ends.tolist(), strict=True)
-            hashes += [xxh3_64_hexdigest(view[start:end]) for start, end in spans]
+            hashes += block.fingerprints()
     if not digests:
         raise InputError("has no sentences", where=source.name, hint="Was it written to the end?")
     return Treebank(

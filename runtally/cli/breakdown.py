@@ -52,7 +52,14 @@ def breakdown(
         for system, table in chosen:
             for finding in table.findings[:limit]:
                 header = {"system": system, "breakdown": table.name, "key": finding.key}
-                output.print_json(header | {**finding.values, "cases": len(finding.positions)})
+                output.print_json(
+                    header
+                    | {
+                        "values": finding.values,
+                        "cases": len(finding.positions),
+                        "left_out": table.left_out,
+                    }
+                )
     else:
         for system, table in chosen:
             shown = limit or (len(table.findings) if name else _TABLE_ROWS)

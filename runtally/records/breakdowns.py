@@ -7,11 +7,11 @@ from typing import Any
 
 @dataclass(frozen=True)
 class RunView:
-    """What a run stored besides its results. With `group`, only that group is asked about."""
+    """What a run stored besides its results. `groups` are those that are asked about."""
 
     records: Mapping[str, Any]
     read_text: Callable[[str], bytes]
-    group: str | None = None
+    groups: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,16 @@ class Finding:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """`left_out` has the groups on which the system could not be measured for this table."""
+
     name: str
     title: str
     heading: str
     findings: Sequence[Finding]
+    left_out: Sequence[str] = ()
+
+    @property
+    def caption(self) -> str:
+        return self.title + (
+            f", not measured on {', '.join(self.left_out)}" if self.left_out else ""
+        )

@@ -18,9 +18,11 @@ def finding_cells(finding: Finding) -> list[Text]:
 
 
 def breakdown_report(system: str, breakdown: Breakdown, limit: int) -> RenderableType:
-    title = one_line(f"{system}: {breakdown.title}", "bold") + one_line(f" (--of {breakdown.name})")
+    title = one_line(f"{system}: {breakdown.caption}", "bold") + one_line(
+        f" (--of {breakdown.name})"
+    )
     if not breakdown.findings:
-        return Group(title, "None.", "")
+        return Group(title, "No rows.", "")
     headers = finding_headers(breakdown)
     listing = table(*headers, right=range(1, len(headers)))
     for finding in breakdown.findings[:limit]:

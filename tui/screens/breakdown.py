@@ -50,7 +50,7 @@ class BreakdownScreen(TableScreen):
         tables = self._found[self._system]
         number = self._table_number % len(tables)
         shown = tables[number]
-        title = one_line(f"Run {self._run.id}  {self._system}: {shown.title}", "bold")
+        title = one_line(f"Run {self._run.id}  {self._system}: {shown.caption}", "bold")
         self.set_text(
             ".title", title + one_line(f"  table {number + 1} of {len(tables)}", "not bold")
         )

@@ -38,6 +38,12 @@ def test_agreement_decisions(system, usual, with_head):
     assert counts(score_texts(GOLD, system, agreement=rules), "Agreement") == (with_head, 1)
 
 
+def test_a_name_in_ones_own_patterns_that_the_gold_lacks_is_pointed_out():
+    rules = write("rules.hjson", 'categories: ["case", "Gender"]')
+    assert score_texts(GOLD, GOLD).warnings == []
+    assert "never has case," in score_texts(GOLD, GOLD, agreement=rules).warnings[0]
+
+
 def test_patterns_for_another_language():
     rules = 'categories: "Gender"\npatterns: {article: {relations: "det", head: {upos: "NOUN"}}}'
     gold = conllu("1 la le DET Gender=Fem|Number=Sing 2 det\n2 mer mer NOUN Gender=Fem 0 root")
@@ -50,6 +56,8 @@ def test_patterns_for_another_language():
     ("rules", "message"),
     [
         ("require_heads: true", "Did you mean 'require_head'"),
+        ("patterns: {a: {\nrelations: amod, det\n}}", "'amod, det' is not one name"),
+        ('patterns: {a: {relations: "det", head: {feats: {Case: "Nom,Acc"}}}}', "not one name"),
         ("patterns: {}", "at least one pattern"),
         ("patterns: {a: {head: {}}}", "'relations' is required"),
         ('patterns: {a: {relations: "det", head: {upos: "NOUNS"}}}', "Did you mean 'NOUN'"),
@@ -84,8 +92,11 @@ def test_grameval_is_by_position_and_its_features_are_recall():
 def test_token_lists_score_as_their_files_do():
     gold, system = conllu_library.parse(GOLD), conllu_library.parse(SYSTEM)
     system[0][0]["form"] = system[0][0].pop("form")  # The order of keys must not matter.
+    system[0][0]["deps"] = []
     from_files = score_texts(GOLD, SYSTEM).metrics
     from_lists = score(gold[0], iter(system)).metrics
     assert [s.counts for s in from_lists.values()] == [s.counts for s in from_files.values()]
-    with pytest.raises(InputError, match="must be a path"):
-        score(gold, ["text"])
+    system[0][0]["feats"] = {"Case": {"Nom"}}
+    for bad in (["text"], None, system):
+        with pytest.raises(InputError):
+            score(gold, bad)

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import subprocess
@@ -48,6 +49,9 @@ def test_a_system_that_lacks_a_genre_has_no_overall_score(bench):
     assert {s.value for s in run.metrics if (s.system, s.group) == ("x", "all")} == {None}
     assert value_of(run, "x", "a", "UPOS") == 0.5
     assert "has no file for b" in run.warnings[0]
+    assert "UPOS confusions, not measured on b" in cli("breakdown", "1:x").stdout
+    row = json.loads(cli("breakdown", "1:x", "--of", "las", "--limit", 1, "--json").stdout)
+    assert (row["system"], row["values"]["system"], row["left_out"]) == ("x", 1, ["b"])
     diff = bench.diff(run)
     assert {delta.group for delta in diff.pairs[0].deltas} == {"a", "all"}
     assert "share 1 of 2 cases" in diff.warnings[0]
@@ -102,6 +106,22 @@ def test_a_tagger_has_tag_metrics_and_no_syntax(bench):
     assert "has no heads" in run.warnings[0]
     assert "LAS F1 Score: n/a" in cli("ud", "eval", "gold.conllu", "tagger.conllu").stdout
     assert bench.diff(run, run).gate_failures() == []
+
+
+def test_the_same_gold_saved_another_way_compares_as_the_same(bench):
+    folders(a_g=SENTENCE, b_g=SENTENCE.replace("\n", " \n"), c_g=WRONG, x=SENTENCE)
+    Path("g.conllu.gz").write_bytes(gzip.compress(SENTENCE.replace("\n", "\r\n").encode()))
+    for gold in ("a", "g.conllu.gz", "b", "c"):
+        bench.run("ud", gold=gold, systems="x.conllu")
+    assert bench.diff(1, 2).warnings == []
+    assert [bench.diff(1, other).summary.edited for other in (2, 3, 4)] == [0, 0, 1]
+
+
+def test_eval_warns_of_bad_trees_but_not_of_figures_that_it_does_not_print():
+    folders(gold=SENTENCE, GramEval2020_x=conllu("1 ab a X _ 1 dep"))
+    said = cli("ud", "eval", "gold.conllu", "GramEval2020/x.conllu").stderr
+    assert "a cycle" in said
+    assert "mean nothing" not in said
 
 
 def test_standard_input_and_names(bench):

@@ -45,7 +45,7 @@ def news(scores):
         (gzip.compress(SYSTEM.encode()), None),
         (SYSTEM.replace("\n\n", "\n").encode(), "1 sentence with no blank line before"),
         (SYSTEM.replace("\n", "\n\n").encode(), "5 blank lines inside a sentence"),
-        (unicodedata.normalize("NFD", SYSTEM).encode(), "2 words in decomposed Unicode"),
+        (unicodedata.normalize("NFD", SYSTEM).encode(), "4 values in decomposed Unicode"),
     ],
     ids=range(11),
 )
@@ -81,6 +81,8 @@ def test_what_is_no_tree_is_scored_with_a_warning_or_strictly_refused(old, new, 
     [
         ("root", "ROOT", "LAS", 4, "2 labels in capitals"),
         ("VERB", "VERB ", "UPOS", 5, "1 value with a space around it"),
+        ("\tспать", "\tспать ", "Lemmas", 5, "1 value with a space around it"),
+        ("VERB\t_", "VERB\te\u0301", "XPOS", 5, "1 value in decomposed Unicode"),
         ("Case=Nom\t2", "Case\t2", "UFeats", 5, "a feature that has no value"),
         ("amod\t_", "amod\tamod", "ELAS", 0, "malformed DEPS"),
     ],
@@ -119,6 +121,13 @@ def test_what_cannot_be_scored_is_refused_with_its_place(saved, message):
     Path("s").write_bytes(saved)
     with pytest.raises(InputError, match=message):
         score(write("gold.conllu", GOLD), "s")
+
+
+@pytest.mark.parametrize("odd", ["0.1 x", "1-2 bc"])
+def test_an_id_that_looks_like_an_opening_does_not_split_a_sentence(odd):
+    text = conllu(f"1 a a X _ 0 root\n{odd}\n2 b b X _ 1 dep\n3 c c X _ 1 dep")
+    scores = score_texts(text, text)
+    assert (counts(scores, "Sentences"), counts(scores, "LAS")) == ((1, 1, 1), (3, 3, 3))
 
 
 def test_a_very_deep_tree_is_no_trouble():

@@ -9,8 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
-from types import TracebackType
-from typing import IO, Self, cast
+from typing import IO, cast
 
 # When we die, however we die, this shell's input closes and it ends its own process group.
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
@@ -63,14 +62,6 @@ class Child:
             os.set_blocking(descriptor, False)
         for descriptor in (self._out, self._err):
             self._selector.register(descriptor, selectors.EVENT_READ)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.close()
 
     def limit(self, *, seconds: float, output_bytes: int) -> None:
         """Set the time and the output that the child may use from now on."""

@@ -102,14 +102,8 @@ class _GenreScorer:
         raise_together(faults)
 
     def _read(self, source: Source, vocabularies: Vocabularies) -> Generator[Batch, None, Treebank]:
-        reading = reading_treebank(
-            source, vocabularies, strict=self.strict, fingerprints=source is self.genre.gold
-        )
-        try:
-            while True:
-                yield Batch([], [next(reading)])
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
+        is_gold = source is self.genre.gold
+        return reading_treebank(source, vocabularies, strict=self.strict, fingerprints=is_gold)
 
     def _score(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, source: Source

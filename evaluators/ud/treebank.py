@@ -12,7 +12,7 @@ from runtally.evaluators.ud.blocks import read_blocks
 from runtally.evaluators.ud.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.defects import Defects
 from runtally.evaluators.ud.sources import Source
-from runtally.plugin import Text
+from runtally.plugin import Batch, Text
 from runtally.records.errors import InputError
 
 
@@ -61,7 +61,7 @@ def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = 
 
 def reading_treebank(
     source: Source, vocabularies: Vocabularies, *, strict: bool, fingerprints: bool
-) -> Generator[Text, None, Treebank]:
+) -> Generator[Batch, None, Treebank]:
     """Yields each block's text, so that it can be stored without the whole being held."""
     defects, text = Defects(source.name), hashlib.sha256()
     numbers: dict[str, list[Array]] = defaultdict(list)
@@ -70,7 +70,7 @@ def reading_treebank(
     hashes: list[str] = []
     for block in read_blocks(source, vocabularies, defects):
         kept = Text(block.data)
-        yield kept
+        yield Batch([], [kept])
         text.update(block.text)
         forms.append(block.form)
         lemmas.append(block.lemma)

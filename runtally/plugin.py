@@ -15,9 +15,10 @@ from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
 from runtally.records.breakdowns import Breakdown, Finding, RunView
 from runtally.records.cases import Batch, Case, CaseView, Result, Text
+from runtally.records.digests import digest
 from runtally.records.errors import InputError
 from runtally.records.metrics import Metric
-from runtally.records.runs import Input, Layout, System, digest
+from runtally.records.runs import Input, Layout, System
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -16,7 +16,7 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
         kinds = ", ".join(f"run {run.id} is {run.evaluator}" for run in runs)
         raise InputError(f"runs of different evaluators cannot be compared: {kinds}")
     offered = [[(run, name) for name in ([one] if one else run.systems)] for run, one in chosen]
-    warnings = [run.caveats[0] for run in runs if run.status != "finished"]
+    warnings = [warning for run in runs for warning in run.partial_warnings]
     warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
     if len(offered) == 1 or all(len(systems) == 1 for systems in offered):
         lanes = [[system for systems in offered for system in systems]]

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import zstandard
 
 from runtally.records.cases import Text
+from runtally.records.digests import digest
 from runtally.records.errors import StoreError
-from runtally.records.runs import digest
 from runtally.store.database import Store
 
 _PART_BYTES = 128 * 1024

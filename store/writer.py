@@ -9,8 +9,6 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 from uuid import uuid4
 
-import orjson
-
 from runtally.records.cases import Batch, Text
 from runtally.records.errors import InputError
 from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
@@ -100,7 +98,7 @@ class RunWriter:
                 result.status,
                 _optional_json(result.counts),
                 to_json(result.group_counts) if result.group_counts else None,
-                None if result.steps is None else to_json(result.steps),
+                _optional_json(result.steps),
                 result.seconds,
                 result.message,
                 _optional_json(result.detail),
@@ -253,7 +251,7 @@ def _header(new: NewRun, uuid: str) -> dict[str, Any]:
 
 
 def _optional_json(value: object) -> str | None:
-    return None if value is None else orjson.dumps(value).decode()
+    return None if value is None else to_json(value)
 
 
 def _capped(warnings: list[str]) -> list[str]:

@@ -27,8 +27,8 @@ from runtally.plugin import (
 )
 from runtally.processes import ChildFault
 from runtally.records.cases import Status
+from runtally.records.digests import short_digest
 from runtally.records.errors import InputError
-from runtally.records.runs import short_digest
 
 PASS_RATE = Metric("pass_rate", {"passed": "passed", "total": "total"}, {"passed": 1}, {"total": 1})
 

@@ -12,8 +12,8 @@ from runtally.evaluators.nal.script import Script, parse_script, script_title
 from runtally.inputs.names import default_names
 from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Context, Input, digest
+from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, raise_together
-from runtally.records.runs import short_digest
 
 BUNDLED = Path(__file__).parent / "bundled"
 NO_LEVEL = "other"

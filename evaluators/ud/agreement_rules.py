@@ -8,8 +8,8 @@ from typing import Any
 
 from runtally.inputs.hjson_file import HjsonFile, load_hjson
 from runtally.inputs.options import Option, read_options
+from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, raise_together, suggest
-from runtally.records.runs import short_digest
 
 DEFAULT_RULES = Path(__file__).parent / "bundled" / "agreement.hjson"
 

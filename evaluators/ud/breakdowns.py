@@ -104,7 +104,7 @@ def _count_relations(
     attached = judged.head & judged.label
     spurious = np.ones(len(system), bool)
     spurious[judged.partner[attached]] = False
-    owner = np.searchsorted(gold.sentence_bounds, system.start, side="right") - 1
+    owner = gold.sentence_at(system.start)
     for code, name in enumerate(judged.tables.relation_names):
         ours, theirs = gold.relation == code, system.relation == code
         chosen = (ours, theirs, ours & judged.head, ours & attached)

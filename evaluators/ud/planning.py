@@ -22,8 +22,8 @@ from runtally.evaluators.ud.treebank import Treebank, reading_treebank
 from runtally.evaluators.ud.words import Words
 from runtally.inputs.text import hash_file
 from runtally.plugin import Batch, Case, Context, Input, Layout, Options, Plan, Result, System, Task
+from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, raise_together
-from runtally.records.runs import short_digest
 
 _UNANSWERED_SENTENCES = 5000
 _HASHING_THREADS = 2

@@ -130,7 +130,7 @@ def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
     gold, system = judged.gold, judged.system
     bits = sum(flags.astype(np.uint8) << bit for bit, flags in enumerate(wrong))
     faults = (np.asarray(bits, np.uint8) + NO_FAULT).tobytes().decode()
-    first = np.searchsorted(system.sentence_bounds, gold.sentence_bounds[:-1], side="right") - 1
+    first = system.sentence_at(gold.sentence_bounds[:-1])
     last = np.searchsorted(system.sentence_bounds, gold.sentence_bounds[1:])
     # Beside a multiword token, a word may align just across the end of its sentence.
     paired = np.flatnonzero(judged.aligned)
@@ -147,7 +147,7 @@ def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
     for number in np.flatnonzero(moved).tolist():
         details[number]["partners"] = partners[bounds[number] : bounds[number + 1]].tolist()
     strays = np.flatnonzero(judged.gold_of < 0)
-    owner = np.searchsorted(gold.sentence_bounds, system.start[strays], side="right") - 1
+    owner = gold.sentence_at(system.start[strays])
     for number, index in zip(owner.tolist(), (strays - offset[owner]).tolist(), strict=True):
         details[number].setdefault("extra", []).append(index)
     for number, pairs in _failed_pairs(stretch).items():
@@ -183,7 +183,7 @@ def _answers(judged: Judgement) -> list[str]:
     lemma = np.zeros(len(system), np.int64)
     wrong = judged.partner[judged.aligned & ~judged.lemma]
     lemma[wrong] = list(map(zlib.crc32, system.lemma.take(wrong).cast(pa.binary()).to_pylist()))
-    owner = np.searchsorted(gold.sentence_bounds, system.start, side="right") - 1
+    owner = gold.sentence_at(system.start)
     mixed = np.zeros(len(system), np.uint64)
     for values in (
         system.start - gold.sentence_bounds[owner],

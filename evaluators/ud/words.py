@@ -46,6 +46,10 @@ class Words:
         """Add up a value that each word has."""
         return np.asarray(np.add.reduceat(values, self.bounds[:-1], dtype=np.int64))
 
+    def sentence_at(self, offsets: Array) -> Array:
+        """The sentence that holds each of these text offsets."""
+        return np.asarray(np.searchsorted(self.sentence_bounds, offsets, side="right") - 1)
+
     def held(self, offsets: Array, weights: Array | None = None) -> Array:
         """How many of these text offsets, such as another file's words', each sentence holds."""
         running = np.searchsorted(offsets, self.sentence_bounds)

@@ -119,7 +119,7 @@ def cases(
         search=search,
         logs=logs,
     )
-    output.warn(run.caveats[:1] if run.status != "finished" else [])
+    output.warn(run.partial_warnings)
     if case is None or as_json:
         print_results(results, limit, as_json)
     elif shown := list(results):

@@ -9,8 +9,9 @@ from typing import Any
 import hjson
 
 from runtally.inputs.text import decode, read_bytes
+from runtally.records.digests import digest
 from runtally.records.errors import InputError, suggest
-from runtally.records.runs import Input, digest
+from runtally.records.runs import Input
 
 _QUOTING_HINT = 'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
 _TRAILING_COMMENT = re.compile(r"\s(#|//)")

@@ -1,9 +1,10 @@
 """The table of systems x cases."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from runtally.records.digests import digest
 
 Status = Literal["pass", "fail", "error", "skip"]
 STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skip")
@@ -69,7 +70,7 @@ class Text:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.digest = hashlib.sha256(data).hexdigest()
+        self.digest = digest(data)
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,16 @@
 """A run as the store keeps it."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from runtally.records.cases import ALL, Counts
+from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score, Sums, score
 
 RunStatus = Literal["running", "finished", "interrupted", "failed"]
-
-
-def digest(data: bytes) -> str:
-    """The name under which the store keeps a text."""
-    return hashlib.sha256(data).hexdigest()
-
-
-def short_digest(value: object) -> str:
-    """A short hash of any JSON value, for fingerprints and signatures."""
-    return digest(json.dumps(value, sort_keys=True).encode())[:16]
 
 
 @dataclass(frozen=True)
@@ -149,16 +138,19 @@ class Run:
         return str(self.done) if self.total is None else f"{self.done}/{self.total}"
 
     @property
-    def caveats(self) -> list[str]:
-        """The warnings, led by one that keeps partial scores from passing for whole ones."""
+    def partial_warnings(self) -> list[str]:
+        """One, unless the run is finished: partial scores must not pass for whole ones."""
         if self.status == "finished":
-            return list(self.warnings)
+            return []
         state = {"running": "is still running", "interrupted": "was interrupted"}
-        partial = (
+        return [
             f"run {self.id} {state.get(self.status, 'failed')}: "
             f"its scores cover only the {self.progress} results stored"
-        )
-        return [partial, *self.warnings]
+        ]
+
+    @property
+    def caveats(self) -> list[str]:
+        return [*self.partial_warnings, *self.warnings]
 
     def to_json(self) -> dict[str, Any]:
         return {

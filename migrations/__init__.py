@@ -3,11 +3,12 @@
 from sqlite_utils import Migrations
 
 from runtally.migrations.m001_runs import m001_runs
+from runtally.migrations.m002_decisions import m002_decisions
 
 # "RTLY" in the SQLite header tells a store from any other database.
 APPLICATION_ID = 0x52544C59
 
-STEPS = (m001_runs,)
+STEPS = (m001_runs, m002_decisions)
 
 migrations = Migrations("runtally")
 for migration in STEPS:

@@ -8,13 +8,14 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
 from runtally.records.breakdowns import Breakdown, Finding, RunView
 from runtally.records.cases import Batch, Case, CaseView, Result, Text
+from runtally.records.decisions import Decision, DecisionLog
 from runtally.records.digests import digest
 from runtally.records.errors import InputError
 from runtally.records.metrics import Metric
@@ -29,7 +30,10 @@ __all__ = [
     "Case",
     "CaseView",
     "Context",
+    "Decision",
+    "DecisionLog",
     "Evaluator",
+    "Export",
     "Finding",
     "Input",
     "InputError",
@@ -39,6 +43,7 @@ __all__ = [
     "Options",
     "Plan",
     "Result",
+    "Review",
     "RunView",
     "Suggestion",
     "System",
@@ -56,6 +61,9 @@ class Context:
 
     folder: Path
     config: Config
+    # None for a tool, which has no store.
+    decisions: DecisionLog | None = None
+    resuming: bool = False
 
     def path(self, value: str) -> Path:
         """A path from the options. It is relative to `folder`, never to the working directory."""
@@ -113,6 +121,24 @@ class Tool:
     options: Sequence[Option] = field(default_factory=tuple)
 
 
+@dataclass(frozen=True)
+class Export:
+    """A format of an evaluator's own for `runtally export`. `write` gets `--out` and `--force`."""
+
+    format: str
+    write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
+
+
+class Review(Protocol):
+    """What a run leaves for people to decide, as `runtally ties` reaches it."""
+
+    def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
+        """Its `data` is a list."""
+
+    def apply(self, choices: Sequence[tuple[str, Any]], *, settle: bool) -> ToolOutput:
+        """Record all of the choices or none. Each comes with where it was written."""
+
+
 class Evaluator(ABC):
     """Keep the module that defines one light: help and forms import it."""
 
@@ -122,6 +148,7 @@ class Evaluator(ABC):
     # The options of each run that `runtally demo` makes.
     demos: Sequence[Mapping[str, Any]] = ()
     has_breakdowns = False
+    exports: Sequence[Export] = ()
 
     @abstractmethod
     def plan(self, options: Options, context: Context) -> Plan:
@@ -134,6 +161,14 @@ class Evaluator(ABC):
     def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
         """Analyse one system from what was stored. Set `has_breakdowns` too."""
         return ()
+
+    def replan(self, view: RunView, options: Options, context: Context) -> Plan | None:
+        """Plan a run again from what it stored, if that is enough."""
+        return None
+
+    def review(self, view: RunView, options: Options, context: Context, by: str) -> Review | None:
+        """Open a run's ties for the person `by`, if its runs have any."""
+        return None
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
         """The choices for a pickable option, given the others as they stand."""

@@ -1,7 +1,7 @@
 """The Python API. The command line and the app are both built on it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
-from runtally.plugin import Context
-from runtally.records.breakdowns import Breakdown, Finding, RunView
+from runtally.inputs.paths import locate
+from runtally.plugin import Context, Review, ToolOutput
+from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL, STATUSES, CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.registry import load_evaluator
-from runtally.runner.request import JOBS, build_request
+from runtally.runner.request import JOBS, build_request, rescore_request
+from runtally.runner.stored import export_run, review_run, run_view, text_reader
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_store
 from runtally.store.liveness import Liveness
-from runtally.store.texts import read_text
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
@@ -74,6 +75,21 @@ class Workbench:
         if detach:
             return self.show(resume_detached(self.path, run_id, jobs))
         return resume_run(self.path, run_id, jobs, on_progress)
+
+    def rescore(
+        self,
+        run: Reference,
+        *,
+        label: str | None = None,
+        note: str | None = None,
+        detach: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Run:
+        """Record a new run from a run's stored inputs, with the decisions made so far."""
+        request = rescore_request(self._whole(run), label, note)
+        if detach:
+            return self.show(start_detached(self.path, request))
+        return start_run(self.path, request, on_progress)
 
     def cancel(self, run: Reference) -> None:
         """Ask a running run to stop. It keeps what is done, and can be resumed."""
@@ -139,11 +155,7 @@ class Workbench:
         evaluator = load_evaluator(found.evaluator)
         if not evaluator.has_breakdowns:
             raise InputError(f"{found.evaluator} runs have no breakdowns")
-        with self._store() as store:
-            records = runs.read_records(store, found.id)
-        view = RunView(
-            records, self._read_text, found.groups if group in (None, ALL) else [str(group)]
-        )
+        view = run_view(self.path, found.id, None if group in (None, ALL) else [str(group)])
         return {system: evaluator.break_down(view, system) for system in found.systems}
 
     def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:
@@ -160,6 +172,30 @@ class Workbench:
         chosen = [self._resolve(reference) for reference in compared]
         with self._store() as store:
             return Diff(store, chosen, level)
+
+    def ties(
+        self, run: Reference, *, queue: str | None = None, blind: bool = False
+    ) -> list[dict[str, Any]]:
+        """What `runtally ties --json` prints: the open ties, or another queue."""
+        review = review_run(self.path, self._whole(run), None)
+        return list(review.listing(queue, blind=blind).data)
+
+    def decide(
+        self,
+        run: Reference,
+        choices: Iterable[Mapping[str, Any]],
+        *,
+        by: str | None = None,
+        settle: bool = False,
+    ) -> Any:
+        """Record decisions as `runtally ties --apply` does, and return what its `--json` prints."""
+        placed = [(f"choice {number}", choice) for number, choice in enumerate(choices, 1)]
+        return review_run(self.path, self._whole(run), by).apply(placed, settle=settle).data
+
+    def export(self, run: Reference, *, format: str, out: _Path, force: bool = False) -> Any:
+        """Write a run out as files, and return what the command's `--json` prints."""
+        target = locate(self.folder, os.fspath(out))
+        return export_run(self.path, self._whole(run), format, target, force=force).data
 
     def remove(self, *removed: Reference) -> list[int]:
         """Delete runs, with the texts that no other run uses, and return their ids."""
@@ -187,10 +223,6 @@ class Workbench:
     def _store(self) -> AbstractContextManager[Store]:
         return open_store(self.path)
 
-    def _read_text(self, digest: str) -> bytes:
-        with self._store() as store:
-            return read_text(store, digest)
-
     def _resolve(self, reference: Reference) -> tuple[Run, str | None]:
         with self._store() as store:
             return runs.resolve(
@@ -210,6 +242,12 @@ class Browser(Workbench):
     def context(self) -> Context:
         return self._context()
 
+    def review(self, run: Reference, by: str | None = None) -> Review:
+        return review_run(self.path, self._whole(run), by)
+
+    def exported(self, run: Reference, form: str, out: str, *, force: bool) -> ToolOutput:
+        return export_run(self.path, self._whole(run), form, locate(self.folder, out), force=force)
+
     def run_ids(self, search: str) -> list[int]:
         with self._store() as store:
             return runs.run_ids(store, search)
@@ -227,7 +265,7 @@ class Browser(Workbench):
             return cases.results_at(store, run, positions, CaseFilter())
 
     def case_view(self, results: Sequence[Result]) -> CaseView:
-        return CaseView(results[0].case, results, self._read_text)
+        return CaseView(results[0].case, results, text_reader(self.path))
 
     def revision(self) -> object:
         """A cheap value that changes when the store does, or when a run's process dies."""

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -99,9 +99,19 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
             connection = _connect(path, "rwc") if create else sqlite3.connect(":memory:")
         else:
             connection = _connect(path, "rw")
-        with closing(connection):
-            store = Store(path, Database(connection, execute_plugins=False))
-            _migrate(store)
+        with ExitStack() as connections:
+            store = _store(path, connections.enter_context(closing(connection)))
+            try:
+                _migrate(store)
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                    raise
+                # An older store that may not be written is still read, through a copy.
+                copy = connections.enter_context(closing(sqlite3.connect(":memory:")))
+                connection.backup(copy)
+                store = _store(path, copy)
+                _migrate(store)
+                copy.execute("PRAGMA query_only = true")
             yield store
     except sqlite3.Error as error:
         raise store_error(path, error) from error
@@ -114,10 +124,13 @@ def store_error(path: Path, error: sqlite3.Error) -> StoreError:
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=_BUSY_SECONDS)
+    return sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=_BUSY_SECONDS)
+
+
+def _store(path: Path, connection: sqlite3.Connection) -> Store:
     # SQLite's own LIKE and lower() know only ASCII.
     connection.create_function("casefold", 1, str.casefold, deterministic=True)
-    return connection
+    return Store(path, Database(connection, execute_plugins=False))
 
 
 def _make_folder(path: Path) -> None:

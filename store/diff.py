@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from runtally.records.cases import ALL
+from runtally.records.cases import ALL, NO_GROUP
 from runtally.records.diffs import (
     NOISE_RATIO,
     NOISE_SECONDS,
@@ -166,7 +166,7 @@ class Diff:
                 " metrics are compared on those alone"
             )
         # A group that one side alone feeds, such as a label only it gives, is 0 for the other.
-        groups = [*(group for group in before | after if group != ALL), ALL]
+        groups = [*(group for group in before | after if group not in (ALL, NO_GROUP)), ALL]
         known = {metric.name: metric for metric in base.run.layout.metrics}
         deltas = []
         for metric in other.run.layout.metrics:
@@ -215,7 +215,7 @@ def _lost_metrics(pair: Pair) -> list[str]:
         return {s.name: s.value for s in scores if (s.system, s.group) == (side.system, ALL)}
 
     before, after = overall(pair.base), overall(pair.other)
-    major = {metric.name for metric in pair.other.run.layout.metrics if not metric.minor}
+    major = {m.name for m in pair.other.run.layout.metrics if not (m.minor or m.descriptive)}
     deltas = {d.name: d.delta for d in pair.deltas if d.group == ALL and d.name in major}
     undefined = [name for name, delta in deltas.items() if None in (delta, after.get(name))]
     if len(undefined) == len(deltas):

@@ -93,6 +93,7 @@ def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:
         for row in page:
             if row[-1]:
                 for index, (group, counts) in enumerate(from_json(row[9]).items()):
-                    yield (*row[:10], group, to_json(counts), int(index == 0))
+                    share = None if row[11] is None else to_json(counts)
+                    yield (*row[:10], group, share, int(index == 0))
             else:
                 yield row[:-1]

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 
-from runtally.records.cases import ALL, STATUSES, Counts, Result
+from runtally.records.cases import ALL, NO_GROUP, STATUSES, Counts, Result
 from runtally.records.metrics import add_counts
 from runtally.records.runs import Layout, Tally
 from runtally.store.database import Store, from_json, to_json
@@ -29,7 +29,7 @@ def tally_batch(results: Sequence[Result], layout: Layout) -> list[Placed]:
         if result.group_counts:
             for group, share in result.group_counts.items():
                 groups[result.system][group].append((result, share))
-        else:
+        elif result.case.group != NO_GROUP:
             groups[result.system][result.case.group].append(member)
     placed = []
     for system, members in wholes.items():

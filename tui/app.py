@@ -1,6 +1,6 @@
 """The app: it opens on the list of runs, and tells the screen on top when the store changes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
@@ -25,8 +25,10 @@ class RuntallyApp(App[None]):
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, id="palette"),
     ]
 
-    def __init__(self, bench: Browser) -> None:
+    def __init__(self, bench: Browser, over: Callable[[], Screen[None]] | None = None) -> None:
+        """`over` makes a screen to begin on, from which Esc leads to the runs."""
         super().__init__()
+        self._over = over
         self.bench = bench
         self.animation_level = "none"  # Every frame costs bytes over SSH.
         self._revision: object = None
@@ -34,11 +36,13 @@ class RuntallyApp(App[None]):
 
     def on_mount(self) -> None:
         self.push_screen(RunsScreen(self.bench))
+        if self._over:
+            self.push_screen(self._over())
         self.set_interval(POLL_SECONDS, self._poll)
 
     def action_help(self) -> None:
-        if isinstance(self.screen, WorkbenchScreen):
-            self.push_screen(Help(self.screen.HELP, self._keys(self.screen)))
+        if about := getattr(self.screen, "HELP", ""):
+            self.push_screen(Help(about, self._keys(self.screen)))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for active in screen.active_bindings.values():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
+    from runtally.plugin import ToolOutput
     from runtally.runner.execute import OnProgress
 
 _PIPE_WIDTH = 200
@@ -38,6 +39,14 @@ def print_json(value: Any) -> None:
     # Escapes keep the JSON right where stdout cannot carry every character.
     in_utf8 = sys.stdout.encoding.lower().replace("-", "") == "utf8"
     print(json.dumps(value, ensure_ascii=not in_utf8, allow_nan=False))
+
+
+def report(made: "ToolOutput", as_json: bool) -> None:
+    warn(made.warnings)
+    if as_json:
+        print_json(made.data)
+    else:
+        show(made.display)
 
 
 def tell(message: str, label: str = "", style: str = "") -> None:

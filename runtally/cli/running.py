@@ -60,11 +60,11 @@ def _run(name: str, /, as_json: bool, **options: Any) -> None:
             hint = "Set its options in runtally.hjson."
             raise InputError(f"a job does not take '{extra[0]}'", hint=hint)
         options = {}
-    _follow(partial(bench.run, name, **options), as_json)
+    follow(partial(bench.run, name, **options), as_json)
 
 
 def _resume(reference: str, as_json: bool, **options: Any) -> None:
-    _follow(partial(workbench().resume, reference, **options), as_json)
+    follow(partial(workbench().resume, reference, **options), as_json)
 
 
 resume = DeclaredCommand(
@@ -94,7 +94,7 @@ def demo(as_json: bool) -> None:
     faults = []
     for name, options in demos:
         try:
-            _follow(partial(bench.run, name, **options), as_json)
+            follow(partial(bench.run, name, **options), as_json)
         except InputError as fault:
             faults.append(f"the {name} demo cannot run: {fault}")
     if len(faults) == len(demos):
@@ -106,7 +106,7 @@ def demo(as_json: bool) -> None:
         RuntallyApp(bench).run()
 
 
-def _follow(start: Callable[..., Run], as_json: bool) -> None:
+def follow(start: Callable[..., Run], as_json: bool) -> None:
     try:
         with output.progress_bar() as on_progress:
             made = start(on_progress=on_progress)

@@ -34,10 +34,6 @@ class ToolGroup(click.Group):
 
 def _use(tool: Tool, /, as_json: bool, **given: Any) -> None:
     made = tool.run(read_options(tool.options, given), workbench().context())
-    output.warn(made.warnings)
-    if as_json:
-        output.print_json(made.data)
-    else:
-        output.show(made.display)
+    output.report(made, as_json)
     if not made.ok:
         raise click.exceptions.Exit(GATE_FAILED)

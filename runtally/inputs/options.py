@@ -18,6 +18,7 @@ class Option:
 
     `claims` lets a positional list take back a word that follows a list flag, as the suite does
     in `--only 1.0 1.1 suite/`. `pickable` options get their choices from `Evaluator.suggest`.
+    One that `writes` files is left out when a run is rescored.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Option:
     short: str | None = None
     pickable: bool = False
     claims: Callable[[str], bool] = os.path.exists
+    writes: bool = False
 
 
 def read_options(

@@ -40,15 +40,20 @@ def hash_file(path: Path) -> Input:
 
 def decode(data: bytes, where: object) -> str:
     """UTF-8, or what a byte-order mark announces, with every line ending as a line feed."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    return _LINE_END.sub("\n", decode_exactly(data, where).removeprefix("\ufeff"))
+
+
+def decode_exactly(data: bytes, where: object) -> str:
+    """For a text that offsets point into: line ends stay, and so does UTF-8's byte-order mark."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     hint = "Save the file as UTF-8."
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        message = f"is not valid {encoding.removesuffix('-sig').upper()}"
+        message = f"is not valid {encoding.upper()}"
         raise InputError(message, where=f"{where}:{line}", hint=hint) from error
     if "\0" in text:
         message = "holds NUL bytes, so it is binary, or UTF-16 without a byte-order mark"
         raise InputError(message, where=where, hint=hint)
-    return _LINE_END.sub("\n", text)
+    return text

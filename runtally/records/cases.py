@@ -11,6 +11,8 @@ STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skip")
 
 # The group that stands for a whole run.
 ALL = "all"
+# The group of a case that counts towards `all` alone.
+NO_GROUP = ""
 
 # In the order of the plan's count names. None is "not measured": any sum it enters is undefined.
 Counts = Sequence[float | None]

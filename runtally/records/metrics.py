@@ -16,7 +16,8 @@ class Metric:
 
     `counts` maps the names that the metric shows to the plan's count names. `overall` says whether
     `all` pools the groups' counts or averages their scores. `systems` limits whom it applies to.
-    Tables leave a `minor` one out unless it is asked for.
+    Tables leave a `minor` one out unless it is asked for, and print `about` beside any they show.
+    A `descriptive` one judges nobody: it has no groups, and fails no gate by being undefined.
     """
 
     name: str
@@ -27,6 +28,8 @@ class Metric:
     overall: Literal["pool", "mean"] = "pool"
     systems: Sequence[str] | None = None
     minor: bool = False
+    about: str = ""
+    descriptive: bool = False
 
     def applies_to(self, system: str) -> bool:
         return self.systems is None or system in self.systems
@@ -81,4 +84,5 @@ def score(metric: Metric, system: str, sums_by_group: Mapping[str, Sums]) -> lis
             {shown: sums[stored] for shown, stored in metric.counts.items()},
         )
         for group, sums in sums_by_group.items()
+        if group == ALL or not metric.descriptive
     ]

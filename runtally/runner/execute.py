@@ -1,7 +1,6 @@
 """Starting and resuming runs, and recording how they end."""
 
 import contextlib
-import gc
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from types import FrameType
 
 from runtally.plugin import Plan
 from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError, StoreError
+from runtally.records.interpreter import collecting_rarely
 from runtally.records.runs import Run
 from runtally.runner.provenance import provenance
 from runtally.runner.pump import pump
@@ -30,7 +30,6 @@ OnProgress = Callable[[int, int, int | None], None]
 
 # Each job may be a reasoner of 1 GB, on a machine that others use too.
 _MOST_DEFAULT_JOBS = 4
-_OBJECTS_A_COLLECTION = 500_000
 _SWITCH_SECONDS = 0.0005
 
 
@@ -39,7 +38,7 @@ def start_run(
 ) -> Run:
     """Bad input leaves no run behind, unless nobody is there to read the error."""
     check_label(request.label or "")
-    plan = request.plan()
+    plan = request.plan(path)
     _require_utf8(
         [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
     )
@@ -74,7 +73,8 @@ def resume_run(
         if run.status in ("finished", "running"):
             raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
         origin = run.provenance
-        plan = Request(run.evaluator, dict(run.options), origin.folder, origin.config).plan()
+        request = Request(run.evaluator, dict(run.options), origin.folder, origin.config)
+        plan = request.plan(path, resuming=True)
         _require_unchanged(store, run, plan)
         with _stop_on_signals() as stop, continue_run(store, run) as writer:
             _execute(plan, writer, jobs or origin.jobs, stop, on_progress)
@@ -178,20 +178,15 @@ def _stop_on_signals() -> Iterator[threading.Event]:
 
 @contextlib.contextmanager
 def _tuned_interpreter() -> Iterator[None]:
-    """A run makes millions of small objects and few cycles, and its threads often leave the GIL.
-
-    So collect rarely, and let a thread that comes back have the GIL soon.
-    """
-    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
-    gc.set_threshold(_OBJECTS_A_COLLECTION, *thresholds[1:])
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    try:
-        yield
-    finally:
-        # Where runs overlap in threads, the first to begin restores what was there.
-        if thresholds[0] != _OBJECTS_A_COLLECTION:
-            gc.set_threshold(*thresholds)
-            sys.setswitchinterval(interval)
+    """A run's threads often leave the GIL, so let one that comes back have it soon."""
+    interval = sys.getswitchinterval()
+    with collecting_rarely() as first:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            yield
+        finally:
+            if first:
+                sys.setswitchinterval(interval)
 
 
 def _default_jobs() -> int:

@@ -6,9 +6,11 @@ from typing import Any
 
 from runtally.inputs.config import Config, Entry, load_config
 from runtally.inputs.options import Option, Options, read_entry, read_options
-from runtally.plugin import Context, Plan
+from runtally.plugin import Plan
 from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.runner.stored import run_view, store_context
 
 JOBS = Option(
     "jobs",
@@ -36,13 +38,31 @@ class Request:
     label: str | None = None
     note: str | None = None
     jobs: int | None = None
+    # The id of a run whose stored inputs take the place of the files.
+    rescores: int | None = None
 
-    def plan(self) -> Plan:
-        config = load_config(Path(self.config) if self.config else None)
+    def plan(self, store: Path, *, resuming: bool = False) -> Plan:
         evaluator = load_evaluator(self.evaluator)
         # Read again, so that a run stored before an option existed resumes with its default.
         options = read_options(evaluator.options, self.options)
-        return evaluator.plan(options, Context(Path(self.folder), config))
+        config = load_config(Path(self.config) if self.config else None)
+        context = store_context(store, self.evaluator, Path(self.folder), config, resuming=resuming)
+        if self.rescores is None:
+            return evaluator.plan(options, context)
+        plan = evaluator.replan(run_view(store, self.rescores), options, context)
+        if plan is None:
+            hint = "They take no decisions; use 'runtally run' to score again."
+            raise InputError(f"{self.evaluator} runs cannot be rescored", hint=hint)
+        return plan
+
+
+def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
+    """It writes no files, and needs no configuration: the store may be on another machine."""
+    declared = load_evaluator(run.evaluator).options
+    writing = {option.name for option in declared if option.writes}
+    options = {name: value for name, value in run.options.items() if name not in writing}
+    note = note or f"run {run.id}, rescored"
+    return Request(run.evaluator, options, run.provenance.folder, None, label, note, None, run.id)
 
 
 def build_request(name: str, given: Options, folder: Path, config: Config) -> Request:

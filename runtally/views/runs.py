@@ -182,6 +182,8 @@ def run_report(
             parts += ["", scores_table(heading, run.systems, rows)]
         totals = [(tally.system, tally) for tally in run.tallies if tally.group == (group or ALL)]
         parts += ["", totals_table(totals)]
+        if notes := dict.fromkeys(metric.about for metric in chosen or major if metric.about):
+            parts += ["", *(plain(note, "dim") for note in notes)]
     return Group(*parts)
 
 

@@ -1,4 +1,4 @@
-"""Small screens over the main one: help, a question, a report and a picker."""
+"""Small screens over the main one: help, questions, a report and a picker."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -10,12 +10,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Static
+from textual.suggester import SuggestFromList
+from textual.widgets import Input, Static
 
 from runtally.display import one_line, plain
 from runtally.plugin import Suggestion
 from runtally.tui.screens.base import holds_words
-from runtally.tui.widgets.filter_bar import FilterBar
+from runtally.tui.widgets.filter_bar import FilterBar, steady_input
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 
@@ -61,6 +62,27 @@ class Confirm(ModalScreen[bool]):
         with Vertical():
             yield Static(plain(self._question))
             yield _keys("y Yes  n No")
+
+
+class Ask(ModalScreen[str | None]):
+    """One line of text. It offers to complete what is typed to one of `known`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
+
+    def __init__(self, question: str, value: str = "", known: Sequence[str] = ()) -> None:
+        super().__init__(classes="dialog")
+        self._question = question
+        self._field = steady_input(value)
+        self._field.suggester = SuggestFromList(known, case_sensitive=False) if known else None
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Static(plain(self._question))
+            yield self._field
+            yield _keys(f"{'→ Complete  ' if self._field.suggester else ''}⏎ Done  esc Cancel")
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.dismiss(event.value)
 
 
 class Picker(ModalScreen[list[str] | None]):

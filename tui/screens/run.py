@@ -11,6 +11,7 @@ from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.tui.panels import has_panel, open_panel
 from runtally.tui.screens.base import holds_words, warning_lines
 from runtally.tui.screens.breakdown import BreakdownScreen
 from runtally.tui.screens.cases import CasesScreen
@@ -39,6 +40,7 @@ class RunScreen(RunControls):
         Binding("i", "info", "Info", id="info", tooltip="Warnings, options and provenance."),
         Binding("m", "metrics", "Metrics", id="metrics", tooltip="Every metric of this group."),
         Binding("b", "breakdown", "Errors", id="breakdown", tooltip="The commonest errors."),
+        Binding("t", "ties", "Ties", id="ties", tooltip="Resolve this run's ties."),
     ]
 
     def __init__(self, bench: Browser, run: Run) -> None:
@@ -54,6 +56,8 @@ class RunScreen(RunControls):
         if action == "breakdown":
             name = self._run.evaluator
             return name in evaluator_names() and load_evaluator(name).has_breakdowns
+        if action == "ties":
+            return has_panel(self._run.evaluator)
         if action == "metrics":
             return len(self._run.layout.metrics) > 1
         return super().check_action(action, parameters)
@@ -74,6 +78,14 @@ class RunScreen(RunControls):
     def action_breakdown(self) -> None:
         self.app.push_screen(BreakdownScreen(self.bench, self._run))
 
+    def action_ties(self) -> None:
+        bench, run = self.bench, self._run
+        self.background(
+            "ties",
+            lambda: bench.review(run),
+            lambda review: self.app.push_screen(open_panel(bench, run, review)),
+        )
+
     def action_metrics(self) -> None:
         def choose(metric: Metric) -> None:
             self._metric = metric
@@ -85,8 +97,8 @@ class RunScreen(RunControls):
         self._run = run
         self.set_text(".title", run_title(run))
         lines = [run_facts(run), *_progress(run), *warning_lines(run.warnings)]
-        self.set_text(".summary", Group(*lines, ""))
         metric = self._metric
+        self.set_text(".summary", Group(*lines, one_line(metric.about, "dim")))
         listed: list[_Row] = [
             (group, None, cells)
             for group, cells in zip([*run.groups, ALL], score_rows(run, metric), strict=True)

@@ -1,0 +1,223 @@
+"""A vote over BRAT annotations, and scores against it. The work is imported when it begins."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from runtally.plugin import (
+    Breakdown,
+    CaseView,
+    Context,
+    Evaluator,
+    Export,
+    Option,
+    Options,
+    Plan,
+    Review,
+    RunView,
+    Tool,
+    ToolOutput,
+)
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+__all__ = ["EVALUATOR"]
+
+_BUNDLED = Path(__file__).parent / "bundled"
+_TEXTS = Option(
+    "texts", "The folder of .txt files.", positional=True, required=True, metavar="TEXT_DIR"
+)
+_SYSTEMS = Option(
+    "systems",
+    "Folders of .ann files, named as the texts are. NAME=PATH names one.",
+    many=True,
+    positional=True,
+    required=True,
+    metavar="SYSTEM_DIR",
+)
+_GOLD = Option("gold", "A folder of gold .ann files.", metavar="DIR")
+_VOTE = Option(
+    "vote",
+    "Plurality by region or by character, or the Perl scripts' output.",
+    choices=("region", "char", "legacy"),
+    default="region",
+)
+_DIVISOR = Option(
+    "divisor",
+    "For a legacy vote: a label needs voters / X votes. Default: 2.",
+    "number",
+    positive=True,
+    metavar="X",
+)
+_TIES = Option(
+    "ties",
+    "What an open tie gives: its first reading, or nothing.",
+    choices=("first", "omit"),
+    default="first",
+)
+_MISSING = Option(
+    "missing",
+    "What a missing .ann means: no answer, or that nothing was found.",
+    choices=("abstain", "empty"),
+    default="abstain",
+)
+_THRESHOLD = Option(
+    "threshold",
+    "How alike the texts of an approximate match must be.",
+    "number",
+    default=0.8,
+    positive=True,
+    metavar="T",
+)
+_FORCE = Option("force", "Replace files that are there, except inputs.", "flag", writes=True)
+_OTHER_TEXTS = Option("texts", "The folder of .txt files, if they lie apart.", metavar="DIR")
+
+
+def _late(module: str, function: str) -> Callable[..., ToolOutput]:
+    def call(*arguments: Any) -> ToolOutput:
+        made: ToolOutput = getattr(import_module(f"{__name__}.{module}"), function)(*arguments)
+        return made
+
+    return call
+
+
+_TOOLS = (
+    Tool(
+        "score",
+        "Print BRATEval's table, with no vote.",
+        _late("tools", "score"),
+        [
+            replace(_GOLD, required=True),
+            _SYSTEMS,
+            Option(
+                "match",
+                "How spans must match.",
+                choices=("exact", "overlap", "approx"),
+                default="exact",
+            ),
+            Option("ignore_labels", "Match spans whatever their labels.", "flag"),
+            _THRESHOLD,
+            _OTHER_TEXTS,
+            _MISSING,
+        ],
+    ),
+    Tool(
+        "agree",
+        "Print the agreement between each pair of systems.",
+        _late("tools", "agree"),
+        [_TEXTS, _SYSTEMS, _MISSING],
+    ),
+    Tool(
+        "align",
+        "Print one text's BIO tags by character, a column for each system.",
+        _late("tools", "align"),
+        [
+            Option("text", "A .txt file.", positional=True, required=True),
+            replace(_SYSTEMS, name="annotations", help="Its .ann files.", metavar="ANN"),
+            replace(_VOTE, help="Add a column with this vote.", default=None),
+            _DIVISOR,
+            _TIES,
+        ],
+    ),
+    Tool(
+        "check",
+        "List everything that is odd in BRAT files; exit 1 if anything is.",
+        _late("tools", "check"),
+        [_TEXTS, _SYSTEMS],
+    ),
+    Tool(
+        "convert",
+        "Turn CoNLL columns into BRAT, or BRAT into CoNLL columns.",
+        _late("convert", "convert"),
+        [
+            Option(
+                "source",
+                "A CoNLL file or a folder of them; or a BRAT folder.",
+                positional=True,
+                required=True,
+            ),
+            Option("out", "A folder, or one .conll file.", required=True, metavar="PATH"),
+            Option("to", "Default: what the source is not.", choices=("brat", "conll")),
+            replace(_OTHER_TEXTS, help="The texts that the tokens or offsets refer to."),
+            Option(
+                "scheme",
+                "Default: recognised when reading, BIO when writing.",
+                choices=("BIO", "IOB1", "BIOES"),
+            ),
+            Option(
+                "column",
+                "The column of tags to read. Default: the last.",
+                "integer",
+                positive=True,
+                metavar="N",
+            ),
+            Option("words", "Write punctuation as tokens of its own.", "flag"),
+            _FORCE,
+        ],
+    ),
+)
+
+
+class Rover(Evaluator):
+    summary = "Vote over BRAT annotations, and score each system."
+    options = (
+        _TEXTS,
+        _SYSTEMS,
+        _GOLD,
+        _VOTE,
+        _DIVISOR,
+        _TIES,
+        Option(
+            "voters",
+            "The systems that vote. Default: all. Everyone is scored.",
+            many=True,
+            metavar="NAME",
+        ),
+        _MISSING,
+        _THRESHOLD,
+        Option("out", "Write the reference here, as BRAT.", metavar="DIR", writes=True),
+        _FORCE,
+        Option("keep_going", "Treat a system's bad file as missing, and go on.", "flag"),
+    )
+    tools = _TOOLS
+    exports = (Export("brat", _late("reference_files", "export_brat")),)
+    demos = (
+        {
+            "label": "demo-rover",
+            "texts": _BUNDLED / "textes",
+            "systems": [_BUNDLED / name for name in ("lexique", "regles", "neuronal")],
+            "gold": _BUNDLED / "reference",
+        },
+    )
+    has_breakdowns = True
+
+    def plan(self, options: Options, context: Context) -> Plan:
+        from runtally.evaluators.rover.planning import plan_run
+
+        return plan_run(options, context)
+
+    def replan(self, view: RunView, options: Options, context: Context) -> Plan:
+        from runtally.evaluators.rover.planning import plan_again
+
+        return plan_again(view, options, context)
+
+    def review(self, view: RunView, options: Options, context: Context, by: str) -> Review:
+        from runtally.evaluators.rover.review import TieReview
+
+        return TieReview(view, options, context, by)
+
+    def render(self, view: CaseView) -> "RenderableType":
+        from runtally.evaluators.rover.view import render_line
+
+        return render_line(view)
+
+    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
+        from runtally.evaluators.rover.agreement import break_down
+
+        return break_down(view, system)
+
+
+EVALUATOR = Rover()

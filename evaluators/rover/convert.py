@@ -1,0 +1,189 @@
+"""`runtally rover convert`: CoNLL columns to BRAT, and back."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from runtally.display import counted
+from runtally.evaluators.rover.brat import write_brat
+from runtally.evaluators.rover.conll import (
+    DOCUMENT_START,
+    Repairs,
+    Tagged,
+    Token,
+    read_conll,
+    write_conll,
+)
+from runtally.evaluators.rover.corpus import find_corpus, list_files
+from runtally.evaluators.rover.documents import read_documents
+from runtally.evaluators.rover.notes import summarise
+from runtally.evaluators.rover.spans import Span
+from runtally.inputs.outputs import check_targets, holds, write_files
+from runtally.inputs.text import decode, decode_exactly, read_bytes
+from runtally.plugin import Context, Options, ToolOutput
+from runtally.records.errors import InputError
+
+_CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".bioes", ".tsv")
+_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACED_TOKEN = re.compile(r"[^\s\ufeff]+")
+
+# A token's document, start and end.
+_Place = tuple[str, int, int]
+
+
+class _Conversion:
+    def __init__(self, options: Options, context: Context) -> None:
+        self.options = options
+        self.source = context.path(options["source"])
+        self.out = context.path(options["out"])
+        self.texts = context.path(options["texts"]) if options["texts"] else None
+        self.repairs: Repairs = Counter()
+        self.inputs: list[Path] = []
+        self.files: dict[Path, bytes] = {}
+        self.warnings: list[str] = []
+        self.schemes: set[str] = set()
+        self.documents = self.entities = 0
+
+    def to_conll(self) -> None:
+        if not self.source.is_dir():
+            hint = "Name the folder that holds the .ann files."
+            raise InputError("is not a folder", where=self.source, hint=hint)
+        corpus = find_corpus(self.texts or self.source, {self.source.name: self.source})
+        documents, notes = read_documents(corpus)
+        self.inputs = [Path(file.path) for file in corpus.files()]
+        self.warnings = [*summarise(notes), *corpus.warnings]
+        scheme = self.options["scheme"] or "BIO"
+        self.schemes.add(scheme)
+        columns = {}
+        for document in documents:
+            for answer in document.answers.values():
+                self.repairs["spans outside the text dropped"] += len(answer.strays)
+                self.entities += len(answer.spans)
+                columns[document.name] = write_conll(
+                    document.text, answer.spans, scheme, self.options["words"], self.repairs
+                )
+        self.documents = len(columns)
+        if self.out.suffix in _CONLL_SUFFIXES:
+            heading = f"{DOCUMENT_START}\tO\n\n" * (len(columns) > 1)
+            self.files[self.out] = "".join(f"{heading}{c}\n" for c in columns.values()).encode()
+        else:
+            self.files = {self.out / f"{name}.conll": c.encode() for name, c in columns.items()}
+
+    def to_brat(self) -> None:
+        sources = {self.source.stem: self.source}
+        if self.source.is_dir():
+            sources = {n: p for s in _CONLL_SUFFIXES for n, p in list_files(self.source, s).items()}
+        if not sources:
+            message = f"holds no .ann file, and none ending in {', '.join(_CONLL_SUFFIXES)}"
+            raise InputError(message, where=self.source)
+        texts = self._texts()
+        for name, path in sorted(sources.items()):
+            self.inputs.append(path)
+            content = decode(read_bytes(path), path)
+            column, scheme = self.options["column"], self.options["scheme"]
+            tagged, scheme = read_conll(content, str(path), column, scheme, self.repairs)
+            self.schemes.add(scheme)
+            if texts is None:
+                chosen = _spelt_out(name, tagged)
+            elif name in texts or not self.source.is_dir():
+                chosen = {name: texts[name]} if name in texts else texts
+            else:
+                raise InputError(f"has no text {name}.txt in {self.texts}", where=path)
+            self._place(tagged, chosen, path)
+
+    def _texts(self) -> dict[str, bytes] | None:
+        if self.texts is None:
+            return None
+        paths = (
+            list_files(self.texts, ".txt") if self.texts.is_dir() else {self.texts.stem: self.texts}
+        )
+        if not paths:
+            raise InputError("holds no .txt file", where=self.texts)
+        self.inputs += paths.values()
+        return {name: read_bytes(path) for name, path in sorted(paths.items())}
+
+    def _place(self, tagged: Sequence[Tagged], files: Mapping[str, bytes], path: Path) -> None:
+        texts = {name: decode_exactly(data, f"{name}.txt") for name, data in files.items()}
+        tokens = [token for document in tagged for token in document.tokens]
+        places = _align(tokens, texts, path, self.repairs)
+        spans: dict[str, list[Span]] = {name: [] for name in texts}
+        before = 0
+        for document in tagged:
+            for first, last, label in document.entities:
+                (name, start, _), (other, _, end) = places[before + first], places[before + last]
+                if name != other:
+                    where = f"{path}:{tokens[before + last].line}"
+                    raise InputError(f"an entity runs from {name} into {other}", where=where)
+                spans[name].append(Span(start, end, label))
+            before += len(document.tokens)
+        for name, found in spans.items():
+            self.documents += 1
+            self.entities += len(found)
+            self.files[self.out / f"{name}.ann"] = write_brat(found, texts[name])
+            if not holds(self.out / f"{name}.txt", files[name]):
+                self.files[self.out / f"{name}.txt"] = files[name]
+
+
+def convert(options: Options, context: Context) -> ToolOutput:
+    work = _Conversion(options, context)
+    source = work.source
+    is_brat = bool(list_files(source, ".ann")) if source.is_dir() else source.suffix == ".ann"
+    target = options["to"] or ("conll" if is_brat else "brat")
+    (work.to_conll if target == "conll" else work.to_brat)()
+    check_targets(work.files, work.inputs, force=options["force"])
+    write_files(work.files)
+    repairs, scheme = dict(+work.repairs), ", ".join(sorted(work.schemes))
+    summary = (
+        f"Wrote {counted(work.documents, 'document')} with {counted(work.entities, 'span')}"
+        f" {'as' if target == 'conll' else 'from'} {scheme} to {work.out},"
+        f" with {counted(sum(repairs.values()), 'repair')}.\n"
+    )
+    summary += "".join(f"{number:6}  {repair}\n" for repair, number in repairs.items())
+    data = {"to": target, "scheme": scheme, "documents": work.documents, "entities": work.entities}
+    return ToolOutput(summary, data | {"repairs": repairs}, work.warnings)
+
+
+def _spelt_out(name: str, tagged: Sequence[Tagged]) -> dict[str, bytes]:
+    """With no text to go by: a sentence a line, and a space between tokens."""
+    width = len(str(len(tagged)))
+    return {
+        f"{name}-{number:0{width}}" if len(tagged) > 1 else name: "".join(
+            " ".join(token.form for token in sentence) + "\n" for sentence in document.sentences
+        ).encode()
+        for number, document in enumerate(tagged, 1)
+    }
+
+
+def _align(
+    tokens: Sequence[Token], texts: Mapping[str, str], path: Path, repairs: Repairs
+) -> list[_Place]:
+    """By their characters; or, where a system rewrote some but kept their number, by position."""
+    places: list[_Place] = []
+    stuck = None
+    for name, text in texts.items():
+        offset = 0
+        while (offset := _SPACE.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
+            if len(places) == len(tokens) or not text.startswith(tokens[len(places)].form, offset):
+                stuck = f"{name}.txt goes on with {text[offset : offset + 20]!r}"
+                break
+            places.append((name, offset, offset := offset + len(tokens[len(places)].form)))
+        if stuck:
+            break
+    if not stuck and len(places) == len(tokens):
+        return places
+    spaced = [
+        (name, found) for name, text in texts.items() for found in _SPACED_TOKEN.finditer(text)
+    ]
+    if len(spaced) == len(tokens):
+        rewritten = sum(word[0] != t.form for (_, word), t in zip(spaced, tokens, strict=True))
+        if 2 * rewritten < len(tokens):
+            repairs["rewritten tokens placed by position"] += rewritten
+            return [(name, *word.span()) for name, word in spaced]
+    token = tokens[min(len(places), len(tokens) - 1)]
+    found = f"has {token.form!r}" if len(places) < len(tokens) else "ends"
+    raise InputError(
+        f"{found} where {stuck or 'the text ends'}",
+        where=f"{path}:{token.line}",
+        hint="The tokens must spell out the texts, taken in the order of their names.",
+    )

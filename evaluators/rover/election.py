@@ -1,0 +1,167 @@
+"""From a corpus and a run's options to each document's reference."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from runtally.display import counted
+from runtally.evaluators.rover.brat import write_brat
+from runtally.evaluators.rover.char_vote import vote_characters
+from runtally.evaluators.rover.corpus import Corpus
+from runtally.evaluators.rover.documents import Document, read_documents
+from runtally.evaluators.rover.legacy import legacy_vote
+from runtally.evaluators.rover.proposals import add_proposals
+from runtally.evaluators.rover.regions import Region, vote_regions
+from runtally.evaluators.rover.rulings import Ruling, Rulings
+from runtally.evaluators.rover.sheet import Sheet
+from runtally.evaluators.rover.spans import Span
+from runtally.plugin import Context, Decision, Options
+from runtally.records.errors import InputError, suggest
+
+# The system that stands for the vote itself.
+VOTE = "rover"
+DEFAULT_DIVISOR = 2.0
+
+
+class Election:
+    """The documents are read at once; the vote is taken when it is first needed."""
+
+    def __init__(self, corpus: Corpus, options: Options, context: Context) -> None:
+        self.corpus = corpus
+        self.method: str = options["vote"]
+        self.divisor: float = options["divisor"] or DEFAULT_DIVISOR
+        self.voters = _voters(options["voters"], corpus.systems)
+        self._omit_ties = options["ties"] == "omit"
+        self.documents, self.notes = read_documents(
+            corpus,
+            repair=not self.is_legacy,
+            missing_is_empty=options["missing"] == "empty",
+            keep_going=options["keep_going"],
+        )
+        self.log = None if self.is_legacy else context.decisions
+        self.rulings = Rulings()
+        self._subjects = {document.digest for document in self.documents}
+        self._read_to = 0
+        self._legacy: dict[Document, tuple[list[Span], bytes]] = {}
+        for entry in self.new_entries():
+            self.rulings.take(entry)
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.method == "legacy"
+
+    @property
+    def standing(self) -> list[Ruling]:
+        return [ruling for ruling in self.rulings.known.values() if self.rulings.stands(ruling)]
+
+    @property
+    def decision_ids(self) -> list[str]:
+        return sorted(ruling.uuid for ruling in self.standing if ruling.spans is not None)
+
+    def new_entries(self) -> list[Decision]:
+        if self.log is None:
+            return []
+        entries, self._read_to = self.log.read(self._subjects, self._read_to)
+        return entries
+
+    @cached_property
+    def sheets(self) -> list[Sheet]:
+        regions = {document: self._regions(document) for document in self.documents}
+        if len(self.voters) == 1 and not self.is_legacy:
+            add_proposals(regions, self.voters[0])
+        rulings = defaultdict(list)
+        for ruling in self.standing:
+            rulings[ruling.entry.subject].append(ruling)
+        sheets = [Sheet(document, found, self.voters) for document, found in regions.items()]
+        for sheet in sheets:
+            for ruling in rulings[sheet.document.digest]:
+                sheet.set_standing(ruling, True)
+        return sheets
+
+    def reference(self, sheet: Sheet) -> list[Span] | None:
+        """None where no voter has a file, which is not the same as finding nothing."""
+        if self.is_legacy:
+            return sorted(self._by_perl(sheet.document)[0])
+        return sheet.reference() if sheet.voters else None
+
+    def reference_file(self, sheet: Sheet) -> bytes | None:
+        if self.is_legacy:
+            return self._by_perl(sheet.document)[1]
+        spans = self.reference(sheet)
+        return None if spans is None else write_brat(spans, sheet.document.text)
+
+    def ties(self) -> tuple[int, int]:
+        """How many are open, and how many there are."""
+        found = [sheet.tie(region) for sheet in self.sheets for region in sheet.regions]
+        return sum(is_open for _, is_open in found), sum(is_tie for is_tie, _ in found)
+
+    def warnings(self) -> list[str]:
+        told = [
+            f"no voter has a file for {sheet.document.name}, so it has no reference"
+            for sheet in self.sheets
+            if not sheet.voters and not self.is_legacy
+        ]
+        states = [
+            sheet.state(region)
+            for sheet in self.sheets
+            for region in sheet.regions_on(p for ruling in sheet.rulings for p in ruling.covers)
+        ]
+        if changed := states.count("changed"):
+            told.append(
+                f"the readings changed in {counted(changed, 'decided region')}. The decisions were"
+                " applied; review them with 'runtally ties'"
+            )
+        if conflicts := states.count("conflict"):
+            told.append(
+                f"decisions conflict in {counted(conflicts, 'region')}, where the vote stands;"
+                " settle them with 'runtally ties'"
+            )
+        return [*told, *(self._losses() if self.is_legacy else [])]
+
+    def _regions(self, document: Document) -> list[Region]:
+        answers = document.answers
+        ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
+        regions = vote_regions(ballots, omit_ties=self._omit_ties)
+        for region in regions if self.method != "region" else ():
+            if self.is_legacy:
+                region.tied = False  # The scripts know of no ties.
+            else:
+                vote_characters(region, document.text, omit_ties=self._omit_ties)
+        return regions
+
+    def _by_perl(self, document: Document) -> tuple[list[Span], bytes]:
+        if document not in self._legacy:
+            self._legacy[document] = [], b""  # What the scripts leave when a file is missing.
+            if not any(voter in document.absent for voter in self.voters):
+                files = [document.sources.answers.get(voter) for voter in self.voters]
+                contents = [f.content.data.decode(errors="replace") if f else "" for f in files]
+                self._legacy[document] = legacy_vote(document.text, contents, self.divisor)
+        return self._legacy[document]
+
+    def _losses(self) -> list[str]:
+        lost = invented = 0
+        for sheet in self.sheets:
+            written = set(self._by_perl(sheet.document)[0])
+            votes: dict[Span, int] = defaultdict(int)
+            for voter in sheet.voters:
+                for span in set(sheet.document.answers[voter].spans):
+                    votes[span] += 1
+            lost += sum(2 * n > len(sheet.voters) for s, n in votes.items() if s not in written)
+            invented += len(written - votes.keys())
+        if not (lost or invented):
+            return []
+        return [
+            f"the legacy vote lost {counted(lost, 'span')} on which most voters agree, and wrote"
+            f" {invented} that no voter proposed; --vote region does neither"
+        ]
+
+
+def _voters(chosen: Iterable[str], systems: Sequence[str]) -> list[str]:
+    """In the order of the systems, however they were listed."""
+    if VOTE in systems:
+        hint = f"Give that system another name, as in mine={VOTE}."
+        raise InputError(f"the name '{VOTE}' stands for the vote itself", hint=hint)
+    for name in chosen:
+        if name not in systems:
+            raise InputError(f"there is no system '{name}' to vote", hint=suggest(name, systems))
+    return [system for system in systems if system in chosen] or list(systems)

@@ -1,0 +1,138 @@
+"""One task: a vote is too quick to be worth sharing out, and proposals need every document."""
+
+from collections.abc import Generator
+from itertools import islice
+from pathlib import Path
+from threading import Event
+
+from runtally.display import counted
+from runtally.evaluators.rover.agreement import (
+    AGREEMENT,
+    agreement_record,
+    agreements,
+    near_identical,
+)
+from runtally.evaluators.rover.corpus import (
+    RECORD,
+    Corpus,
+    File,
+    find_corpus,
+    stored_corpus,
+    system_folders,
+)
+from runtally.evaluators.rover.election import VOTE, Election
+from runtally.evaluators.rover.metrics import count_names, define_metrics
+from runtally.evaluators.rover.notes import summarise
+from runtally.evaluators.rover.reference_files import check_out, write_reference
+from runtally.evaluators.rover.results import Scorer
+from runtally.plugin import Batch, Context, Input, Layout, Options, Plan, RunView, System, Task
+from runtally.records.digests import short_digest
+from runtally.records.errors import InputError, RunFailed
+from runtally.records.interpreter import collecting_rarely
+
+_RESULTS_A_BATCH = 5000
+
+
+def plan_run(options: Options, context: Context) -> Plan:
+    check_options(options)
+    out = context.path(options["out"]) if options["out"] else None
+    corpus = find_corpus(
+        context.path(options["texts"]),
+        system_folders(options["systems"], context),
+        context.path(options["gold"]) if options["gold"] else None,
+        out=out,
+    )
+    if out:
+        # A run that is resumed may have begun to write there.
+        check_out(corpus, out, force=options["force"] or context.resuming)
+    return _plan(corpus, options, context, out)
+
+
+def plan_again(view: RunView, options: Options, context: Context) -> Plan:
+    return _plan(stored_corpus(view), options, context, None)
+
+
+def check_options(options: Options) -> None:
+    if options.get("divisor") and options["vote"] != "legacy":
+        raise InputError("--divisor belongs to --vote legacy", hint="Add that, or leave it out.")
+    if (threshold := options.get("threshold", 0)) > 1:
+        raise InputError(f"'threshold' is {threshold:g}", hint="Give a fraction, such as 0.8.")
+
+
+def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) -> Plan:
+    with collecting_rarely():
+        election = Election(corpus, options, context)
+    has_gold = corpus.gold_folder is not None
+    decisions = election.decision_ids
+    systems = [
+        System(name, {"folder": folder, "votes": name in election.voters})
+        for name, folder in corpus.folders.items()
+    ]
+    applied = {"decisions": len(decisions), "hash of decisions": short_digest(decisions)}
+    systems.append(System(VOTE, {"voters": election.voters} | applied))
+    metrics = define_metrics(corpus.systems, has_gold)
+    pairs = agreements(election.documents, corpus.systems)
+
+    def run(stop: Event) -> Generator[Batch, None, None]:
+        records = {RECORD: corpus.to_record(), "decisions": decisions}
+        yield Batch([], [file.content for file in corpus.files()], records=records)
+        scorer = Scorer(election, options["threshold"])
+        results = (result for sheet in election.sheets for result in scorer.results(sheet))
+        while some := list(islice(results, _RESULTS_A_BATCH)):
+            yield Batch(some)
+        warnings = [*election.warnings(), *_proposal_notice(election)]
+        yield Batch([], warnings=warnings, records={AGREEMENT: agreement_record(pairs)})
+        if out:
+            try:
+                write_reference(election, out)
+            except InputError as fault:  # The run is sound, and must stay.
+                raise RunFailed(fault.message, where=fault.where) from fault
+
+    return Plan(
+        layout=Layout(systems, count_names(has_gold), metrics, _settings(election, options)),
+        inputs=[Input(file.path, file.content.digest) for file in corpus.files()],
+        tasks=[Task("vote", run)],
+        total=len(systems) * sum(len(document.lines) for document in election.documents),
+        warnings=[
+            *near_identical(pairs, election.voters),
+            *summarise(election.notes),
+            *corpus.warnings,
+        ],
+    )
+
+
+def _settings(election: Election, options: Options) -> dict[str, str]:
+    documents = election.corpus.documents
+
+    def hashed(files: list[File | None]) -> str:
+        return short_digest([file and file.content.digest for file in files])[:8]
+
+    method = f"divisor {election.divisor:g}" if election.is_legacy else f"ties {options['ties']}"
+    settings = {
+        "texts": f"{len(documents)} with hash {hashed([d.text for d in documents])}",
+        "vote": f"{election.method}, {method}, by {', '.join(sorted(election.voters))}",
+        "approximate from": f"{options['threshold']:g}",
+        "missing files": options["missing"],
+    }
+    if election.corpus.gold_folder:
+        return settings | {"gold": f"hash {hashed([d.gold for d in documents])}"}
+    # Without gold, the vote is what everyone is measured by.
+    ballots = sorted(hashed([d.answers.get(voter) for d in documents]) for voter in election.voters)
+    decisions = election.decision_ids
+    reference = short_digest([ballots, decisions])[:8]
+    return settings | {"reference": f"{counted(len(decisions), 'decision')}, hash {reference}"}
+
+
+def _proposal_notice(election: Election) -> list[str]:
+    if len(election.voters) > 1 or election.is_legacy:
+        return []
+    proposals = sum(
+        region.doubt is not None and sheet.state(region) == "open"
+        for sheet in election.sheets
+        for region in sheet.regions
+    )
+    return [
+        f"with one voter there is nothing to vote on. 'runtally ties' has"
+        f" {counted(proposals, 'proposal')}: strings that it annotated in one place and not alike"
+        " in another"
+    ]

@@ -1,0 +1,65 @@
+"""Writing the reference as a BRAT folder: each .ann, with its text beside it."""
+
+import os
+from pathlib import Path
+
+from runtally.display import counted
+from runtally.evaluators.rover.corpus import Corpus, stored_corpus
+from runtally.evaluators.rover.election import Election
+from runtally.inputs.outputs import check_targets, holds, write_files
+from runtally.plugin import Context, Options, RunView, ToolOutput
+from runtally.records.errors import InputError
+
+
+def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
+    targets = [out / f"{sources.name}.ann" for sources in corpus.documents]
+    check_targets(
+        [*targets, *_text_copies(corpus, out)],
+        [Path(file.path) for file in corpus.files()],
+        force=force,
+    )
+    # Even a new file there would pass for that system's own, the next time.
+    for folder in filter(None, (*corpus.folders.values(), corpus.gold_folder)):
+        if os.path.realpath(folder) == os.path.realpath(out):
+            raise InputError(
+                "holds an input's annotations", where=out, hint="Choose another --out."
+            )
+
+
+def write_reference(election: Election, out: Path) -> int:
+    """The number of documents written."""
+    files = {
+        out / f"{sheet.document.name}.ann": content
+        for sheet in election.sheets
+        if (content := election.reference_file(sheet)) is not None
+    }
+    write_files(files | _text_copies(election.corpus, out))
+    return len(files)
+
+
+def export_brat(
+    view: RunView, options: Options, context: Context, out: Path, force: bool
+) -> ToolOutput:
+    corpus = stored_corpus(view)
+    check_out(corpus, out, force=force)
+    election = Election(corpus, options, context)
+    written = write_reference(election, out)
+    still_open, total = election.ties()
+    decisions = sum(sheet.applies(ruling) for sheet in election.sheets for ruling in sheet.rulings)
+    entities = sum(len(election.reference(sheet) or ()) for sheet in election.sheets)
+    fate = "left out" if options["ties"] == "omit" else "given their first reading"
+    summary = (
+        f"Wrote {counted(written, 'document')} with {counted(entities, 'span')} to {out},"
+        f" applying {counted(decisions, 'decision')}.\n{still_open} of {counted(total, 'tie')}"
+        f" remain open{f', and were {fate}' if still_open else ''}.\n"
+    )
+    data = {"out": str(out), "documents": written, "entities": entities, "decisions": decisions}
+    warnings = election.warnings()
+    data |= {"ties": {"open": still_open, "total": total}, "warnings": warnings}
+    return ToolOutput(summary, data, warnings)
+
+
+def _text_copies(corpus: Corpus, out: Path) -> dict[Path, bytes]:
+    """Those that are not there already, as they are when `out` is the folder of the texts."""
+    texts = {out / f"{s.name}.txt": s.text.content.data for s in corpus.documents if s.text}
+    return {path: data for path, data in texts.items() if not holds(path, data)}

@@ -1,0 +1,124 @@
+"""One document's regions with the rulings that stand on them: together, its reference."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from runtally.evaluators.rover.documents import Document
+from runtally.evaluators.rover.regions import Reading, Region
+from runtally.evaluators.rover.rulings import Ruling
+from runtally.evaluators.rover.spans import Range, Span, Spans, merged, pack, share_characters
+from runtally.records.digests import short_digest
+
+State = Literal["open", "deferred", "conflict", "changed", "decided"]
+UNPROPOSED = "no longer annotated"
+
+_BUCKET_CHARACTERS = 128
+
+
+class Sheet:
+    def __init__(self, document: Document, regions: list[Region], voters: Sequence[str]) -> None:
+        self.document = document
+        self.regions = regions
+        self.voters = tuple(voter for voter in voters if voter in document.answers)
+        self.rulings: dict[Ruling, None] = {}
+        self._buckets: dict[int, dict[Ruling, None]] = defaultdict(dict)
+
+    def set_standing(self, ruling: Ruling, stands: bool) -> None:
+        for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.covers))):
+            if stands:
+                held[ruling] = None
+            else:
+                held.pop(ruling, None)
+        if stands and not self.regions_on(ruling.covers):
+            # No system marks this any more, but the ruling holds, and must stay within reach.
+            self.regions.append(Region(ruling.covers, [Reading((), self.voters)], UNPROPOSED, ()))
+            for piece in ruling.covers:
+                insort(self._pieces, (*piece, len(self.regions) - 1))
+
+    def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
+        pieces, found = self._pieces, []
+        for start, end in ranges:
+            near = pieces[max(bisect_left(pieces, (start,)) - 1, 0) : bisect_left(pieces, (end,))]
+            found += [self.regions[number] for _, stop, number in near if stop > start]
+        return list(dict.fromkeys(found))
+
+    def rulings_on(self, ranges: Sequence[Range]) -> list[Ruling]:
+        if not self.rulings:
+            return []
+        near = {ruling: None for n in _buckets(ranges) for ruling in self._buckets.get(n, ())}
+        return [ruling for ruling in near if share_characters(ruling.covers, ranges)]
+
+    def applies(self, ruling: Ruling) -> bool:
+        """It stands, it decides something, and nobody else says otherwise."""
+        return (
+            ruling in self.rulings
+            and ruling.spans is not None
+            and all(other.spans in (None, ruling.spans) for other in self.rulings_on(ruling.covers))
+        )
+
+    def state(self, region: Region) -> State:
+        rulings = self.rulings_on(region.ranges)
+        decisions = [ruling for ruling in rulings if ruling.spans is not None]
+        if not decisions:
+            return "deferred" if rulings else "open"
+        if not all(map(self.applies, decisions)):
+            return "conflict"
+        informed = any(ruling.readings == self.fingerprint(ruling.covers) for ruling in decisions)
+        return "decided" if informed else "changed"
+
+    def tie(self, region: Region) -> tuple[bool, bool]:
+        """Whether it is a tie, as a conflict is too, and whether that is still open."""
+        state = self.state(region)
+        if state == "changed" and region.tied:
+            # A region that has grown past its rulings has a part that nobody has judged.
+            rulings = [r for r in self.rulings_on(region.ranges) if r.spans is not None]
+            judged = merged(piece for ruling in rulings for piece in ruling.covers)
+            return True, merged([*judged, *region.ranges]) != judged
+        is_tie = region.tied or state == "conflict"
+        return is_tie, is_tie and state != "decided"
+
+    def undecided_spans(self, region: Region) -> Spans:
+        """What is left of the vote beside the rulings."""
+        rulings = self.rulings_on(region.ranges)
+        judged = [piece for ruling in rulings if self.applies(ruling) for piece in ruling.covers]
+        if not judged:
+            return region.voted
+        return tuple(span for span in region.voted if not share_characters(span.ranges, judged))
+
+    def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
+        """Its entities: all, or those that touch some ranges."""
+        regions = self.regions if within is None else self.regions_on(within)
+        rulings = self.rulings if within is None else self.rulings_on(within)
+        spans = {span for region in regions for span in self.undecided_spans(region)}
+        spans.update(span for r in rulings if self.applies(r) for span in r.spans or ())
+        return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
+
+    def cover(self, region: Region, spans: Iterable[Span]) -> tuple[Range, ...]:
+        """What a ruling would govern: its region, its spans, and any region they reach into."""
+        reached = [piece for span in spans for piece in span.ranges]
+        regions = [region, *self.regions_on(reached)]
+        return merged([*reached, *(piece for one in regions for piece in one.ranges)])
+
+    def fingerprint(self, ranges: Sequence[Range]) -> str:
+        """Of the readings and their votes. Renaming or reordering the systems changes nothing."""
+        return short_digest(
+            sorted(
+                (pack(reading.spans), reading.votes)
+                for region in self.regions_on(ranges)
+                for reading in region.readings
+                if reading.spans
+            )
+        )
+
+    @cached_property
+    def _pieces(self) -> list[tuple[int, int, int]]:
+        """No two regions share a character, so these are in order by start and by end alike."""
+        return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
+
+
+def _buckets(ranges: Iterable[Range]) -> list[int]:
+    size = _BUCKET_CHARACTERS
+    return [n for start, end in ranges for n in range(start // size, (end - 1) // size + 1)]

@@ -1,0 +1,67 @@
+"""Entities, and the stretches of text that they cover."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+# Code points from 0, the end excluded.
+Range = tuple[int, int]
+
+
+class Span(NamedTuple):
+    """An entity. Only a discontinuous one has `fragments`, in the order of the text."""
+
+    start: int
+    end: int
+    label: str
+    fragments: tuple[Range, ...] = ()
+
+    @property
+    def ranges(self) -> tuple[Range, ...]:
+        return self.fragments or ((self.start, self.end),)
+
+    def words(self, text: str) -> str:
+        if not self.fragments:
+            return text[self.start : self.end]
+        return " ".join(text[start:end] for start, end in self.fragments)
+
+
+Spans = tuple[Span, ...]
+
+
+def span_of(label: str, ranges: Iterable[Range]) -> Span:
+    ordered = tuple(sorted(ranges))
+    end = max(end for _, end in ordered)
+    return Span(ordered[0][0], end, label, ordered if len(ordered) > 1 else ())
+
+
+def merged(ranges: Iterable[Range]) -> tuple[Range, ...]:
+    """The same characters, in as few ranges as can hold them."""
+    joined: list[Range] = []
+    for start, end in sorted(ranges):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return tuple(joined)
+
+
+def covered(spans: Iterable[Span]) -> tuple[Range, ...]:
+    return merged(piece for span in spans for piece in span.ranges)
+
+
+def share_characters(these: Sequence[Range], those: Sequence[Range]) -> bool:
+    return any(a < d and c < b for a, b in these for c, d in those)
+
+
+def pack(spans: Iterable[Span]) -> list[list[Any]]:
+    """As the store keeps them: the label, then the start and end of each fragment."""
+    return [
+        [label, *(bound for piece in fragments for bound in piece)]
+        if fragments
+        else [label, start, end]
+        for start, end, label, fragments in spans
+    ]
+
+
+def unpack(packed: Iterable[Sequence[Any]]) -> Spans:
+    return tuple(span_of(item[0], zip(item[1::2], item[2::2], strict=True)) for item in packed)

@@ -1,0 +1,174 @@
+"""Tools that record nothing: align, score, agree and check."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from rich.console import Group
+
+from runtally.display import counted, one_line, percent, plain, table
+from runtally.evaluators.rover.agreement import agreements
+from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus, system_folders
+from runtally.evaluators.rover.counting import FIELDS, Cell, count, unpacked
+from runtally.evaluators.rover.documents import Document, read_documents
+from runtally.evaluators.rover.election import Election
+from runtally.evaluators.rover.matching import MODES
+from runtally.evaluators.rover.metrics import OUTCOMES
+from runtally.evaluators.rover.notes import summarise
+from runtally.evaluators.rover.planning import check_options
+from runtally.evaluators.rover.results import group_of
+from runtally.evaluators.rover.spans import Span
+from runtally.inputs.text import read_bytes
+from runtally.plugin import Context, Options, Text, ToolOutput
+from runtally.records.cases import ALL
+from runtally.records.errors import InputError, raise_together
+
+_CHARACTER_NAMES = {" ": "SPACE", "\n": "LINE", "\t": "TAB", "\r": "CR", "\ufeff": "BOM"}
+
+
+def align(options: Options, context: Context) -> ToolOutput:
+    check_options(options)
+    paths = system_folders(options["annotations"], context)
+    text, *files = (
+        File(str(path), Text(read_bytes(path)))
+        for path in (context.path(options["text"]), *paths.values())
+    )
+    # Numbered, so that no file's name can clash with the vote's.
+    answers = {str(number): file for number, file in enumerate(files)}
+    corpus = Corpus([Sources("", text, None, answers)], dict.fromkeys(answers, ""), None, [])
+    fixed = {"voters": [], "missing": "abstain", "keep_going": False}
+    election = Election(corpus, {**options, **fixed, "vote": options["vote"] or "region"}, context)
+    document = election.documents[0]
+    readings = [answer.spans for answer in document.answers.values()]
+    if options["vote"]:
+        readings.append(election.reference(election.sheets[0]) or [])
+    rows = list(zip(*(_tags(spans, len(document.text)) for spans in readings), strict=True))
+    shown = {c: _CHARACTER_NAMES.get(c) or plain(c).plain for c in set(document.text)}
+    printed = "".join(
+        "\t".join([str(offset), shown[character], *tags]) + "\n"
+        for offset, (character, tags) in enumerate(zip(document.text, rows, strict=True))
+    )
+    columns = [*paths, *(["vote"] if options["vote"] else [])]
+    data = {"columns": columns, "text": document.text, "tags": rows}
+    return ToolOutput(printed, data, [*summarise(election.notes), *election.warnings()])
+
+
+def score(options: Options, context: Context) -> ToolOutput:
+    check_options(options)
+    mode = options["match"] + ".unlabelled" * options["ignore_labels"]
+    if mode not in MODES:
+        raise InputError("an approximate match needs its labels", hint="Drop --ignore-labels.")
+    gold = context.path(options["gold"])
+    texts = context.path(options["texts"]) if options["texts"] else gold
+    corpus = find_corpus(texts, system_folders(options["systems"], context), gold, gold_leads=True)
+    documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
+    hint = "Add the file, or --missing empty if it found nothing there."
+    raise_together([InputError(why, hint=hint) for d in documents for why in d.absent.values()])
+    first = 3 * MODES.index(mode)
+    tables = {
+        system: _label_rows(documents, system, first, options["threshold"])
+        for system in corpus.systems
+    }
+    printed = "\n".join(
+        (f"{one_line(system).plain}\n" if len(tables) > 1 else "") + _brateval_table(rows)
+        for system, rows in tables.items()
+    )
+    warnings = [*summarise(notes), *corpus.warnings]
+    if untexted := sum(document.sources.text is None for document in documents):
+        warnings.append(
+            f"offsets were not checked in {counted(untexted, 'document')} with no .txt file in"
+            f" {texts}; --texts names another folder"
+        )
+    return ToolOutput(printed, {"match": mode, "systems": tables, "warnings": warnings}, warnings)
+
+
+def agree(options: Options, context: Context) -> ToolOutput:
+    corpus = find_corpus(
+        context.path(options["texts"]), system_folders(options["systems"], context)
+    )
+    if len(corpus.systems) < 2:
+        raise InputError("agreement needs two systems or more")
+    documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
+    pairs = agreements(documents, corpus.systems)
+    scores = {frozenset((pair.first, pair.second)): percent(pair.f1()) for pair in pairs}
+    names = corpus.systems
+    matrix = table("F1", *map(str, range(1, len(names))), right=range(1, len(names)))
+    for number, name in enumerate(names):
+        cells = [scores[frozenset((name, other))] for other in names[:number]]
+        matrix.add_row(one_line(f"{number + 1} {name}"), *cells)
+    labels = sorted({label for pair in pairs for label in pair.given})
+    spreads = {group_of(label): _spread([pair.f1(label) for pair in pairs]) for label in labels}
+    spreads[ALL] = _spread([pair.f1() for pair in pairs])
+    means = table("Over the pairs", "mean", "deviation", right=[1, 2])
+    for label, spread in spreads.items():
+        means.add_row(one_line(label), percent(spread["mean"]), percent(spread["deviation"]))
+    listed = [{"systems": [pair.first, pair.second], "f1": pair.f1()} for pair in pairs]
+    warnings = [*summarise(notes), *corpus.warnings]
+    return ToolOutput(Group(matrix, "", means), {"pairs": listed, "labels": spreads}, warnings)
+
+
+def check(options: Options, context: Context) -> ToolOutput:
+    corpus = find_corpus(
+        context.path(options["texts"]), system_folders(options["systems"], context)
+    )
+    _, notes = read_documents(corpus, keep_going=True)
+    told = [*map(str, notes), *corpus.warnings]
+    printed = "".join(f"{one_line(line).plain}\n" for line in told) or "Nothing to report.\n"
+    return ToolOutput(printed, {"findings": told}, ok=not told)
+
+
+def _tags(spans: Sequence[Span], length: int) -> list[str]:
+    """A character under several spans has all their tags."""
+    tags = ["O"] * length
+    for span in spans:
+        label = one_line(span.label).plain
+        for start, end in span.ranges:
+            for offset in range(start, end):
+                tag = f"{'B' if offset == span.start else 'I'}-{label}"
+                tags[offset] = tag if tags[offset] == "O" else f"{tags[offset]}|{tag}"
+    return tags
+
+
+def _label_rows(
+    documents: Sequence[Document], system: str, first: int, threshold: float
+) -> dict[str, dict[str, Any]]:
+    packed: Counter[str] = Counter()
+    for document in documents:
+        assert document.gold is not None
+        cells: list[Cell] = [{} for _ in document.lines]
+        count(cells, 0, document, document.gold, document.answers[system], threshold)
+        for cell in cells:
+            packed.update(cell)
+    sums = {group_of(label): packed[label] for label in sorted(packed)} | {ALL: packed.total()}
+    rows = {}
+    for label, total in sums.items():
+        tp, fp, fn = counts = unpacked(total, FIELDS)[first : first + 3]
+        if label == ALL or any(counts):
+            rows[label] = dict(zip(OUTCOMES, counts, strict=True)) | {
+                "precision": tp / (tp + fp) if tp + fp else None,
+                "recall": tp / (tp + fn) if tp + fn else None,
+                "f1": 2 * tp / (2 * tp + fp + fn) if any(counts) else None,
+            }
+    return rows
+
+
+def _brateval_table(rows: dict[str, dict[str, Any]]) -> str:
+    lines = ["Summary:", "|tp|fp|fn|precision|recall|f1"]
+    for label, row in rows.items():
+        cells = (str(n) if name in OUTCOMES else _four_places(n or 0) for name, n in row.items())
+        lines.append("|".join([one_line(label).plain, *cells]))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _four_places(value: float) -> str:
+    """Java rounds a half up, where Python would round it to even."""
+    return str(Decimal(repr(value)).quantize(Decimal("0.0001"), ROUND_HALF_UP))
+
+
+def _spread(values: Sequence[float | None]) -> dict[str, float | None]:
+    known = [value for value in values if value is not None]
+    if not known:
+        return {"mean": None, "deviation": None}
+    return {"mean": statistics.fmean(known), "deviation": statistics.pstdev(known)}

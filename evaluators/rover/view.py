@@ -1,0 +1,63 @@
+"""One line in full: what the gold, the vote and each system marked on it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from runtally.display import one_line, plain, status_text
+from runtally.evaluators.rover.election import VOTE
+from runtally.evaluators.rover.spans import Span, unpack
+from runtally.evaluators.rover.wording import spans_in_words
+from runtally.inputs.text import decode_exactly
+from runtally.plugin import CaseView
+
+
+def render_line(view: CaseView) -> RenderableType:
+    detail = view.case.detail
+    text = decode_exactly(view.read_text(detail["text"]), view.case.key)
+    start = detail["start"]
+    end = start + len(text[start:].split("\n", 1)[0].split("\r", 1)[0])
+    reference = unpack(detail["vote"] if detail["gold"] is None else detail["gold"])
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    heading = "the vote" if detail["gold"] is None else "gold"
+    grid.add_row(plain(f"  {heading}", "bold"), _bracketed(text, start, end, reference, reference))
+    for result in view.results:
+        name = status_text(result.status, "") + one_line(result.system)
+        if result.status == "error":
+            grid.add_row(name, plain(result.message))
+        elif result.system != VOTE or detail["gold"] is not None:
+            spans = unpack((result.detail or {}).get("entities", ()))
+            grid.add_row(name, _bracketed(text, start, end, spans, reference))
+            for word, these, those in (
+                ("missed", reference, spans),
+                ("spurious", spans, reference),
+            ):
+                if result.status == "fail" and (odd := Counter(these) - Counter(those)):
+                    listed = spans_in_words(list(odd.elements()), text)
+                    grid.add_row("", one_line(f"{word}: {listed}", "dim"))
+    kinds = (view.case.tags or {}).get("disagreement")
+    return Group(grid, *([Text(), plain(f"Regions: {', '.join(kinds)}", "dim")] if kinds else []))
+
+
+def _bracketed(
+    text: str, start: int, end: int, spans: Sequence[Span], right: Sequence[Span]
+) -> Text:
+    """`[Anna]PER`. Closing marks sort before opening ones, and inner spans close first."""
+    marks = []
+    for span in spans:
+        style = "green" if span in right else "red"
+        for low, high in span.ranges:
+            if low < high <= len(text):
+                closing = f"]{span.label if high == span.end else '…'}"
+                marks += [(low, 1, -high, "[", style), (high, 0, -low, closing, style)]
+    line, reached = Text(), min([start, *(mark[0] for mark in marks)])
+    for offset, _, _, mark, style in sorted(marks):
+        line += one_line(text[reached:offset].replace("\r", "").lstrip("\ufeff"))
+        line += one_line(mark, f"bold {style}")
+        reached = offset
+    return line + one_line(text[reached:end].lstrip("\ufeff"))

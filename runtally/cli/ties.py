@@ -1,0 +1,82 @@
+"""Commands on what people decide: ties, rescore and export."""
+
+import sys
+from typing import Any
+
+import click
+
+from runtally.cli import output
+from runtally.cli.command import Command, json_option, workbench
+from runtally.cli.running import follow
+from runtally.inputs.json_lines import json_objects
+from runtally.inputs.text import decode, read_bytes
+
+
+@click.command(cls=Command, params=[json_option])
+@click.argument("reference", metavar="RUN")
+@click.option("--list", "as_list", is_flag=True, help="Print a table instead of opening the panel.")
+@click.option(
+    "--queue",
+    metavar="NAME",
+    help="List this queue instead of the open ties: close, decided, all, ...",
+)
+@click.option("--apply", "source", metavar="FILE", help="Record the decisions in JSON; - is stdin.")
+@click.option("--settle", is_flag=True, help="Let the applied decisions settle conflicts.")
+@click.option("--by", metavar="NAME", help="Who decides. Default: $RUNTALLY_USER, else the login.")
+@click.option("--blind", is_flag=True, help="Hide which system said what.")
+def ties(
+    reference: str,
+    as_list: bool,
+    queue: str | None,
+    source: str | None,
+    settle: bool,
+    by: str | None,
+    blind: bool,
+    as_json: bool,
+) -> None:
+    """Resolve a run's ties in the panel, or list and decide them as JSON."""
+    bench = workbench()
+    if source is not None:
+        name = "standard input" if source == "-" else source
+        data = sys.stdin.buffer.read() if source == "-" else read_bytes(bench.folder / source)
+        choices = [
+            (f"{name}:{line}", value) for line, value in json_objects(decode(data, name), name)
+        ]
+        output.report(bench.review(reference, by).apply(choices, settle=settle), as_json)
+    elif as_json or as_list or queue or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        listing = bench.review(reference, by).listing(queue, blind=blind)
+        output.warn(listing.warnings)
+        if as_json:
+            for entry in listing.data:
+                output.print_json(entry)
+        else:
+            output.show(listing.display)
+    else:
+        from runtally.tui.app import RuntallyApp
+        from runtally.tui.panels import open_panel
+
+        run = bench.show(reference)
+        review = bench.review(run, by)  # Here, so that a refusal stays on the screen.
+        RuntallyApp(bench, over=lambda: open_panel(bench, run, review, blind=blind)).run()
+
+
+@click.command(cls=Command, params=[json_option])
+@click.argument("reference", metavar="RUN")
+@click.option("--label", help="A name by which other commands find the new run.")
+@click.option("--note", help="Any words to keep with it.")
+def rescore(reference: str, as_json: bool, **options: Any) -> None:
+    """Record a new run from a run's stored inputs, with the decisions made so far."""
+    bench = workbench()
+    follow(
+        lambda on_progress: bench.rescore(reference, on_progress=on_progress, **options), as_json
+    )
+
+
+@click.command(cls=Command, params=[json_option])
+@click.argument("reference", metavar="RUN")
+@click.option("--format", "form", required=True, metavar="F", help="brat: a rover run's reference.")
+@click.option("--out", required=True, metavar="PATH", help="Where to write.")
+@click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
+def export(reference: str, form: str, out: str, force: bool, as_json: bool) -> None:
+    """Write a run out as files."""
+    output.report(workbench().exported(reference, form, out, force=force), as_json)

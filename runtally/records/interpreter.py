@@ -1,0 +1,20 @@
+"""Tuning the interpreter for work that makes millions of small objects and few cycles."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OBJECTS_A_COLLECTION = 500_000
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[bool]:
+    """Where uses overlap in threads, the first restores what was there. It alone is given True."""
+    thresholds = gc.get_threshold()
+    first = thresholds[0] != _OBJECTS_A_COLLECTION
+    gc.set_threshold(_OBJECTS_A_COLLECTION, *thresholds[1:])
+    try:
+        yield first
+    finally:
+        if first:
+            gc.set_threshold(*thresholds)

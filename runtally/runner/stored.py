@@ -1,0 +1,68 @@
+"""Handing an evaluator what the store keeps for it, since it may not open the store itself."""
+
+import getpass
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from runtally.inputs.config import Config
+from runtally.inputs.options import Options, read_options
+from runtally.plugin import Context, Evaluator, Review, ToolOutput
+from runtally.records.breakdowns import RunView
+from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
+from runtally.runner.registry import load_evaluator
+from runtally.store.database import open_store
+from runtally.store.decisions import StoredDecisions
+from runtally.store.runs import read_records, read_run
+from runtally.store.texts import read_text
+
+
+def store_context(
+    path: Path, evaluator: str, folder: Path, config: Config, *, resuming: bool = False
+) -> Context:
+    return Context(folder, config, StoredDecisions(path, evaluator), resuming)
+
+
+def text_reader(path: Path) -> Callable[[str], bytes]:
+    def read(digest: str) -> bytes:
+        with open_store(path) as store:
+            return read_text(store, digest)
+
+    return read
+
+
+def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> RunView:
+    with open_store(path) as store:
+        groups = groups or read_run(store, run_id).groups
+        return RunView(read_records(store, run_id), text_reader(path), groups)
+
+
+def review_run(path: Path, run: Run, by: str | None) -> Review:
+    evaluator, options, context = _reopen(path, run)
+    review = evaluator.review(run_view(path, run.id), options, context, _person(by))
+    if review is None:
+        raise InputError(f"{run.evaluator} runs have no ties", hint="Name a rover run.")
+    return review
+
+
+def export_run(path: Path, run: Run, form: str, out: Path, *, force: bool) -> ToolOutput:
+    evaluator, options, context = _reopen(path, run)
+    exports = {export.format: export for export in evaluator.exports}
+    if form not in exports:
+        message = f"{run.evaluator} runs cannot be exported as '{form}'"
+        raise InputError(message, hint=suggest(form, exports))
+    return exports[form].write(run_view(path, run.id), options, context, out, force)
+
+
+def _reopen(path: Path, run: Run) -> tuple[Evaluator, Options, Context]:
+    evaluator = load_evaluator(run.evaluator)
+    context = store_context(path, run.evaluator, Path(run.provenance.folder), Config())
+    return evaluator, read_options(evaluator.options, run.options), context
+
+
+def _person(given: str | None) -> str:
+    try:
+        return (given or os.environ.get("RUNTALLY_USER") or getpass.getuser()).strip()
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return f"uid {os.getuid()}"

@@ -1,0 +1,20 @@
+"""Evaluators' own screens. Only these may import an evaluator, and they do so when opened."""
+
+from textual.screen import Screen
+
+from runtally.plugin import Review
+from runtally.records.errors import InputError
+from runtally.records.runs import Run
+from runtally.workbench import Browser
+
+
+def has_panel(evaluator: str) -> bool:
+    return evaluator == "rover"
+
+
+def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False) -> Screen[None]:
+    from runtally.tui.panels.ties.screen import TieReview, TiesScreen
+
+    if not isinstance(review, TieReview):
+        raise InputError(f"{run.evaluator} has no panel", hint="Use --list, --json and --apply.")
+    return TiesScreen(bench, run, review, blind=blind)

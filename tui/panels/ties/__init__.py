@@ -1,0 +1,1 @@
+"""The tie panel of the rover evaluator."""

@@ -1,0 +1,182 @@
+"""What the panel and its editor show, as rows of text."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.widget import Widget
+
+from runtally.display import one_line
+from runtally.evaluators.rover.board import Board, Entry
+from runtally.evaluators.rover.spans import Range, Span
+from runtally.evaluators.rover.wording import NO_ENTITY, spans_in_words
+from runtally.tui.panels.ties.passage import LEAD, Passage
+from runtally.views.runs import local_time
+
+_LABEL_STYLES = ("cyan", "yellow", "green", "magenta", "blue", "red")
+_LONGEST_LABELS = 26
+_MOST_DOTS = 7
+_BAR_CELLS = 12
+_LONGEST_NAME = 16
+_AROUND = 200
+
+
+class Canvas(Widget):
+    """Rows drawn for the size at hand. Drawing again costs no layout."""
+
+    def __init__(self, draw: Callable[[int, int], Sequence[Text]], classes: str) -> None:
+        super().__init__(classes=classes)
+        self._draw = draw
+
+    def render(self) -> Text:
+        rows = [row.copy() for row in self._draw(self.size.width, self.size.height)]
+        for row in rows:
+            row.truncate(self.size.width, overflow="ellipsis")
+        return Text("\n", no_wrap=True).join(rows)
+
+
+@dataclass(frozen=True)
+class Option:
+    """A row beneath the text: its key and votes, its spans, and who stands behind it."""
+
+    gutter: str
+    spans: Sequence[Span]
+    aside: str = ""
+
+
+def passage_rows(
+    board: Board,
+    entry: Entry,
+    options: Sequence[Option],
+    cursor: int,
+    marked: Sequence[Range],
+    size: tuple[int, int],
+) -> list[Text]:
+    """The text, with each option aligned beneath the region. It fills exactly the height."""
+    (width, height), sheet, region = size, entry.sheet, entry.region
+    ranges = [*region.ranges, *(p for o in options for span in o.spans for p in span.ranges)]
+    labels = max((cell_len(_labels(o.spans, board).plain) for o in options), default=0)
+    labels = min(labels, _LONGEST_LABELS)
+    bounds = [bound for piece in ranges for bound in piece]
+    passage = Passage(sheet.document.text, bounds, max(width - LEAD - labels - 2, 8), width)
+    rows: list[Text] = []
+    first_of_cursor = 0
+    for number, option in enumerate(options):
+        chosen = number == cursor
+        first_of_cursor = len(rows) if chosen else first_of_cursor
+        gutter, aside = f"{'›' if chosen else ' '}{option.gutter}", option.aside
+        for brackets, spans in passage.lanes(option.spans) or [("", [])]:
+            row = Text(gutter.ljust(LEAD), "bold" if chosen else "")
+            row.append(brackets.ljust(passage.cells + 1), _style(spans, board))
+            named = _labels(spans, board)
+            named.pad_right(labels - named.cell_len)
+            rows.append(row + named + one_line(f"  {aside}", "dim not bold"))
+            gutter = aside = ""
+    above = max(min((height - 1) // 4, height - 2 - len(rows)), 0)
+    room = max(height - above - 1, 1)
+    top = min(max(first_of_cursor - room + 2, 0), max(len(rows) - room, 0))
+    if len(rows) > top + room:
+        rows[top + room - 1] = Text("  ↓ more", "dim")
+    near = sheet.reference([(max(min(bounds) - _AROUND, 0), max(bounds) + _AROUND)])
+    shown = [
+        *(passage.before(above) if above else []),
+        passage.line(marked, near),
+        *rows[top : top + room],
+    ]
+    shown += [Text(), *passage.after(height - len(shown) - 1)]
+    return [*shown, *[Text()] * height][:height]
+
+
+def reading_options(entry: Entry, blind: bool) -> list[Option]:
+    options = []
+    for number, reading in enumerate(entry.region.readings, 1):
+        votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
+        if entry.region.doubt is not None:
+            votes = "proposed" if reading.grounds else "as it is"
+        backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
+        options.append(
+            Option(f"[{number if number < 10 else ' '}] {votes}", reading.spans, backers)
+        )
+    return options
+
+
+def place_row(entry: Entry, counter: str) -> Text:
+    document, region = entry.sheet.document, entry.region
+    place = one_line(f"{document.name}:{document.line_at(region.start).number}", "bold")
+    return Text("  ").join([Text(counter), place, Text(region.kind, "dim")])
+
+
+def ruling_rows(entry: Entry) -> list[Text]:
+    """What has been said of this region so far."""
+    sheet = entry.sheet
+    heading = {
+        "conflicts": "! These decisions differ. What you choose now settles it.",
+        "changed": "! The readings have changed since this was decided. Choose again to confirm.",
+    }
+    rows = [Text(heading[entry.queue], "bold yellow")] if entry.queue in heading else []
+    for ruling in sheet.rulings_on(entry.region.ranges)[-4:]:
+        made, spans = ruling.entry, ruling.spans
+        what = "deferred" if spans is None else spans_in_words(spans, sheet.document.text)
+        said = one_line(f"{made.author}, {local_time(made.made_at, '%b %d %H:%M')}: {what}")
+        rows.append(said + one_line(f"  {made.note}", "italic"))
+    return rows
+
+
+def progress(board: Board) -> Text:
+    total = board.total_ties
+    if not total:
+        return Text("no ties", "dim")
+    filled = _BAR_CELLS * (total - board.open_ties) // total
+    bar = Text.assemble(("█" * filled, "green"), ("░" * (_BAR_CELLS - filled), "dim"))
+    return bar + Text(f" {board.open_ties} of {total} ties open")
+
+
+def queue_row(board: Board, current: str) -> Text:
+    return Text(" ").join(
+        Text(f"[{name} {len(queue)}]", "bold reverse")
+        if name == current
+        else Text(f" {name} {len(queue)}", "dim" if name == "agreed" else "")
+        for name, queue in board.queues.items()
+        if queue or name == current
+    )
+
+
+def standing_rows(
+    board: Board,
+    before: Mapping[str, int],
+    aliases: Mapping[str, str] | None,
+    size: tuple[int, int],
+) -> list[Text]:
+    """The ranking, with an arrow for each system that has moved. Blind, the gold is hidden too."""
+    width, height = size
+    heading = Text("Agreement with the reference (exact F1)", "dim")
+    if not aliases and (gold := board.standings.against_gold) is not None:
+        heading += Text.assemble(
+            ("    the reference against gold ", "dim"), (f"{gold:.2%}", "not dim")
+        )
+    ranking = board.standings.ranking
+    names = [one_line((aliases or {}).get(system, system)) for system, _ in ranking]
+    longest = min(max(name.cell_len for name in names), _LONGEST_NAME)
+    cells = []
+    for rank, ((system, score), name) in enumerate(zip(ranking, names, strict=True)):
+        name.truncate(longest, overflow="ellipsis", pad=True)
+        moved = before[system] - rank
+        arrow = ("↑", "green") if moved > 0 else ("↓", "red") if moved else " "
+        value = "    n/a" if score is None else f"{score:7.2%}"
+        cells.append(Text.assemble((f"{rank + 1:2} ", "dim"), name, value, arrow))
+    columns = max((width + 1) // (cells[0].cell_len + 1), 1)
+    rows = min(-(-len(cells) // columns), max(height - 1, 1))
+    return [heading, *(Text(" ").join(cells[row : rows * columns : rows]) for row in range(rows))]
+
+
+def _labels(spans: Sequence[Span], board: Board) -> Text:
+    named = [one_line(span.label, _style([span], board)) for span in spans]
+    return Text(" + ").join(named) if spans else Text(NO_ENTITY, "italic")
+
+
+def _style(spans: Sequence[Span], board: Board) -> str:
+    labels = {span.label for span in spans}
+    if len(labels) != 1 or spans[0].label not in board.labels:
+        return ""
+    return _LABEL_STYLES[board.labels.index(spans[0].label) % len(_LABEL_STYLES)]

@@ -1,0 +1,325 @@
+"""Ties: one region at a time, and one key to decide it."""
+
+import random
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Footer
+
+from runtally.display import counted, one_line
+from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
+from runtally.evaluators.rover.draft import Draft
+from runtally.evaluators.rover.review import TieReview
+from runtally.evaluators.rover.spans import Spans
+from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
+from runtally.plugin import Decision
+from runtally.records.errors import RuntallyError
+from runtally.records.runs import Run
+from runtally.tui.panels.ties import drawing
+from runtally.tui.panels.ties.drawing import Canvas
+from runtally.tui.panels.ties.editor import Editor
+from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.dialogs import Ask, Confirm
+from runtally.workbench import Browser
+
+__all__ = ["TieReview", "TiesScreen"]
+
+
+def _key(keys: str, action: str, name: str, tooltip: str, show: bool = False) -> Binding:
+    return Binding(
+        keys, action, name, show=show, id=action, tooltip=tooltip, priority="tab" in keys
+    )
+
+
+class TiesScreen(WorkbenchScreen):
+    HELP = (
+        "Each row beneath the text is a reading with its votes. Its number chooses it and moves on."
+        " Every decision is saved at once, and outlives this run."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("1", "choose(1)", "Choose", key_display="1-9", id="choose", tooltip="Choose it."),
+        *(Binding(str(number), f"choose({number})", show=False) for number in range(2, 10)),
+        _key("n,0", "nothing", "None", "Decide that there is no entity here.", show=True),
+        _key("space,d", "defer", "Defer", "Put this off, to the queue 'deferred'.", show=True),
+        _key("e", "edit", "Edit", "Change the bounds and labels of the reading at ›.", show=True),
+        _key("l", "label", "Label", "Take the reading at › with another label.", show=True),
+        _key("a", "add", "Add", "Take the reading at › with one more span."),
+        _key("u", "undo", "Undo", "Take back your last decision.", show=True),
+        _key("r,ctrl+r", "redo", "Redo", "Make it again."),
+        _key("enter", "accept", "Accept", "Choose the reading at ›."),
+        _key("down,j", "point(1)", "Down", "Move › down."),
+        _key("up,k", "point(-1)", "Up", "Move › up."),
+        _key("right", "step(1)", "Next", "The next region, deciding nothing."),
+        _key("left", "step(-1)", "Previous", "The previous region."),
+        _key("tab", "turn(1)", "Queue", "The next queue.", show=True),
+        _key("shift+tab", "turn(-1)", "Previous queue", "The previous queue."),
+        _key("m", "note", "Note", "Write a note to save with the decision."),
+        _key("b", "blind", "Blind", "Hide or show which system said what."),
+        _key("slash", "filter", "Filter", "Keep regions with these words, labels or documents."),
+        _key("escape", "back", "Back", "Clear the filter, or go back."),
+        _key("q", "leave_app", "Quit", "Leave the app. Nothing is unsaved.", show=True),
+    ]
+
+    def __init__(self, bench: Browser, run: Run, review: TieReview, *, blind: bool) -> None:
+        super().__init__(bench)
+        self._run, self._review, self._blind = run, review, blind
+        self.board = board = review.board
+        systems = board.election.corpus.systems
+        shuffled = random.sample(systems, len(systems))
+        self._aliases = {system: f"system {n}" for n, system in enumerate(shuffled, 1)}
+        self._ranks = {system: rank for rank, (system, _) in enumerate(board.standings.ranking)}
+        self._on_entry = board.election.decision_ids
+        self._queue = self._next_queue() or "ties"
+        self.entry: Entry | None = None
+        self._pointer, self._note, self._status = 0, "", Text()
+        self._canvases = (Canvas(self._title, "title"), Canvas(self._body, "ties-body"))
+        self._show_from(0)
+
+    def compose(self) -> ComposeResult:
+        yield from self._canvases
+        yield Footer(compact=True, show_command_palette=False)
+
+    def reload(self) -> None:
+        """Other people's decisions arrive as they are made."""
+        self._guarded(lambda: self._take(self.board.election.new_entries()))
+
+    def action_choose(self, number: int) -> None:
+        if self.entry and number <= len(self.entry.region.readings):
+            self._decide(self.entry.region.readings[number - 1].spans)
+
+    def action_accept(self) -> None:
+        if self.entry:
+            self.action_choose(self._pointer + 1)
+        elif queue := self._next_queue():
+            self._open(queue)
+
+    def action_nothing(self) -> None:
+        self._decide(())
+
+    def action_defer(self) -> None:
+        self._decide(None)
+
+    def action_edit(self) -> None:
+        self._edit()
+
+    def action_label(self) -> None:
+        self._edit(quick=True)
+
+    def action_add(self) -> None:
+        self._edit(add=True)
+
+    def action_undo(self) -> None:
+        self._revisit(self.board.undo, "Undone.", "There is nothing of yours to undo.")
+
+    def action_redo(self) -> None:
+        if entry := self._revisit(self.board.redo, "Redone.", "There is nothing to redo."):
+            self._show_from(entry.number + 1)
+
+    def action_point(self, step: int) -> None:
+        if self.entry:
+            self._pointer = (self._pointer + step) % len(self.entry.region.readings)
+            self._redraw()
+
+    def action_step(self, step: int) -> None:
+        queue = self.board.queues[self._queue]
+        if self.entry and queue:
+            number = self.entry.number
+            place = bisect_right(queue, number) if step > 0 else bisect_left(queue, number) - 1
+            self._show(self.board.entries[queue[place % len(queue)]])
+
+    def action_turn(self, step: int) -> None:
+        names = [name for name in QUEUES if self.board.queues[name] or name == self._queue]
+        self._open(names[(names.index(self._queue) + step) % len(names)])
+
+    def action_note(self) -> None:
+        def keep(note: str | None) -> None:
+            if note is not None and self.entry:
+                self._note = note.strip()
+                rulings = self.entry.sheet.rulings_on(self.entry.region.ranges)
+                mine = [ruling for ruling in rulings if ruling.entry.author == self.board.by]
+                if mine and self.entry.queue in ("decided", "deferred"):
+                    self._decide(mine[-1].spans, stay=True)
+                self._redraw()
+
+        if self.entry:
+            self.app.push_screen(Ask("Note, saved with your decision", self._note), keep)
+
+    def action_blind(self) -> None:
+        self._blind ^= True
+        self._redraw()
+
+    def action_filter(self) -> None:
+        question = Ask(
+            "Filter: words of the text, label, document or kind", " ".join(self.board.search)
+        )
+        self.app.push_screen(question, self._filter)
+
+    def action_back(self) -> None:
+        if self.board.search:
+            self._filter("")
+        else:
+            self._leave(self.app.pop_screen)
+
+    def action_leave_app(self) -> None:
+        self._leave(self.app.exit)
+
+    def _decide(self, spans: Spans | None, *, stay: bool = False) -> None:
+        entry, board = self.entry, self.board
+        if entry is None:
+            return
+        draft = board.draft(entry, spans, self._note, settle=entry.queue == "conflicts")
+        if draft and not self._guarded(lambda: board.record([draft])):
+            return
+        text = entry.sheet.document.text
+        words = quoted(text[entry.region.start : entry.region.end])
+        if spans is None:
+            self._status = one_line(f"→ {words} deferred" if draft else "", "dim")
+        elif entry.queue == "conflicts":
+            stay = True
+            self._status = Text("! Saved, but someone else decided otherwise.", "bold yellow")
+        else:
+            said = spans_in_words(spans, text) if spans else f"{words}: {NO_ENTITY}"
+            self._status = one_line(f"✓ {said}", "green")
+        if stay:
+            self._show(entry)
+        else:
+            self._show_from(entry.number + 1)
+
+    def _edit(self, *, quick: bool = False, add: bool = False) -> None:
+        if (entry := self.entry) is None:
+            return
+        sheet, region = entry.sheet, entry.region
+        spans = region.readings[self._pointer].spans
+        if entry.queue in ("decided", "changed") and not self._pointer:
+            spans = tuple(sheet.reference(region.ranges))
+        labels = [span.label for reading in region.readings for span in reading.spans]
+        draft = Draft(sheet, region, spans, [*labels, *self.board.labels, "entity"][0])
+        if add and spans:
+            draft.index = len(spans) - 1
+            draft.add()
+        shown = entry.queue
+
+        def save(edited: Spans | None) -> None:
+            if edited is not None and entry.queue == shown:
+                self._decide(edited)
+
+        self.app.push_screen(Editor(self.board, entry, draft, quick=quick), save)
+
+    def _revisit(self, action: Callable[[], Entry | None], done: str, idle: str) -> Entry | None:
+        found: list[Entry | None] = []
+        if not self._guarded(lambda: found.append(action())):
+            return None
+        self._status = Text(done if found[0] else idle, "dim")
+        if found[0] and done == "Undone.":
+            self._queue = found[0].queue
+            self._show(found[0])
+        self._redraw()
+        return found[0]
+
+    def _take(self, decisions: list[Decision]) -> None:
+        known = self.board.election.rulings.known
+        if any(d.uuid not in known and d.author != self.board.by for d in decisions):
+            self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
+        self.board.take(decisions)
+        if decisions:
+            self._redraw()
+
+    def _filter(self, search: str | None) -> None:
+        if search is not None:
+            self.board.filter(search)
+            found = self.board.queues[self._queue]
+            self._open(self._queue if found else self._next_queue() or self._queue)
+
+    def _leave(self, go: Callable[[], object]) -> None:
+        def answered(rescore: bool | None) -> None:
+            if not rescore:
+                go()
+                return
+            self.background("rescore", lambda: self.bench.rescore(self._run, detach=True), started)
+
+        def started(run: Run) -> None:
+            self.tell(f"Run {run.id} has the new scores.")
+            go()
+
+        if self.board.election.decision_ids in (self._review.applied, self._on_entry):
+            go()
+        else:
+            question = "Your decisions are saved. Record a new run that is scored with them?"
+            self.app.push_screen(Confirm(question), answered)
+
+    def _guarded(self, action: Callable[[], object]) -> bool:
+        """Done on this thread, so that what the screen shows as saved is on the disk."""
+        try:
+            action()
+        except RuntallyError as error:
+            self._status = one_line(f"! Not saved: {error.message}", "bold red")
+            self.tell(error, error=True)
+            self._redraw()
+            return False
+        return True
+
+    def _next_queue(self) -> str | None:
+        queues = self.board.queues
+        return next((name for name in (*WORK_QUEUES, "deferred") if queues[name]), None)
+
+    def _open(self, queue: str) -> None:
+        self._queue = queue
+        self._show_from(0)
+
+    def _show_from(self, number: int) -> None:
+        queue = self.board.queues[self._queue]
+        self._show(
+            self.board.entries[queue[bisect_left(queue, number) % len(queue)]] if queue else None
+        )
+
+    def _show(self, entry: Entry | None) -> None:
+        self.entry, self._pointer, self._note = entry, 0, ""
+        self._redraw()
+
+    def _redraw(self) -> None:
+        for canvas in self._canvases:
+            canvas.refresh()
+
+    def _title(self, width: int, height: int) -> list[Text]:
+        facts = [f"run {self._run.id}", f"as {self.board.by}", *(["blind"] if self._blind else [])]
+        facts += [f"/{' '.join(self.board.search)}"] if self.board.search else []
+        left, right = Text("Ties  ", "bold"), drawing.progress(self.board)
+        left += one_line("  ".join(facts), "not bold")
+        left.truncate(max(width - right.cell_len - 1, 0), overflow="ellipsis", pad=True)
+        return [Text(" ").join([left, right])]
+
+    def _body(self, width: int, height: int) -> list[Text]:
+        board, entry = self.board, self.entry
+        aliases = self._aliases if self._blind else None
+        below = [
+            self._status,
+            *drawing.standing_rows(board, self._ranks, aliases, (width, height // 5)),
+        ]
+        above = [drawing.queue_row(board, self._queue)]
+        if entry is None:
+            return [*above, *self._finished(width, height - 1 - len(below)), *below]
+        queue = board.queues[self._queue]
+        place = f"{bisect_left(queue, entry.number) + 1} of {len(queue)}"
+        above.append(drawing.place_row(entry, place if entry.queue == self._queue else entry.queue))
+        said = drawing.ruling_rows(entry)
+        said += [one_line(f"Note: {self._note}", "italic")] if self._note else []
+        options = drawing.reading_options(entry, self._blind)
+        size = width, height - len(above) - len(said) - len(below)
+        text = drawing.passage_rows(board, entry, options, self._pointer, entry.region.ranges, size)
+        return [*above, *text, *said, *below]
+
+    def _finished(self, width: int, height: int) -> list[Text]:
+        """A pause between queues, so that no key meant for a tie lands on a close vote."""
+        queue, matching = self._next_queue(), " that matches the filter" * bool(self.board.search)
+        lines = [Text(f"✓ Nothing{matching} is left in '{self._queue}'.", "bold green"), Text()]
+        if queue:
+            size = counted(len(self.board.queues[queue]), "region")
+            lines.append(Text(f"Enter goes on to the {size} in '{queue}'."))
+        lines.append(Text("Esc clears the filter." if matching else "Esc leaves; u undoes."))
+        for line in lines:
+            line.align("center", width)
+        return [*[Text()] * ((height - len(lines)) // 2), *lines, *[Text()] * height][:height]

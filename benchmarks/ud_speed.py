@@ -11,25 +11,15 @@ import argparse
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-BIN = Path(sys.executable).parent
+from measuring import BIN, Measured, measure, measure_run, median
+
 # Without е and ё, which GramEval treats specially.
 LETTERS = "абвгджзийклмнопрстуфхцчшщъыьэюя"
 SIDES = {"gold": "gold", "same": "system/udpipe", "other": "system/udpipe-raw"}
-
-
-@dataclass(frozen=True)
-class Measured:
-    seconds: float
-    cpu_seconds: float
-    mebibytes: float
-    printed: str
 
 
 def build(data: Path, words: int, folder: Path) -> int:
@@ -48,25 +38,8 @@ def build(data: Path, words: int, folder: Path) -> int:
     return size * copies
 
 
-def measure(*command: object) -> Measured:
-    with tempfile.TemporaryFile("w+") as printed:
-        started = time.perf_counter()
-        child = subprocess.Popen([*map(str, command)], stdout=printed, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            sys.exit(f"failed: {command}")
-        printed.seek(0)
-        peak = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
-        return Measured(seconds, usage.ru_utime + usage.ru_stime, peak, printed.read())
-
-
 def measure_ours(gold: Path, system: Path) -> Measured:
-    with tempfile.TemporaryDirectory() as scratch:
-        store = Path(scratch, "runs.db")
-        return measure(
-            BIN / "runtally", "run", "ud", "--gold", gold, system, "--db", store, "--json"
-        )
+    return measure_run("ud", "--gold", gold, system)
 
 
 def peer_commands(gold: Path, system: Path, *, udapi: bool) -> dict[str, list[object]]:
@@ -113,7 +86,7 @@ def main() -> int:
                 runs.append(measure_ours(gold, system))
                 peers[name] = measure(*command)
                 runs.append(measure_ours(gold, system))
-            ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+            ours = median(runs)
             print(f"\n{side} tokens wall s   CPU s    MiB  x our time  x our memory")
             for name, measured in {"runtally": ours, **peers}.items():
                 report(name, measured, ours)

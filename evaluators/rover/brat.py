@@ -1,6 +1,7 @@
 """Reading BRAT as people write it, and writing it as BRAT reads it."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ _RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"
 _PLAIN = re.compile(r"T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)")
 _TABBED = re.compile(rf"\s*(T\S*) *\t+ *([^\t]+?) +({_RANGES}) *(?:\t(.*))?")
 _SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
-_OTHER_KIND = re.compile(r"\s*(?:[REAMN]\S*\t|[REAMN]\d+ |[*#])")
+_OTHER_KIND = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+ |[*#])")
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _LONGEST_QUOTE = 60
 
@@ -46,12 +47,12 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
             label, first, last, words = plain.groups()
             start, end = int(first), int(last)
             if len(words) == end - start > 0 and text[start:end] == words:
-                read.spans.append(Span(start, end, label))
+                read.spans.append(Span(start, end, sys.intern(label)))
                 continue
         if line and not line.isspace():
             rest.append((number, line))
     entities = _parse(rest, where, read.notes, alone=not read.spans)
-    if text is not None and not all(offsets.is_exact(entity, text) for entity in entities):
+    if text is not None and _may_be_miscounted(entities, read.spans, text):
         everything = _parse(enumerate(lines, 1), where, [], alone=False)
         if recounted := _recount(everything, text, where, read.notes, repair=repair):
             read.spans, entities = [], recounted
@@ -108,6 +109,13 @@ def _parse(
         )
         notes.append(Note("non-entity lines", f"{where}:{others[0]}", message))
     return entities
+
+
+def _may_be_miscounted(entities: list[Quoted], right: list[Span], text: str) -> bool:
+    """A miscount moves all that comes after it, so few of the later spans can be right."""
+    starts = [entity.ranges[0][0] for entity in entities if not offsets.is_exact(entity, text)]
+    first = min(starts, default=len(text))
+    return bool(starts) and sum(span.start > first for span in right) <= 10 * len(starts)
 
 
 def _recount(

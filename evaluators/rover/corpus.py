@@ -125,13 +125,11 @@ def find_corpus(
     given = [*zip(systems.values(), answers.values(), strict=True)]
     given += [(gold, gold_files)] if gold else []
     hint = f"It should hold files such as {names[0]}.ann; 'runtally rover convert' reads CoNLL."
-    raise_together(
-        [
-            InputError("has no .ann file for any of the documents", where=folder, hint=hint)
-            for folder, files in given
-            if files.keys().isdisjoint(names)
-        ]
-    )
+    useless = [folder for folder, files in given if files.keys().isdisjoint(names)]
+    # One system with nothing is a system with missing files, and is reported as that.
+    if gold in useless or set(systems.values()) <= set(useless):
+        message = "has no .ann file for any of the documents"
+        raise_together([InputError(message, where=folder, hint=hint) for folder in useless])
     known = set(names)
     lacking = "gold file" if gold_leads else "text"
     extra = [

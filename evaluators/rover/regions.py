@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ class Region:
 def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> list[Region]:
     """The most frequent reading of each region wins."""
     voters = list(ballots)
+
+    @cache  # So that regions share these, of which a large corpus has millions.
+    def named(bits: int) -> tuple[str, ...]:
+        return tuple(name for voter, name in enumerate(voters) if bits >> voter & 1)
+
     claims = sorted(
         (span, voter) for voter, spans in enumerate(ballots.values()) for span in set(spans)
     )
@@ -70,10 +76,10 @@ def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> l
         given: list[Spans] = [()] * len(voters)
         for span, voter in members:
             given[voter] += (span,)
-        backers: dict[Spans, tuple[str, ...]] = {}
-        for name, spans in zip(voters, given, strict=True):
-            backers[spans] = (*backers.get(spans, ()), name)
-        readings = sorted(map(Reading, backers, backers.values()), key=_rank)
+        backers: dict[Spans, int] = {}
+        for voter, spans in enumerate(given):
+            backers[spans] = backers.get(spans, 0) | 1 << voter
+        readings = tuple(sorted(map(Reading, backers, map(named, backers.values())), key=_rank))
         tied = len(readings) > 1 and len(readings[0].systems) == len(readings[1].systems)
         voted = () if tied and omit_ties else readings[0].spans
         regions.append(Region(ranges, readings, _classify(readings), voted, tied))

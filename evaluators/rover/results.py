@@ -36,23 +36,15 @@ class Scorer:
         self._counts: Callable[[int], Counts] = lru_cache(1 << 16)(lambda n: unpacked(n, size))
 
     def results(self, sheet: Sheet) -> Iterator[Result]:
-        """Line by line, and within a line system by system."""
+        """System by system, so that only one's counts are held at a time."""
         document = sheet.document
         spans = self._election.reference(sheet)
         reference = None if spans is None else Annotations(spans)
-        entities = {
-            system: _by_line(document, [*answer.spans, *answer.strays])
-            for system, answer in document.answers.items()
-        }
-        entities[VOTE] = _by_line(document, spans or ())
-        cases = self._cases(sheet, entities[VOTE])
-        columns = [
-            self._column(document, system, reference, cases, entities.get(system, ()))
-            for system in self._election.corpus.systems
-        ]
-        columns.append(self._vote_column(sheet, reference, cases, entities[VOTE]))
-        for row in zip(*columns, strict=True):
-            yield from row
+        voted = _by_line(document, spans or ())
+        cases = self._cases(sheet, voted)
+        for system in self._election.corpus.systems:
+            yield from self._column(document, system, reference, cases)
+        yield from self._vote_column(sheet, reference, cases, voted)
 
     def _cases(self, sheet: Sheet, voted: Sequence[_Packed]) -> list[Case]:
         document = sheet.document
@@ -89,7 +81,6 @@ class Scorer:
         system: str,
         reference: Annotations | None,
         cases: Sequence[Case],
-        entities: Sequence[_Packed],
     ) -> Iterator[Result]:
         if system in document.absent:
             yield from self._unanswered(system, cases, document.absent[system])
@@ -100,6 +91,7 @@ class Scorer:
             if other:
                 count(cells, first, document, other, answer, self._threshold)
         judged = bool(document.gold if self._has_gold else reference)
+        entities = _by_line(document, [*answer.spans, *answer.strays])
         for case, cell, given in zip(cases, cells, entities, strict=True):
             yield self._result(system, case, cell, given, judged)
 

@@ -10,7 +10,6 @@ from runtally.plugin import Plan
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
-from runtally.runner.stored import run_view, store_context
 
 JOBS = Option(
     "jobs",
@@ -42,6 +41,8 @@ class Request:
     rescores: int | None = None
 
     def plan(self, store: Path, *, resuming: bool = False) -> Plan:
+        from runtally.runner.stored import run_view, store_context  # Too slow for --help.
+
         evaluator = load_evaluator(self.evaluator)
         # Read again, so that a run stored before an option existed resumes with its default.
         options = read_options(evaluator.options, self.options)

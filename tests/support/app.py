@@ -20,7 +20,7 @@ class Driver:
 
     async def until(self, condition):
         """The limit only turns a hang into a failure."""
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 30
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(0.02)

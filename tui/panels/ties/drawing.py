@@ -10,7 +10,7 @@ from textual.widget import Widget
 from runtally.display import one_line
 from runtally.evaluators.rover.board import Board, Entry
 from runtally.evaluators.rover.spans import Range, Span
-from runtally.evaluators.rover.wording import NO_ENTITY, spans_in_words
+from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
 from runtally.tui.panels.ties.passage import LEAD, Passage
 from runtally.views.runs import local_time
 
@@ -84,7 +84,7 @@ def passage_rows(
         passage.line(marked, near),
         *rows[top : top + room],
     ]
-    shown += [Text(), *passage.after(height - len(shown) - 1)]
+    shown += [Text(), *passage.after(min(height - len(shown) - 2, above + 1))]
     return [*shown, *[Text()] * height][:height]
 
 
@@ -101,17 +101,35 @@ def reading_options(entry: Entry, blind: bool) -> list[Option]:
     return options
 
 
+def rule(words: Text, width: int) -> Text:
+    line = Text.assemble(("── ", "dim"), words, " ")
+    return line + Text("─" * (width - line.cell_len), "dim")
+
+
+def outcome(entry: Entry, spans: Sequence[Span] | None) -> Text:
+    """What was just saved."""
+    text = entry.sheet.document.text
+    words = quoted(text[entry.region.start : entry.region.end])
+    if spans is None:
+        return one_line(f"→ {words} deferred", "dim")
+    if entry.queue == "conflicts":
+        return Text("! Saved, but someone else decided otherwise.", "bold yellow")
+    return one_line(
+        f"✓ {spans_in_words(spans, text) if spans else f'{words}: {NO_ENTITY}'}", "green"
+    )
+
+
 def place_row(entry: Entry, counter: str) -> Text:
     document, region = entry.sheet.document, entry.region
     place = one_line(f"{document.name}:{document.line_at(region.start).number}", "bold")
-    return Text("  ").join([Text(counter), place, Text(region.kind, "dim")])
+    return Text("  ").join([Text(counter), place, Text(region.kind)][not counter :])
 
 
 def ruling_rows(entry: Entry) -> list[Text]:
     """What has been said of this region so far."""
     sheet = entry.sheet
     heading = {
-        "conflicts": "! These decisions differ. What you choose now settles it.",
+        "conflicts": "! These decisions differ. Choosing again settles it.",
         "changed": "! The readings have changed since this was decided. Choose again to confirm.",
     }
     rows = [Text(heading[entry.queue], "bold yellow")] if entry.queue in heading else []
@@ -132,14 +150,20 @@ def progress(board: Board) -> Text:
     return bar + Text(f" {board.open_ties} of {total} ties open")
 
 
-def queue_row(board: Board, current: str) -> Text:
-    return Text(" ").join(
-        Text(f"[{name} {len(queue)}]", "bold reverse")
-        if name == current
-        else Text(f" {name} {len(queue)}", "dim" if name == "agreed" else "")
-        for name, queue in board.queues.items()
-        if queue or name == current
+def queue_row(board: Board, current: str, width: int) -> Text:
+    """If they do not all fit, the first queues make way for the current one."""
+    names = [name for name, queue in board.queues.items() if queue or name == current]
+    tabs = [f"{name} {len(board.queues[name])}" for name in names]
+    place = names.index(current)
+    while len("  ".join(tabs[: place + 1])) + 2 > width and place:
+        tabs, place = tabs[1:], place - 1
+    row = Text(" ").join(
+        Text(f"[{tab}]", "bold reverse") if number == place else Text(f" {tab}")
+        for number, tab in enumerate(tabs)
     )
+    hint = "tab: next queue"
+    spare = width - row.cell_len
+    return row + Text(hint.rjust(spare), "dim") if spare > len(hint) else row
 
 
 def standing_rows(
@@ -150,10 +174,10 @@ def standing_rows(
 ) -> list[Text]:
     """The ranking, with an arrow for each system that has moved. Blind, the gold is hidden too."""
     width, height = size
-    heading = Text("Agreement with the reference (exact F1)", "dim")
+    heading = Text("F1 against the reference", "dim")
     if not aliases and (gold := board.standings.against_gold) is not None:
         heading += Text.assemble(
-            ("    the reference against gold ", "dim"), (f"{gold:.2%}", "not dim")
+            (" ── the reference against gold ", "dim"), (f"{gold:.2%}", "not dim")
         )
     ranking = board.standings.ranking
     names = [one_line((aliases or {}).get(system, system)) for system, _ in ranking]
@@ -167,7 +191,10 @@ def standing_rows(
         cells.append(Text.assemble((f"{rank + 1:2} ", "dim"), name, value, arrow))
     columns = max((width + 1) // (cells[0].cell_len + 1), 1)
     rows = min(-(-len(cells) // columns), max(height - 1, 1))
-    return [heading, *(Text(" ").join(cells[row : rows * columns : rows]) for row in range(rows))]
+    return [
+        rule(heading, width),
+        *(Text(" ").join(cells[row : rows * columns : rows]) for row in range(rows)),
+    ]
 
 
 def _labels(spans: Sequence[Span], board: Board) -> Text:

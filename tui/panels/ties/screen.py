@@ -1,8 +1,10 @@
 """Ties: one region at a time, and one key to decide it."""
 
+import gc
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 from rich.text import Text
@@ -15,7 +17,6 @@ from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
 from runtally.evaluators.rover.draft import Draft
 from runtally.evaluators.rover.review import TieReview
 from runtally.evaluators.rover.spans import Spans
-from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
 from runtally.plugin import Decision
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
@@ -30,9 +31,7 @@ __all__ = ["TieReview", "TiesScreen"]
 
 
 def _key(keys: str, action: str, name: str, tooltip: str, show: bool = False) -> Binding:
-    return Binding(
-        keys, action, name, show=show, id=action, tooltip=tooltip, priority="tab" in keys
-    )
+    return Binding(keys, action, name, show=show, id=action, tooltip=tooltip)
 
 
 class TiesScreen(WorkbenchScreen):
@@ -49,13 +48,13 @@ class TiesScreen(WorkbenchScreen):
         _key("l", "label", "Label", "Take the reading at › with another label.", show=True),
         _key("a", "add", "Add", "Take the reading at › with one more span."),
         _key("u", "undo", "Undo", "Take back your last decision.", show=True),
-        _key("r,ctrl+r", "redo", "Redo", "Make it again."),
+        _key("r,ctrl+r", "redo", "Redo", "Make it again.", show=True),
         _key("enter", "accept", "Accept", "Choose the reading at ›."),
         _key("down,j", "point(1)", "Down", "Move › down."),
         _key("up,k", "point(-1)", "Up", "Move › up."),
         _key("right", "step(1)", "Next", "The next region, deciding nothing."),
         _key("left", "step(-1)", "Previous", "The previous region."),
-        _key("tab", "turn(1)", "Queue", "The next queue.", show=True),
+        _key("tab", "turn(1)", "Queue", "The next queue."),
         _key("shift+tab", "turn(-1)", "Previous queue", "The previous queue."),
         _key("m", "note", "Note", "Write a note to save with the decision."),
         _key("b", "blind", "Blind", "Hide or show which system said what."),
@@ -83,9 +82,16 @@ class TiesScreen(WorkbenchScreen):
         yield from self._canvases
         yield Footer(compact=True, show_command_palette=False)
 
+    def on_mount(self) -> None:
+        gc.freeze()  # Or a collection would walk every region, and hold up a key for 300 ms.
+
+    def on_unmount(self) -> None:
+        gc.unfreeze()
+
     def reload(self) -> None:
         """Other people's decisions arrive as they are made."""
-        self._guarded(lambda: self._take(self.board.election.new_entries()))
+        with self._saving():
+            self._take(self.board.election.new_entries())
 
     def action_choose(self, number: int) -> None:
         if self.entry and number <= len(self.entry.region.readings):
@@ -113,11 +119,19 @@ class TiesScreen(WorkbenchScreen):
         self._edit(add=True)
 
     def action_undo(self) -> None:
-        self._revisit(self.board.undo, "Undone.", "There is nothing of yours to undo.")
+        with self._saving():
+            entry = self.board.undo()
+            self._status = Text("Undone." if entry else "Nothing of yours is left to undo.", "dim")
+            if entry:
+                self._queue = entry.queue
+                self._show(entry)
 
     def action_redo(self) -> None:
-        if entry := self._revisit(self.board.redo, "Redone.", "There is nothing to redo."):
-            self._show_from(entry.number + 1)
+        with self._saving():
+            entry = self.board.redo()
+            self._status = Text("Redone." if entry else "There is nothing to redo.", "dim")
+            if entry:
+                self._show_from(entry.number + 1)
 
     def action_point(self, step: int) -> None:
         if self.entry:
@@ -168,26 +182,18 @@ class TiesScreen(WorkbenchScreen):
         self._leave(self.app.exit)
 
     def _decide(self, spans: Spans | None, *, stay: bool = False) -> None:
-        entry, board = self.entry, self.board
+        entry = self.entry
         if entry is None:
             return
-        draft = board.draft(entry, spans, self._note, settle=entry.queue == "conflicts")
-        if draft and not self._guarded(lambda: board.record([draft])):
-            return
-        text = entry.sheet.document.text
-        words = quoted(text[entry.region.start : entry.region.end])
-        if spans is None:
-            self._status = one_line(f"→ {words} deferred" if draft else "", "dim")
-        elif entry.queue == "conflicts":
-            stay = True
-            self._status = Text("! Saved, but someone else decided otherwise.", "bold yellow")
-        else:
-            said = spans_in_words(spans, text) if spans else f"{words}: {NO_ENTITY}"
-            self._status = one_line(f"✓ {said}", "green")
-        if stay:
-            self._show(entry)
-        else:
-            self._show_from(entry.number + 1)
+        with self._saving():
+            draft = self.board.draft(entry, spans, self._note, settle=self._shown_as == "conflicts")
+            if draft:
+                self.board.record([draft])
+            self._status = drawing.outcome(entry, spans) if draft else Text()
+            if stay or (draft and entry.queue == "conflicts"):
+                self._show(entry)
+            else:
+                self._show_from(entry.number + 1)
 
     def _edit(self, *, quick: bool = False, add: bool = False) -> None:
         if (entry := self.entry) is None:
@@ -201,32 +207,18 @@ class TiesScreen(WorkbenchScreen):
         if add and spans:
             draft.index = len(spans) - 1
             draft.add()
-        shown = entry.queue
 
         def save(edited: Spans | None) -> None:
-            if edited is not None and entry.queue == shown:
+            if edited is not None:
                 self._decide(edited)
 
         self.app.push_screen(Editor(self.board, entry, draft, quick=quick), save)
-
-    def _revisit(self, action: Callable[[], Entry | None], done: str, idle: str) -> Entry | None:
-        found: list[Entry | None] = []
-        if not self._guarded(lambda: found.append(action())):
-            return None
-        self._status = Text(done if found[0] else idle, "dim")
-        if found[0] and done == "Undone.":
-            self._queue = found[0].queue
-            self._show(found[0])
-        self._redraw()
-        return found[0]
 
     def _take(self, decisions: list[Decision]) -> None:
         known = self.board.election.rulings.known
         if any(d.uuid not in known and d.author != self.board.by for d in decisions):
             self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
         self.board.take(decisions)
-        if decisions:
-            self._redraw()
 
     def _filter(self, search: str | None) -> None:
         if search is not None:
@@ -251,16 +243,15 @@ class TiesScreen(WorkbenchScreen):
             question = "Your decisions are saved. Record a new run that is scored with them?"
             self.app.push_screen(Confirm(question), answered)
 
-    def _guarded(self, action: Callable[[], object]) -> bool:
-        """Done on this thread, so that what the screen shows as saved is on the disk."""
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        """On this thread, so that what the screen shows as saved is on the disk."""
         try:
-            action()
+            yield
         except RuntallyError as error:
             self._status = one_line(f"! Not saved: {error.message}", "bold red")
             self.tell(error, error=True)
-            self._redraw()
-            return False
-        return True
+        self._redraw()
 
     def _next_queue(self) -> str | None:
         queues = self.board.queues
@@ -278,6 +269,8 @@ class TiesScreen(WorkbenchScreen):
 
     def _show(self, entry: Entry | None) -> None:
         self.entry, self._pointer, self._note = entry, 0, ""
+        # A conflict is settled only by someone who came to it knowing that it is one.
+        self._shown_as = entry.queue if entry else ""
         self._redraw()
 
     def _redraw(self) -> None:
@@ -299,12 +292,13 @@ class TiesScreen(WorkbenchScreen):
             self._status,
             *drawing.standing_rows(board, self._ranks, aliases, (width, height // 5)),
         ]
-        above = [drawing.queue_row(board, self._queue)]
+        above = [drawing.queue_row(board, self._queue, width)]
         if entry is None:
             return [*above, *self._finished(width, height - 1 - len(below)), *below]
         queue = board.queues[self._queue]
         place = f"{bisect_left(queue, entry.number) + 1} of {len(queue)}"
-        above.append(drawing.place_row(entry, place if entry.queue == self._queue else entry.queue))
+        place = place if entry.queue == self._queue else entry.queue
+        above.append(drawing.rule(drawing.place_row(entry, place), width))
         said = drawing.ruling_rows(entry)
         said += [one_line(f"Note: {self._note}", "italic")] if self._note else []
         options = drawing.reading_options(entry, self._blind)

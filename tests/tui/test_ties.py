@@ -46,7 +46,7 @@ def test_decide_edit_undo_quit_reopen_rerun_and_export(bench, monkeypatch):
         await open_panel(app)
         await app.sees("[ties 3]", "deferred 1", "decided 4", "Belle Étoile")
         await app.press("a", "full_stop", "full_stop", "full_stop", "1")
-        await app.sees("41-45")
+        await app.sees("47-51")
         await app.press("x", "left_square_bracket", "5", "enter")
         await app.sees("✓ PROD “cargo Belle Étoile”")
         await app.press("down", "enter", "n")

@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint format check-wheel
+.PHONY: demo test test-models lint format check-wheel
 
 demo: $(READY)
 	$(BIN)/runtally demo
 
 test: $(READY)
 	$(BIN)/pytest
+
+# Downloads PyTorch and about 1.5 GB of models. WordNet comes from the system, or $WNSEARCHDIR.
+test-models: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0 'transformers[serving]>=5'
+	$(BIN)/pytest -m models
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -4,11 +4,12 @@ from sqlite_utils import Migrations
 
 from runtally.migrations.m001_runs import m001_runs
 from runtally.migrations.m002_decisions import m002_decisions
+from runtally.migrations.m003_predictions import m003_predictions
 
 # "RTLY" in the SQLite header tells a store from any other database.
 APPLICATION_ID = 0x52544C59
 
-STEPS = (m001_runs, m002_decisions)
+STEPS = (m001_runs, m002_decisions, m003_predictions)
 
 migrations = Migrations("runtally")
 for migration in STEPS:

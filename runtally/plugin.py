@@ -6,6 +6,7 @@ An evaluator is an `Evaluator` registered in the entry-point group `runtally.eva
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Protocol
@@ -14,12 +15,12 @@ from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
 from runtally.records.breakdowns import Breakdown, Finding, RunView
-from runtally.records.cases import Batch, Case, CaseView, Result, Text
+from runtally.records.cases import Batch, Cache, Case, CaseView, Result, Text
 from runtally.records.decisions import Decision, DecisionLog
 from runtally.records.digests import digest
 from runtally.records.errors import InputError
 from runtally.records.metrics import Metric
-from runtally.records.runs import Input, Layout, System
+from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -35,6 +36,7 @@ __all__ = [
     "Evaluator",
     "Export",
     "Finding",
+    "GroupInfo",
     "Input",
     "InputError",
     "Layout",
@@ -52,6 +54,7 @@ __all__ = [
     "Tool",
     "ToolOutput",
     "digest",
+    "late",
 ]
 
 
@@ -61,9 +64,10 @@ class Context:
 
     folder: Path
     config: Config
-    # None for a tool, which has no store.
+    # The log and the cache are None for a tool, which has no store.
     decisions: DecisionLog | None = None
     resuming: bool = False
+    cache: Cache | None = None
 
     def path(self, value: str) -> Path:
         """A path from the options. It is relative to `folder`, never to the working directory."""
@@ -75,22 +79,28 @@ class Task:
     """Independent, repeatable work: run again, it yields the same cases in the same batches.
 
     `run` gets an event that is set when the run must stop. It is abandoned at its next batch
-    anyway, so it need only watch the event while it waits for something else.
+    anyway, so it need only watch the event while it waits for something else. A task that is dear
+    to repeat also gives `run_from`, which leaves out that many batches.
     """
 
     key: str
     run: Callable[[Event], Generator[Batch, None, None]]
+    run_from: Callable[[Event, int], Generator[Batch, None, None]] | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A run before it starts. `tasks` may be lazy; `total` is the number of results, if known."""
+    """A run before it starts. `tasks` may be lazy; `total` is the number of results, if known.
+
+    `conclude` gets the run once its results are all stored, and returns warnings about it.
+    """
 
     layout: Layout
     inputs: Sequence[Input]
     tasks: Iterable[Task]
     total: int | None = None
     warnings: Sequence[str] = ()
+    conclude: Callable[[Run], Sequence[str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -127,6 +137,17 @@ class Export:
 
     format: str
     write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
+
+
+def late(target: str) -> Callable[..., ToolOutput]:
+    """The function `MODULE:NAME`, imported only when it is called."""
+    module, name = target.split(":")
+
+    def call(*arguments: Any) -> ToolOutput:
+        made: ToolOutput = getattr(import_module(module), name)(*arguments)
+        return made
+
+    return call
 
 
 class Review(Protocol):

@@ -23,6 +23,7 @@ from runtally.runner.stored import export_run, review_run, run_view, text_reader
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_store
 from runtally.store.liveness import Liveness
+from runtally.store.slices import tag_breakdowns
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
@@ -130,6 +131,7 @@ class Workbench:
         tag: tuple[str, str] | None = None,
         search: str = "",
         logs: bool = False,
+        worst_first: bool = False,
     ) -> Iterator[Result]:
         """The results that pass every filter, read a page at a time in the order of the cases."""
         found, system = self._resolve(run)
@@ -142,19 +144,29 @@ class Workbench:
             if case is not None and not cases.case_positions(store, found, CaseFilter(key=case)):
                 hint = f"'runtally cases {found.id}' lists them."
                 raise InputError(f"run {found.id} has no case '{case}'", hint=hint)
-            wanted = CaseFilter([system] if system else [], statuses, group, case, tag, search)
+            systems = [system] if system else []
+            wanted = CaseFilter(systems, statuses, group, case, tag, search, worst_first)
             positions = cases.case_positions(store, found, wanted)
         return cases.each_result(self.path, found, positions, wanted, logs=logs)
 
     def breakdowns(
-        self, run: Reference, *, group: str | None = None
+        self, run: Reference, *, group: str | None = None, by: str | None = None
     ) -> dict[str, Sequence[Breakdown]]:
-        """The evaluator's own tables for each system, such as its commonest confusions."""
+        """Each system's tables: the evaluator's own, or else the main metric by each tag."""
         found = self.show(run)
         found.require_group(group)
         evaluator = load_evaluator(found.evaluator)
-        if not evaluator.has_breakdowns:
-            raise InputError(f"{found.evaluator} runs have no breakdowns")
+        if by or not evaluator.has_breakdowns:
+            tables: dict[str, Sequence[Breakdown]] = {
+                system: tag_breakdowns(
+                    found, system, self.cases(f"{found.uuid}:{system}", group=group), group, by
+                )
+                for system in found.systems
+            }
+            if not any(tables.values()):
+                lacking = f"the tag '{by}'" if by else "a tag that tells them apart"
+                raise InputError(f"none of these cases has {lacking}, so there is no breakdown")
+            return tables
         view = run_view(self.path, found.id, None if group in (None, ALL) else [str(group)])
         return {system: evaluator.break_down(view, system) for system in found.systems}
 

@@ -19,8 +19,10 @@ _JOINED = "cases AS c CROSS JOIN results AS r ON r.run_id = c.run_id AND r.posit
 def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
     """The cases with a result that passes the filter: an index from which to page."""
     condition, parameters = _condition(run, wanted)
+    order = "max(r.severity) DESC NULLS LAST, " if wanted.worst_first else ""
     cursor = store.db.conn.execute(
-        f"SELECT DISTINCT c.position FROM {_JOINED} WHERE {condition} ORDER BY c.position",
+        f"""SELECT c.position FROM {_JOINED} WHERE {condition}
+            GROUP BY c.position ORDER BY {order} c.position""",
         parameters,
     )
     return array("q", (position for (position,) in cursor))
@@ -56,9 +58,11 @@ def results_at(
                 detail=from_json(row["detail"]),
                 logs=_logs(store, row) if logs else None,
                 answer=row["answer"],
+                severity=row["severity"],
             )
         )
-    return results
+    order = {position: number for number, position in enumerate(positions)}
+    return sorted(results, key=lambda result: order[result.case.position])
 
 
 def each_result(

@@ -8,7 +8,7 @@ from typing import Any
 
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric
-from runtally.records.runs import Input, Layout, Provenance, Run, System
+from runtally.records.runs import GroupInfo, Input, Layout, Provenance, Run, System
 from runtally.store.database import Store, from_json
 from runtally.store.liveness import Liveness, side_file
 from runtally.store.tallies import read_tallies
@@ -88,6 +88,7 @@ def read_run(store: Store, run_id: int) -> Run:
             metrics=[Metric(**fields) for fields in from_json(row["metrics"])],
             settings=from_json(row["settings"]),
             headline=row["headline"],
+            groups={name: GroupInfo(**info) for name, info in from_json(row["groups"]).items()},
         )
         # Asked inside the snapshot: a writer cannot end, and drop its lock, while we read.
         status = _status(store, row)

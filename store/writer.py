@@ -3,7 +3,7 @@
 import socket
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -49,6 +49,7 @@ class _Pending:
     cases: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     results: list[tuple[Any, ...]] = field(default_factory=list)
     records: list[tuple[Any, ...]] = field(default_factory=list)
+    cached: list[tuple[Any, ...]] = field(default_factory=list)
     tallies: list[Placed] = field(default_factory=list)
     texts: PendingTexts = field(default_factory=PendingTexts)
     tasks: set[str] = field(default_factory=set)
@@ -104,15 +105,22 @@ class RunWriter:
                 _optional_json(result.detail),
                 self._keep_logs(result.logs) if result.logs else None,
                 result.answer,
+                result.severity,
             )
             for result in batch.results
         ]
         records = [(run_id, name, to_json(value)) for name, value in (batch.records or {}).items()]
+        cached = [
+            (owner, key, to_json(value))
+            for owner, values in (batch.cached or {}).items()
+            for key, value in values.items()
+        ]
         for text in batch.texts:
             pending.texts.add(text)
         pending.cases |= cases
         pending.results += results
         pending.records += records
+        pending.cached += cached
         pending.tallies += tallies
         pending.tasks.add(task)
         self.task(task).batches += 1
@@ -128,6 +136,11 @@ class RunWriter:
         patience = _FLUSH_SECONDS if self._pending.tasks else HEARTBEAT_SECONDS
         if waited >= patience or len(self._pending.results) >= _FLUSH_RESULTS:
             self._flush()
+
+    def conclude(self, judge: Callable[[Run], Sequence[str]]) -> None:
+        """Add the warnings that only the whole run can show."""
+        self._flush()
+        self._warnings |= dict.fromkeys(judge(read_run(self._store, self.run.id)))
 
     def end(self, status: RunStatus, error: str = "") -> None:
         if not self._broken:
@@ -153,7 +166,7 @@ class RunWriter:
             )
             self._store.insert(
                 """results (run_id, position, system, status, counts, group_counts, steps, seconds,
-                       message, detail, logs, answer)""",
+                       message, detail, logs, answer, severity)""",
                 pending.results,
             )
             connection.executemany(
@@ -164,6 +177,9 @@ class RunWriter:
                 ],
             )
             self._store.insert("records (run_id, name, value)", pending.records)
+            self._store.insert(
+                "cache (owner, key, value)", pending.cached, "ON CONFLICT DO NOTHING"
+            )
             write_tallies(self._store, self.run.id, self.run.layout, pending.tallies)
             pending.texts.write(self._store, self.run.id)
             connection.execute(
@@ -246,6 +262,7 @@ def _header(new: NewRun, uuid: str) -> dict[str, Any]:
         "count_names": to_json(new.layout.counts),
         "metrics": to_json([asdict(metric) for metric in new.layout.metrics]),
         "headline": new.layout.main_metric.name,
+        "groups": to_json(new.layout.groups),
         "versions": to_json(new.provenance.versions),
     }
 

@@ -1,10 +1,9 @@
 """A vote over BRAT annotations, and scores against it. The work is imported when it begins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from runtally.plugin import (
     Breakdown,
@@ -18,7 +17,7 @@ from runtally.plugin import (
     Review,
     RunView,
     Tool,
-    ToolOutput,
+    late,
 )
 
 if TYPE_CHECKING:
@@ -76,19 +75,11 @@ _FORCE = Option("force", "Replace files that are there, except inputs.", "flag",
 _OTHER_TEXTS = Option("texts", "The folder of .txt files, if they lie apart.", metavar="DIR")
 
 
-def _late(module: str, function: str) -> Callable[..., ToolOutput]:
-    def call(*arguments: Any) -> ToolOutput:
-        made: ToolOutput = getattr(import_module(f"{__name__}.{module}"), function)(*arguments)
-        return made
-
-    return call
-
-
 _TOOLS = (
     Tool(
         "score",
         "Print BRATEval's table, with no vote.",
-        _late("tools", "score"),
+        late(f"{__name__}.tools:score"),
         [
             replace(_GOLD, required=True),
             _SYSTEMS,
@@ -107,13 +98,13 @@ _TOOLS = (
     Tool(
         "agree",
         "Print the agreement between each pair of systems.",
-        _late("tools", "agree"),
+        late(f"{__name__}.tools:agree"),
         [_TEXTS, _SYSTEMS, _MISSING],
     ),
     Tool(
         "align",
         "Print one text's BIO tags by character, a column for each system.",
-        _late("tools", "align"),
+        late(f"{__name__}.tools:align"),
         [
             Option("text", "A .txt file.", positional=True, required=True),
             replace(_SYSTEMS, name="annotations", help="Its .ann files.", metavar="ANN"),
@@ -125,13 +116,13 @@ _TOOLS = (
     Tool(
         "check",
         "List everything that is odd in BRAT files; exit 1 if anything is.",
-        _late("tools", "check"),
+        late(f"{__name__}.tools:check"),
         [_TEXTS, _SYSTEMS],
     ),
     Tool(
         "convert",
         "Turn CoNLL columns into BRAT, or BRAT into CoNLL columns.",
-        _late("convert", "convert"),
+        late(f"{__name__}.convert:convert"),
         [
             Option(
                 "source",
@@ -183,7 +174,7 @@ class Rover(Evaluator):
         Option("keep_going", "Treat a system's bad file as missing, and go on.", "flag"),
     )
     tools = _TOOLS
-    exports = (Export("brat", _late("reference_files", "export_brat")),)
+    exports = (Export("brat", late(f"{__name__}.reference_files:export_brat")),)
     demos = (
         {
             "label": "demo-rover",

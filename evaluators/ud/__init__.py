@@ -16,6 +16,7 @@ from runtally.plugin import (
     RunView,
     Tool,
     ToolOutput,
+    late,
 )
 
 if TYPE_CHECKING:
@@ -44,18 +45,6 @@ def score(
 
     rules = Path(agreement) if agreement else None
     return score_sources(as_source("gold", gold), as_source("system", system), rules, strict=strict)
-
-
-def _grameval(options: Options, context: Context) -> ToolOutput:
-    from runtally.evaluators.ud.tools import grameval
-
-    return grameval(options, context)
-
-
-def _udeval(options: Options, context: Context) -> ToolOutput:
-    from runtally.evaluators.ud.tools import udeval
-
-    return udeval(options, context)
 
 
 def _patterns(options: Options, context: Context) -> ToolOutput:
@@ -88,13 +77,13 @@ class Ud(Evaluator):
         Tool(
             "grameval",
             "Print evaluate.py's lines, then MLAS and AgreementScore.",
-            _grameval,
+            late(f"{__name__}.tools:grameval"),
             [Option("test", _OUTPUT, positional=True, required=True), _GOLD, _AGREEMENT, _STRICT],
         ),
         Tool(
             "eval",
             "Print udeval's tables.",
-            _udeval,
+            late(f"{__name__}.tools:udeval"),
             [
                 _GOLD,
                 Option("system", _OUTPUT, positional=True, required=True),

@@ -15,12 +15,14 @@ _TABLE_ROWS = 10
 @click.option("--of", "name", metavar="NAME", help="Only this breakdown, with all its rows.")
 @click.option("--row", metavar="KEY", help="List the cases behind this row.")
 @click.option("--group", help="Only this group.")
+@click.option("--by", metavar="TAG", help="Split the main metric by this tag's values.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Show at most N rows.")
 def breakdown(
     reference: str,
     name: str | None,
     row: str | None,
     group: str | None,
+    by: str | None,
     limit: int | None,
     as_json: bool,
 ) -> None:
@@ -32,7 +34,7 @@ def breakdown(
     output.warn(run.caveats)
     found = [
         (system, table)
-        for system, tables in bench.breakdowns(reference, group=group).items()
+        for system, tables in bench.breakdowns(reference, group=group, by=by).items()
         for table in tables
     ]
     chosen = [(system, table) for system, table in found if name in (None, table.name)]
@@ -62,5 +64,5 @@ def breakdown(
                 )
     else:
         for system, table in chosen:
-            shown = limit or (len(table.findings) if name else _TABLE_ROWS)
+            shown = limit or (len(table.findings) if name or by else _TABLE_ROWS)
             output.show(breakdown_report(system, table, shown))

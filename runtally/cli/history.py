@@ -91,6 +91,7 @@ def show(reference: str, metrics: tuple[str, ...], group: str | None, as_json: b
 @click.option("--group", help="Only this group.")
 @click.option("--tag", metavar="NAME=VALUE", help="Only cases with this tag.")
 @click.option("--search", default="", help="Words in the key, name, group, status or message.")
+@click.option("--worst", is_flag=True, help="The worst failures first, where they are graded.")
 @click.option("--logs", is_flag=True, help="Include what the systems were sent and printed.")
 def cases(
     reference: str,
@@ -99,6 +100,7 @@ def cases(
     group: str | None,
     tag: str | None,
     search: str,
+    worst: bool,
     logs: bool,
     limit: int | None,
     as_json: bool,
@@ -118,6 +120,7 @@ def cases(
         tag=(tag.partition("=")[0], tag.partition("=")[2]) if tag else None,
         search=search,
         logs=logs,
+        worst_first=worst,
     )
     output.warn(run.partial_warnings)
     if case is None or as_json:

@@ -16,7 +16,7 @@ from runtally.cli.command import (
     shared_parameters,
     workbench,
 )
-from runtally.cli.history import print_run
+from runtally.cli.history import GATE_FAILED, print_run
 from runtally.records.errors import InputError, Interrupted
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
@@ -120,3 +120,7 @@ def follow(start: Callable[..., Run], as_json: bool) -> None:
         )
     else:
         print_run(made, as_json)
+        for reason in made.gate_failures:
+            output.tell(reason, "gate failed: ", "bold red")
+        if made.gate_failures:
+            raise click.exceptions.Exit(GATE_FAILED)

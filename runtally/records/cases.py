@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from runtally.records.digests import digest
 
@@ -37,7 +37,8 @@ class Result:
 
     `counts` go to the case's group, unless `group_counts` divides them among several groups.
     A system that lacks the case's input altogether has `counts=None`. `answer` is a hash of the
-    output, by which diff tells two wrong answers with equal counts apart.
+    output, by which diff tells two wrong answers with equal counts apart. Failures with a higher
+    `severity` are listed first, where the worst are asked for.
     """
 
     system: str
@@ -51,6 +52,7 @@ class Result:
     detail: Any = None
     logs: Mapping[str, str] | None = None
     answer: str = ""
+    severity: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -62,6 +64,7 @@ class Result:
             "status": self.status,
             "steps": self.steps,
             "seconds": self.seconds,
+            "severity": self.severity,
             "message": self.message,
             "detail": self.detail,
         }
@@ -80,12 +83,19 @@ class Batch:
     """Results that are committed together, with the texts that their details name by digest.
 
     `records` are JSON values that belong to the run as a whole, each under a name of its own.
+    `cached` holds JSON values by owner and key, which any later run may look up.
     """
 
     results: Sequence[Result]
     texts: Sequence[Text] = ()
     warnings: Sequence[str] = ()
     records: Mapping[str, Any] | None = None
+    cached: Mapping[str, Mapping[str, Any]] | None = None
+
+
+class Cache(Protocol):
+    def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
+        """Those of the keys that an earlier `Batch.cached` stored."""
 
 
 @dataclass(frozen=True)
@@ -107,3 +117,4 @@ class CaseFilter:
     key: str | None = None
     tag: tuple[str, str] | None = None
     search: str = ""
+    worst_first: bool = False

@@ -15,7 +15,8 @@ class Metric:
     """A weighted sum of counts over another. F1 is `{"correct": 2} / {"gold": 1, "system": 1}`.
 
     `counts` maps the names that the metric shows to the plan's count names. `overall` says whether
-    `all` pools the groups' counts or averages their scores. `systems` limits whom it applies to.
+    `all` pools the groups' counts or averages their scores. `systems` and `groups` limit
+    where it applies. With `classes`, it is the mean of that ratio over the counts `NAME.CLASS`.
     Tables leave a `minor` one out unless it is asked for, and print `about` beside any they show.
     A `descriptive` one judges nobody: it has no groups, and fails no gate by being undefined.
     """
@@ -30,17 +31,31 @@ class Metric:
     minor: bool = False
     about: str = ""
     descriptive: bool = False
+    groups: Sequence[str] | None = None
+    classes: Sequence[str] = ()
+
+    @property
+    def is_proportion(self) -> bool:
+        return not self.classes and [*self.numerator.values(), *self.denominator.values()] == [1, 1]
 
     def applies_to(self, system: str) -> bool:
         return self.systems is None or system in self.systems
 
     def value(self, sums: Sums) -> float | None:
-        top = self._weigh(self.numerator, sums)
-        bottom = self._weigh(self.denominator, sums)
+        if not self.classes:
+            return self._ratio(sums, "")
+        ratios = [self._ratio(sums, f".{name}") for name in self.classes]
+        # A class that neither side has says nothing.
+        defined = [ratio for ratio in ratios if ratio is not None]
+        return math.fsum(defined) / len(defined) if defined else None
+
+    def _ratio(self, sums: Sums, suffix: str) -> float | None:
+        top = self._weigh(self.numerator, sums, suffix)
+        bottom = self._weigh(self.denominator, sums, suffix)
         return None if top is None or not bottom else top / bottom
 
-    def _weigh(self, weights: Mapping[str, float], sums: Sums) -> float | None:
-        terms = ((weight, sums[self.counts[name]]) for name, weight in weights.items())
+    def _weigh(self, weights: Mapping[str, float], sums: Sums, suffix: str) -> float | None:
+        terms = ((weight, sums[self.counts[name + suffix]]) for name, weight in weights.items())
         return add_up([None if count is None else weight * count for weight, count in terms])
 
 
@@ -84,5 +99,5 @@ def score(metric: Metric, system: str, sums_by_group: Mapping[str, Sums]) -> lis
             {shown: sums[stored] for shown, stored in metric.counts.items()},
         )
         for group, sums in sums_by_group.items()
-        if group == ALL or not metric.descriptive
+        if group == ALL or (not metric.descriptive and group in (metric.groups or [group]))
     ]

@@ -1,5 +1,6 @@
 """A run as the store keeps it."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from runtally.records.cases import ALL, Counts
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score, Sums, score
+from runtally.records.rates import Rate, pooled_rate
 
 RunStatus = Literal["running", "finished", "interrupted", "failed"]
 
@@ -30,14 +32,28 @@ class System:
 
 
 @dataclass(frozen=True)
+class GroupInfo:
+    """A group's place in a matrix, and the worst value of the main metric that passes the gate."""
+
+    title: str
+    row: str
+    column: str
+    limit: float | None = None
+
+
+@dataclass(frozen=True)
 class Layout:
-    """The shape of a run's table. `settings` names all that affects comparability."""
+    """The shape of a run's table. `settings` names all that affects comparability.
+
+    With `groups`, the run is shown as a matrix, and its main metric must be a proportion.
+    """
 
     systems: Sequence[System]
     counts: Sequence[str]
     metrics: Sequence[Metric]
     settings: Mapping[str, str]
     headline: str = ""
+    groups: Mapping[str, GroupInfo] = field(default_factory=dict)
 
     @property
     def main_metric(self) -> Metric:
@@ -128,6 +144,40 @@ class Run:
             for scored in score(metric, system, by_group)
         ]
 
+    @cached_property
+    def matrix(self) -> dict[tuple[str, str, str], Rate]:
+        """The main metric by system, row and column, pooled over the groups there."""
+        metric, places = self.layout.main_metric, self.layout.groups
+        cells = defaultdict(list)
+        for scored in self.metrics:
+            if scored.name == metric.name and (info := places.get(scored.group)):
+                cells[scored.system, info.row, info.column].append(scored)
+        return {place: pooled_rate(metric, scores) for place, scores in cells.items()}
+
+    @cached_property
+    def breaches(self) -> dict[tuple[str, str], str]:
+        """Why a system fails a group's limit. A case that could not be asked might have failed."""
+        metric = self.layout.main_metric
+        values = {(s.system, s.group): s.value for s in self.metrics if s.name == metric.name}
+        errors = {(tally.system, tally.group): tally.errors for tally in self.tallies}
+        found = {}
+        for group, info in self.layout.groups.items():
+            for system in (
+                self.systems if info.limit is not None and self.status == "finished" else ()
+            ):
+                value, limit = values.get((system, group)), info.limit or 0
+                if value is None:
+                    found[system, group] = f"has no {metric.name}"
+                elif value < limit if metric.higher_is_better else value > limit:
+                    found[system, group] = f"has a {metric.name} of {value:.2%}, past {limit:.2%}"
+                elif errors[system, group]:
+                    found[system, group] = f"gave no answer to {errors[system, group]} of the cases"
+        return found
+
+    @property
+    def gate_failures(self) -> list[str]:
+        return [f"on {group}, {system} {why}" for (system, group), why in self.breaches.items()]
+
     def require_group(self, group: str | None) -> None:
         if group not in (None, ALL, *self.groups):
             hint = suggest(group or "", self.groups)
@@ -172,6 +222,12 @@ class Run:
             "provenance": asdict(self.provenance),
             "systems": [asdict(system) for system in self.layout.systems],
             "metrics": [asdict(scored) for scored in self.metrics],
+            "groups": {group: asdict(info) for group, info in self.layout.groups.items()},
+            "matrix": [
+                dict(zip(("system", "row", "column"), place, strict=True)) | rate.to_json()
+                for place, rate in self.matrix.items()
+            ],
+            "gate_failures": self.gate_failures,
             "tallies": [
                 {name: value for name, value in asdict(tally).items() if name != "counts"}
                 for tally in self.tallies

@@ -103,6 +103,8 @@ def _execute(
             whole = pump(plan.tasks, writer, executor, jobs, stop, report)
         if whole and plan.total not in (None, writer.done):
             raise RunFailed(f"the evaluator gave {writer.done} results, not {plan.total}")
+        if whole and plan.conclude:
+            writer.conclude(plan.conclude)
         writer.end("finished" if whole else "interrupted")
     except KeyboardInterrupt as error:
         writer.end("interrupted")

@@ -82,10 +82,11 @@ def _receive(inbox: _Inbox) -> tuple[str, Batch | _Ended | None]:
 
 
 def _work(task: Task, stored: int, inbox: _Inbox, stop: Event) -> None:
-    """Repeat the task from its start, and deliver the batches that are not stored yet."""
+    """Deliver the batches that are not stored yet, repeating the others if the task must."""
     try:
-        with closing(task.run(stop)) as batches:
-            for number, batch in enumerate(batches):
+        skipped = stored if task.run_from else 0
+        with closing(task.run_from(stop, stored) if task.run_from else task.run(stop)) as batches:
+            for number, batch in enumerate(batches, skipped):
                 if number >= stored:
                     inbox.put((task.key, batch))
                 if stop.is_set():

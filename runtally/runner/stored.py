@@ -12,6 +12,7 @@ from runtally.records.breakdowns import RunView
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 from runtally.runner.registry import load_evaluator
+from runtally.store.cache import StoredCache
 from runtally.store.database import open_store
 from runtally.store.decisions import StoredDecisions
 from runtally.store.runs import read_records, read_run
@@ -21,7 +22,7 @@ from runtally.store.texts import read_text
 def store_context(
     path: Path, evaluator: str, folder: Path, config: Config, *, resuming: bool = False
 ) -> Context:
-    return Context(folder, config, StoredDecisions(path, evaluator), resuming)
+    return Context(folder, config, StoredDecisions(path, evaluator), resuming, StoredCache(path))
 
 
 def text_reader(path: Path) -> Callable[[str], bytes]:

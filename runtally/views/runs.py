@@ -14,6 +14,7 @@ from runtally.records.cases import ALL
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
+from runtally.views.matrix import INTERVAL_NOTE, matrix_tables
 
 RUN_HEADERS = ("Run", "Kind", "Status", "Started", "Label", "Scores")
 
@@ -76,12 +77,17 @@ def score_text(scored: Score | None, metric: Metric) -> Text:
     if scored is None:
         return Text()
     text = Text(percent(scored.value))
-    if [*metric.numerator.values(), *metric.denominator.values()] == [1, 1]:
+    if metric.is_proportion:
         counts = [scored.counts[name] for name in (*metric.numerator, *metric.denominator)]
         pooled = metric.overall == "pool" or scored.group != ALL
         if pooled and all(isinstance(count, int) for count in counts):
             text = Text.assemble((f"{counts[0]}/{counts[1]}", "dim"), " ", text)
     return text
+
+
+def shown_groups(run: Run, metric: Metric) -> list[str]:
+    groups = [] if metric.descriptive else run.groups
+    return [*(group for group in groups if group in (metric.groups or groups)), ALL]
 
 
 def score_rows(run: Run, metric: Metric) -> list[list[Text]]:
@@ -92,7 +98,7 @@ def score_rows(run: Run, metric: Metric) -> list[list[Text]]:
             one_line(group, "bold" if group == ALL else ""),
             *(score_text(scores.get((group, system)), metric) for system in run.systems),
         ]
-        for group in (*run.groups, ALL)
+        for group in shown_groups(run, metric)
     ]
 
 
@@ -174,10 +180,14 @@ def run_report(
     tables = []
     if group or (len(major) > 1 and not chosen):
         tables.append((group or ALL, metric_rows(run, group or ALL, chosen or major)))
-    if not group and (chosen or len(run.groups) > 1 or not tables):
+    as_matrix = bool(run.layout.groups and not group and not chosen)
+    if not group and not as_matrix and (chosen or len(run.groups) > 1 or not tables):
         tables += [(m.name, score_rows(run, m)) for m in chosen or [run.layout.main_metric]]
     parts: list[RenderableType] = [run_title(run), run_facts(run)]
     if run.tallies:
+        if as_matrix:
+            matrix, members = matrix_tables(run)
+            parts += ["", matrix, plain(INTERVAL_NOTE, "dim"), "", members]
         for heading, rows in tables:
             parts += ["", scores_table(heading, run.systems, rows)]
         totals = [(tally.system, tally) for tally in run.tallies if tally.group == (group or ALL)]

@@ -12,6 +12,12 @@ def has_panel(evaluator: str) -> bool:
     return evaluator == "rover"
 
 
+def words_panel(bench: Browser) -> Screen[None]:
+    from runtally.tui.panels.words import WordsScreen
+
+    return WordsScreen(bench)
+
+
 def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False) -> Screen[None]:
     from runtally.tui.panels.ties.screen import TieReview, TiesScreen
 

@@ -24,15 +24,20 @@ class BreakdownScreen(TableScreen):
         Binding("s", "turn(0, 1)", "System", id="next-system", tooltip="Show the next system."),
     ]
 
-    def __init__(self, bench: Browser, run: Run) -> None:
+    def __init__(self, bench: Browser, run: Run, group: str | None = None) -> None:
         super().__init__(bench)
-        self._run = run
+        self._run, self._group = run, group
         self._found: Mapping[str, Sequence[Breakdown]] = {}
         self._table_number = self._system_number = 0
 
     def on_mount(self) -> None:
         self.set_text(".title", f"Run {self._run.id}  working it out…")
-        self.background("read", lambda: self.bench.breakdowns(self._run), self._take)
+        self.background(
+            "read",
+            lambda: self.bench.breakdowns(self._run, group=self._group),
+            self._take,
+            self._give_up,
+        )
 
     def action_turn(self, tables: int, systems: int) -> None:
         self._table_number += tables
@@ -69,8 +74,12 @@ class BreakdownScreen(TableScreen):
 
     @property
     def _system(self) -> str:
-        return self._run.systems[self._system_number % len(self._run.systems)]
+        return list(self._found)[self._system_number % len(self._found)]
+
+    def _give_up(self, reason: str) -> None:
+        self.tell(reason)
+        self.app.pop_screen()
 
     def _take(self, found: Mapping[str, Sequence[Breakdown]]) -> None:
-        self._found = found
+        self._found = {system: tables for system, tables in found.items() if tables}
         self.reload()

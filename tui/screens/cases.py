@@ -51,7 +51,12 @@ class CasesScreen(TableScreen):
     def reload(self) -> None:
         among = self._among
         group = self._scope if among is None else None
-        wanted = CaseFilter(statuses=_VIEWS[self._view], group=group, search=self.search)
+        wanted = CaseFilter(
+            statuses=_VIEWS[self._view],
+            group=group,
+            search=self.search,
+            worst_first=bool(self._run.layout.groups),
+        )
         if wanted == self._settled:
             return
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -17,14 +16,14 @@ from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS
-from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Picker
+from runtally.tui.screens.form import FormScreen
 from runtally.tui.screens.run import RunScreen
 from runtally.tui.widgets.option_field import Choice, Field, OptionField
 from runtally.workbench import Browser
 
 
-class NewRunScreen(WorkbenchScreen):
+class NewRunScreen(FormScreen):
     HELP = (
         "The same options as 'runtally run', filled in from the run that was selected. Separate"
         " several values with spaces, and quote one that holds a space. The run gets a process of"
@@ -34,11 +33,6 @@ class NewRunScreen(WorkbenchScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "start", "Start", priority=True, id="start", tooltip="Start the run."),
         Binding("ctrl+o", "pick", "Pick", priority=True, id="pick", tooltip="Choose from a list."),
-        Binding("down", "app.focus_next", "Next field", show=False, id="down"),
-        Binding("up", "app.focus_previous", "Previous field", show=False, id="up"),
-        # In a field, ? is just a character.
-        Binding("question_mark", "app.help", "Help", show=False),
-        Binding("f1", "app.help", "Help", id="form-help"),
     ]
 
     def __init__(self, bench: Browser, like: Run | None) -> None:
@@ -77,26 +71,17 @@ class NewRunScreen(WorkbenchScreen):
                 for option in (*self._options(), *COMMON_OPTIONS)
             )
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        for row in self.query(Field):
-            row.set_class(row in event.widget.ancestors, "-current")
-        field = self._focused_field()
-        self.set_text("#field-help", plain(field.option.help if field else "", "dim"))
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "pick":
-            field = self._focused_field()
+            field = self.focused_field()
             return field is not None and field.option.pickable
         return True
-
-    def on_input_submitted(self) -> None:
-        self.focus_next()
 
     def on_button_pressed(self) -> None:
         self.action_start()
 
     def action_start(self) -> None:
-        if not self._starting and (values := self._values()) is not None:
+        if not self._starting and (values := self.values()) is not None:
             self._starting = True
             self.set_text("#problem", "")
             self.set_text("#field-help", "Starting…")
@@ -105,11 +90,11 @@ class NewRunScreen(WorkbenchScreen):
                 "start",
                 lambda: self.bench.run(name, detach=True, **values),
                 lambda run: self.app.switch_screen(RunScreen(self.bench, run)),
-                self._refuse,
+                self.refuse,
             )
 
     def action_pick(self) -> None:
-        field, values, name = self._focused_field(), self._values(), self._chosen
+        field, values, name = self.focused_field(), self.values(), self._chosen
         if field is None or values is None:
             return
 
@@ -124,7 +109,7 @@ class NewRunScreen(WorkbenchScreen):
             chosen = values.get(field.option.name, []) if field.option.many else []
             self.app.push_screen(Picker(field.option.name, choices, chosen), field.take)
 
-        self.background("pick", suggest, offer, self._refuse)
+        self.background("pick", suggest, offer, self.refuse)
 
     @property
     def _chosen(self) -> str:
@@ -139,22 +124,9 @@ class NewRunScreen(WorkbenchScreen):
         here = like and like.provenance.folder == str(self.bench.folder)
         return dict(like.options) if like and here and like.evaluator == self._chosen else {}
 
-    def _focused_field(self) -> OptionField | None:
-        ancestors = self.focused.ancestors if self.focused else []
-        return next((node for node in ancestors if isinstance(node, OptionField)), None)
-
-    def _values(self) -> dict[str, Any] | None:
-        try:
-            values = {field.option.name: field.read() for field in self.query(OptionField)}
-        except RuntallyError as error:
-            self._refuse(str(error))
-            return None
-        return {name: value for name, value in values.items() if value is not None}
-
-    def _refuse(self, message: str) -> None:
+    def refuse(self, message: str) -> None:
         self._starting = False
-        self.set_text("#field-help", "")
-        self.set_text("#problem", plain(f"Error: {message}"))
+        super().refuse(message)
 
 
 class _Form(VerticalScroll, inherit_bindings=False, can_focus=False):

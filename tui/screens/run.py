@@ -10,17 +10,26 @@ from runtally.display import one_line, plain
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
-from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.runner.registry import evaluator_names
 from runtally.tui.panels import has_panel, open_panel
 from runtally.tui.screens.base import holds_words, warning_lines
 from runtally.tui.screens.breakdown import BreakdownScreen
 from runtally.tui.screens.cases import CasesScreen
 from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.diff import DiffScreen
+from runtally.tui.screens.members import MembersScreen
 from runtally.tui.screens.metrics import MetricsScreen
 from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.runs import run_details, run_facts, run_title, score_rows, totals_rows
+from runtally.views.matrix import INTERVAL_NOTE, matrix_headers, matrix_rows
+from runtally.views.runs import (
+    run_details,
+    run_facts,
+    run_title,
+    score_rows,
+    shown_groups,
+    totals_rows,
+)
 from runtally.workbench import Browser
 
 _BAR_CELLS = 30
@@ -40,6 +49,7 @@ class RunScreen(RunControls):
         Binding("i", "info", "Info", id="info", tooltip="Warnings, options and provenance."),
         Binding("m", "metrics", "Metrics", id="metrics", tooltip="Every metric of this group."),
         Binding("b", "breakdown", "Errors", id="breakdown", tooltip="The commonest errors."),
+        Binding("v", "tests", "Tests", id="tests", tooltip="Every test, with its rate."),
         Binding("t", "ties", "Ties", id="ties", tooltip="Resolve this run's ties."),
     ]
 
@@ -52,10 +62,16 @@ class RunScreen(RunControls):
     def selected_run(self) -> Run:
         return self._run
 
+    @property
+    def _as_matrix(self) -> bool:
+        layout = self._run.layout
+        return bool(layout.groups) and self._metric.name == layout.main_metric.name
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "breakdown":
-            name = self._run.evaluator
-            return name in evaluator_names() and load_evaluator(name).has_breakdowns
+            return self._run.evaluator in evaluator_names()
+        if action == "tests":
+            return bool(self._run.layout.groups)
         if action == "ties":
             return has_panel(self._run.evaluator)
         if action == "metrics":
@@ -67,7 +83,13 @@ class RunScreen(RunControls):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         group, status, _ = event.item
-        self.app.push_screen(CasesScreen(self.bench, self._run, group, status))
+        if self._as_matrix:
+            self.app.push_screen(MembersScreen(self.bench, self._run, group))
+        else:
+            self.app.push_screen(CasesScreen(self.bench, self._run, group, status))
+
+    def action_tests(self) -> None:
+        self.app.push_screen(MembersScreen(self.bench, self._run, None))
 
     def action_diff(self) -> None:
         self.app.push_screen(DiffScreen(self.bench, [self._run.id]))
@@ -90,7 +112,7 @@ class RunScreen(RunControls):
         def choose(metric: Metric) -> None:
             self._metric = metric
 
-        group = self.table.current[0] if self.table.current else ALL
+        group = self.table.current[0] if self.table.current and not self._as_matrix else ALL
         self.app.push_screen(MetricsScreen(self.bench, self._run, group, choose))
 
     def _show(self, run: Run) -> None:
@@ -98,10 +120,24 @@ class RunScreen(RunControls):
         self.set_text(".title", run_title(run))
         lines = [run_facts(run), *_progress(run), *warning_lines(run.warnings)]
         metric = self._metric
-        self.set_text(".summary", Group(*lines, one_line(metric.about, "dim")))
+        if failures := run.gate_failures:
+            more = f", and {len(failures) - 1} more" if len(failures) > 1 else ""
+            lines.append(one_line(f"✗ Gate failed: {failures[0]}{more}", "bold red"))
+        about = INTERVAL_NOTE if self._as_matrix else metric.about
+        self.set_text(".summary", Group(*lines, one_line(about, "dim")))
+        self.table.show(self._matrix(run) if self._as_matrix else self._groups(run, metric))
+        self.refresh_bindings()
+
+    def _matrix(self, run: Run) -> Rows[_Row]:
+        listed: list[_Row] = [
+            (row, None, cells) for row, cells in matrix_rows(run) if holds_words(row, self.search)
+        ]
+        return self._rows(matrix_headers(run), listed, first_number=2)
+
+    def _groups(self, run: Run, metric: Metric) -> Rows[_Row]:
         listed: list[_Row] = [
             (group, None, cells)
-            for group, cells in zip([*run.groups, ALL], score_rows(run, metric), strict=True)
+            for group, cells in zip(shown_groups(run, metric), score_rows(run, metric), strict=True)
             if run.tallies and holds_words(group, self.search)
         ]
         if listed and not self.search:
@@ -109,16 +145,17 @@ class RunScreen(RunControls):
             for name, cells in totals_rows([whole.get(system) for system in run.systems]).items():
                 status = name if name in _STATUS_ROWS else None
                 listed.append((ALL, status, [Text(f"  {name}", "dim"), *map(plain, cells)]))
-        rows = Rows(
-            [metric.name, *run.systems],
+        return self._rows([metric.name, *run.systems], listed, first_number=1)
+
+    def _rows(self, headers: list[str], listed: list[_Row], first_number: int) -> Rows[_Row]:
+        return Rows(
+            headers,
             len(listed),
             lambda start, stop: listed[start:stop],
             lambda row: row[2],
             empty="No group matches. Esc clears the filter." if self.search else "No results yet.",
-            right=range(1, len(run.systems) + 1),
+            right=range(first_number, len(headers)),
         )
-        self.table.show(rows)
-        self.refresh_bindings()
 
 
 def _progress(run: Run) -> list[Text]:

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from runtally.display import counted, one_line
 from runtally.records.runs import Run
+from runtally.tui.panels import words_panel
 from runtally.tui.screens.dialogs import Confirm
 from runtally.tui.screens.diff import DiffScreen
 from runtally.tui.screens.new_run import NewRunScreen
@@ -36,6 +37,7 @@ class RunsScreen(RunControls):
         ),
         Binding("space", "mark", "Mark", id="mark", tooltip="Mark this run for a diff."),
         Binding("x", "remove", "Delete", id="remove", tooltip="Delete this run."),
+        Binding("w", "words", "Words", id="words", tooltip="Pick words for a checklist lexicon."),
         Binding("escape", "back", "Clear", show=False, id="back", tooltip="Clear the filter."),
     ]
 
@@ -59,6 +61,9 @@ class RunsScreen(RunControls):
 
     def action_new(self) -> None:
         self.app.push_screen(NewRunScreen(self.bench, like=self.selected_run))
+
+    def action_words(self) -> None:
+        self.app.push_screen(words_panel(self.bench))
 
     def action_mark(self) -> None:
         if run := self.selected_run:

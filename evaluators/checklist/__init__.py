@@ -1,0 +1,81 @@
+"""Behavioural tests of NLP models. `Suite` builds one in Python, and its rules get `Seen`s."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from runtally.evaluators.checklist.options import (
+    BUNDLED_SUITES,
+    FREEZE_OPTIONS,
+    RUN_OPTIONS,
+    SUGGEST_OPTIONS,
+)
+from runtally.plugin import CaseView, Context, Evaluator, Options, Plan, Suggestion, Tool, late
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from runtally.evaluators.checklist.suite import Suite
+    from runtally.evaluators.checklist.verdicts import Seen
+
+__all__ = ["EVALUATOR", "Seen", "Suite"]
+
+
+class Checklist(Evaluator):
+    summary = "Test NLP models' behaviour: MFT, INV and DIR."
+    options = RUN_OPTIONS
+    tools = (
+        Tool(
+            "freeze",
+            "Write a suite's cases out, and its examples for scoring elsewhere.",
+            late(f"{__name__}.tools:freeze"),
+            FREEZE_OPTIONS,
+        ),
+        Tool(
+            "suggest",
+            "List words that fit a gap, from a masked language model and WordNet.",
+            late(f"{__name__}.tools:suggest"),
+            SUGGEST_OPTIONS,
+        ),
+    )
+    demos = ({"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},)
+
+    def plan(self, options: Options, context: Context) -> Plan:
+        from runtally.evaluators.checklist.planning import plan_run
+
+        return plan_run(options, context)
+
+    def render(self, view: CaseView) -> "RenderableType":
+        from runtally.evaluators.checklist.view import render_case
+
+        return render_case(view)
+
+    def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
+        if option == "suite":
+            return [Suggestion(name, "bundled") for name in BUNDLED_SUITES]
+        if option == "model":
+            return [
+                *(Suggestion(name, "sentiment, built in") for name in ("vader", "textblob")),
+                *(
+                    Suggestion(
+                        name, str(entry.values.get("description", entry.values.get("model")))
+                    )
+                    for name, entry in context.config.section("models").items()
+                    if entry.enabled
+                ),
+            ]
+        from runtally.evaluators.checklist.sources import load_suite
+
+        tests = load_suite(options, context)[0].tests if options.get("suite") else []
+        return [Suggestion(t.id, f"{t.capability} {t.type}: {t.name}") for t in tests]
+
+
+EVALUATOR = Checklist()
+
+
+def __getattr__(name: str) -> Any:
+    # Imported late, so that help and forms stay quick.
+    modules = {"Suite": "suite", "Seen": "verdicts"}
+    if name not in modules:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{modules[name]}"), name)

@@ -1,0 +1,86 @@
+"""Getting predictions from a model: the cache first, and no example's failure ends the run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+import orjson
+from xxhash import xxh3_128_hexdigest
+
+from runtally.evaluators.checklist.labels import BadAnswer, UnknownLabel
+from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.models.specs import Contestant
+from runtally.evaluators.checklist.shapes import Example, Prediction
+from runtally.records.cases import Cache
+from runtally.records.errors import InputError, RunFailed
+
+_FAILURES_BEFORE_A_PROBE = 5
+
+
+@dataclass
+class Replies:
+    predictions: dict[Example, Prediction | Failure] = field(default_factory=dict)
+    cached: dict[str, dict[str, Any]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Asker:
+    def __init__(self, contestant: Contestant, cache: Cache | None, task: str) -> None:
+        self._name, self._model, self._labels = contestant.name, contestant.model, contestant.labels
+        identity = self._model.identity
+        self._cache = cache if identity else None
+        self._owner = xxh3_128_hexdigest(orjson.dumps([task, identity]))
+        self._answered: Example | None = None
+        self._understood = False
+        self._failures = 0
+
+    def ask(self, examples: Sequence[Example], stop: Event) -> Replies:
+        distinct, replies = list(dict.fromkeys(examples)), Replies()
+        keys = {e: xxh3_128_hexdigest(orjson.dumps(e)) for e in distinct} if self._cache else {}
+        stored = self._cache.look_up(self._owner, list(keys.values())) if self._cache else {}
+        answers: dict[Example, Answer | Failure] = {
+            example: stored[key] for example, key in keys.items() if key in stored
+        }
+        fresh = [example for example in distinct if example not in answers]
+        for first in range(0, len(fresh), self._model.stride):
+            some = fresh[first : first + self._model.stride]
+            answers.update(zip(some, self._model.predict(some, stop), strict=True))
+            self._watch([(example, answers[example]) for example in some], fresh[-1], stop)
+        unknown = None
+        for example, answer in answers.items():
+            if isinstance(answer, Failure):
+                replies.predictions[example] = answer
+                continue
+            try:
+                replies.predictions[example] = self._labels.read(answer)
+                self._understood = True
+            except BadAnswer as fault:
+                replies.predictions[example] = Failure(str(fault))
+                if not isinstance(fault, UnknownLabel):
+                    continue
+                unknown = fault if "text" not in answer else unknown
+            # An answer in words that names no label is kept too: a label map may yet read it.
+            if keys and keys[example] not in stored:
+                replies.cached.setdefault(self._owner, {})[keys[example]] = answer
+            if answer.get("truncated") and not replies.warnings:
+                replies.warnings.append(f"{self._name} read only the start of some long texts")
+        if unknown and not self._understood:
+            raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
+        return replies
+
+    def _watch(
+        self, answers: Sequence[tuple[Example, Answer | Failure]], other: Example, stop: Event
+    ) -> None:
+        """Many failures in a row may be the examples' fault. Asking a sound one again tells."""
+        for example, answer in answers:
+            if isinstance(answer, Failure) and answer.unreachable:
+                self._failures += 1
+            else:
+                self._failures, self._answered = 0, example
+        if self._failures >= _FAILURES_BEFORE_A_PROBE:
+            probe = self._answered or other
+            (answer,) = self._model.predict([probe], stop)
+            if isinstance(answer, Failure) and answer.unreachable:
+                raise RunFailed(f"{self._name} does not answer: {answer.message}")
+            self._failures, self._answered = 0, probe

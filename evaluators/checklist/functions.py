@@ -1,0 +1,98 @@
+"""The user's own Python: models, rules and perturbations named as `MODULE:FUNCTION`."""
+
+import importlib
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TextIO
+
+from runtally.inputs.paths import locate
+from runtally.inputs.text import hash_file
+from runtally.plugin import Input
+from runtally.records.errors import InputError
+
+_lock = threading.Lock()
+_real_stdout: list[TextIO] = []
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """What the user's code prints must not get into our JSON. Threads may overlap in this."""
+    with _lock:
+        _real_stdout.append(_real_stdout[0] if _real_stdout else sys.stdout)
+        sys.stdout = sys.stderr
+    try:
+        yield
+    finally:
+        with _lock:
+            real = _real_stdout.pop()
+            if not _real_stdout:
+                sys.stdout = real
+
+
+def load_object(spec: str, folder: Path, inputs: list[Input]) -> Any:
+    """MODULE is a module's name, looked for in `folder` first, or the path of a .py file."""
+    place, _, name = spec.removeprefix("py:").rpartition(":")
+    if not place or not name:
+        raise InputError(f"'{spec}' names no function", hint="Write MODULE:FUNCTION.")
+    try:
+        with printing_to_stderr():
+            module = _load_module(place, folder)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        hint = f"Modules are looked for in {folder}, then among those installed."
+        raise InputError(f"'{place}' cannot be imported: {error!r}", hint=hint) from error
+    source = getattr(module, "__file__", None)
+    if source and Path(source).is_file():
+        inputs.append(hash_file(Path(source)))
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise InputError(f"'{place}' has no '{name}'") from None
+
+
+def load_function(given: Any, folder: Path, inputs: list[Input]) -> Callable[..., Any]:
+    found = load_object(given, folder, inputs) if isinstance(given, str) else given
+    if not callable(found):
+        raise InputError(f"{given!r} is not a function")
+    function: Callable[..., Any] = found
+    return function
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """For a rule or a perturbation, whose failure is a fault in the suite."""
+    try:
+        with printing_to_stderr():
+            result = function(*arguments)
+            return list(result) if isinstance(result, Iterator) else result
+    except Exception as error:
+        name = getattr(function, "__qualname__", repr(function))
+        raise InputError(f"{name} raised {error!r}", hint="--debug shows where.") from error
+
+
+def _load_module(place: str, folder: Path) -> ModuleType:
+    beside = folder / f"{place}.py"
+    path = locate(folder, place) if place.endswith(".py") else beside if beside.is_file() else None
+    home = str(path.parent if path else folder)
+    if home not in sys.path:
+        sys.path.insert(0, home)  # It stays: a model may import its neighbours when it is called.
+    importlib.invalidate_caches()
+    if path is None:
+        return importlib.import_module(place)
+    # Under its hash, so that an edited file, or another of that name, is never taken for it.
+    name = f"{path.stem}_{hash_file(path).sha256[:12]}_{abs(hash(path))}"
+    if name not in sys.modules:
+        module = ModuleType(name)
+        module.__file__ = str(path)
+        sys.modules[name] = module
+        try:
+            exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,96 @@
+"""Hugging Face models, from the hub or a folder. Finding one imports no PyTorch."""
+
+import json
+import threading
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_128
+
+from runtally.inputs.paths import locate
+from runtally.records.errors import InputError
+
+# transformers imports lazily and changes global state as it loads, neither of it safe in threads.
+_LOADING = threading.Lock()
+_BLOCK_BYTES = 1 << 22
+# Training leaves these beside a model. They are large, and change no prediction.
+_TRAINING_FILES = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`revision` is the hub's commit, or a hash of a folder's files."""
+
+    source: str
+    revision: str
+    is_local: bool
+    config: dict[str, Any]
+
+    def load(self, head: str, device: str | None = None) -> tuple[Any, Any]:
+        """The tokenizer, and the model with a head such as `SequenceClassification`."""
+        with _LOADING:
+            import torch
+            import transformers
+
+            transformers.logging.set_verbosity_error()
+            transformers.logging.disable_progress_bar()
+            revision = None if self.is_local else self.revision
+            pinned = {"trust_remote_code": False, "revision": revision}
+            try:
+                tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **pinned)
+                model, report = getattr(transformers, f"AutoModelFor{head}").from_pretrained(
+                    self.source, output_loading_info=True, dtype=torch.float32, **pinned
+                )
+                model.to(device or "cpu").eval()
+            except Exception as error:
+                raise InputError(f"{self.source} cannot be loaded: {_gist(error)}") from error
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(
+                f"{self.source} has no weights for {missing[0]}, so its answers would be random",
+                hint=f"Name a model that was trained for {head}.",
+            )
+        return tokenizer, model
+
+
+def find_checkpoint(name: str, folder: Path) -> Checkpoint:
+    """`name` is a folder, or a model on the hub with an optional `@REVISION`."""
+    if not (find_spec("transformers") and find_spec("torch")):
+        hint = "In runtally's folder, run: pip install '.[hf]'"
+        raise InputError(f"{name} needs PyTorch and transformers", hint=hint)
+    local = locate(folder, name)
+    if local.is_dir():
+        return Checkpoint(str(local), _content_hash(local), True, _config(local / "config.json"))
+    from huggingface_hub import hf_hub_download
+
+    repository, _, revision = name.partition("@")
+    try:
+        path = Path(hf_hub_download(repository, "config.json", revision=revision or None))
+    except Exception as error:
+        hint = "Check its name. Offline, set HF_HUB_OFFLINE=1 or name a folder."
+        raise InputError(f"the model {name} was not found: {_gist(error)}", hint=hint) from error
+    return Checkpoint(repository, path.parent.name, False, _config(path))
+
+
+def _config(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        hint = "Save the whole model with save_pretrained."
+        raise InputError("is missing or damaged", where=path, hint=hint) from error
+
+
+def _content_hash(folder: Path) -> str:
+    content = xxh3_128()
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not path.name.startswith((".", *_TRAINING_FILES)):
+            content.update(f"{path.name} {path.stat().st_size}\n".encode())
+            with path.open("rb") as file:
+                while block := file.read(_BLOCK_BYTES):
+                    content.update(block)
+    return content.hexdigest()
+
+
+def _gist(error: Exception) -> str:
+    return (str(error).strip() or repr(error)).splitlines()[0][:200].rstrip(".")

@@ -1,0 +1,85 @@
+"""Reading the keys of a suite, which come as text from hjson and as values from Python."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from runtally.evaluators.checklist.shapes import QA, Label
+from runtally.inputs.options import Option, read_options
+from runtally.records.errors import InputError, suggest
+
+
+class Keys:
+    """`what` names the object in messages, as in "the rule"."""
+
+    def __init__(self, values: Any, what: str, known: Collection[str]) -> None:
+        if not isinstance(values, Mapping):
+            raise InputError(f"{what} must be an object", hint="Write { key: value }, one a line.")
+        for key in values:
+            if key not in known:
+                raise InputError(f"{what} has the unknown key '{key}'", hint=suggest(key, known))
+        self.values = values
+
+    def __contains__(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def raw(self, key: str) -> Any:
+        return self.values.get(key)
+
+    def text(self, key: str, default: str | None = None, choices: Sequence[str] = ()) -> str:
+        required = default is None
+        return str(self._read(Option(key, "", default=default, required=required, choices=choices)))
+
+    def texts(self, key: str, default: Sequence[str] = ()) -> list[str]:
+        return list(self._read(Option(key, "", many=True, default=default)))
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        return bool(self._read(Option(key, "", "flag", default=default)))
+
+    def count(self, key: str, default: int = 0) -> int:
+        return int(self._read(Option(key, "", "integer", default=default, positive=True)))
+
+    def fraction(self, key: str, default: float | None = None) -> Any:
+        """Written as 0.05 or as 5%."""
+        value = self.values.get(key)
+        percent = isinstance(value, str) and value.strip().endswith("%")
+        given = {key: value.strip()[:-1] if isinstance(value, str) and percent else value}
+        number = read_options([Option(key, "", "number", default=default)], given)[key]
+        if number is not None and not 0 <= (number := number / 100 if percent else number) <= 1:
+            raise InputError(f"'{key}' is {value}", hint="Write a fraction such as 0.05, or 5%.")
+        return number
+
+    def _read(self, option: Option) -> Any:
+        return read_options([option], {option.name: self.values.get(option.name)})[option.name]
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def read_label(value: Any, task: str, labels: Sequence[str]) -> Label:
+    """A class by its name or its number; for reading comprehension, the answer."""
+    if task == QA:
+        return str(value)
+    if isinstance(value, str):
+        for names in (labels, [name.casefold() for name in labels]):
+            for spelt in (value.strip(), value.strip().casefold()):
+                if spelt in names:
+                    return list(names).index(spelt)
+    digits = str(value).strip().removesuffix(".0")
+    if digits.isascii() and digits.isdigit() and int(digits) < len(labels):
+        return int(digits)
+    raise InputError(
+        f"{value!r} is not one of the suite's labels", hint=suggest(str(value), labels)
+    )
+
+
+@contextmanager
+def faults_at(where: object, subject: str = "") -> Iterator[None]:
+    """Give a place to an error that has none."""
+    try:
+        yield
+    except InputError as fault:
+        if fault.where or hasattr(fault, "faults"):
+            raise
+        raise InputError(f"{subject}{fault.message}", where=where, hint=fault.hint) from fault

@@ -1,0 +1,81 @@
+"""What every kind of model does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+from runtally.evaluators.checklist.shapes import Example
+
+_NAMES = {
+    "label": ("label", "prediction", "answer"),
+    "confidence": ("confidence", "score"),
+    "probabilities": ("probabilities", "probs", "scores"),
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """No answer for one example. `unreachable` if the model itself may be down."""
+
+    message: str
+    unreachable: bool = False
+
+
+# In the model's own terms, as `Labels.read` takes it and the cache keeps it.
+Answer = dict[str, Any]
+
+
+class Model(ABC):
+    # Recorded with the run. It must hold no secret.
+    info: Mapping[str, Any]
+    # All that its answers depend on, or None if that is not known. Then nothing is cached.
+    identity: object = None
+    # Examples between two commits, and between two checks that the model is alive.
+    chunk = 512
+    stride = 512
+    # An answer with every label that it can give, if they are known before it is asked.
+    specimen: Answer | None = None
+
+    @abstractmethod
+    def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """One for each example. It may raise `Stopped` once `stop` is set."""
+
+    def close(self) -> None:  # noqa: B027 - most have nothing to close.
+        pass
+
+
+def as_answer(output: Any) -> Answer | Failure:
+    """From what a user's function or program gave: a label, probabilities, or an object."""
+    output = plain_values(output)
+    if isinstance(output, float):
+        return {"probabilities": [1 - output, output]}
+    if isinstance(output, str | int):
+        return {"label": int(output) if isinstance(output, bool) else output}
+    if isinstance(output, list) and output and all(isinstance(item, dict) for item in output):
+        output = {str(item.get("label")): item.get("score") for item in output}  # A pipeline's.
+    if isinstance(output, dict):
+        if output.get("error"):
+            return Failure(str(output["error"]))
+        answer = {
+            ours: output[key] for ours, keys in _NAMES.items() for key in keys if key in output
+        }
+        if isinstance(answer.get("probabilities", {}), dict | list) and answer.keys() - {
+            "confidence"
+        }:
+            return answer
+        if answer:
+            return Failure(f"{output!r} has no label and no probabilities")
+    if output and isinstance(output, dict | list):
+        return {"probabilities": output}
+    return Failure(f"{output!r} is not a prediction")
+
+
+def plain_values(value: Any) -> Any:
+    """Without NumPy's or PyTorch's types."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain_values(item) for key, item in value.items()}
+    return list(map(plain_values, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,74 @@
+"""`cmd:COMMAND`: a program in any language that answers each line of JSON with another."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from runtally.evaluators.checklist.models.base import Answer, Failure, Model, as_answer
+from runtally.evaluators.checklist.shapes import Example
+from runtally.plugin import Options
+from runtally.processes import Child, ChildFault
+from runtally.records.errors import InputError
+
+_MOST_BYTES_AN_ANSWER = 1 << 24
+
+
+class CommandModel(Model):
+    chunk = 128
+    stride = 1
+
+    def __init__(self, command: str, settings: Options, folder: Path) -> None:
+        try:
+            self._words = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"the command {command!r} cannot be read: {error}") from error
+        program = self._words[0] if self._words else ""
+        if not shutil.which(folder / program if "/" in program else program):
+            hint = "It runs without a shell. Check its path, and that it is executable."
+            raise InputError(f"there is no program '{program}'", hint=hint)
+        self._folder, self._seconds = folder, settings["timeout"]
+        self._child: Child | None = None
+        self._asked = 0
+        self.info = {"model": f"cmd:{command}", "revision": settings["revision"]}
+        if settings["revision"]:
+            self.identity = ["cmd", self._words, str(folder), settings["revision"]]
+
+    def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        return [self._ask(example, stop) for example in examples]
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+            self._child = None
+
+    def _ask(self, example: Example, stop: Event) -> Answer | Failure:
+        """A program that crashes or hangs is started again for the next example."""
+        self._asked += 1
+        try:
+            self._child = child = self._child or Child(self._words, self._folder, stop)
+            child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_AN_ANSWER)
+            child.send([json.dumps({"id": self._asked, "input": example})])
+            while (reply := _as_object(child.read_until("\n"))) is None:
+                pass  # Libraries print all sorts of things.
+            child.take_stderr()
+            # Without this, one stray object would put every later answer on the wrong example.
+            if reply.pop("id", None) != self._asked:
+                raise ChildFault(f'answered without the "id" {self._asked} that it was sent')
+        except ChildFault as fault:
+            said = self._child.take_stderr().strip().splitlines()[-1:] if self._child else []
+            self.close()
+            hint = "; it must flush its output after each line" if "within" in str(fault) else ""
+            return Failure(": ".join([f"the command {fault}{hint}", *said]), unreachable=True)
+        return as_answer(reply)
+
+
+def _as_object(line: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

@@ -1,0 +1,1 @@
+"""Ways to vary an example. `chain` names them all."""

@@ -1,0 +1,185 @@
+"""One task for each model or file of predictions, over cases that are made once."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from threading import Event
+
+from runtally.display import counted
+from runtally.evaluators.checklist.asking import Asker, Replies
+from runtally.evaluators.checklist.definitions import capability_rank
+from runtally.evaluators.checklist.keys import faults_at
+from runtally.evaluators.checklist.labels import Labels
+from runtally.evaluators.checklist.metrics import Counting
+from runtally.evaluators.checklist.models.specs import Contestant, read_models
+from runtally.evaluators.checklist.predictions import PredictionFile
+from runtally.evaluators.checklist.results import Marker, Outcomes
+from runtally.evaluators.checklist.shapes import Battery, Prediction
+from runtally.evaluators.checklist.sources import load_suite, select_tests
+from runtally.evaluators.checklist.spool import Placed, Spool
+from runtally.evaluators.checklist.verdicts import Examiner
+from runtally.inputs.names import default_names, require_unique, split_name
+from runtally.plugin import Batch, Context, GroupInfo, Layout, Options, Plan, System, Task
+from runtally.records.cases import ALL
+from runtally.records.errors import InputError, raise_together
+from runtally.records.interpreter import collecting_rarely
+from runtally.records.runs import Run
+
+_EXAMPLES_A_CHUNK = 4096
+# So many answers without one of the suite's labels suggest that its numbering is another.
+_ENOUGH_TO_MISS_A_LABEL = 100
+
+# For some cases: each one's outcomes, and what else asking brought.
+_Source = Callable[[Sequence[Placed], Event], tuple[list[Outcomes], Replies]]
+
+
+def plan_run(options: Options, context: Context) -> Plan:
+    battery, folder = load_suite(options, context)
+    tests = select_tests(battery.tests, options["only"])
+    contestants = read_models(options, context, battery)
+    if not contestants and not options["predictions"]:
+        raise InputError("there is nothing to test", hint="Give --model, or --predictions.")
+    counting, spool, markers = Counting(battery, tests), Spool(), {}
+    chosen = {test.id for test in tests}
+    with collecting_rarely():
+        for test in battery.tests:
+            if test.id in chosen:
+                with faults_at(None, f"in the test '{test.id}', "):
+                    examiner = Examiner(test, battery, folder)
+                markers[test.id] = Marker(test, examiner, battery, counting)
+                spool.add(
+                    test, options["samples"], options["seed"] or 0, whole=examiner.sees_whole_test
+                )
+            elif options["predictions"]:
+                spool.skip(test)
+    if not spool.cases:
+        raise InputError(spool.warnings[0])
+    files = _read_files(options, context, battery, spool.examples)
+    require_unique([*(one.name for one in contestants), *(name for name, _ in files)])
+    work = _Work(battery, spool, markers)
+    systems = [System(one.name, one.model.info) for one in contestants]
+    systems += [
+        System(name, {"file": file.input.path, "format": file.form}) for name, file in files
+    ]
+    runs = [partial(work.ask_model, one, context) for one in contestants]
+    runs += [partial(work.read_file, name, file) for name, file in files]
+    settings = {
+        "cases": f"{spool.cases} with hash {spool.hash}",
+        "labels": ", ".join(battery.labels),
+    }
+    groups = {
+        test.id: GroupInfo(test.name, test.capability, test.type, test.max_fail_rate)
+        for test in sorted(tests, key=lambda test: capability_rank(test.capability))
+    }
+    return Plan(
+        layout=Layout(systems, counting.names, counting.metrics, settings, groups=groups),
+        inputs=[*battery.inputs, *(file.input for _, file in files)],
+        tasks=[
+            Task(system.name, partial(run, stored=0), run)
+            for system, run in zip(systems, runs, strict=True)
+        ],
+        total=spool.cases * len(systems),
+        warnings=[*battery.warnings, *spool.warnings],
+        conclude=_conclusions,
+    )
+
+
+class _Work:
+    def __init__(self, battery: Battery, spool: Spool, markers: Mapping[str, Marker]) -> None:
+        self._battery, self._spool, self._markers = battery, spool, markers
+
+    def ask_model(
+        self, contestant: Contestant, context: Context, stop: Event, stored: int
+    ) -> Generator[Batch, None, None]:
+        asker = Asker(contestant, context.cache, self._battery.task)
+
+        def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
+            replies = asker.ask([one for placed in cases for one in placed.case.inputs], stop)
+            found = replies.predictions
+            return [[found[one] for one in placed.case.inputs] for placed in cases], replies
+
+        with closing(contestant.model):
+            yield from self._batches(contestant.name, source, contestant.model.chunk, stop, stored)
+
+    def read_file(
+        self, name: str, file: PredictionFile, stop: Event, stored: int
+    ) -> Generator[Batch, None, None]:
+        def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
+            return [file.at(placed.first, len(placed.case.inputs)) for placed in cases], Replies()
+
+        return self._batches(name, source, _EXAMPLES_A_CHUNK, stop, stored)
+
+    def _batches(
+        self, system: str, source: _Source, size: int, stop: Event, stored: int
+    ) -> Generator[Batch, None, None]:
+        given: set[int | str] = set()
+        examples = 0
+        for chunk in islice(self._spool.chunks(size), stored, None):
+            pages = [self._spool.read(page) for page in chunk]
+            outcomes, replies = source([placed for page in pages for placed in page], stop)
+            results, warnings, waiting = [], replies.warnings, iter(outcomes)
+            for page, cases in zip(chunk, pages, strict=True):
+                marked, skipped = self._markers[page.test.id].mark(
+                    system, list(zip(cases, waiting, strict=False))
+                )
+                results += marked
+                warnings += skipped
+            if len(given) < len(self._battery.labels):
+                labels = [
+                    one.label for case in outcomes for one in case if isinstance(one, Prediction)
+                ]
+                given.update(labels)
+                examples += len(labels)
+            yield Batch(results, warnings=warnings, cached=replies.cached)
+        unused = [name for number, name in enumerate(self._battery.labels) if number not in given]
+        if unused and examples >= _ENOUGH_TO_MISS_A_LABEL and not stored:
+            warning = f"{system} never predicted {', '.join(unused[:5])}; check its labels"
+            yield Batch([], warnings=[warning])
+
+
+def _read_files(
+    options: Options, context: Context, battery: Battery, examples: int
+) -> list[tuple[str, PredictionFile]]:
+    specs, forms = options["predictions"], options["prediction_format"]
+    if len(forms) > len(specs) or 1 < len(forms) < len(specs):
+        hint = "Give one for all the files, or one for each."
+        raise InputError(
+            f"there are {len(forms)} formats for {counted(len(specs), 'file')}", hint=hint
+        )
+    split = [split_name(spec, context.folder) for spec in specs]
+    paths = [context.path(value) for _, value in split]
+    labels = Labels(battery, options["label_map"], band=not options["no_neutral_band"])
+    files, faults = [], []
+    for number, (path, usual) in enumerate(zip(paths, default_names(paths), strict=True)):
+        form = forms[min(number, len(forms) - 1)] if forms else None
+        try:
+            file = PredictionFile(path, form, labels, battery.task, examples)
+            files.append((split[number][0] or usual, file))
+        except InputError as fault:
+            faults.append(fault)
+    raise_together(faults)
+    return files
+
+
+def _conclusions(run: Run) -> list[str]:
+    """Rates that rest on few of their cases."""
+    told: list[str] = []
+    for tally in run.tallies:
+        system, group = tally.system, tally.group
+        if group == ALL:
+            if tally.errors:
+                told.insert(
+                    0,
+                    f"{system} gave no usable answer for {tally.errors} of {tally.cases} cases,"
+                    f" which its rates omit; see 'runtally cases {run.id} --status error'",
+                )
+        elif 2 * tally.skipped > tally.cases and not any(
+            text.startswith(f"{group} was skipped") and f"which {system} does" in text
+            for text in run.warnings
+        ):
+            told.append(
+                f"{group} is mostly filtered for {system}:"
+                f" {tally.passed + tally.failed} of {tally.cases} cases count"
+            )
+    return told

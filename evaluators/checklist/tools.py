@@ -1,0 +1,100 @@
+"""`runtally checklist freeze` and `suggest`."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runtally.display import counted, one_line, plain, table
+from runtally.evaluators.checklist import freezing
+from runtally.evaluators.checklist.draws import Draws
+from runtally.evaluators.checklist.lexicons import read_lexicon, suite_lexicons
+from runtally.evaluators.checklist.masks import MaskModel, default_model
+from runtally.evaluators.checklist.perturb.surface import whole
+from runtally.evaluators.checklist.sources import load_suite, select_tests
+from runtally.evaluators.checklist.templates import Gapped, Template
+from runtally.evaluators.checklist.wordnet import WordNet
+from runtally.inputs.outputs import write_files
+from runtally.plugin import Context, Options, ToolOutput
+from runtally.records.errors import InputError
+
+_CONTEXTS = 10
+
+
+def freeze(options: Options, context: Context) -> ToolOutput:
+    battery, _ = load_suite(options, context)
+    battery = replace(battery, tests=select_tests(battery.tests, options["only"]))
+    out = context.path(options["out"])
+    made = freezing.freeze(battery, out, force=options["force"], form=options["format"])
+    summary = (
+        f"Wrote {counted(made['tests'], 'test')}, {counted(made['cases'], 'case')} and"
+        f" {counted(made['examples'], 'example')} to {out}.\nScore examples.txt line by line, then:"
+        " runtally run checklist FOLDER --predictions FILE"
+    )
+    return ToolOutput(plain(summary), made, battery.warnings)
+
+
+def suggest(options: Options, context: Context) -> ToolOutput:
+    word, relation, top = options["word"], options["relation"], options["top"]
+    if relation and not word:
+        raise InputError("--relation needs --word")
+    if options["save"]:
+        check_lexicon(context.path(options["save"]))
+    gapped = _gapped(options, context)
+    related = (
+        WordNet(options["wordnet"], context.folder).related(word, relation) if relation else []
+    )
+    if relation and not related:
+        hint = "It knows dictionary forms only, such as 'enjoy' and not 'enjoyed'."
+        raise InputError(f"WordNet has no {relation} for '{word}'", hint=hint)
+    model = MaskModel(options["mask_model"] or default_model("en"), context.folder)
+    if relation:
+        fitting = model.fitting(gapped.sentences[:_CONTEXTS], word, related)
+        found: list[tuple[tuple[str, ...], float]] = [((other,), score) for other, score in fitting]
+    else:
+        found = [scored for scored in model.fill(gapped, top + 1) if scored[0] != (word,)]
+    rows: list[dict[str, Any]] = [
+        {"words": list(words), "score": score} for words, score in found[:top]
+    ]
+    listing = table("Words", "Logit", right=[1])
+    for row in rows:
+        listing.add_row(one_line(" … ".join(row["words"])), f"{row['score']:.1f}")
+    if options["save"]:
+        if len(gapped.articles) > 1:
+            raise InputError("a lexicon holds single words", hint="Use one {mask} with --save.")
+        save_words(context.path(options["save"]), [row["words"][0] for row in rows])
+    return ToolOutput(listing if rows else "No word fits there.\n", rows)
+
+
+def save_words(path: Path, words: list[str]) -> int:
+    """Add them after those that it has, and return how many were new."""
+    check_lexicon(path)
+    known = read_lexicon(path, []) if path.exists() else []
+    new = [word for word in dict.fromkeys(words) if word not in known]
+    write_files({path.resolve(): "".join(f"{word}\n" for word in (*known, *new)).encode()})
+    return len(new)
+
+
+def check_lexicon(path: Path) -> None:
+    if path.suffix != ".txt":
+        hint = "A suite finds lexicons/NAME.txt beside it, as {NAME}."
+        raise InputError("words are saved to a .txt file", where=path, hint=hint)
+
+
+def _gapped(options: Options, context: Context) -> Gapped:
+    text, word = options["template"], options["word"]
+    if word and "mask}" not in text:
+        text = re.sub(whole(word), "{mask}", text, count=1)
+    fill = {}
+    for entry in options["fill"]:
+        name, _, values = entry.partition("=")
+        fill[name] = [value.strip() for value in values.split(",") if value.strip()]
+
+    template = Template(text, suite_lexicons(fill, "en", context.folder, []))
+    masks = [number for number, values in enumerate(template.values) if not values]
+    if not masks:
+        raise InputError(f"the sentence has no {f'word {word!r}' if word else '{mask}'}")
+    gapped = template.gapped(Draws(), masks[0])
+    if word and len(gapped.articles) > 1:
+        raise InputError("--word takes one gap")
+    return gapped

@@ -1,0 +1,86 @@
+"""One case in full: its examples, the worst first, with each system's prediction."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from runtally.display import one_line, plain, status_text
+from runtally.evaluators.checklist.changes import marked, stretches
+from runtally.plugin import CaseView, Result
+
+# Of a long stretch that a variant leaves alone, this much is shown at each end.
+_CONTEXT = 60
+
+
+def render_case(view: CaseView) -> RenderableType:
+    detail, tags = view.case.detail, view.case.tags or {}
+    inputs = [[example] if isinstance(example, str) else example for example in detail["inputs"]]
+    varied = tags.get("type") != "MFT"
+    parts: list[RenderableType] = [one_line(f"Expected: {detail.get('expects', 'the label')}")]
+    for result in view.results:
+        reason = f": {result.message}" if result.status in ("error", "skip") else ""
+        parts.append(
+            status_text(result.status, "") + one_line(f"{result.system} {result.status}{reason}")
+        )
+    answered = [result for result in view.results if result.detail]
+
+    def rank(index: int) -> tuple[bool, float]:
+        scores = (_score(result, index) for result in answered)
+        return not (varied and index == 0), min((s for s in scores if s is not None), default=2)
+
+    for index in sorted(range(len(inputs)), key=rank):
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        heading = "original" if varied and not index else "variant" if varied else "example"
+        for old, new in zip(inputs[0], inputs[index], strict=True):
+            grid.add_row(
+                Text(f"{heading:8}", "dim"), _changed(old, new) if varied and index else plain(new)
+            )
+            heading = ""
+        if (label := detail.get("label")) is not None:
+            grid.add_row(
+                Text("label", "dim"), plain(label[index] if isinstance(label, list) else label)
+            )
+        for result in answered:
+            grid.add_row("", _prediction(result, index, judged=not varied or index > 0))
+        parts += ["", grid]
+    fillings = ", ".join(f"{name} = {value}" for name, value in tags.items())
+    return Group(*parts, "", one_line(fillings, "dim"))
+
+
+def _score(result: Result, index: int) -> float | None:
+    whole = {"pass": 1.0, "fail": -1.0}.get(result.status)
+    scores: Sequence[float | None] = result.detail.get("scores") or [whole]
+    return scores[index]
+
+
+def _prediction(result: Result, index: int, *, judged: bool) -> Text:
+    detail: Mapping[str, Any] = result.detail
+    score = _score(result, index)
+    sign = (
+        status_text("pass" if score > 0 else "fail", "") if judged and score is not None else "  "
+    )
+    line = Text.assemble(
+        sign, one_line(f"{result.system}: "), one_line(detail["predictions"][index], "bold")
+    )
+    if "probabilities" in detail:
+        shares = zip(detail["classes"], detail["probabilities"][index], strict=True)
+        likeliest = sorted(shares, key=lambda share: -share[1])[:3]
+        line += one_line("  " + ", ".join(f"{name} {p:.2f}" for name, p in likeliest if p), "dim")
+    elif (confidence := detail.get("confidences", [None] * (index + 1))[index]) is not None:
+        line += Text(f"  {confidence:.2f}", "dim")
+    return line
+
+
+def _changed(original: str, variant: str) -> Text:
+    line = Text()
+    for kept, gone, come in stretches(original, variant):
+        if len(kept) > 3 * _CONTEXT:
+            kept = f"{kept[:_CONTEXT]} … {kept[-_CONTEXT:]}"
+        removed, added = marked(gone, come)
+        line += Text.assemble(plain(kept), plain(removed, "red"), plain(added, "bold green"))
+    return line

@@ -1,0 +1,24 @@
+"""Answers that are dear to get again. A run's writer adds to them, with each batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from runtally.store.database import from_json, open_store, to_json
+
+
+@dataclass(frozen=True)
+class StoredCache:
+    """A `Cache`. It opens the store for each call, so any thread may use it."""
+
+    path: Path
+
+    def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
+        with open_store(self.path) as store:
+            rows = store.rows(
+                """SELECT key, value FROM cache
+                   WHERE owner = ? AND key IN (SELECT value FROM json_each(?))""",
+                [owner, to_json(keys)],
+            )
+        return {row["key"]: from_json(row["value"]) for row in rows}

@@ -1,0 +1,48 @@
+"""What forms share: moving between fields, their help, and a line for what is wrong."""
+
+from typing import Any, ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+
+from runtally.display import plain
+from runtally.records.errors import RuntallyError
+from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.widgets.option_field import Field, OptionField
+
+
+class FormScreen(WorkbenchScreen):
+    """It has the widgets `#problem` and `#field-help`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", "Next field", show=False, id="down"),
+        Binding("up", "app.focus_previous", "Previous field", show=False, id="up"),
+        # In a field, ? is just a character.
+        Binding("question_mark", "app.help", "Help", show=False),
+        Binding("f1", "app.help", "Help", id="form-help"),
+    ]
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        for row in self.query(Field):
+            row.set_class(row in event.widget.ancestors, "-current")
+        field = self.focused_field()
+        self.set_text("#field-help", plain(field.option.help if field else "", "dim"))
+
+    def on_input_submitted(self) -> None:
+        self.focus_next()
+
+    def focused_field(self) -> OptionField | None:
+        ancestors = self.focused.ancestors if self.focused else []
+        return next((node for node in ancestors if isinstance(node, OptionField)), None)
+
+    def values(self) -> dict[str, Any] | None:
+        try:
+            values = {field.option.name: field.read() for field in self.query(OptionField)}
+        except RuntallyError as error:
+            self.refuse(str(error))
+            return None
+        return {name: value for name, value in values.items() if value is not None}
+
+    def refuse(self, message: str) -> None:
+        self.set_text("#field-help", "")
+        self.set_text("#problem", plain(f"Error: {message}"))

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from runtally.records.errors import RuntallyError
 from runtally.tui.screens.base import WorkbenchScreen
-from runtally.tui.screens.dialogs import Help
+from runtally.tui.screens.dialogs import Ask, Help
 from runtally.tui.screens.runs import RunsScreen
 from runtally.workbench import Browser
 
@@ -39,6 +40,10 @@ class RuntallyApp(App[None]):
         if self._over:
             self.push_screen(self._over())
         self.set_interval(POLL_SECONDS, self._poll)
+
+    async def on_key(self, event: events.Key) -> None:
+        if isinstance(self.screen, Ask) and await self.screen.take_early(event):
+            event.prevent_default()
 
     def action_help(self) -> None:
         if about := getattr(self.screen, "HELP", ""):

@@ -145,6 +145,13 @@ _TOOLS = (
                 positive=True,
                 metavar="N",
             ),
+            Option(
+                "token_column",
+                "The column of tokens. Default: the first that is not their numbers.",
+                "integer",
+                positive=True,
+                metavar="N",
+            ),
             Option("words", "Write punctuation as tokens of its own.", "flag"),
             _FORCE,
         ],

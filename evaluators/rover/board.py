@@ -8,7 +8,7 @@ from functools import cached_property
 
 from runtally.evaluators.rover.election import Election
 from runtally.evaluators.rover.regions import IDENTICAL, Region
-from runtally.evaluators.rover.rulings import Ruling, ruling_entry, undoing_entry
+from runtally.evaluators.rover.rulings import Ruling, Say, lineage, ruling_entry, undoing_entry
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Spans, merged
 from runtally.evaluators.rover.standings import Standings
@@ -49,10 +49,9 @@ class Board:
         placed = [(sheet, region) for sheet in election.sheets for region in sheet.regions]
         for sheet, region in sorted(placed, key=lambda pair: _urgency(pair[1])):
             self._file(sheet, region)
-        rulings = election.rulings
-        mine = (ruling for ruling in rulings.known.values() if ruling.entry.author == by)
-        self._done = [ruling for ruling in mine if ruling.uuid not in rulings.undone]
-        self._undone: list[Ruling] = []
+        logged = (rulings[0].entry for rulings in election.rulings.of_entry.values())
+        self._done = [entry for entry in logged if entry.author == by]
+        self._undone: list[Decision] = []
 
     @cached_property
     def labels(self) -> list[str]:
@@ -74,16 +73,16 @@ class Board:
             self.queues[entry.queue].append(entry.number)
 
     def draft(
-        self, entry: Entry, spans: Spans | None, note: str, *, settle: bool
+        self, entry: Entry, spans: Spans | None, note: str, *, settle: bool, keep: bool = False
     ) -> Decision | None:
         """The log entry that decides a region, or defers it; None if it would add nothing.
 
-        It overrules this person's own rulings. Another's stand, and conflict with it if they
+        It overrules this person's own rulings there. Another's stand, and conflict with it if they
         differ, unless they were in conflict already and it is meant to `settle` that.
         """
         sheet = entry.sheet
         spans = None if spans is None else tuple(sorted(set(spans)))
-        covers = sheet.cover(entry.region, spans or ())
+        covers = sheet.cover(entry.region, spans or (), keep=keep)
         there = sheet.rulings_on(covers)
         if spans is None and any(ruling.spans is not None for ruling in there):
             return None
@@ -94,40 +93,40 @@ class Board:
             or ruling.spans is None
             or (settle and not sheet.applies(ruling))
         ]
-        readings = sheet.fingerprint(covers)
+        say = Say(covers, spans, sheet.fingerprint(covers))
         if len(replaced) == 1:
             old = replaced[0]
-            same = (old.covers, old.spans, old.readings) == (covers, spans, readings)
-            if same and note in ("", old.entry.note):
+            if (old.covers, old.spans, old.readings) == say and note in ("", old.entry.note):
                 return None
-        return ruling_entry(sheet.document.digest, self.by, note, covers, spans, readings, replaced)
+        spared = dict.fromkeys(filter(None, (sheet.spared(old, covers) for old in replaced)))
+        return ruling_entry(sheet.document.digest, self.by, note, [say, *spared], replaced)
 
     def record(self, decisions: Sequence[Decision]) -> None:
         """Nothing changes here unless the store has taken them."""
         self._append(decisions)
-        self._done += [self.election.rulings.known[decision.uuid] for decision in decisions]
+        self._done += decisions
         self._undone.clear()
 
     def undo(self) -> Entry | None:
-        """Take back this person's last decision, of this sitting or an earlier one."""
-        while self._done and self._done[-1].uuid in self.election.rulings.undone:
+        """Take back this person's last decision that stands, of this sitting or an earlier one."""
+        rulings = self.election.rulings
+        while self._done and not rulings.stands(rulings.of_entry[self._done[-1].uuid][0]):
             self._done.pop()
         if not self._done:
             return None
-        ruling = self._done[-1]
-        self._append([undoing_entry(ruling, self.by)])
+        self._append([undoing_entry(self._done[-1], self.by)])
         self._undone.append(self._done.pop())
-        return self._entry_under(ruling)
+        return self._entry_under(self._undone[-1])
 
     def redo(self) -> Entry | None:
         if not self._undone:
             return None
-        old = self._undone[-1].entry
-        again = Decision(old.subject, self.by, self._renewed(self._undone[-1]), old.note)
+        old = self._undone[-1]
+        again = Decision(old.subject, self.by, self._renewed(old), old.note)
         self._append([again])
         self._undone.pop()
-        self._done.append(self.election.rulings.known[again.uuid])
-        return self._entry_under(self._done[-1])
+        self._done.append(again)
+        return self._entry_under(again)
 
     def take(self, decisions: Iterable[Decision]) -> None:
         """Bring in log entries, whoever made them."""
@@ -141,17 +140,17 @@ class Board:
         self.election.log.append(decisions)
         self.take(decisions)
 
-    def _renewed(self, ruling: Ruling) -> object:
+    def _renewed(self, decision: Decision) -> object:
         """What it replaced may itself have been undone and redone since, under a new name."""
-        sheet = self._sheets[ruling.entry.subject][0]
-        own = [r for r in sheet.rulings_on(ruling.covers) if r.entry.author == self.by]
-        replaces = {*ruling.replaces, *(uuid for r in own for uuid in (r.uuid, *r.replaces))}
-        return ruling.entry.value | {"replaces": sorted(replaces)}
+        covers = self.election.rulings.of_entry[decision.uuid][0].covers
+        there = self._sheets[decision.subject][0].rulings_on(covers)
+        own = lineage(ruling for ruling in there if ruling.entry.author == self.by)
+        return decision.value | {"replaces": sorted({*decision.value["replaces"], *own})}
 
     def _restate(self, sheet: Sheet, ruling: Ruling) -> None:
         # Its neighbours may fall into conflict with it, or out of it.
         near = [ruling, *sheet.rulings_on(ruling.covers)]
-        reach = merged(piece for one in near for piece in one.covers)
+        reach = merged(piece for one in near for piece in one.reach)
         before = sheet.reference(reach)
         sheet.set_standing(ruling, self.election.rulings.stands(ruling))
         self.standings.change(sheet.document, before, sheet.reference(reach))
@@ -175,8 +174,9 @@ class Board:
         self.open_ties += is_open - entry.is_open
         entry.is_tie, entry.is_open = is_tie, is_open
 
-    def _entry_under(self, ruling: Ruling) -> Entry | None:
-        regions = self._sheets[ruling.entry.subject][0].regions_on(ruling.covers)
+    def _entry_under(self, decision: Decision) -> Entry | None:
+        covers = self.election.rulings.of_entry[decision.uuid][0].covers
+        regions = self._sheets[decision.subject][0].regions_on(covers)
         return min(map(self._entry_of.__getitem__, regions), key=_number, default=None)
 
     def _is_wanted(self, entry: Entry) -> bool:

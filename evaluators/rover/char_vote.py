@@ -35,6 +35,8 @@ def vote_characters(region: Region, text: str, *, omit_ties: bool) -> None:
                 spans.append(Span(since, start, label))
         running = [*still, *((label, start) for label in wanted.elements())]
     region.voted = _tidied(spans, proposed, text)
+    if region.voted and all(reading.spans != region.voted for reading in region.readings):
+        region.readings = [*region.readings, Reading(region.voted, (), "the vote by character")]
 
 
 def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Reading], bool]:

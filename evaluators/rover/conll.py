@@ -44,21 +44,38 @@ class Tagged:
 
 
 def read_conll(
-    content: str, where: str, column: int | None, scheme: str | None, repairs: Repairs
+    content: str,
+    where: str,
+    columns: tuple[int | None, int | None],
+    scheme: str | None,
+    repairs: Repairs,
 ) -> tuple[list[Tagged], str]:
-    """The documents, and the scheme that they were taken to follow."""
+    """The documents, and the scheme that they follow. `columns` are the token's and the tag's."""
+    lines = content.split("\n")
+    rows = [
+        [field.strip(" ") for field in re.split(r"\t+" if "\t" in line else " +", line)]
+        if line
+        else []
+        for line in (line.strip(" \t") for line in lines)
+    ]
+    plain = [row for row in rows if row and not row[0].startswith(("#", DOCUMENT_START))]
+    widths = {len(row) for row in plain}
+    # Some formats put the token's number first.
+    numbered = bool(plain) and all(len(row) > 2 and row[0].isdecimal() for row in plain)
+    form_at = (columns[0] or 1 + numbered) - 1
     documents: list[list[Sentence]] = [[[]]]
-    for number, line in enumerate(content.split("\n"), 1):
-        fields = re.split(r"\t+" if "\t" in line.strip() else " +", line.strip(" \t"))
-        fields = [field.strip(" ") for field in fields]
+    for number, (line, fields) in enumerate(zip(lines, rows, strict=True), 1):
+        tag = _tag(fields, columns[1]) if len(fields) > form_at else None
         if not line.strip():
             documents[-1].append([])
         elif fields[0] == DOCUMENT_START:
             documents.append([[]])
-        elif tag := _tag(fields, column):
+        elif line.startswith("#") and (not tag or len(fields) not in widths):
+            continue
+        elif tag:
             prefix = _SAME_PREFIX.get(tag[1], tag[1] or "O")
-            documents[-1][-1].append(Token(number, fields[0], prefix, tag[2] or ""))
-        elif not line.startswith("#"):
+            documents[-1][-1].append(Token(number, fields[form_at], prefix, tag[2] or ""))
+        else:
             hint = (
                 "A line is a token, then a tag such as O or B-PER; --column says which is the tag."
             )

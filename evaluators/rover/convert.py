@@ -73,7 +73,13 @@ class _Conversion:
     def to_brat(self) -> None:
         sources = {self.source.stem: self.source}
         if self.source.is_dir():
-            sources = {n: p for s in _CONLL_SUFFIXES for n, p in list_files(self.source, s).items()}
+            sources = {}
+            for name, path in (
+                f for s in _CONLL_SUFFIXES for f in list_files(self.source, s).items()
+            ):
+                if sources.setdefault(name, path) != path:
+                    message = f"would be the same document as {sources[name].name}"
+                    raise InputError(message, where=path, hint="Rename one.")
         if not sources:
             message = f"holds no .ann file, and none ending in {', '.join(_CONLL_SUFFIXES)}"
             raise InputError(message, where=self.source)
@@ -81,8 +87,10 @@ class _Conversion:
         for name, path in sorted(sources.items()):
             self.inputs.append(path)
             content = decode(read_bytes(path), path)
-            column, scheme = self.options["column"], self.options["scheme"]
-            tagged, scheme = read_conll(content, str(path), column, scheme, self.repairs)
+            columns = self.options["token_column"], self.options["column"]
+            tagged, scheme = read_conll(
+                content, str(path), columns, self.options["scheme"], self.repairs
+            )
             self.schemes.add(scheme)
             if texts is None:
                 chosen = _spelt_out(name, tagged)

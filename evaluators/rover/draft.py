@@ -20,7 +20,7 @@ class Draft:
         self.spans = list(spans) or [Span(*region.ranges[0], label)]
         self.index = 0
         self.by_character = False
-        self.keeps_neighbours = False
+        self.keeps_neighbours = any(r.reach != r.covers for r in sheet.rulings_on(region.ranges))
         self._label = label
         self._text = sheet.document.text
 
@@ -31,7 +31,7 @@ class Draft:
     @property
     def neighbours(self) -> list[Span]:
         """The entities of other regions that the draft reaches into."""
-        others = self.sheet.reference(self.sheet.cover(self.region, self.spans))
+        others = self.sheet.reference(self.sheet.cover(self.region, tuple(self.spans)))
         return [span for span in others if not share_characters(span.ranges, self.region.ranges)]
 
     @property
@@ -41,8 +41,9 @@ class Draft:
 
     @property
     def result(self) -> Spans:
-        lost = [] if self.keeps_neighbours else self.displaced
-        return tuple(sorted({*self.spans, *(s for s in self.neighbours if s not in lost)}))
+        if self.keeps_neighbours:
+            return tuple(self.spans)
+        return (*self.spans, *(span for span in self.neighbours if span not in self.displaced))
 
     def select(self, step: int) -> None:
         self.index = (self.index + step) % max(len(self.spans), 1)

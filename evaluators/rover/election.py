@@ -56,7 +56,7 @@ class Election:
 
     @property
     def decision_ids(self) -> list[str]:
-        return sorted(ruling.uuid for ruling in self.standing if ruling.spans is not None)
+        return sorted({ruling.entry.uuid for ruling in self.standing if ruling.spans is not None})
 
     def new_entries(self) -> list[Decision]:
         if self.log is None:

@@ -28,12 +28,11 @@ def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
 
 def write_reference(election: Election, out: Path) -> int:
     """The number of documents written."""
-    files = {
-        out / f"{sheet.document.name}.ann": content
-        for sheet in election.sheets
-        if (content := election.reference_file(sheet)) is not None
-    }
+    made = {out / f"{s.document.name}.ann": election.reference_file(s) for s in election.sheets}
+    files = {path: content for path, content in made.items() if content is not None}
     write_files(files | _text_copies(election.corpus, out))
+    for stale in made.keys() - files.keys():
+        stale.unlink(missing_ok=True)  # Left by an earlier run, it would pass for this one's.
     return len(files)
 
 
@@ -45,7 +44,7 @@ def export_brat(
     election = Election(corpus, options, context)
     written = write_reference(election, out)
     still_open, total = election.ties()
-    decisions = sum(sheet.applies(ruling) for sheet in election.sheets for ruling in sheet.rulings)
+    decisions = len({r.entry.uuid for s in election.sheets for r in s.rulings if s.applies(r)})
     entities = sum(len(election.reference(sheet) or ()) for sheet in election.sheets)
     fate = "left out" if options["ties"] == "omit" else "given their first reading"
     summary = (
@@ -60,6 +59,10 @@ def export_brat(
 
 
 def _text_copies(corpus: Corpus, out: Path) -> dict[Path, bytes]:
-    """Those that are not there already, as they are when `out` is the folder of the texts."""
-    texts = {out / f"{s.name}.txt": s.text.content.data for s in corpus.documents if s.text}
-    return {path: data for path, data in texts.items() if not holds(path, data)}
+    """None within the folder of the texts, where they would be documents of the next run."""
+    texts = {s.name: s.text for s in corpus.documents if s.text}
+    name, file = next(iter(texts.items()))
+    if out.resolve().is_relative_to(Path(file.path).parents[name.count("/")].resolve()):
+        return {}
+    copies = {out / f"{name}.txt": file.content.data for name, file in texts.items()}
+    return {path: data for path, data in copies.items() if not holds(path, data)}

@@ -1,6 +1,7 @@
 """Listing regions and deciding them as JSON: the panel's work, without the panel."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -22,7 +23,10 @@ _TABLE_ROWS = 500
 _ACTIONS = ("choose", "spans", "defer")
 # A listed region may be handed back whole, with an action added.
 _LISTED = ("line", "kind", "queue", "tie", "open", "readings", "reference", "decisions")
-_KEYS = ("document", "start", "end", "text", "note", *_ACTIONS, *_LISTED)
+_KEYS = ("document", "start", "end", "text", "note", "keep", *_ACTIONS, *_LISTED)
+
+# For a character of a text: where it was decided, and how.
+_Claims = dict[tuple[str, int], tuple[str, Spans | None]]
 
 
 class TieReview:
@@ -56,7 +60,7 @@ class TieReview:
         sheets = {sheet.document.name: sheet for sheet in board.election.sheets}
         faults: list[InputError] = []
         drafts: list[Decision] = []
-        claimed: dict[tuple[str, int], tuple[str, Spans | None]] = {}
+        claimed: _Claims = {}
         acted = 0
         for where, choice in choices:
             try:
@@ -64,8 +68,9 @@ class TieReview:
                     continue
                 entry, spans = read
                 acted += 1
-                if _claim(claimed, entry, spans, where) and (
-                    draft := board.draft(entry, spans, choice.get("note") or "", settle=settle)
+                note, keep = choice.get("note") or "", choice.get("keep", False)
+                if _claim(claimed, entry, spans, keep, where) and (
+                    draft := board.draft(entry, spans, note, settle=settle, keep=keep)
                 ):
                     drafts.append(draft)
             except InputError as fault:
@@ -166,6 +171,9 @@ def _read_choice(
         raise InputError(f"has both '{actions[0]}' and '{actions[1]}'", hint="Keep one.")
     if not isinstance(choice.get("note") or "", str):
         raise InputError("'note' must be text")
+    for flag in ("defer", "keep"):
+        if not isinstance(choice.get(flag, False), bool):
+            raise InputError(f"'{flag}' must be true or false")
     name = str(choice.get("document"))
     if name not in sheets:
         raise InputError(f"the run has no document '{name}'", hint=suggest(name, sheets))
@@ -198,7 +206,7 @@ def _region(choice: Mapping[str, Any], sheet: Sheet) -> Region:
     for region in near:
         if (region.start, region.end) == (start, end):
             return region
-    if near:
+    if any(region.kind != UNPROPOSED for region in near):
         hint = f"The nearest is from {near[0].start} to {near[0].end}."
         raise InputError(f"there is no region from {start} to {end}", hint=hint)
     return Region(((start, end),), [Reading((), sheet.voters)], UNPROPOSED, ())
@@ -207,12 +215,14 @@ def _region(choice: Mapping[str, Any], sheet: Sheet) -> Region:
 def _span(item: Any, text: str) -> Span:
     shape = 'A span is {"label": "PER", "start": 0, "end": 4}.'
     label = item.get("label") if isinstance(item, dict) else None
-    if not isinstance(label, str) or not label.isprintable() or not label or label != label.strip():
+    if not isinstance(label, str) or not label.isprintable() or [label] != label.split():
         raise InputError(f"the span {item!r} has no usable label", hint=shape)
     pieces = item.get("fragments") or [[item.get("start"), item.get("end")]]
     if not (isinstance(pieces, list) and all(isinstance(p, list) and len(p) == 2 for p in pieces)):
         raise InputError("'fragments' must be a list of [start, end]", hint=shape)
     span = span_of(label, [_range(start, end, text) for start, end in pieces])
+    if any(end > start for (_, end), (start, _) in pairwise(span.ranges)):
+        raise InputError("a span's fragments overlap")
     if item.get("text", span.words(text)) != span.words(text):
         hint = "Mend the offsets, or leave out the span's text."
         raise InputError(f"the offsets give {span.words(text)!r}, not {item['text']!r}", hint=hint)
@@ -226,18 +236,12 @@ def _range(start: Any, end: Any, text: str) -> tuple[int, int]:
     return start, end
 
 
-def _claim(
-    claimed: dict[tuple[str, int], tuple[str, Spans | None]],
-    entry: Entry,
-    spans: Spans | None,
-    where: str,
-) -> bool:
+def _claim(claimed: _Claims, entry: Entry, spans: Spans | None, keep: bool, where: str) -> bool:
     """False for a repeat. One file must not contradict itself."""
-    sheet = entry.sheet
-    regions = [entry.region, *sheet.regions_on(sheet.cover(entry.region, spans or ()))]
+    covers = entry.sheet.cover(entry.region, spans or (), keep=keep)
     fresh = False
-    for key in {(sheet.document.digest, region.start) for region in regions}:
-        earlier, decided = claimed.setdefault(key, (where, spans))
+    for offset in (offset for start, end in covers for offset in range(start, end)):
+        earlier, decided = claimed.setdefault((entry.sheet.document.digest, offset), (where, spans))
         if decided != spans:
             raise InputError(f"contradicts {earlier}, on the same text", hint="Keep one of them.")
         fresh |= earlier == where

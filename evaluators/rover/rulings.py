@@ -3,84 +3,105 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from runtally.evaluators.rover.spans import Range, Spans, pack, unpack
+from runtally.evaluators.rover.spans import Range, Spans, covered, merged, pack, unpack
 from runtally.plugin import Decision
+
+
+class Say(NamedTuple):
+    """Which entities lie in `covers`; None only defers. `readings` hashes what was on offer there.
+
+    A span may reach out of `covers`, over entities that stay as they are.
+    """
+
+    covers: tuple[Range, ...]
+    spans: Spans | None
+    readings: str
 
 
 @dataclass(frozen=True, eq=False)
 class Ruling:
-    """One person's word on which entities lie in `covers`. With `spans` None, it only defers.
+    """One say of a log entry. `replaces` names all that it overrules, and what those overruled."""
 
-    `readings` is a hash of what they were shown. `replaces` names all the entries that it
-    overrules, and those that they overruled.
-    """
-
+    uuid: str
     entry: Decision
     covers: tuple[Range, ...]
     spans: Spans | None
     readings: str
     replaces: tuple[str, ...]
 
-    @property
-    def uuid(self) -> str:
-        return self.entry.uuid
+    @cached_property
+    def reach(self) -> tuple[Range, ...]:
+        return merged([*self.covers, *covered(self.spans or ())])
 
 
 def ruling_entry(
-    subject: str,
-    author: str,
-    note: str,
-    covers: Sequence[Range],
-    spans: Spans | None,
-    readings: str,
-    replaced: Iterable[Ruling],
+    subject: str, author: str, note: str, says: Sequence[Say], replaced: Iterable[Ruling]
 ) -> Decision:
+    """The first say is the decision; any others are what it spares of those that it replaces."""
     value = {
-        "covers": [list(piece) for piece in covers],
-        "spans": None if spans is None else pack(spans),
-        "readings": readings,
-        "replaces": sorted({uuid for old in replaced for uuid in (old.uuid, *old.replaces)}),
+        "says": [
+            {
+                "covers": [list(piece) for piece in say.covers],
+                "spans": None if say.spans is None else pack(say.spans),
+                "readings": say.readings,
+            }
+            for say in says
+        ],
+        "replaces": lineage(replaced),
     }
     return Decision(subject, author, value, note)
 
 
-def undoing_entry(ruling: Ruling, author: str) -> Decision:
-    return Decision(ruling.entry.subject, author, {"undoes": ruling.uuid})
+def lineage(rulings: Iterable[Ruling]) -> list[str]:
+    return sorted({uuid for ruling in rulings for uuid in (ruling.uuid, *ruling.replaces)})
+
+
+def undoing_entry(entry: Decision, author: str) -> Decision:
+    return Decision(entry.subject, author, {"undoes": entry.uuid})
 
 
 class Rulings:
-    """A ruling stands unless it was undone, or replaced by one that was not."""
+    """A ruling stands unless its entry was undone, or it was replaced by one that was not."""
 
     def __init__(self) -> None:
         self.known: dict[str, Ruling] = {}
-        self.undone: set[str] = set()
+        self.of_entry: dict[str, list[Ruling]] = {}
+        self._undone: set[str] = set()
         self._replaced: Counter[str] = Counter()
 
+    def is_undone(self, entry: Decision) -> bool:
+        return entry.uuid in self._undone
+
     def stands(self, ruling: Ruling) -> bool:
-        return ruling.uuid not in self.undone and not self._replaced[ruling.uuid]
+        return not self.is_undone(ruling.entry) and not self._replaced[ruling.uuid]
 
     def take(self, entry: Decision) -> list[Ruling]:
         """The rulings whose standing this may have changed. An entry seen before changes none."""
         value = entry.value
         if "undoes" in value:
-            if value["undoes"] in self.undone:
-                return []
-            self.undone.add(value["undoes"])
-            ruling = self.known.get(value["undoes"])
-            if ruling is None:
-                return []
-            self._replaced.subtract(ruling.replaces)
-        else:
-            if entry.uuid in self.known:
-                return []
-            ruling = self.known[entry.uuid] = Ruling(
-                entry,
-                tuple((start, end) for start, end in value["covers"]),
-                None if value["spans"] is None else unpack(value["spans"]),
-                value["readings"],
-                tuple(value["replaces"]),
+            rulings = (
+                [] if value["undoes"] in self._undone else self.of_entry.get(value["undoes"], [])
             )
-            if entry.uuid not in self.undone:
-                self._replaced.update(ruling.replaces)
-        return [ruling, *(self.known[uuid] for uuid in ruling.replaces if uuid in self.known)]
+            self._undone.add(value["undoes"])
+            self._replaced.subtract(rulings[0].replaces if rulings else ())
+        elif entry.uuid in self.of_entry:
+            rulings = []
+        else:
+            rulings = self.of_entry[entry.uuid] = [
+                Ruling(
+                    f"{entry.uuid}/{number}",
+                    entry,
+                    tuple((start, end) for start, end in say["covers"]),
+                    None if say["spans"] is None else unpack(say["spans"]),
+                    say["readings"],
+                    tuple(value["replaces"]),
+                )
+                for number, say in enumerate(value["says"])
+            ]
+            self.known.update((ruling.uuid, ruling) for ruling in rulings)
+            self._replaced.update(() if self.is_undone(entry) else value["replaces"])
+        replaced = (self.known.get(uuid) for ruling in rulings[:1] for uuid in ruling.replaces)
+        return [*filter(None, replaced), *rulings]

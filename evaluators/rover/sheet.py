@@ -8,12 +8,22 @@ from typing import Literal
 
 from runtally.evaluators.rover.documents import Document
 from runtally.evaluators.rover.regions import Reading, Region
-from runtally.evaluators.rover.rulings import Ruling
-from runtally.evaluators.rover.spans import Range, Span, Spans, merged, pack, share_characters
+from runtally.evaluators.rover.rulings import Ruling, Say
+from runtally.evaluators.rover.spans import (
+    Range,
+    Span,
+    Spans,
+    covered,
+    merged,
+    pack,
+    share_characters,
+    touching,
+    without,
+)
 from runtally.records.digests import short_digest
 
 State = Literal["open", "deferred", "conflict", "changed", "decided"]
-UNPROPOSED = "no longer annotated"
+UNPROPOSED = "annotated by no system"
 
 _BUCKET_CHARACTERS = 128
 
@@ -27,16 +37,21 @@ class Sheet:
         self._buckets: dict[int, dict[Ruling, None]] = defaultdict(dict)
 
     def set_standing(self, ruling: Ruling, stands: bool) -> None:
-        for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.covers))):
+        for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.reach))):
             if stands:
                 held[ruling] = None
             else:
                 held.pop(ruling, None)
-        if stands and not self.regions_on(ruling.covers):
-            # No system marks this any more, but the ruling holds, and must stay within reach.
-            self.regions.append(Region(ruling.covers, [Reading((), self.voters)], UNPROPOSED, ()))
-            for piece in ruling.covers:
-                insort(self._pieces, (*piece, len(self.regions) - 1))
+        # What no system marks, or marks any more, must stay within reach of the panel.
+        for ranges in (
+            (ruling.covers, *(span.ranges for span in ruling.spans or ())) if stands else ()
+        ):
+            if not self.regions_on(ranges):
+                self.regions.append(
+                    Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED, ())
+                )
+                for piece in merged(ranges):
+                    insort(self._pieces, (*piece, len(self.regions) - 1))
 
     def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
         pieces, found = self._pieces, []
@@ -46,17 +61,14 @@ class Sheet:
         return list(dict.fromkeys(found))
 
     def rulings_on(self, ranges: Sequence[Range]) -> list[Ruling]:
-        if not self.rulings:
-            return []
-        near = {ruling: None for n in _buckets(ranges) for ruling in self._buckets.get(n, ())}
-        return [ruling for ruling in near if share_characters(ruling.covers, ranges)]
+        return [r for r in self._rulings_near(ranges) if share_characters(r.covers, ranges)]
 
     def applies(self, ruling: Ruling) -> bool:
-        """It stands, it decides something, and nobody else says otherwise."""
+        """It stands, it decides something, and nobody says otherwise of any part of it."""
         return (
             ruling in self.rulings
             and ruling.spans is not None
-            and all(other.spans in (None, ruling.spans) for other in self.rulings_on(ruling.covers))
+            and all(_agree(ruling, other) for other in self.rulings_on(ruling.covers))
         )
 
     def state(self, region: Region) -> State:
@@ -91,16 +103,34 @@ class Sheet:
     def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
         """Its entities: all, or those that touch some ranges."""
         regions = self.regions if within is None else self.regions_on(within)
-        rulings = self.rulings if within is None else self.rulings_on(within)
+        rulings = self.rulings if within is None else self._rulings_near(within)
         spans = {span for region in regions for span in self.undecided_spans(region)}
         spans.update(span for r in rulings if self.applies(r) for span in r.spans or ())
         return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
 
-    def cover(self, region: Region, spans: Iterable[Span]) -> tuple[Range, ...]:
-        """What a ruling would govern: its region, its spans, and any region they reach into."""
-        reached = [piece for span in spans for piece in span.ranges]
-        regions = [region, *self.regions_on(reached)]
-        return merged([*reached, *(piece for one in regions for piece in one.ranges)])
+    def cover(self, region: Region, spans: Spans, *, keep: bool = False) -> tuple[Range, ...]:
+        """What a ruling governs: its region, its spans, and the regions that those reach into.
+
+        With `keep`, those other regions are left out instead.
+        """
+        reached = covered(spans)
+        others = [p for one in self.regions_on(reached) if one is not region for p in one.ranges]
+        return merged(
+            [*region.ranges, *(without(reached, others) if keep else [*reached, *others])]
+        )
+
+    def spared(self, ruling: Ruling, covers: Sequence[Range]) -> Say | None:
+        """What is left of a ruling outside `covers`, less any region that loses an entity."""
+        if ruling.spans is None:
+            return None
+        lost = touching(ruling.spans, without(covers, without(covers, ruling.covers)))
+        spoilt = [piece for region in self.regions_on(covered(lost)) for piece in region.ranges]
+        left = without(ruling.covers, [*covers, *covered(lost), *spoilt])
+        spans = tuple(span for span in touching(ruling.spans, left) if span not in lost)
+        if not (spans or self.regions_on(left)):
+            return None
+        informed = ruling.readings == self.fingerprint(ruling.covers)
+        return Say(left, spans, self.fingerprint(left) if informed else ruling.readings)
 
     def fingerprint(self, ranges: Sequence[Range]) -> str:
         """Of the readings and their votes. Renaming or reordering the systems changes nothing."""
@@ -109,14 +139,26 @@ class Sheet:
                 (pack(reading.spans), reading.votes)
                 for region in self.regions_on(ranges)
                 for reading in region.readings
-                if reading.spans
+                if reading.spans and reading.systems
             )
         )
+
+    def _rulings_near(self, ranges: Sequence[Range]) -> list[Ruling]:
+        if not self.rulings:
+            return []
+        return list({ruling: None for n in _buckets(ranges) for ruling in self._buckets.get(n, ())})
 
     @cached_property
     def _pieces(self) -> list[tuple[int, int, int]]:
         """No two regions share a character, so these are in order by start and by end alike."""
         return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
+
+
+def _agree(one: Ruling, other: Ruling) -> bool:
+    if one is other or one.spans is None or other.spans is None:
+        return True
+    shared = without(one.covers, without(one.covers, other.covers))
+    return touching(one.spans, shared) == touching(other.spans, shared)
 
 
 def _buckets(ranges: Iterable[Range]) -> list[int]:

@@ -49,6 +49,18 @@ def covered(spans: Iterable[Span]) -> tuple[Range, ...]:
     return merged(piece for span in spans for piece in span.ranges)
 
 
+def without(ranges: Iterable[Range], holes: Iterable[Range]) -> tuple[Range, ...]:
+    left = list(ranges)
+    for low, high in holes:
+        cut = (piece for a, b in left for piece in ((a, min(b, low)), (max(a, high), b)))
+        left = [(start, end) for start, end in cut if start < end]
+    return merged(left)
+
+
+def touching(spans: Iterable[Span], ranges: Sequence[Range]) -> Spans:
+    return tuple(span for span in spans if share_characters(span.ranges, ranges))
+
+
 def share_characters(these: Sequence[Range], those: Sequence[Range]) -> bool:
     return any(a < d and c < b for a, b in these for c, d in those)
 

@@ -41,7 +41,7 @@ def run_row(run: Run) -> list[Text]:
         run_status(run),
         Text(local_time(run.started_at, "%b %d %H:%M")),
         one_line(run.label),
-        one_line(", ".join(system + values.get(system, "") for system in run.systems)),
+        one_line(", ".join(system + values.get(system, "") for system in values or run.systems)),
     ]
 
 

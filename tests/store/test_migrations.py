@@ -14,7 +14,10 @@ def first_format(bench):
     """A store with a run, as it was before any later migration."""
     bench.run("spelling", **spelling_files(one={"a": "appel"}))
     with closing(sqlite3.connect(bench.path)) as connection, connection:
-        connection.execute("DROP TABLE decisions")
+        connection.executescript(
+            """DROP TABLE decisions; DROP TABLE cache;
+               ALTER TABLE runs DROP COLUMN groups; ALTER TABLE results DROP COLUMN severity"""
+        )
         connection.execute("DELETE FROM _sqlite_migrations WHERE name != 'm001_runs'")
 
 

@@ -38,9 +38,9 @@ _PATIENCE_SECONDS = 3600
 
 class WordsScreen(FormScreen):
     HELP = (
-        "Write a sentence with {mask}, and pick from the words that fit. With a word and a relation,"
-        " you get WordNet's synonyms or antonyms that fit there. A suite finds lexicons/NAME.txt"
-        " beside it, as {NAME}."
+        "Write a sentence with {mask}, and pick from the words that fit. With a word and a"
+        " relation, you get WordNet's synonyms or antonyms that fit there. A suite finds"
+        " lexicons/NAME.txt beside it, as {NAME}."
     )
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [

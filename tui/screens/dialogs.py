@@ -1,11 +1,13 @@
 """Small screens over the main one: help, questions, a report and a picker."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -72,6 +74,7 @@ class Ask(ModalScreen[str | None]):
     def __init__(self, question: str, value: str = "", known: Sequence[str] = ()) -> None:
         super().__init__(classes="dialog")
         self._question = question
+        self._ready = asyncio.Event()
         self._field = steady_input(value)
         self._field.suggester = SuggestFromList(known, case_sensitive=False) if known else None
 
@@ -83,6 +86,22 @@ class Ask(ModalScreen[str | None]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value)
+
+    async def take_early(self, event: events.Key) -> bool:
+        """Over a slow link, keys arrive in a burst, before the field is there to take them."""
+        if not (event.is_printable or event.key in ("enter", "backspace")):
+            return False
+        await self._ready.wait()
+        if event.key == "enter":
+            self.dismiss(self._field.value)
+        elif event.character and event.is_printable:
+            self._field.insert_text_at_cursor(event.character)
+        else:
+            self._field.action_delete_left()
+        return True
+
+    def on_mount(self) -> None:
+        self._ready.set()
 
 
 class Picker(ModalScreen[list[str] | None]):

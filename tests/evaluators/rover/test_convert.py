@@ -71,6 +71,15 @@ def test_what_tags_cannot_say_is_counted(bench):
     assert words_in("back/all-1.ann") == ["ORG Bank of Spain", "B left", "B knee"]
 
 
+def test_numbered_tokens_and_comments_are_recognised(bench):
+    save("in/a.conll", "# text = vitamin O\n1\tParis\tB-LOC\n2\t#\tO\n")
+    bench.tool("rover", "convert", source="in", out="out")
+    assert (Path("out/a.txt").read_text(), words_in("out/a.ann")) == ("Paris #\n", ["LOC Paris"])
+    save("in/a.bio", "Rome\tO\n")
+    with pytest.raises(InputError, match="same document"):
+        bench.tool("rover", "convert", source="in", out="other")
+
+
 def test_a_line_without_a_tag_is_refused(bench):
     save("a.conll", "Anna\tB-PER\t0.9\nflew\tO\t0.8\n")
     with pytest.raises(InputError, match=r"a.conll:1: .* has no tag"):

@@ -124,6 +124,8 @@ def test_a_span_may_absorb_its_neighbours_or_stand_where_nobody_marked_any(bench
         ({"choose": 1, "document": "docs"}, "Did you mean 'doc'"),
         ({"choose": 1, "end": 19}, "nearest is from 15 to 20"),
         ({"choose": 1, "text": "Rome"}, "the text there is 'Paris'"),
+        ({"defer": "no"}, "true or false"),
+        ({"spans": [{"label": "A", "fragments": [[0, 4], [2, 6]]}]}, "overlap"),
         ({"choose": 2}, "contradicts choice 1"),
         ({"spans": [{"label": "A\tB", "start": 0, "end": 4}]}, "no usable label"),
         ({"spans": [{"label": "A", "start": 0, "end": 400}]}, "end <= 34"),
@@ -133,6 +135,47 @@ def test_one_bad_choice_records_none(bench, run, fault, message):
     with pytest.raises(InputError, match=f"choice 2: .*{message}"):
         bench.decide(run, [PARIS | {"choose": 1}, PARIS | fault])
     assert len(bench.ties(run)) == 1
+
+
+def test_deciding_part_of_an_earlier_decision_again_spares_the_rest(bench):
+    text, people = "Anna Maria Lopez Vega spoke.", ["PER Anna Maria", "PER Lopez Vega"]
+    first = bench.run("rover", **corpus(text, a=people, b=["ORG Anna Maria Lopez Vega"]))
+    bench.decide(first, [bench.ties(first)[0] | {"choose": 2}], by="one")
+    split = bench.run("rover", **corpus(text, a=people, b=["LOC Anna Maria", "LOC Lopez Vega"]))
+    anna = bench.ties(split, queue="changed")[0]
+    assert bench.decide(split, [anna | {"choose": 2}], by="two")["conflicts"] == 0
+    bench.decide(split, [anna | {"choose": 2}], by="one")
+    assert [region["text"] for region in bench.ties(split, queue="changed")] == ["Lopez Vega"]
+    bench.export(split, format="brat", out="out")
+    assert words_in("out/doc.ann") == people
+
+
+def test_a_kept_neighbour_stays_open_and_an_added_span_outlives_a_second_choice(bench, run):
+    spans = [{"label": "X", "start": 15, "end": 27}, {"label": "PER", "start": 0, "end": 4}]
+    choice = {"document": "doc", "start": 24, "end": 27, "spans": spans, "keep": True}
+    assert bench.decide(run, [choice])["recorded"] == 1
+    assert [tie["text"] for tie in bench.ties(run)] == ["Paris"]
+    bench.decide(run, [{"document": "doc", "start": 24, "end": 27, "choose": 1}])
+    assert exported(bench, run) == (["PER Anna", "LOC Paris"], 1)
+
+
+def test_undo_passes_over_a_decision_that_someone_has_overruled(bench, run):
+    for by, choose, settle in (("one", 1, False), ("two", 2, False), ("two", 2, True)):
+        bench.decide(run, [PARIS | {"choose": choose}], by=by, settle=settle)
+    board = bench.review(run, "one").board
+    assert (board.undo(), board.redo(), exported(bench, run)) == (None, None, (["PER Paris"], 0))
+
+
+def test_additions_that_overlap_are_refused_and_one_may_be_applied_twice(bench, run):
+    wide = {
+        "document": "doc",
+        "start": 5,
+        "end": 10,
+        "spans": [{"label": "P", "start": 0, "end": 10}],
+    }
+    with pytest.raises(InputError, match="contradicts"):
+        bench.decide(run, [wide, wide | {"start": 0, "end": 4, "spans": []}])
+    assert [bench.decide(run, [wide])["recorded"] for _ in range(2)] == [1, 0]
 
 
 def test_other_evaluators_have_no_ties(bench):
@@ -174,7 +217,8 @@ def test_the_live_scores_of_two_people_equal_a_rescored_run(tmp_path_factory, st
                 "stretch": (Span(max(region.start - 30 * reading, 0), region.end, "X"),),
                 "defer": None,
             }[action]
-            if draft := board.draft(entry, spans, "", settle=entry.queue == "conflicts"):
+            settle, keep = entry.queue == "conflicts", place == 1
+            if draft := board.draft(entry, spans, "", settle=settle, keep=keep):
                 board.record([draft])
     rescored = bench.rescore(run)
     for board in boards:

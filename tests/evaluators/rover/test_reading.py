@@ -110,7 +110,7 @@ def test_systems_inside_the_folder_of_texts_and_hidden_files_are_not_documents(b
     save("a/doc.ann", CLEAN)
     run = bench.run("rover", texts=".", systems=["a"], out="out")
     assert {result.case.tags["document"] for result in bench.cases(run)} == {"doc"}
-    assert [path.name for path in sorted(Path("out").iterdir())] == ["doc.ann", "doc.txt"]
+    assert [path.name for path in sorted(Path("out").iterdir())] == ["doc.ann"]
 
 
 @given(st.text("ab \t\r\n\x85é🎉", min_size=4, max_size=20), st.data())

@@ -104,6 +104,8 @@ def test_the_character_vote_keeps_touching_and_nested_spans_and_may_invent_one(b
     bench.run("rover", **inputs, vote="char", out="out")
     expected = ["PER Maria", "PER Lopez", "ORG Bank of Spain", "LOC Spain", "X Os", "X lo"]
     assert words_in("out/doc.ann") == expected
+    offered = bench.ties("last", queue="all")[0]["readings"][-1]
+    assert [span["text"] for span in offered["spans"]] == ["Maria", "Lopez"]
 
 
 def test_legacy_loses_what_the_scripts_lose_and_says_so(bench):

@@ -94,6 +94,8 @@ def reading_options(entry: Entry, blind: bool) -> list[Option]:
         votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
         if entry.region.doubt is not None:
             votes = "proposed" if reading.grounds else "as it is"
+        elif reading.grounds:
+            votes = ""
         backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
         options.append(
             Option(f"[{number if number < 10 else ' '}] {votes}", reading.spans, backers)
@@ -113,7 +115,9 @@ def outcome(entry: Entry, spans: Sequence[Span] | None) -> Text:
     if spans is None:
         return one_line(f"→ {words} deferred", "dim")
     if entry.queue == "conflicts":
-        return Text("! Saved, but someone else decided otherwise.", "bold yellow")
+        return one_line(
+            f"! Someone else decided {words} otherwise: see 'conflicts'.", "bold yellow"
+        )
     return one_line(
         f"✓ {spans_in_words(spans, text) if spans else f'{words}: {NO_ENTITY}'}", "green"
     )
@@ -129,7 +133,7 @@ def ruling_rows(entry: Entry) -> list[Text]:
     """What has been said of this region so far."""
     sheet = entry.sheet
     heading = {
-        "conflicts": "! These decisions differ. Choosing again settles it.",
+        "conflicts": "! These decisions differ. A choice in the queue 'conflicts' settles it.",
         "changed": "! The readings have changed since this was decided. Choose again to confirm.",
     }
     rows = [Text(heading[entry.queue], "bold yellow")] if entry.queue in heading else []
@@ -187,13 +191,13 @@ def standing_rows(
         name.truncate(longest, overflow="ellipsis", pad=True)
         moved = before[system] - rank
         arrow = ("↑", "green") if moved > 0 else ("↓", "red") if moved else " "
-        value = "    n/a" if score is None else f"{score:7.2%}"
+        value = "     n/a" if score is None else f"{score:8.2%}"
         cells.append(Text.assemble((f"{rank + 1:2} ", "dim"), name, value, arrow))
-    columns = max((width + 1) // (cells[0].cell_len + 1), 1)
+    columns = max(width // cells[0].cell_len, 1)
     rows = min(-(-len(cells) // columns), max(height - 1, 1))
     return [
         rule(heading, width),
-        *(Text(" ").join(cells[row : rows * columns : rows]) for row in range(rows)),
+        *(Text("").join(cells[row : rows * columns : rows]) for row in range(rows)),
     ]
 
 

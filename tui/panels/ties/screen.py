@@ -16,7 +16,7 @@ from runtally.display import counted, one_line
 from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
 from runtally.evaluators.rover.draft import Draft
 from runtally.evaluators.rover.review import TieReview
-from runtally.evaluators.rover.spans import Spans
+from runtally.evaluators.rover.spans import Spans, touching
 from runtally.plugin import Decision
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
@@ -74,7 +74,9 @@ class TiesScreen(WorkbenchScreen):
         self._on_entry = board.election.decision_ids
         self._queue = self._next_queue() or "ties"
         self.entry: Entry | None = None
-        self._pointer, self._note, self._status = 0, "", Text()
+        self._pointer = self._usual_pointer = 0
+        self._notes: dict[Entry, str] = {}
+        self._status = Text()
         self._canvases = (Canvas(self._title, "title"), Canvas(self._body, "ties-body"))
         self._show_from(0)
 
@@ -152,15 +154,17 @@ class TiesScreen(WorkbenchScreen):
     def action_note(self) -> None:
         def keep(note: str | None) -> None:
             if note is not None and self.entry:
-                self._note = note.strip()
+                self._notes[self.entry] = note.strip()
                 rulings = self.entry.sheet.rulings_on(self.entry.region.ranges)
                 mine = [ruling for ruling in rulings if ruling.entry.author == self.board.by]
                 if mine and self.entry.queue in ("decided", "deferred"):
-                    self._decide(mine[-1].spans, stay=True)
+                    self._decide(mine[-1].spans, stay=True, keep=mine[-1].reach != mine[-1].covers)
                 self._redraw()
 
         if self.entry:
-            self.app.push_screen(Ask("Note, saved with your decision", self._note), keep)
+            self.app.push_screen(
+                Ask("Note, saved with your decision", self._notes.get(self.entry, "")), keep
+            )
 
     def action_blind(self) -> None:
         self._blind ^= True
@@ -181,16 +185,19 @@ class TiesScreen(WorkbenchScreen):
     def action_leave_app(self) -> None:
         self._leave(self.app.exit)
 
-    def _decide(self, spans: Spans | None, *, stay: bool = False) -> None:
+    def _decide(self, spans: Spans | None, *, stay: bool = False, keep: bool = False) -> None:
         entry = self.entry
         if entry is None:
             return
         with self._saving():
-            draft = self.board.draft(entry, spans, self._note, settle=self._shown_as == "conflicts")
+            # Only in their own queue: a key meant for the next tie must never settle a conflict.
+            settle, note = self._queue == "conflicts", self._notes.get(entry, "")
+            draft = self.board.draft(entry, spans, note, settle=settle, keep=keep)
             if draft:
                 self.board.record([draft])
             self._status = drawing.outcome(entry, spans) if draft else Text()
-            if stay or (draft and entry.queue == "conflicts"):
+            self._notes.pop(entry, None)
+            if stay:
                 self._show(entry)
             else:
                 self._show_from(entry.number + 1)
@@ -200,8 +207,9 @@ class TiesScreen(WorkbenchScreen):
             return
         sheet, region = entry.sheet, entry.region
         spans = region.readings[self._pointer].spans
-        if entry.queue in ("decided", "changed") and not self._pointer:
-            spans = tuple(sheet.reference(region.ranges))
+        if entry.queue in ("decided", "changed") and self._pointer == self._usual_pointer:
+            decided = {s for ruling in sheet.rulings_on(region.ranges) for s in ruling.spans or ()}
+            spans = touching(sorted(decided), region.ranges)
         labels = [span.label for reading in region.readings for span in reading.spans]
         draft = Draft(sheet, region, spans, [*labels, *self.board.labels, "entity"][0])
         if add and spans:
@@ -210,12 +218,12 @@ class TiesScreen(WorkbenchScreen):
 
         def save(edited: Spans | None) -> None:
             if edited is not None:
-                self._decide(edited)
+                self._decide(edited, keep=draft.keeps_neighbours)
 
         self.app.push_screen(Editor(self.board, entry, draft, quick=quick), save)
 
     def _take(self, decisions: list[Decision]) -> None:
-        known = self.board.election.rulings.known
+        known = self.board.election.rulings.of_entry
         if any(d.uuid not in known and d.author != self.board.by for d in decisions):
             self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
         self.board.take(decisions)
@@ -268,9 +276,11 @@ class TiesScreen(WorkbenchScreen):
         )
 
     def _show(self, entry: Entry | None) -> None:
-        self.entry, self._pointer, self._note = entry, 0, ""
-        # A conflict is settled only by someone who came to it knowing that it is one.
-        self._shown_as = entry.queue if entry else ""
+        self.entry, self._pointer = entry, 0
+        if entry and entry.region.voted and entry.region.doubt is None:
+            offered = [reading.spans for reading in entry.region.readings]
+            self._pointer = offered.index(entry.region.voted)
+        self._usual_pointer = self._pointer
         self._redraw()
 
     def _redraw(self) -> None:
@@ -300,7 +310,7 @@ class TiesScreen(WorkbenchScreen):
         place = place if entry.queue == self._queue else entry.queue
         above.append(drawing.rule(drawing.place_row(entry, place), width))
         said = drawing.ruling_rows(entry)
-        said += [one_line(f"Note: {self._note}", "italic")] if self._note else []
+        said += [one_line(f"Note: {note}", "italic")] if (note := self._notes.get(entry)) else []
         options = drawing.reading_options(entry, self._blind)
         size = width, height - len(above) - len(said) - len(below)
         text = drawing.passage_rows(board, entry, options, self._pointer, entry.region.ranges, size)

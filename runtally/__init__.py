@@ -1,6 +1,7 @@
 """runtally: run evaluators, keep every run, and see which cases changed.
 
-The public API is the names below, those of `runtally.plugin`, and `runtally.evaluators.ud.score`.
+The public API is the names below, those of `runtally.plugin`, `runtally.evaluators.ud.score`,
+and `Suite` and `Seen` of `runtally.evaluators.checklist`.
 """
 
 from typing import TYPE_CHECKING, Any

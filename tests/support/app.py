@@ -18,21 +18,21 @@ class Driver:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
-    async def until(self, condition):
+    async def until(self, condition, patience=30):
         """The limit only turns a hang into a failure."""
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + patience
         while not condition():
             assert time.monotonic() < deadline, self.text
             await self.pilot.pause(0.02)
 
-    async def sees(self, *wanted, without=()):
+    async def sees(self, *wanted, without=(), patience=30):
         """Runs of spaces count as one."""
 
         def shown():
             text = " ".join(self.text.split())
             return all(words in text for words in wanted) and not any(w in text for w in without)
 
-        await self.until(shown)
+        await self.until(shown, patience)
 
 
 def drive(bench, journey):

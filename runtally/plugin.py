@@ -187,6 +187,10 @@ class Evaluator(ABC):
         """Plan a run again from what it stored, if that is enough."""
         return None
 
+    def plan_import(self, data: bytes, path: Path) -> Plan | None:
+        """Plan a run that records another tool's results, if this is a file that it reads."""
+        return None
+
     def review(self, view: RunView, options: Options, context: Context, by: str) -> Review | None:
         """Open a run's ties for the person `by`, if its runs have any."""
         return None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
 from runtally.inputs.paths import locate
+from runtally.inputs.text import hash_file
 from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL, STATUSES, CaseFilter, CaseView, Result
@@ -18,7 +19,7 @@ from runtally.records.runs import Input, Run
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.registry import load_evaluator
-from runtally.runner.request import JOBS, build_request, rescore_request
+from runtally.runner.request import JOBS, build_request, import_request, rescore_request
 from runtally.runner.stored import export_run, review_run, run_view, text_reader
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_store
@@ -208,6 +209,15 @@ class Workbench:
         """Write a run out as files, and return what the command's `--json` prints."""
         target = locate(self.folder, os.fspath(out))
         return export_run(self.path, self._whole(run), format, target, force=force).data
+
+    def import_(
+        self, file: _Path, *, label: str | None = None, note: str | None = None
+    ) -> list[Run]:
+        """The runs in a file of results. Any that were imported before are not added again."""
+        path = locate(self.folder, os.fspath(file))
+        with self._store() as store:
+            known = runs.imported_run(store, hash_file(path).sha256)
+        return [known or start_run(self.path, import_request(path, self.folder, label, note))]
 
     def remove(self, *removed: Reference) -> list[int]:
         """Delete runs, with the texts that no other run uses, and return their ids."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric
-from runtally.records.runs import GroupInfo, Input, Layout, Provenance, Run, System
+from runtally.records.runs import IMPORTED, GroupInfo, Input, Layout, Provenance, Run, System
 from runtally.store.database import Store, from_json
 from runtally.store.liveness import Liveness, side_file
 from runtally.store.tallies import read_tallies
@@ -125,6 +125,16 @@ def read_runs(store: Store, ids: Sequence[int]) -> list[Run]:
 def read_inputs(store: Store, run_id: int) -> list[Input]:
     rows = store.rows("SELECT path, sha256 FROM inputs WHERE run_id = ? ORDER BY path", [run_id])
     return [Input(*row) for row in rows]
+
+
+def imported_run(store: Store, sha256: str) -> Run | None:
+    """The finished run that was read from a file with this content."""
+    rows = store.rows(
+        """SELECT id FROM runs JOIN inputs ON run_id = id
+           WHERE sha256 = ? AND status = 'finished' AND json_extract(options, ?) IS NOT NULL""",
+        [sha256, f'$."{IMPORTED}"'],
+    )
+    return read_run(store, rows[0]["id"]) if rows else None
 
 
 def read_records(store: Store, run_id: int) -> dict[str, Any]:

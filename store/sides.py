@@ -1,6 +1,8 @@
 """Which systems a diff compares with which."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from runtally.records.diffs import Side
 from runtally.records.errors import InputError
@@ -28,6 +30,13 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
             f"there is nothing to compare with '{name}' of run {run.id}",
             hint="Name another run too, as in 'runtally diff last~1 last'.",
         )
+    caveats = {
+        f"in run {run.id}, {caveat}"
+        for lane in lanes
+        for run, name in lane
+        if (caveat := _info(run, name).get("caveat"))
+    }
+    warnings += sorted(caveats)
     sides = [
         Side(run, name, name if len(runs) == 1 else f"{run.id}:{name}", number)
         for number, lane in enumerate(lanes)
@@ -43,6 +52,7 @@ def _by_name(
     for systems in offered:
         for run, name in systems:
             namesakes.setdefault(name, []).append((run, name))
+    _join_by_kind(namesakes)
     lanes = [lane for lane in namesakes.values() if len(lane) > 1]
     alone = ", ".join(
         f"{lane[0][0].id}:{name}" for name, lane in namesakes.items() if len(lane) == 1
@@ -53,6 +63,21 @@ def _by_name(
     if alone:
         warnings.append(f"left out, since no other run has a system of that name: {alone}")
     return lanes
+
+
+def _join_by_kind(namesakes: dict[str, list[tuple[Run, str]]]) -> None:
+    """Systems without a namesake pair up by their `kind`, where each run has only one of it."""
+    kinds = defaultdict(list)
+    for name, lane in namesakes.items():
+        if len(lane) == 1 and (kind := _info(*lane[0]).get("kind")):
+            kinds[kind].append(name)
+    for first, *others in kinds.values():
+        if len({namesakes[name][0][0].id for name in (first, *others)}) > len(others):
+            namesakes[first] += [namesakes.pop(name)[0] for name in others]
+
+
+def _info(run: Run, name: str) -> Mapping[str, Any]:
+    return run.layout.systems[run.systems.index(name)].info
 
 
 def _signature_warning(base: Run, other: Run) -> list[str]:

@@ -8,12 +8,14 @@ from runtally.plugin import (
     CaseView,
     Context,
     Evaluator,
+    Export,
     Option,
     Options,
     Plan,
     Suggestion,
     Tool,
     ToolOutput,
+    late,
 )
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ def _is_suite(word: str) -> bool:
     path = Path(word)
     if path.suffix in (".hjson", ".json") and path.is_file():
         return b"cmdArgs" not in path.read_bytes()
+    if word.partition("=")[2].startswith("cmd:") or (path / "pynars" / "Console.py").is_file():
+        return False
     return path.suffix == ".nal" or ("/" in word and path.is_dir()) or any(path.glob("**/*.nal"))
 
 
@@ -45,11 +49,11 @@ class Nal(Evaluator):
         ),
         Option(
             "reasoner",
-            "A name from runtally.hjson, 'ona', or a BabelNAR launch .hjson; NAME=VALUE renames it."
-            " Default: all that are configured, else ona.",
+            "A name from runtally.hjson, ona, a jar, a BabelNAR launch .hjson, PyNARS's folder, or"
+            " cmd:COMMAND. NAME=VALUE renames it. Default: all that are configured, else ona.",
             many=True,
             pickable=True,
-            metavar="NAME|LAUNCH.hjson",
+            metavar="NAME|FILE|cmd:COMMAND",
         ),
         Option(
             "only",
@@ -60,6 +64,14 @@ class Nal(Evaluator):
         ),
         Option("skip", "Leave out these tests.", many=True, pickable=True, metavar="QUERY"),
         Option("exact_steps", "Find exact first cycles however long the test is.", "flag"),
+        Option(
+            "repeat",
+            "Play each test N times, for median times and to find unstable tests.",
+            "integer",
+            default=1,
+            positive=True,
+            metavar="N",
+        ),
         Option("fresh", "Start a new process for every test, never resetting one.", "flag"),
         Option(
             "timeout",
@@ -79,12 +91,18 @@ class Nal(Evaluator):
             [Option("reasoner", "Check these instead.", many=True, positional=True)],
         ),
     )
-    demos = ({"label": "demo-nal"},)
+    demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
+    exports = (Export("babelnar", late(f"{__name__}.old_results:export_results")),)
 
     def plan(self, options: Options, context: Context) -> Plan:
         from runtally.evaluators.nal.planning import plan_run
 
         return plan_run(options, context)
+
+    def plan_import(self, data: bytes, path: Path) -> Plan | None:
+        from runtally.evaluators.nal.old_results import plan_import
+
+        return plan_import(data, path)
 
     def render(self, view: CaseView) -> "RenderableType":
         from runtally.evaluators.nal.view import render_test

@@ -2,9 +2,11 @@
 
 import importlib
 import pkgutil
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from runtally.evaluators.nal import dialects
 from runtally.evaluators.nal.expectation import Output
@@ -31,6 +33,10 @@ class Dialect(ABC):
     main_thread_spins = False
     # Lines that leave it as it was at its start. None: each test gets a new process.
     reset: Sequence[str] | None = None
+    # The project whose own tests it takes word for word: `opennars` or `ona`.
+    style = ""
+    # For one that the configuration describes: that description.
+    described: Mapping[str, Any] | None = None
 
     @abstractmethod
     def sentinel(self, number: int) -> tuple[str, str]:
@@ -39,6 +45,13 @@ class Dialect(ABC):
     @abstractmethod
     def read(self, line: str) -> Output | None:
         """Classify a line of output. None drops it."""
+
+    def cycles(self, count: int) -> str:
+        return str(count)
+
+    def cycle_of(self, output: Output) -> int | None:
+        """When the reasoner made this, if it says."""
+        return None
 
     def settle(self, exchange: Exchange) -> None:
         """Return once a new process is ready for a test."""
@@ -79,6 +92,10 @@ class Dialect(ABC):
     def normalise(self, term: Term) -> Term:
         """Applied to expectations and outputs alike before they are compared."""
         return expand(term)
+
+
+def without_colour(line: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", line)
 
 
 @cache

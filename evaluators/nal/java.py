@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import zipfile
 from collections.abc import Sequence
@@ -25,7 +26,8 @@ _FLAGS = {
 _CLASS_VERSION_OFFSET = 44
 # Not the lowest: the thread must still reach the collector's safepoints on a busy machine.
 _SPINNER_NICENESS = 10
-_FREE_RUNNING_MAIN = "org.opennars.main.Shell"
+_SHELL, _NAR = "org/opennars/main/Shell", "org/opennars/main/Nar"
+_DRIVER = Path(__file__).with_name("SteppedNars.java")
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,29 @@ def read_jar(path: Path) -> Jar | None:
                 return None
             stem = main[1].replace(".", "/")
             code = archive.read(f"{stem}.class")
-            # BabelNAR's change to this shell announces each batch of cycles.
-            if main[1] == _FREE_RUNNING_MAIN and not any(
-                b"INFO: Running " in archive.read(name)
-                for name in archive.namelist()
-                if name.startswith((stem, "org/opennars/main/Nar."))
-            ):
-                raise InputError(
-                    "is a stock OpenNARS, whose clock runs freely, so its steps would mean nothing",
-                    where=path,
-                    hint="Use the modified shell from the BabelNAR test suite.",
-                )
     except (OSError, KeyError, zipfile.BadZipFile):
         return None
     return Jar(main[1], int.from_bytes(code[6:8]) - _CLASS_VERSION_OFFSET)
+
+
+def is_stock_opennars(path: Path) -> bool:
+    """BabelNAR's change to the shell, which stops the clock, announces each batch of cycles."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if name.startswith((_SHELL, f"{_NAR}."))]
+            changed = any(b"INFO: Running " in archive.read(name) for name in names)
+    except (OSError, zipfile.BadZipFile):
+        return False
+    return f"{_NAR}.class" in names and not changed
+
+
+def driver_arguments(program: str, jar: Path) -> list[str]:
+    """Java compiles the driver as it starts. A thin jar's libraries may lie in lib/ beside it."""
+    if not Path(program).resolve().with_name("javac").exists() and not shutil.which("javac"):
+        hint = "Install a JDK, version 11 or later, and not only a JRE."
+        raise InputError("needs a Java that can compile our driver", where=jar, hint=hint)
+    libraries = sorted(jar.parent.glob("lib/*.jar"))
+    return ["-cp", os.pathsep.join(map(str, (jar, *libraries))), str(_DRIVER)]
 
 
 def is_java(program: str) -> bool:

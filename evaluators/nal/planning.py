@@ -6,8 +6,13 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
+from runtally.evaluators.nal.clock import require_still_clocks
 from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.native_script import ONA
+from runtally.evaluators.nal.native_trial import NativeTrial, require_native
 from runtally.evaluators.nal.reasoners import Reasoner, choose_reasoners
+from runtally.evaluators.nal.repeats import combine
+from runtally.evaluators.nal.script import Script, Verbatim
 from runtally.evaluators.nal.selection import select
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.suite import NalTest, gather_tests
@@ -30,6 +35,7 @@ from runtally.records.cases import Status
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError
 
+COUNTS = ("passed", "total")
 PASS_RATE = Metric("pass_rate", {"passed": "passed", "total": "total"}, {"passed": 1}, {"total": 1})
 
 # Tests share a process in fixed shares, so that the number of jobs cannot change a result.
@@ -43,6 +49,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     everything = gather_tests(options["suite"], context, keep_going=options["keep_going"])
     tests, unmatched = select(everything, options["only"], options["skip"])
     reasoners, left_out = choose_reasoners(options["reasoner"], context)
+    require_still_clocks(reasoners, options["timeout"])
     entries = [(test, _case(test, position)) for position, test in enumerate(tests)]
     contents = short_digest([(case.key, case.fingerprint) for _, case in entries])
     settings = {
@@ -50,16 +57,25 @@ def plan_run(options: Options, context: Context) -> Plan:
         "exact steps": "on" if options["exact_steps"] else "off",
         "fresh processes": "on" if options["fresh"] else "off",
     }
+    if options["repeat"] > 1:
+        settings["plays of each test"] = str(options["repeat"])
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
         settings["tolerance"] = ", ".join(tolerances)
     shares = [
-        _Share(reasoner, share, options["timeout"], options["exact_steps"], len(reasoners) == 1)
+        _Share(
+            reasoner,
+            share,
+            options["timeout"],
+            options["exact_steps"],
+            options["repeat"],
+            len(reasoners) == 1,
+        )
         for reasoner in reasoners
         for share in _shares(entries, reasoner.dialect, fresh=options["fresh"])
     ]
     shares.sort(key=_urgency)
     return Plan(
-        layout=Layout([r.system() for r in reasoners], ["passed", "total"], [PASS_RATE], settings),
+        layout=Layout([r.system() for r in reasoners], COUNTS, [PASS_RATE], settings),
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
         tasks=[Task(f"{s.reasoner.name} {s.entries[0][1].position}", s.run) for s in shares],
         total=len(tests) * len(reasoners),
@@ -87,6 +103,11 @@ def _is_long(test: NalTest) -> bool:
     return test.script is not None and test.script.most_cycles >= _LONG_CYCLES
 
 
+def _has_commands(script: Script) -> bool:
+    lines = (action.line for _, action in script.actions if isinstance(action, Verbatim))
+    return script.style == ONA or any(line.startswith("*") for line in lines)
+
+
 def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator[list[_Entry]]:
     sharing = []
     for test, case in entries:
@@ -95,6 +116,8 @@ def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator
             fresh
             or not dialect.reset
             or _is_long(test)
+            # Its commands may set what a reset leaves as it is.
+            or (test.script and _has_commands(test.script))
             or any(map(dialect.needs_own_process, inputs))
         ):
             yield [(test, case)]
@@ -112,12 +135,19 @@ class _Share:
     entries: Sequence[_Entry]
     timeout: float
     exact: bool
+    repeat: int
     alone: bool
 
     def run(self, stop: Event) -> Generator[Batch, None, None]:
         with closing(Session(self.reasoner, self.timeout, stop)) as session:
             for test, case in self.entries:
-                result, warnings = self._judge(test, case, session)
+                plays = []
+                for _ in range(self.repeat):
+                    plays.append(self._judge(test, case, session))
+                    if len(self.entries) == 1:
+                        session.close()  # A test that needs its own process needs it each time.
+                result, unstable = combine([result for result, _ in plays])
+                warnings = [*(warning for _, told in plays for warning in told), *unstable]
                 yield Batch([result], [Text(test.text.encode())], warnings)
 
     def _judge(self, test: NalTest, case: Case, session: Session) -> tuple[Result, list[str]]:
@@ -130,13 +160,18 @@ class _Share:
             return result("error", test.fault), []
         try:
             require_expressible(test.script, self.reasoner.dialect)
+            require_native(test.script, self.reasoner.dialect)
             session.begin()
         except Inexpressible as reason:
             return result("skip", str(reason)), []
         except ChildFault as fault:
             message = f"at start-up, {session.describe(fault)}"
             return result("error", message, logs=session.logs()), [f"{name}: {message}"]
-        trial = Trial(test, self.reasoner, session, exact=self.exact, alone=self.alone)
+        trial = (
+            NativeTrial(test.script, session, exact=self.exact)
+            if test.script.style
+            else Trial(test, self.reasoner, session, exact=self.exact, alone=self.alone)
+        )
         status, message = _play(trial, session)
         judged = status in ("pass", "fail")
         return result(
@@ -155,7 +190,7 @@ def _urgency(share: _Share) -> tuple[bool, bool, int]:
     return case.position > 0, not _is_long(test), case.position
 
 
-def _play(trial: Trial, session: Session) -> tuple[Status, str]:
+def _play(trial: Trial | NativeTrial, session: Session) -> tuple[Status, str]:
     try:
         trial.play()
     except Unmet as reason:

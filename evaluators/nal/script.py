@@ -73,7 +73,23 @@ class Terminate:
     message: str
 
 
-Action = Say | Cycles | Command | Check | SaveOutputs | Terminate
+@dataclass(frozen=True)
+class Verbatim:
+    """A line of a test in a reasoner's own style."""
+
+    line: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An expectation in a reasoner's own style. A `hoped` one only feeds ONA's answer ratio."""
+
+    kind: Literal["contains", "lacks", "answered", "hoped", "executed"]
+    text: str
+    confidence: str = ""
+
+
+Action = Say | Cycles | Command | Check | SaveOutputs | Terminate | Verbatim | Claim
 
 
 @dataclass(frozen=True)
@@ -82,6 +98,12 @@ class Script:
 
     actions: Sequence[tuple[int, Action]]
     warnings: Sequence[str]
+    # `opennars` or `ona` for a test in that project's own style.
+    style: str = ""
+
+    @property
+    def claims(self) -> list[tuple[int, Claim]]:
+        return [(line, action) for line, action in self.actions if isinstance(action, Claim)]
 
     @property
     def checks(self) -> list[tuple[int, Check]]:
@@ -94,6 +116,8 @@ class Script:
     @property
     def most_cycles(self) -> int:
         run = sum(action.count for _, action in self.actions if isinstance(action, Cycles))
+        lines = (action.line for _, action in self.actions if isinstance(action, Verbatim))
+        run += sum(int(line) for line in lines if line.isdecimal())
         return run + sum(check.limit for _, check in self.checks)
 
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from runtally.evaluators.nal.babelnar import SUFFIXES, load_babelnar, with_known_suffix
-from runtally.evaluators.nal.script import Script, parse_script, script_title
+from runtally.evaluators.nal.native_script import parse_test
+from runtally.evaluators.nal.script import Script, script_title
 from runtally.inputs.names import default_names
 from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Context, Input, digest
@@ -136,7 +137,7 @@ def _load(path: Path) -> NalTest:
             test = replace(test, inputs=[*test.inputs, Input(str(test.path), digest(raw))])
             text = decode(raw, test.path)
         test = replace(test, text=text)
-        parsed = parse_script(text, where)
+        parsed = parse_test(text, where)
         return replace(test, script=parsed, warnings=[*test.warnings, *parsed.warnings])
     except InputError as fault:
         return replace(test, fault=str(fault))

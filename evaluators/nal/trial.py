@@ -179,7 +179,7 @@ class Trial:
             )
             batch = 1 if single else end - self._cycles
             self._cycles += batch
-            self._send([str(batch)], exact=batch == 1)
+            self._send([self._dialect.cycles(batch)], exact=batch == 1)
             waiting = (w.check.expectation.type for w in self._watches.values() if _wants_more(w))
             if self._questions and "ANSWER" in waiting:
                 # Only the script's own pauses count, so that how finely we step changes no verdict.

@@ -15,6 +15,8 @@ def render_test(view: CaseView) -> RenderableType:
     parts: list[RenderableType] = []
     for result in view.results:
         parts += [_verdict(result), Padding(_checks(result), (0, 0, 1, 2), expand=False)]
+    if "script" not in view.case.detail:
+        return Group(*parts, plain("Imported: the script is not known.", "dim"))
     script = view.read_text(view.case.detail["script"]).decode()
     return Group(*parts, plain(view.case.detail["path"], "bold"), _listing(script))
 
@@ -28,14 +30,15 @@ def _verdict(result: Result) -> Text:
 
 def _checks(result: Result) -> Table:
     grid = _grid()
-    checks: list[dict[str, Any]] = result.detail["checks"] if result.detail else []
+    checks: list[dict[str, Any]] = (result.detail or {}).get("checks", [])
     for check in checks:
         line = f"line {check['line']}"
         if check["met"]:
             grid.add_row(status_text("pass", line), plain(check["expected"]))
             cycle = check["first_cycle"]
             when = "printed" if cycle is None else f"cycle {cycle}"
-            grid.add_row(Text(f"  {when}", "dim"), plain(check["output"], "dim"))
+            if check["output"]:
+                grid.add_row(Text(f"  {when}", "dim"), plain(check["output"], "dim"))
         elif check["met"] is None:
             grid.add_row(status_text("skip", line), plain(f"{check['expected']} (not reached)"))
         else:
@@ -44,8 +47,9 @@ def _checks(result: Result) -> Table:
             grid.add_row(
                 "  nearest", plain(check["nearest"] or f"nothing with this term in {spent}")
             )
-    if result.message and not any(check["met"] is False for check in checks):
-        grid.add_row("reason", plain(result.message))
+    repeated = "repeats" in (result.detail or {})
+    if result.message and (repeated or not any(check["met"] is False for check in checks)):
+        grid.add_row("note" if repeated else "reason", plain(result.message))
     return grid
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from runtally.cli import history, output, running, ties
+from runtally.cli import exchange, history, output, running, ties
 from runtally.cli.breakdown import breakdown
 from runtally.cli.command import shared_parameters, workbench
 from runtally.cli.tools import ToolGroup
@@ -67,7 +67,7 @@ def runtally(context: click.Context) -> None:
 for command in (
     *(running.run, running.resume, running.cancel, running.demo),
     *(history.runs, history.show, history.cases, breakdown, history.diff, history.rm),
-    *(ties.ties, ties.rescore, ties.export),
+    *(ties.ties, ties.rescore, exchange.export, exchange.import_),
     *map(ToolGroup, evaluator_names()),
 ):
     if command.name not in runtally.commands:

@@ -1,4 +1,4 @@
-"""Commands on what people decide: ties, rescore and export."""
+"""Commands on what people decide: ties and rescore."""
 
 import sys
 from typing import Any
@@ -70,13 +70,3 @@ def rescore(reference: str, as_json: bool, **options: Any) -> None:
     follow(
         lambda on_progress: bench.rescore(reference, on_progress=on_progress, **options), as_json
     )
-
-
-@click.command(cls=Command, params=[json_option])
-@click.argument("reference", metavar="RUN")
-@click.option("--format", "form", required=True, metavar="F", help="brat: a rover run's reference.")
-@click.option("--out", required=True, metavar="PATH", help="Where to write.")
-@click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
-def export(reference: str, form: str, out: str, force: bool, as_json: bool) -> None:
-    """Write a run out as files."""
-    output.report(workbench().exported(reference, form, out, force=force), as_json)

@@ -13,6 +13,8 @@ STATUSES: tuple[Status, ...] = ("pass", "fail", "error", "skip")
 ALL = "all"
 # The group of a case that counts towards `all` alone.
 NO_GROUP = ""
+# The fingerprint of a case whose content is not known. Diff takes it for any other.
+UNKNOWN_CONTENT = ""
 
 # In the order of the plan's count names. None is "not measured": any sum it enters is undefined.
 Counts = Sequence[float | None]

@@ -12,6 +12,9 @@ from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score, Sums, score
 from runtally.records.rates import Rate, pooled_rate
 
+# The one option of a run that was read from another tool's results: that file's path.
+IMPORTED = "imported from"
+
 RunStatus = Literal["running", "finished", "interrupted", "failed"]
 
 

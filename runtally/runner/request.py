@@ -6,9 +6,10 @@ from typing import Any
 
 from runtally.inputs.config import Config, Entry, load_config
 from runtally.inputs.options import Option, Options, read_entry, read_options
+from runtally.inputs.text import read_bytes
 from runtally.plugin import Plan
 from runtally.records.errors import InputError, suggest
-from runtally.records.runs import Run
+from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 
 JOBS = Option(
@@ -44,6 +45,11 @@ class Request:
         from runtally.runner.stored import run_view, store_context  # Too slow for --help.
 
         evaluator = load_evaluator(self.evaluator)
+        if IMPORTED in self.options:
+            file = Path(self.options[IMPORTED])
+            if imported := evaluator.plan_import(read_bytes(file), file):
+                return imported
+            raise InputError("is no longer what was being imported", where=file)
         # Read again, so that a run stored before an option existed resumes with its default.
         options = read_options(evaluator.options, self.options)
         config = load_config(Path(self.config) if self.config else None)
@@ -57,8 +63,20 @@ class Request:
         return plan
 
 
+def import_request(file: Path, folder: Path, label: str | None, note: str | None) -> Request:
+    data = read_bytes(file)
+    for name in evaluator_names():
+        if load_evaluator(name).plan_import(data, file):
+            note = note or f"imported from {file.name}"
+            return Request(name, {IMPORTED: str(file)}, str(folder), None, label, note)
+    hint = "It reads BabelNAR's group_result files, as JSON or CSV."
+    raise InputError("is not a file that runtally can import", where=file, hint=hint)
+
+
 def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     """It writes no files, and needs no configuration: the store may be on another machine."""
+    if IMPORTED in run.options:
+        raise InputError(f"run {run.id} was imported, so it has no inputs to score")
     declared = load_evaluator(run.evaluator).options
     writing = {option.name for option in declared if option.writes}
     options = {name: value for name, value in run.options.items() if name not in writing}

@@ -2,20 +2,22 @@
 
 import getpass
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from runtally.inputs.config import Config
 from runtally.inputs.options import Options, read_options
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.records.breakdowns import RunView
+from runtally.records.cases import CaseFilter, Result
 from runtally.records.errors import InputError, suggest
-from runtally.records.runs import Run
+from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cache import StoredCache
+from runtally.store.cases import case_positions, each_result
 from runtally.store.database import open_store
 from runtally.store.decisions import StoredDecisions
-from runtally.store.runs import read_records, read_run
+from runtally.store.runs import read_inputs, read_records, read_run
 from runtally.store.texts import read_text
 
 
@@ -35,8 +37,15 @@ def text_reader(path: Path) -> Callable[[str], bytes]:
 
 def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> RunView:
     with open_store(path) as store:
-        groups = groups or read_run(store, run_id).groups
-        return RunView(read_records(store, run_id), text_reader(path), groups)
+        run, records = read_run(store, run_id), read_records(store, run_id)
+        inputs = read_inputs(store, run_id)
+
+    def results() -> Iterator[Result]:
+        with open_store(path) as store:
+            positions = case_positions(store, run, CaseFilter())
+        return each_result(path, run, positions, CaseFilter(), logs=True)
+
+    return RunView(records, text_reader(path), groups or run.groups, run, inputs, results)
 
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:
@@ -59,7 +68,8 @@ def export_run(path: Path, run: Run, form: str, out: Path, *, force: bool) -> To
 def _reopen(path: Path, run: Run) -> tuple[Evaluator, Options, Context]:
     evaluator = load_evaluator(run.evaluator)
     context = store_context(path, run.evaluator, Path(run.provenance.folder), Config())
-    return evaluator, read_options(evaluator.options, run.options), context
+    options = {} if IMPORTED in run.options else read_options(evaluator.options, run.options)
+    return evaluator, options, context
 
 
 def _person(given: str | None) -> str:

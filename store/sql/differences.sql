@@ -13,8 +13,9 @@ WITH compared AS (
         CASE
             WHEN count(*) < any_value(lane_size)
                 THEN if(min(side) = any_value(lane_base), 'removed', 'added')
-            WHEN min(fingerprint) FILTER (status != 'error')
-                != max(fingerprint) FILTER (status != 'error') THEN 'edited'
+            WHEN min(fingerprint) FILTER (status != 'error' AND fingerprint != '')
+                != max(fingerprint) FILTER (status != 'error' AND fingerprint != '')
+                THEN 'edited'
             WHEN count_if(status = 'pass') NOT IN (0, count(*)) THEN CASE
                 WHEN count(*) > 2 OR NOT $ordered OR bool_or(status = 'skip') THEN 'partial'
                 WHEN arg_min(status, side) = 'pass' THEN 'regressed'

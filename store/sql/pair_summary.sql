@@ -3,9 +3,9 @@ SELECT
     CASE
         WHEN base.key IS NULL THEN 'added'
         WHEN other.key IS NULL THEN 'removed'
-        -- A case that could not be read has no content to compare.
+        -- A case that could not be read, or was imported, has no content to compare.
         WHEN base.fingerprint != other.fingerprint AND 'error' NOT IN (base.status, other.status)
-            THEN 'edited'
+            AND '' NOT IN (base.fingerprint, other.fingerprint) THEN 'edited'
         WHEN base.status = 'pass' AND other.status IN ('fail', 'error') THEN 'regressed'
         WHEN base.status IN ('fail', 'error') AND other.status = 'pass' THEN 'fixed'
         WHEN base.status != other.status OR base.score != other.score

@@ -7,7 +7,8 @@ SELECT
 FROM query_table($run) AS mine
 SEMI JOIN (FROM cells WHERE side = $other AND measured) AS theirs
     ON mine.key = theirs.key
-    AND (mine.fingerprint = theirs.fingerprint OR 'error' IN (mine.status, theirs.status))
+    AND (mine.fingerprint = theirs.fingerprint OR 'error' IN (mine.status, theirs.status)
+        OR '' IN (mine.fingerprint, theirs.fingerprint))
 WHERE mine.system = $system AND mine.measured
 GROUP BY grp
 ORDER BY min(position), grp

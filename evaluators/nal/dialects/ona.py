@@ -39,6 +39,7 @@ _MOST_CARRIED_MATCHES = 500
 class Ona(Dialect):
     name = "ona"
     title = "ONA"
+    style = "ona"
     arguments = ("shell",)
     reset = ("*reset", "*volume=100")
 

@@ -9,7 +9,7 @@ from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
 from runtally.evaluators.nal.narsese.syntax import Sentence
 
-_STAMP = re.compile(r" \{[-0-9|]+ : ")
+_STAMP = re.compile(r" \{(-?[0-9]+)[-0-9|]* : ")
 _OPERATION = re.compile(r"(\^\w+)(?:\(\[(.*?)\]\)=)?")
 _REFUSALS = ("INVALID INPUT", "parsing error", "Invalid Compound")
 _TYPES = {name: name for name in OUTPUT_TYPES} | {"ERR": "ERROR", "ECHO": "COMMENT"}
@@ -28,6 +28,10 @@ class OpenNars(Dialect):
                 return Output(kind, line, operation=parse_term(f"({call[1]}{arguments})"))
         stamp = _STAMP.search(content)
         return Output(kind, line, content[: stamp.start()] if stamp else content)
+
+    def cycle_of(self, output: Output) -> int | None:
+        stamp = _STAMP.search(output.line)
+        return int(stamp[1]) if stamp and output.type == "IN" else None
 
     def check(self, sentence: Sentence) -> None:
         for term in sentence.term.walk():

@@ -7,6 +7,7 @@ class OpenNars304(OpenNars):
     name = "opennars-3.0.4"
     title = "OpenNARS 3.0.4"
     main_class = "org.opennars.main.Shell"
+    style = "opennars"
     reset = ("*reset", "*volume=100")
 
     def sentinel(self, number: int) -> tuple[str, str]:

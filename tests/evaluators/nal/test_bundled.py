@@ -1,41 +1,34 @@
 """The bundled suite's expected truth values follow from NAL's truth functions."""
 
-import pytest
+import re
 
-from runtally.evaluators.nal.script import parse_script
+import pytest
+from support import nal_truth
+
+from runtally.evaluators.nal.script import parse_script, script_title
 from runtally.evaluators.nal.suite import BUNDLED
 
-
-def from_evidence(positive, total):
-    return positive / total, total / (total + 1)
+RULES_BY_LEVEL = {1: 9, 2: 20, 3: 16, 4: 9, 5: 30, 6: 28}
 
 
-def revision(f1, c1, f2, c2):
-    w1, w2 = c1 / (1 - c1), c2 / (1 - c2)
-    return [from_evidence(w1 * f1 + w2 * f2, w1 + w2)]
+def test_each_numbered_rule_has_a_test_with_a_name_of_its_own():
+    texts = {path.stem: path.read_text(encoding="utf-8") for path in BUNDLED.glob("*.nal")}
+    assert set(texts) == {
+        f"{n}.{rule}" for n, size in RULES_BY_LEVEL.items() for rule in range(size)
+    }
+    assert len({script_title(text) for text in texts.values()}) == 112
 
 
-def weak_syllogism(f1, c1, f2, c2):
-    """Abduction and induction, in both directions."""
-    return [from_evidence(f1 * f2 * c1 * c2, f * c1 * c2) for f in (f1, f2)]
-
-
-RULES = {
-    "1.0": revision,
-    "1.1": lambda f1, c1, f2, c2: [(f1 * f2, f1 * f2 * c1 * c2)],
-    "1.2": weak_syllogism,
-    "1.3": weak_syllogism,
-    "1.4": lambda f1, c1, f2, c2: [from_evidence(f1 * f2 * c1 * c2, f1 * f2 * c1 * c2)],
-    "1.5": lambda f, c: [from_evidence(f * c, f * c)],
-    "1.6": lambda f, c: [(f, c)],
-    "1.7": lambda f, c: [(f, c)],
-    "1.8": lambda f, c: [(), ()],
-}
-
-
-@pytest.mark.parametrize("path", sorted(BUNDLED.glob("*.nal")), ids=lambda path: path.stem)
-def test_expected_truth(path):
-    script = parse_script(path.read_text(encoding="utf-8"), path)
-    premises = [float(number) for sentence in script.sentences for number in sentence.truth]
-    computed = [tuple(f"{n:.2f}" for n in truth) for truth in RULES[path.stem](*premises)]
-    assert [check.expectation.sentence.truth for _, check in script.checks] == computed
+@pytest.mark.parametrize("level", RULES_BY_LEVEL)
+def test_expected_truth(level):
+    """Above each expected belief stands its formula, in which p1 is the first premise."""
+    for path in BUNDLED.glob(f"{level}.*.nal"):
+        text = path.read_text(encoding="utf-8")
+        script = parse_script(text, path)
+        premises = [tuple(map(float, s.truth)) for s in script.sentences if s.truth]
+        names = vars(nal_truth) | {f"p{number}": truth for number, truth in enumerate(premises, 1)}
+        for line, check in script.checks:
+            expected = check.expectation.sentence
+            if expected.punctuation == ".":
+                formula = re.fullmatch(r"' truth: (\w+\(.*\))", text.split("\n")[line - 2])[1]
+                assert expected.truth == tuple(f"{n:.2f}" for n in eval(formula, names)), path.name

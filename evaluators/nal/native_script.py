@@ -1,0 +1,74 @@
+"""Tests in OpenNARS's and ONA's own styles, whose lines go to their own reasoner as they are."""
+
+import re
+
+from runtally.evaluators.nal.script import MAX_CYCLES, Action, Claim, Script, Verbatim, parse_script
+from runtally.records.errors import InputError
+
+OPENNARS, ONA = "opennars", "ona"
+# OpenNARS's harness runs these after a file's last line.
+CLOSING_CYCLES = 1550
+
+_BABELNAR_CHECK = re.compile(r"^\s*''(?:expect-|await)", re.MULTILINE)
+_STYLES = {
+    OPENNARS: re.compile(r"^\s*''(?:outputMust|expect\.outEmpty)", re.MULTILINE | re.IGNORECASE),
+    ONA: re.compile(r"^\s*//\s*expected\s*:", re.MULTILINE | re.IGNORECASE),
+}
+_NATIVE_LINE = re.compile(r"^\s*(?://|\*)", re.MULTILINE)
+_CONDITION = re.compile(r"''outputMust(Not)?Contain\('(.*)'\)")
+_TRUTH = re.compile(r"Truth: frequency=[0-9.]+,? confidence=([0-9]*\.?[0-9]+)")
+
+
+def parse_test(text: str, where: object) -> Script:
+    """In whichever of the three styles its expectations are written."""
+    styles = [style for style, mark in _STYLES.items() if mark.search(text)]
+    if _BABELNAR_CHECK.search(text) or not (styles or _NATIVE_LINE.search(text)):
+        return parse_script(text, where)
+    if len(styles) != 1:
+        message = "mixes OpenNARS's and ONA's expectations" if styles else "checks nothing"
+        hint = "Use one of ''expect-cycle, ''outputMustContain and //expected:."
+        raise InputError(f"the test {message}", where=f"{where}:1", hint=hint)
+    actions: list[tuple[int, Action]] = []
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        line = line.strip()
+        try:
+            if (styles, line) == ([ONA], "quit"):
+                break
+            if line.isdecimal() and (len(line) > 10 or int(line) > MAX_CYCLES):
+                raise InputError(f"'{line[:40]}' is too many cycles")
+            if action := _opennars_line(line) if styles == [OPENNARS] else _ona_line(line):
+                actions.append((number, action))
+        except InputError as fault:
+            raise InputError(fault.message, where=f"{where}:{number}", hint=fault.hint) from None
+    script = Script(actions, [], styles[0])
+    if not script.claims:
+        raise InputError("the test checks nothing before it quits", where=f"{where}:1")
+    return script
+
+
+def _opennars_line(line: str) -> Action | None:
+    if condition := _CONDITION.fullmatch(line):
+        return Claim("lacks" if condition[1] else "contains", condition[2])
+    if line == "''expect.outEmpty":
+        return Claim("lacks", "")
+    if _STYLES[OPENNARS].match(line):
+        raise InputError("malformed condition", hint="Write ''outputMustContain('<a --> b>.')")
+    if line.startswith("*save="):
+        raise InputError("a test may not make the reasoner write a file")
+    return Verbatim(line) if line and not line.startswith(("'", "//")) else None
+
+
+def _ona_line(line: str) -> Action | None:
+    """A blank line is kept, since it runs a cycle."""
+    if line.startswith("//expected: ^"):
+        return Claim("executed", line.removeprefix("//expected: "))
+    if line.startswith("//expected: Answer: "):
+        words, mark, _ = line.removeprefix("//expected: Answer: ").partition("Truth:")
+        if truth := _TRUTH.search(line):
+            return Claim("answered", words, truth[1])
+        if not mark:
+            return Claim("hoped", f"{words} ")
+    if _STYLES[ONA].match(line):
+        hint = "Write //expected: Answer: <a --> b>. Truth: frequency=1.0, confidence=0.9"
+        raise InputError("malformed expectation", hint=hint)
+    return None if line.startswith("//") else Verbatim(line)

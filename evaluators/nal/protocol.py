@@ -1,0 +1,126 @@
+"""A dialect that the configuration describes, for a reasoner that runtally has never heard of."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from runtally.evaluators.nal.dialect import Dialect, all_dialects, without_colour
+from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
+from runtally.evaluators.nal.narsese.syntax import Sentence, Term
+from runtally.evaluators.nal.script import Command, Script
+from runtally.inputs.config import Entry
+from runtally.inputs.options import Option, read_options
+from runtally.records.errors import InputError, suggest
+
+_KEYS = (
+    Option("sentinel", "", default="'sync {n}"),
+    Option("reply", "", default="sync {n}"),
+    Option("banner", "", default=""),
+    Option("cycles", "", default="{n}"),
+    Option("volume", "", default="*volume={n}"),
+    Option("reset", "", many=True),
+    Option("ask_again", "", many=True),
+    Option("notation", "", choices=("standard", "ona"), default="standard"),
+    Option("budgets", "", "flag", default=True),
+)
+_OUTPUTS = {
+    kind: rf"(?i:{kind})\s*:\s*(?P<{'operation' if kind == 'EXE' else 'narsese'}>.*)"
+    for kind in OUTPUT_TYPES
+}
+_GROUPS = ("narsese", "f", "c", "operation")
+
+
+class Described(Dialect):
+    name = "cmd"
+    title = "the reasoner"
+
+    def __init__(self, entry: Entry | None) -> None:
+        given = entry.file.table(entry.section, entry.name, "protocol") if entry else {}
+
+        def where(*keys: str) -> str | None:
+            return entry.where("protocol", *keys) if entry else None
+
+        plain = {key: value for key, value in given.items() if key != "outputs"}
+        self._keys = read_options(_KEYS, plain, where)
+        for key in ("sentinel", "reply"):
+            if not self._keys[key].strip():
+                raise InputError(f"'{key}' is empty", where=where(key))
+        if "{n}" not in self._keys["cycles"]:
+            raise InputError("'cycles' must have {n} in it", where=where("cycles"))
+        own = entry.file.table(entry.section, entry.name, "protocol", "outputs") if entry else {}
+        self._patterns = [
+            (kind, _compile(kind, pattern, where("outputs", kind)))
+            for kind, patterns in (
+                dict(own) | {k: v for k, v in _OUTPUTS.items() if k not in own}
+            ).items()
+            for pattern in (patterns if isinstance(patterns, list) else [patterns])
+        ]
+        self.described = {**self._keys, "outputs": own}
+        self.banner = self._keys["banner"]
+        self.reset = self._keys["reset"] or None
+        self._ona = all_dialects()["ona"] if self._keys["notation"] == "ona" else None
+        self.style = "ona" if self._ona else ""
+
+    def sentinel(self, number: int) -> tuple[str, str]:
+        return self._line("sentinel", number), self._line("reply", number)
+
+    def cycles(self, count: int) -> str:
+        return self._line("cycles", count)
+
+    def command(self, command: Command, script: Script) -> Sequence[str] | None:
+        if command.name == "VOL":
+            return [self._line("volume", command.argument)] if self._keys["volume"] else []
+        return self.reset if command.name == "RES" else None
+
+    def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
+        lines = self._keys["ask_again"]
+        return [line for one in lines for line in (questions if one == "{questions}" else [one])]
+
+    def read(self, line: str) -> Output | None:
+        line = without_colour(line)
+        for kind, pattern in self._patterns:
+            if found := pattern.match(line.strip()):
+                parts = {name: found.groupdict().get(name) or "" for name in _GROUPS}
+                truth = ";".join(filter(None, (parts["f"], parts["c"])))
+                narsese = parts["narsese"] + (f" %{truth}%" if parts["f"] else "")
+                with suppress(NarseseError):
+                    if parts["operation"]:
+                        return Output(kind, line, narsese, parse_term(parts["operation"]))
+                return Output(kind, line, narsese)
+        return Output("OTHER", line)
+
+    def check(self, sentence: Sentence) -> None:
+        if self._ona:
+            self._ona.check(sentence)
+
+    def say(self, sentence: Sentence) -> str:
+        if self._ona:
+            return self._ona.say(sentence)
+        return str(sentence if self._keys["budgets"] else replace(sentence, budget=()))
+
+    def normalise(self, term: Term) -> Term:
+        return self._ona.normalise(term) if self._ona else super().normalise(term)
+
+    def _line(self, key: str, number: object) -> str:
+        return str(self._keys[key]).replace("{n}", str(number))
+
+
+def _compile(kind: str, pattern: Any, where: str | None) -> re.Pattern[str]:
+    if kind not in OUTPUT_TYPES:
+        hint = suggest(kind, OUTPUT_TYPES)
+        raise InputError(f"'{kind}' is not a type of output", where=where, hint=hint)
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, TypeError) as error:
+        raise InputError(f"{pattern!r} is no regular expression: {error}", where=where) from error
+    for name in compiled.groupindex:
+        if name not in _GROUPS:
+            raise InputError(
+                f"there is no group '{name}'", where=where, hint=suggest(name, _GROUPS)
+            )
+    if kind in ("IN", "OUT", "ANSWER") and "narsese" not in compiled.groupindex:
+        raise InputError(f"the pattern for {kind} needs (?P<narsese>...)", where=where)
+    return compiled

@@ -1,0 +1,145 @@
+"""BabelNAR's result files: nested JSON with the programs' output, and CSV without it."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from runtally.inputs.text import decode
+from runtally.records.errors import InputError
+
+_HEADER = ("序号", "测试组", "推理器类型", "推理测试名称", "是否成功", "步数", "运行耗时(秒)")
+_YES, _NO = "是", "否"
+_STEP_SEPARATOR = "，"
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+_TEXTS = ("launch_cmd_args", "output_std", "output_err")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`fields` are as the file has them, unknown ones included."""
+
+    group: str
+    test: str
+    reasoner: str
+    fields: Mapping[str, Any]
+
+
+def read_cells(data: bytes, path: Path) -> list[Cell] | None:
+    """None if the file is not BabelNAR's."""
+    try:
+        text = decode(data, path)
+    except InputError:
+        text = data.decode("gb18030", errors="replace")  # As a Chinese Excel saves it.
+        if _HEADER[3] not in text[:2000]:
+            return None
+    if text.lstrip().startswith("{"):
+        return _from_json(text, path)
+    return list(_from_csv(text, path)) if _HEADER[3] in text[:2000] else None
+
+
+def write_json(cells: Iterable[Cell]) -> bytes:
+    groups: dict[str, dict[str, dict[str, Any]]] = {}
+    for cell in cells:
+        groups.setdefault(cell.group, {}).setdefault(cell.test, {})[cell.reasoner] = cell.fields
+    return json.dumps(groups, indent=4).encode()
+
+
+def write_csv(cells: Iterable[Cell]) -> bytes:
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(_HEADER)
+    for number, cell in enumerate(cells, 1):
+        names = [
+            f"'{n}" if n.startswith(_FORMULA_SIGNS) else n
+            for n in (cell.group, cell.reasoner, cell.test)
+        ]
+        steps = _STEP_SEPARATOR.join(map(str, cell.fields.get("success_cycles", ())))
+        passed = _YES if cell.fields["success"] else _NO
+        writer.writerow([number, *names, passed, steps, cell.fields.get("time_diff")])
+    return table.getvalue().encode("utf-8-sig")
+
+
+def _from_json(text: str, path: Path) -> list[Cell] | None:
+    if '"success"' not in text:
+        return None
+    try:
+        groups = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"is not JSON: {error.msg}", where=f"{path}:{error.lineno}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError("is too deep or too long", where=path) from error
+
+    def members(value: Any, *place: str) -> Iterable[tuple[str, Any]]:
+        if not isinstance(value, dict):
+            hint = "BabelNAR's results are nested as group, test, reasoner."
+            raise InputError(f"{' / '.join(place)} is not an object", where=path, hint=hint)
+        return value.items()
+
+    cells = [
+        Cell(group, test, reasoner, dict(members(fields, group, test, reasoner)))
+        for group, tests in groups.items()
+        for test, reasoners in members(tests, group)
+        for reasoner, fields in members(reasoners, group, test)
+    ]
+    for cell in cells:
+        if fault := _fault(cell.fields):
+            raise InputError(f"for {cell.test} on {cell.reasoner}, {fault}", where=path)
+    return cells
+
+
+def _fault(fields: Mapping[str, Any]) -> str | None:
+    steps, seconds = fields.get("success_cycles", []), fields.get("time_diff")
+    if not isinstance(fields.get("success"), bool):
+        return "'success' must be true or false"
+    if not (isinstance(steps, list) and all(type(n) is int and 0 <= n < 1 << 48 for n in steps)):
+        return "the steps must be a list of whole numbers"
+    if seconds is not None and not (type(seconds) in (int, float) and 0 <= seconds < 1e12):
+        return "the time must be a number of seconds"
+    if not all(isinstance(fields.get(name), str | None) for name in _TEXTS):
+        return "its command and outputs must be text"
+    return None
+
+
+def _from_csv(text: str, path: Path) -> Iterator[Cell]:
+    lines = text.replace("\r", "").split("\n")
+    top = next(number for number, line in enumerate(lines) if _HEADER[3] in line)
+    separator = max(",;\t", key=lines[top].count)
+    rows = csv.reader(lines[top:], delimiter=separator)
+    try:
+        if (header := tuple(filter(None, map(str.strip, next(rows))))) != _HEADER:
+            hint = f"BabelNAR's are {','.join(_HEADER)}."
+            raise InputError(f"has the columns {','.join(header)}", where=path, hint=hint)
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            while len(cells) > len(_HEADER) and not cells[-1]:
+                cells.pop()
+            if any(cells) and tuple(cells) != _HEADER:
+                yield _from_row(cells, f"{path}:{top + rows.line_num}")
+    except csv.Error as error:
+        raise InputError(f"is not CSV: {error}", where=f"{path}:{top + rows.line_num}") from error
+
+
+def _from_row(cells: list[str], where: str) -> Cell:
+    try:
+        # BabelNAR quotes nothing, so a comma in a test's name makes more cells.
+        _, group, reasoner, first, *name, passed, steps, seconds = cells
+        fields = {
+            "success": {_YES: True, _NO: False}[passed],
+            "success_cycles": [int(n) for n in steps.split(_STEP_SEPARATOR) if n.strip()],
+            "launch_cmd_args": "",
+            "output_std": None,
+            "output_err": None,
+            "time_diff": float(seconds.replace(",", ".")) if seconds else None,
+        }
+    except (ValueError, KeyError):
+        hint = f"A row is a number, three names, {_YES} or {_NO}, the steps and the seconds."
+        raise InputError("this row cannot be read", where=where, hint=hint) from None
+    if fault := _fault(fields):
+        raise InputError(fault, where=where)
+    names = (group, ",".join([first, *name]), reasoner)
+    bare = [n[1:] if n.startswith("'") and n[1:].startswith(_FORMULA_SIGNS) else n for n in names]
+    return Cell(bare[0], bare[1], bare[2], fields)

@@ -1,0 +1,43 @@
+"""Runs as files: export and import."""
+
+import click
+
+from runtally.cli import output
+from runtally.cli.command import Command, json_option, workbench
+
+
+@click.command(cls=Command, params=[json_option])
+@click.argument("reference", metavar="RUN")
+@click.option(
+    "--format",
+    "form",
+    required=True,
+    metavar="F",
+    help="brat for a rover run, babelnar for a nal run.",
+)
+@click.option("--out", required=True, metavar="PATH", help="Where to write.")
+@click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
+def export(reference: str, form: str, out: str, force: bool, as_json: bool) -> None:
+    """Write a run out as files."""
+    output.report(workbench().exported(reference, form, out, force=force), as_json)
+
+
+@click.command("import", cls=Command, params=[json_option])
+@click.argument("file")
+@click.option("--label", help="A name by which other commands find the run.")
+@click.option("--note", help="Any words to keep with it.")
+def import_(file: str, label: str | None, note: str | None, as_json: bool) -> None:
+    """Record BabelNAR's results, in JSON or CSV, as a run."""
+    from runtally.views.runs import runs_table
+
+    bench = workbench()
+    before = set(bench.run_ids(""))
+    found = bench.import_(file, label=label, note=note)
+    new = [run for run in found if run.id not in before]
+    output.warn(warning for run in new for warning in run.warnings)
+    if as_json:
+        output.print_json([run.to_json() | {"new": run in new} for run in found])
+        return
+    output.show(runs_table(found))
+    if len(new) < len(found):
+        output.tell(f"{len(found) - len(new)} of {len(found)} had been imported before.")

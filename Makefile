@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/runtally demo
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Downloads PyTorch and about 1.5 GB of models. WordNet comes from the system, or $WNSEARCHDIR.
 test-models: $(READY)

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from xxhash import xxh3_128_hexdigest
 
-from runtally.evaluators.checklist.labels import BadAnswer, UnknownLabel
+from runtally.evaluators.checklist.labels import BadAnswer, Misread, UnknownLabel
 from runtally.evaluators.checklist.models.base import Answer, Failure
 from runtally.evaluators.checklist.models.specs import Contestant
 from runtally.evaluators.checklist.shapes import Example, Prediction
@@ -55,6 +55,8 @@ class Asker:
             try:
                 replies.predictions[example] = self._labels.read(answer)
                 self._understood = True
+            except Misread as fault:
+                raise InputError(f"for {self._name}, {fault}") from fault
             except BadAnswer as fault:
                 replies.predictions[example] = Failure(str(fault))
                 if not isinstance(fault, UnknownLabel):

@@ -4,11 +4,12 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example
+from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
 from runtally.inputs.json_lines import json_objects
 from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Input, digest
@@ -21,7 +22,16 @@ _INPUT_COLUMNS = (
     *((PAIR, names) for names in (("text_a", "text_b"), ("premise", "hypothesis"))),
     *((TEXT, (name,)) for name in ("text", "sentence", "review", "tweet", "input", "content")),
 )
-_LABEL_COLUMNS = ("label", "gold", "sentiment", "is_duplicate", "class", "target", "answer")
+_LABEL_COLUMNS = (
+    "label",
+    "gold",
+    "sentiment",
+    "is_duplicate",
+    "class",
+    "target",
+    "answer",
+    "answers",
+)
 _ROWS_ABOVE_HEADER = 10
 _LONGEST_FIELD = 1 << 24
 
@@ -46,6 +56,20 @@ class Dataset:
                 raise InputError(f"'{name}' is empty", where=f"{self.path}:{line}", hint=hint)
         texts = [cells[name] for name in self.columns]
         return texts[0] if len(texts) == 1 else (texts[0], texts[1])
+
+    def label(self, row: Row) -> str:
+        """Several answers may come as a list, or as SQuAD has them."""
+        cell = row[1].get(self.label_column or "", "")
+        if self.task == QA and cell.startswith(("[", "{")):
+            with suppress(ValueError):
+                value = json.loads(cell)
+                answers = value.get("text") if isinstance(value, dict) else value
+                if isinstance(answers, list):
+                    answers = [a.get("text") if isinstance(a, dict) else a for a in answers]
+                if not isinstance(answers, list) or not all(isinstance(a, str) for a in answers):
+                    raise InputError(f"{cell[:60]} is not an answer, nor a list of them")
+                return OR_ANSWER.join(dict.fromkeys(answers))
+        return cell
 
     def tags(self, row: Row) -> dict[str, str]:
         used = (*self.columns, self.label_column)

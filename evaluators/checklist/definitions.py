@@ -7,7 +7,7 @@ from typing import Any
 
 from runtally.evaluators.checklist.datasets import read_dataset
 from runtally.evaluators.checklist.draws import Draws
-from runtally.evaluators.checklist.expectations import AGGREGATES, parts, read_rule
+from runtally.evaluators.checklist.expectations import AGGREGATES, parts, read_rule, uses_labels
 from runtally.evaluators.checklist.keys import Keys, faults_at, listed, read_label
 from runtally.evaluators.checklist.lexicons import Lexicons, extended
 from runtally.evaluators.checklist.perturb.chain import Variant, read_chain
@@ -71,7 +71,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     if not keys.flag("enabled", True):
         return None
     name, perturbed = id_of(definition), "perturb" in keys
-    kind = str(keys.raw("type") or ("INV" if perturbed else "MFT")).upper()
+    kind = str(keys.raw("type") or ("INV" if perturbed and "label" not in keys else "MFT")).upper()
     if kind not in TYPES:
         raise InputError(f"there is no type '{kind}'", hint=suggest(kind, TYPES))
     if sum(key in keys for key in ("template", "templates", "data")) != 1:
@@ -95,6 +95,10 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         source = _first(source, keys.count("samples"))
     dataset = dataset and not perturbed and "rule" not in keys
     rule = read_rule(keys.raw("rule") or _usual_rule(kind, battery, dataset), battery)
+    entries = [entry for entry in listed(keys.raw("templates")) if isinstance(entry, Mapping)]
+    if ("label" in keys or any("label" in entry for entry in entries)) and not uses_labels(rule):
+        hint = "Remove it; or, for monotonic, put it inside the rule."
+        raise InputError(f"the rule '{rule['kind']}' would ignore 'label'", hint=hint)
     if not keys.flag("keep_original", True) and kind != "MFT":
         raise InputError(f"an {kind} test compares with the original, so it must be kept")
     return Test(
@@ -185,7 +189,7 @@ def _from_template(
 
     def case_of(filling: Any) -> tuple[list[Example], Any]:
         filled, label = template.render(filling)
-        if isinstance(label, list) or battery.task == QA:
+        if not isinstance(label, str | int | None) or battery.task == QA:
             return examples_of(filled, battery.task), _labelled(label, battery)
         if label not in known:
             known[label] = _labelled(label, battery)
@@ -221,7 +225,7 @@ def _from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[
     battery, given = resources.battery, keys.raw("data")
     fixed = _labelled(keys.raw("label"), battery)
     labelled = False
-    if isinstance(given, list):
+    if isinstance(given, list | tuple):
         cases = [Sample(examples_of(item, battery.task), fixed) for item in given]
     else:
         path = locate(resources.folder, keys.text("data"))
@@ -234,7 +238,7 @@ def _from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[
             with faults_at(f"{path}:{row[0]}"):
                 label = fixed
                 if labelled:
-                    label = _labelled(row[1].get(dataset.label_column or "", ""), battery)
+                    label = _labelled(dataset.label(row), battery)
                 cases.append(Sample([dataset.example(row)], label, None, dataset.tags(row)))
     if "samples" in keys:
         cases = Draws(resources.seed, name).sample(cases, len(cases))

@@ -51,7 +51,7 @@ def read_rule(given: Any, battery: Battery, *, frozen: bool = False) -> dict[str
             raise InputError(f"the rule '{kind}' needs '{needed}'")
     for name in ("value", "label", *_FILTERS):
         if name in keys:
-            rule[name] = read_label(keys.raw(name), battery.task, battery.labels)
+            rule[name] = read_label(keys.raw(name), battery.task, battery.labels, frozen=frozen)
     if "tolerance" in _KEYS[kind]:
         usual = 0.0 if kind == "monotonic" or frozen else 0.1
         rule["tolerance"] = keys.fraction("tolerance", usual)
@@ -83,6 +83,10 @@ def parts(rule: Rule) -> Iterator[Rule]:
 
 def compares_with_original(rule: Rule) -> bool:
     return all(part["kind"] in _COMPARING for part in parts(rule) if "rules" not in part)
+
+
+def uses_labels(rule: Rule) -> bool:
+    return any(p["kind"] in _ON_LABELS or "function" in p or "keep_if" in p for p in parts(rule))
 
 
 def needs(rule: Rule) -> str | None:

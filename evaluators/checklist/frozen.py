@@ -108,7 +108,7 @@ def _case(values: Mapping[str, Any], battery: Battery) -> Sample:
     inputs = examples_of(values["inputs"], battery.task)
     label, meta, tags = values.get("label"), values.get("meta"), values.get("tags")
     if label is not None:
-        each = [read_label(one, battery.task, battery.labels) for one in listed(label)]
+        each = [read_label(one, battery.task, battery.labels, frozen=True) for one in listed(label)]
         label = each if isinstance(label, list) else each[0]
     if not _is_changes(meta, len(inputs)):
         meta, tags = None, tags or meta
@@ -118,15 +118,12 @@ def _case(values: Mapping[str, Any], battery: Battery) -> Sample:
 
 
 def _is_changes(meta: Any, size: int) -> bool:
-    """One for each example: nothing, or the words that were replaced and those put in."""
-    return (
-        isinstance(meta, list)
-        and len(meta) == size
-        and all(
-            not item or (isinstance(item, list) and [*map(type, item)] == [str, str])
-            for item in meta
-        )
-    )
+    """One for each example: nothing, or words that were replaced, each with what was put in."""
+
+    def is_change(item: Any) -> bool:
+        return isinstance(item, list) and {*map(type, item)} == {str} and len(item) % 2 == 0
+
+    return isinstance(meta, list) and len(meta) == size and all(not m or is_change(m) for m in meta)
 
 
 def _infer(tests: _Objects, lines: _Objects) -> tuple[dict[str, Any], list[str]]:

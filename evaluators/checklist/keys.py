@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from runtally.evaluators.checklist.shapes import QA, Label
+from runtally.evaluators.checklist.shapes import QA, Label, are_numbered_otherwise
 from runtally.inputs.options import Option, read_options
 from runtally.records.errors import InputError, suggest
 
@@ -57,21 +57,23 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def read_label(value: Any, task: str, labels: Sequence[str]) -> Label:
-    """A class by its name or its number; for reading comprehension, the answer."""
+def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = False) -> Label:
+    """A class by its name or its number, or an answer. A frozen suite's numbers are never names."""
+    if isinstance(value, Mapping | list | tuple):
+        raise InputError(f"{value!r} is not a label", hint="Put a template in double quotes.")
     if task == QA:
         return str(value)
-    if isinstance(value, str):
-        for names in (labels, [name.casefold() for name in labels]):
-            for spelt in (value.strip(), value.strip().casefold()):
-                if spelt in names:
-                    return list(names).index(spelt)
-    digits = str(value).strip().removesuffix(".0")
-    if digits.isascii() and digits.isdigit() and int(digits) < len(labels):
+    spelt = str(value).strip()
+    digits = spelt.removesuffix(".0")
+    by_number = frozen and type(value) is int
+    for names in () if by_number else (labels, [name.casefold() for name in labels]):
+        for name in (spelt, spelt.casefold(), digits):
+            if name in names:
+                return list(names).index(name)
+    is_number = digits.isascii() and digits.isdigit() and int(digits) < len(labels)
+    if is_number and (by_number or not are_numbered_otherwise(labels)):
         return int(digits)
-    raise InputError(
-        f"{value!r} is not one of the suite's labels", hint=suggest(str(value), labels)
-    )
+    raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
 
 
 @contextmanager

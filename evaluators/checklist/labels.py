@@ -3,9 +3,16 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from runtally.evaluators.checklist.shapes import QA, SENTIMENT, Battery, Prediction
+from runtally.evaluators.checklist.shapes import (
+    QA,
+    SENTIMENT,
+    Battery,
+    Prediction,
+    are_numbered_otherwise,
+)
 from runtally.records.errors import InputError, suggest
 
 _ALIASES = {
@@ -17,7 +24,11 @@ _ALIASES = {
     ),
 }
 _ROUNDING = 0.02
-_NEGATED = re.compile(r"(?:\bnot|\bno|\bnon|\bneither|\bnor|n t) (?:\w+ ){0,2}$")
+_DENIAL = re.compile(
+    r"\b(?:no|not|non|never|neither|nor|cannot|hardly|barely|scarcely|far from)\b|n t\b"
+)
+# What one number is the probability of, where the labels say.
+_AFFIRMATIVE = ("positive", "duplicate")
 
 
 class BadAnswer(Exception):
@@ -26,6 +37,10 @@ class BadAnswer(Exception):
 
 class UnknownLabel(BadAnswer):
     pass
+
+
+class Misread(UnknownLabel):
+    """It shows that the model's other answers were not meant as they were read."""
 
 
 def neutral_band(positive: float) -> tuple[float, float, float]:
@@ -42,18 +57,19 @@ class Labels:
     def __init__(self, battery: Battery, mapping: Sequence[str] = (), *, band: bool = True) -> None:
         self.names = battery.labels
         self._answers = battery.task == QA
-        self._numbers = {_usual(name): number for number, name in enumerate(self.names)}
+        self._numbers = {usual_name(name): number for number, name in enumerate(self.names)}
         self._is_sentiment = set(self._numbers) == set(SENTIMENT)
         self._band = band
+        self._numbered_otherwise = are_numbered_otherwise(self.names)
         self._places: dict[tuple[Any, ...], list[int]] = {}
         own = dict(self._numbers)
         self._mapped = {}
         for entry in mapping:
             theirs, _, ours = entry.rpartition("=")
-            if not theirs or _usual(ours) not in own:
+            if not theirs or usual_name(ours) not in own:
                 hint = f"Write MODEL_LABEL=SUITE_LABEL. {suggest(ours, self.names)}"
                 raise InputError(f"'{entry}' does not map to one of the suite's labels", hint=hint)
-            self._mapped[_spelt(theirs)] = own[_usual(ours)]
+            self._mapped[_spelt(theirs)] = own[usual_name(ours)]
 
     @property
     def advice(self) -> str:
@@ -63,11 +79,11 @@ class Labels:
         )
 
     def number(self, label: Any) -> int:
-        """A whole number is the suite's own numbering, unless it is mapped."""
+        """A whole number is a label's place, unless it is mapped or their names are numbers."""
         spelt = _spelt(str(label))
         if spelt in self._mapped:
             return self._mapped[spelt]
-        if type(label) is int:
+        if type(label) is int and not self._numbered_otherwise:
             if 0 <= label < len(self.names):
                 return label
         elif (usual := _ALIASES.get(spelt, spelt)) in self._numbers:
@@ -86,6 +102,8 @@ class Labels:
             return Prediction(said, confidence)
         if "text" in answer:
             return Prediction(self._in_words(answer["text"]))
+        if "probability" in answer:
+            answer = {"probabilities": self._both(answer["probability"])}
         if answer.get("probabilities") is None:
             return Prediction(self.number(answer.get("label")), confidence)
         probabilities, recast = self._spread(answer["probabilities"])
@@ -94,6 +112,18 @@ class Labels:
         else:
             label = self.number(answer["label"])
         return Prediction(label, probabilities[label], probabilities)
+
+    def _both(self, second: float) -> list[float]:
+        if second > 1 and float(second).is_integer():
+            raise Misread(
+                f"{second} is not a probability; give labels as whole numbers, not floats"
+            )
+        if len(self.names) == 2 and usual_name(self.names[0]) in _AFFIRMATIVE:
+            raise Misread(
+                f"one number may be the probability of {self.names[0]}, or of the second label;"
+                f" list {self.names[0]} second"
+            )
+        return [1 - _probability(second), second]
 
     def _spread(self, given: Any) -> tuple[tuple[float, ...], bool]:
         """Also whether they were recast, so that the model's own label no longer holds."""
@@ -131,17 +161,17 @@ class Labels:
 
     def _in_words(self, text: str) -> int:
         """The one label that a free answer names, and does not deny."""
-        try:
-            return self.number(text)
-        except UnknownLabel:
-            words = _spelt(text).replace("_", " ")
+        for part in (text, re.split(r"[.!\n]", text)[0]):
+            with suppress(UnknownLabel):
+                return self.number(part)
+        words = _spelt(text).replace("_", " ")
         spellings = {_spelt(name): n for n, name in enumerate(self.names)} | self._mapped
         known = {name.replace("_", " "): number for name, number in spellings.items()}
         pattern = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-        found = list(re.finditer(rf"\b(?:{pattern})\b", words))
-        named = {known[one[0]] for one in found}
-        if len(named) != 1 or any(_NEGATED.search(words, 0, one.start()) for one in found):
-            raise UnknownLabel(f"the answer {text[:80]!r} does not name exactly one label")
+        label = re.compile(rf"\b(?:{pattern})\b")
+        named = {known[found] for found in label.findall(words)}
+        if len(named) != 1 or _DENIAL.search(label.sub("", words)):
+            raise UnknownLabel(f"the answer {text[:80]!r} does not plainly name one label")
         return named.pop()
 
 
@@ -153,7 +183,7 @@ def _spelt(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name).strip("_")
 
 
-def _usual(name: str) -> str:
+def usual_name(name: str) -> str:
     return _ALIASES.get(_spelt(name), _spelt(name))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.checklist.datasets import TABLE_SUFFIXES, read_table
-from runtally.evaluators.checklist.keys import Keys
+from runtally.evaluators.checklist.keys import Keys, listed
 from runtally.inputs.hjson_file import load_hjson
 from runtally.inputs.paths import locate
 from runtally.inputs.text import decode, read_bytes
@@ -66,7 +66,10 @@ def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> 
                 raise InputError(
                     f"there is no list '{name}' to append to", hint=suggest(name, known)
                 )
-            value = [*(known[name] if keys.flag("append") else ()), *(keys.raw("words") or ())]
+            value = [
+                *(known[name] if keys.flag("append") else ()),
+                *listed(keys.raw("words") or []),
+            ]
             if "file" in keys:
                 value += read_lexicon(locate(folder, keys.text("file")), inputs)
         added[name] = [value] if isinstance(value, str | int | float) else list(value or ())

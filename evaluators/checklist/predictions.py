@@ -77,8 +77,7 @@ class PredictionFile:
                 "confidence": _number(found[2]),
             }
         elif self.form == "binary_conf":
-            positive = _number(line)
-            answer = {"probabilities": [1 - positive, positive]}
+            answer = {"probability": _number(line)}
         else:
             fields = _SEPARATOR.split(line.strip())
             first = _label(fields.pop(0)) if self.form == "pred_and_softmax" else None

@@ -62,12 +62,14 @@ class Marker:
         if case.label is not None:
             label = case.label
             detail["label"] = [*map(shown, label)] if isinstance(label, list) else shown(label)
+        if self._test.type != "MFT":
+            detail["varied"] = True
         if self._expects != "the label":
             detail["expects"] = self._expects
         # A question says more in a list than the start of its passage does.
         texts = texts_of(case.inputs[0])[:: -1 if self._battery.task == QA else 1]
         name = " | ".join(texts)[:_LONGEST_NAME]
-        tags = {**(case.tags or {}), **self._tags}
+        tags = {**self._tags, **(case.tags or {})}
         return Case(placed.key, self._test.id, placed.first, placed.fingerprint, name, tags, detail)
 
     def _unjudged(self, system: str, placed: Placed, status: Status, reason: str) -> Result:

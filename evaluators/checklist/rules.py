@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from runtally.evaluators.checklist.shapes import Label, Prediction, Sample
+from runtally.evaluators.checklist.shapes import OR_ANSWER, Label, Prediction, Sample
 
 Score = float | None
 Rule = Mapping[str, Any]
@@ -102,7 +102,7 @@ def _same_after(tidy: Callable[[str], object]) -> Judge:
     def judge(rule: Rule, case: Sample, found: Sequence[Prediction]) -> list[Score]:
         labels = (str(case.label_at(index)) for index in range(len(found)))
         return [
-            _check(tidy(str(one.label)) == tidy(label), one)
+            _check(tidy(str(one.label)) in map(tidy, label.split(OR_ANSWER)), one)
             for one, label in zip(found, labels, strict=True)
         ]
 
@@ -113,8 +113,8 @@ def span_follows_replacement(rule: Rule, case: Sample, found: Sequence[Predictio
     scores = list[Score]()
     for one, change in zip(found, case.meta or [None] * len(found), strict=True):
         wanted = str(found[0].label)
-        if change:
-            wanted = re.sub(rf"\b{re.escape(change[0])}\b", change[1].replace("\\", r"\\"), wanted)
+        for old, new in zip((change or ())[::2], (change or ())[1::2], strict=True):
+            wanted = re.sub(rf"\b{re.escape(old)}\b", new.replace("\\", r"\\"), wanted)
         scores.append(_check(one.label == wanted, one))
     return scores
 
@@ -140,6 +140,8 @@ def squad_words(answer: str) -> list[str]:
 
 
 def squad_f1(answer: str, label: str) -> float:
+    if OR_ANSWER in label:
+        return max(squad_f1(answer, one) for one in label.split(OR_ANSWER))
     given, wanted = squad_words(answer), squad_words(label)
     shared = (Counter(given) & Counter(wanted)).total()
     return 2 * shared / (len(given) + len(wanted)) if given or wanted else 1.0

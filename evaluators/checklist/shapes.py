@@ -10,6 +10,8 @@ TEXT, PAIR, QA = TASKS = ("text", "pair", "qa")
 TYPES = ("MFT", "INV", "DIR")
 SENTIMENT = ("negative", "neutral", "positive")
 DUPLICATES = ("not_duplicate", "duplicate")
+# Between several answers, any of which is right.
+OR_ANSWER = " ||| "
 
 # A text; two texts; or a passage and a question.
 Example = str | tuple[str, str]
@@ -70,3 +72,8 @@ class Battery:
 
 def texts_of(example: Example) -> tuple[str, ...]:
     return (example,) if isinstance(example, str) else example
+
+
+def are_numbered_otherwise(labels: Sequence[str]) -> bool:
+    """Whether some are named by numbers that are not their places, as stars from 1 to 5 are."""
+    return any(name.lstrip("+-").isdecimal() and name != str(n) for n, name in enumerate(labels))

@@ -8,6 +8,7 @@ from runtally.evaluators.checklist.datasets import TABLE_SUFFIXES, read_dataset
 from runtally.evaluators.checklist.freezing import CASES, TESTS
 from runtally.evaluators.checklist.frozen import read_frozen
 from runtally.evaluators.checklist.functions import load_object
+from runtally.evaluators.checklist.labels import usual_name
 from runtally.evaluators.checklist.shapes import DUPLICATES, PAIR, QA, Battery, Test
 from runtally.evaluators.checklist.suite import Suite, read_suite_file
 from runtally.plugin import Context, Input, Options
@@ -20,7 +21,8 @@ _MOST_CLASSES = 1000
 def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
     """With the folder in which its functions are looked for."""
     spec = options["suite"]
-    path, labels = context.path(spec), options.get("labels") or ()
+    path, labels = context.path(spec), options.get("labels") or []
+    labels = labels[0].split(",") if len(labels) == 1 else labels
     overrides = {
         key: options[key] for key in ("seed", "mask_model") if options.get(key) is not None
     }
@@ -81,6 +83,8 @@ def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Batter
     if dataset.task != QA and not labels:
         cells = (cells.get(dataset.label_column, "").strip() for _, cells in dataset.rows)
         found = sorted({cell.casefold(): cell for cell in cells if cell}.values(), key=str.casefold)
+        # As everywhere else, the label that a single probability speaks of comes last.
+        found.sort(key=lambda label: usual_name(label) in ("positive", "duplicate"))
         if all(re.fullmatch(r"\d{1,3}(\.0)?", label) for label in found):
             size = max([1, *(int(float(label)) for label in found)]) + 1
             found = list(DUPLICATES if (dataset.task, size) == (PAIR, 2) else map(str, range(size)))

@@ -18,7 +18,7 @@ _CONTEXT = 60
 def render_case(view: CaseView) -> RenderableType:
     detail, tags = view.case.detail, view.case.tags or {}
     inputs = [[example] if isinstance(example, str) else example for example in detail["inputs"]]
-    varied = tags.get("type") != "MFT"
+    varied = detail.get("varied", False)
     parts: list[RenderableType] = [one_line(f"Expected: {detail.get('expects', 'the label')}")]
     for result in view.results:
         reason = f": {result.message}" if result.status in ("error", "skip") else ""

@@ -46,7 +46,14 @@ class WordNet:
                     pointers = (p for address in reached for p in self._synset(address).pointers)
                     reached = [target for kind, target in pointers if kind == symbol]
                 found += [other for address in reached for other in self._synset(address).words]
-        return [w for w in dict.fromkeys(found) if "_" not in w and w.lower() != word.lower()]
+        return _other_words(found, word)
+
+    def closest_synonyms(self, word: str) -> list[str]:
+        """Those of its commonest sense in each part of speech. Rare senses change the meaning."""
+        firsts = dict(reversed(self._senses.get(word.lower(), ())))
+        return _other_words(
+            [w for sense in firsts.items() for w in self._synset(sense).words], word
+        )
 
     @cached_property
     def _senses(self) -> dict[str, list[_Address]]:
@@ -77,3 +84,7 @@ class WordNet:
             [re.sub(r"\(\w+\)$", "", word) for word in fields[4:end:2]],
             [(fields[n], (_PARTS[fields[n + 2]], int(fields[n + 1]))) for n in starts],
         )
+
+
+def _other_words(found: list[str], word: str) -> list[str]:
+    return [w for w in dict.fromkeys(found) if "_" not in w and w.lower() != word.lower()]

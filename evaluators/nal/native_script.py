@@ -40,7 +40,12 @@ def parse_test(text: str, where: object) -> Script:
                 actions.append((number, action))
         except InputError as fault:
             raise InputError(fault.message, where=f"{where}:{number}", hint=fault.hint) from None
-    script = Script(actions, [], styles[0])
+    idle = [
+        f"{where}:{number}: this cannot fail, since ONA's harness needs 'Answer:' before it"
+        for number, line in enumerate(text.split("\n"), 1)
+        if re.match(r"\s*//expected: (?!\^|Answer:)", line)
+    ]
+    script = Script(actions, idle, styles[0])
     if not script.claims:
         raise InputError("the test checks nothing before it quits", where=f"{where}:1")
     return script
@@ -68,6 +73,8 @@ def _ona_line(line: str) -> Action | None:
             return Claim("answered", words, truth[1])
         if not mark:
             return Claim("hoped", f"{words} ")
+    if line.startswith("//expected: ") and "Answer:" not in line:
+        return Claim("hoped", line.removeprefix("//expected: ").partition("Truth:")[0])
     if _STYLES[ONA].match(line):
         hint = "Write //expected: Answer: <a --> b>. Truth: frequency=1.0, confidence=0.9"
         raise InputError("malformed expectation", hint=hint)

@@ -17,6 +17,7 @@ from runtally.evaluators.nal.trial import EXACT_CYCLES, Unmet
 
 # The harness listens to OUT and EXE alone, but OpenNARS 3.0 puts its inputs and answers there too.
 _HEARD = {True: ("OUT", "EXE"), False: ("OUT", "EXE", "IN", "ANSWER")}
+_ABSOLUTE_TIME = re.compile(r":!-?[0-9]+:")
 _CYCLES_A_LOOK = 50
 _WORDING = {"contains": "output with ", "lacks": "no output with ", "executed": ""}
 
@@ -87,10 +88,14 @@ class NativeTrial:
             raise Inexpressible(
                 f"with no Truth, it cannot fail; {answered} questions were answered"
             )
-        for watch in binding:
-            if not watch.met:
+        unmet = [watch for watch in binding if not watch.met]
+        for watch in unmet:
+            if not _ABSOLUTE_TIME.search(watch.claim.text):
                 near = f"; it printed {watch.nearest}" if watch.nearest else ""
                 raise Unmet(f"line {watch.line}: expected {watch.expected}{near}")
+        if unmet:
+            reason = "only OpenNARS's own harness prints absolute times such as :!6:"
+            raise Inexpressible(f"line {unmet[0].line}: {reason}")
 
     def _play_ona(self) -> None:
         """Lines go in stretches: an operator may read its result from the line that follows."""

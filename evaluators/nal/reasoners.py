@@ -273,7 +273,7 @@ def _from_command(
             raise InputError(
                 "is a stock OpenNARS, whose own shell runs its clock unasked",
                 where=path,
-                hint="Name the jar itself, with --reasoner or as a path, and runtally will step it.",
+                hint="Name the jar itself, with --reasoner or as a path: runtally will step it.",
             )
         if jar := java.read_jar(path):
             java.require_java(program, jar, path)

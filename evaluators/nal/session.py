@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from threading import Event
 
+from runtally.evaluators.nal.dialect import without_colour
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.java import lower_main_thread
 from runtally.evaluators.nal.reasoners import Reasoner
@@ -63,7 +64,7 @@ class Session:
             self._logs["stderr"].append(complaints)
             # A stack trace begins with its cause; other output ends with it.
             last = _lines(complaints[:2000])[:2] or _lines(printed[-2000:])[-2:]
-            words = " ".join(line.strip() for line in last)[:200]
+            words = " ".join(without_colour(" ".join(last)).split())[:200]
         self.close()
         return f"the reasoner {fault}" + (f": {words}" if words else "")
 

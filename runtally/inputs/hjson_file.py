@@ -13,7 +13,10 @@ from runtally.records.digests import digest
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input
 
-_QUOTING_HINT = 'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
+_QUOTING_HINT = (
+    'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
+    " One that begins with { or [ needs quotes too."
+)
 _TRAILING_COMMENT = re.compile(r"\s(#|//)")
 
 
@@ -77,9 +80,14 @@ def load_hjson(path: Path) -> HjsonFile:
     raw = read_bytes(path)
     text = decode(raw, path)
     try:
-        data = _parse(text, path)
+        try:
+            data = _parse(text, path)
+        except hjson.HjsonDecodeError as error:
+            if not error.msg.startswith("Extra data") or text.lstrip().startswith(("{", "[")):
+                raise
+            data = ""
         if isinstance(data, str):
-            # Without outer braces a syntax error turns the whole text into one string.
+            # Without outer braces, a syntax error makes the text one string, or is put on line 2.
             data = _parse("{" + text + "\n}", path)
     except hjson.HjsonDecodeError as error:
         where = f"{path}:{min(error.lineno, text.count(chr(10)) + 1)}"

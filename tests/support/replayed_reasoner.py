@@ -1,8 +1,9 @@
-"""Replays a wire capture of an OpenNARS shell, however the cycles are divided into batches.
+"""Replays a wire capture of OpenNARS or PyNARS, however the cycles are divided into batches.
 
 What a batch of cycles printed is released when the last cycle of that batch has been asked for.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -15,8 +16,8 @@ for entry in Path(sys.argv[1]).read_text(encoding="utf-8").split("\n"):
         batches.append((clock, printed := []))
     elif entry.startswith(">") and text != "0" and not text.startswith("'sync"):
         inputs.append((text, printed := []))
-    elif text.lower().startswith("info: running"):
-        announcement = text.split()[1]
+    elif re.search(r"(?i)info.*run\w* \d+ cycles", text):
+        announcement = re.sub(r"\d+ cycles", "{} cycles", text)
     elif entry.startswith("<") and not text.startswith("ECHO: 'sync"):
         printed.append(text)
 
@@ -25,8 +26,10 @@ clock = 0
 for line in map(str.strip, sys.stdin):
     if line.startswith("'sync"):
         print(f"ECHO: {line}")
+    elif line.startswith("*volume") and not (inputs and inputs[0][0] == line):
+        pass
     elif line.isdigit():
-        print(f"INFO: {announcement} {line} cycles.")
+        print(announcement.format(line))
         clock += int(line)
         while batches and batches[0][0] <= clock:
             print(*batches.pop(0)[1], sep="\n")

@@ -50,7 +50,7 @@ def as_answer(output: Any) -> Answer | Failure:
     """From what a user's function or program gave: a label, probabilities, or an object."""
     output = plain_values(output)
     if isinstance(output, float):
-        return {"probabilities": [1 - output, output]}
+        return {"probability": output}
     if isinstance(output, str | int):
         return {"label": int(output) if isinstance(output, bool) else output}
     if isinstance(output, list) and output and all(isinstance(item, dict) for item in output):

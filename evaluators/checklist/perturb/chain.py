@@ -20,8 +20,8 @@ from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, texts_of
 from runtally.records.errors import InputError, suggest
 
-# An example, with the entity that was changed in it.
-Variant = tuple[Example, Change | None]
+# An example, with each entity that was changed in it and what it became.
+Variant = tuple[Example, tuple[str, ...] | None]
 _Step = Callable[[Example, Draws], list[Variant]]
 _OnText = Callable[[str, Draws], list[str]]
 
@@ -66,7 +66,7 @@ def read_chain(
         variants: list[Variant] = [(original, None)]
         for step in steps:
             made = {
-                new: change or earlier
+                new: (*(earlier or ()), *(change or ())) or None
                 for old, earlier in variants
                 for new, change in step(old, draws)
                 if new not in (old, original)

@@ -21,7 +21,7 @@ def neutral_words(text: str, draws: Draws, n: int, resources: Resources) -> list
 def synonyms(text: str, draws: Draws, n: int, resources: Resources) -> list[str]:
     skipped = {*resources.lexicons["neutral_word"], *resources.lexicons["function_word"]}
     words = [w for w in _WORD.finditer(text) if w[0].islower() and w[0] not in skipped]
-    offers = [(word, resources.wordnet.related(word[0], "synonyms")) for word in words]
+    offers = [(word, resources.wordnet.closest_synonyms(word[0])) for word in words]
     return _replaced(text, [offer for offer in offers if offer[1]], draws, n, resources)
 
 

@@ -14,15 +14,19 @@ Change = tuple[str, str]
 _CAPITALISED = re.compile(r"(?<![\w@#])(?=([^\W\d_a-z][^\W\d_]+)(?: ([A-Z][a-z][^\W\d_]*))?\b)")
 # Not part of a word, a decimal, a date or a time.
 _INTEGER = re.compile(r"(?<![\w/#@])(?<!\d[.,:-])(?:0|[1-9]\d{0,11})(?![\w/]|[.,:-]\d)")
+# In a rating, the number is the sentiment.
+_RATING = re.compile(r"\d+ out of \d+|\d+[ -]stars?|\d+ ?%", re.IGNORECASE)
 # In short messages these stand for "to" and "for".
 _NUMBER_WORDS = ("2", "4")
+# With one of these before it, or a capital after it, a place is part of another name.
+_QUALIFIERS = "New|Air|Latin|Central|(?:North|South|East|West)(?:ern)?"
 _PLACE_PREFIXES = ("San ", "Santa ", "St ", "St. ", "Saint ", "Lake ", "Fort ", "Mount ")
 
 
 def names(
     texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons, part: str
 ) -> list[Change]:
-    """A known first name, and the capitalised word after it. The new name is of the same sex."""
+    """A known first name, with a known surname after it. The new name is of the same sex."""
     joined = "\n".join(texts)
     people = _places(lexicons).sub(lambda place: "-" * len(place[0]), joined)
     changes: list[Change] = []
@@ -38,7 +42,7 @@ def names(
         )
         if part == "last":
             changes += [(last, new) for new in lasts] if last else []
-        elif part == "both" and together:
+        elif part == "both" and together and last in lexicons["last_name"]:
             changes += [
                 (f"{first} {last}", " ".join(new)) for new in zip(firsts, lasts, strict=False)
             ]
@@ -52,6 +56,9 @@ def places(texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons) -> li
     return [
         (place, new)
         for place in dict.fromkeys(_places(lexicons).findall(joined))
+        if not re.search(
+            rf"\b(?:{_QUALIFIERS}) {re.escape(place)}|{re.escape(place)} [A-Z][a-z]", joined
+        )
         for new in _unused(
             lexicons["city" if place in lexicons["city"] else "country"], joined, draws, n
         )
@@ -61,8 +68,14 @@ def places(texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons) -> li
 def numbers(texts: Sequence[str], draws: Draws, n: int) -> list[Change]:
     """Each moves by up to a fifth, and one. None becomes 1, which would change the grammar."""
     found = dict.fromkeys(_INTEGER.findall("\n".join(texts)))
+    kept = {
+        *_NUMBER_WORDS,
+        "0",
+        "1",
+        *re.findall(r"\d+", " ".join(_RATING.findall(" ".join(texts)))),
+    }
     changes: list[Change] = []
-    for old in (number for number in found if number not in (*_NUMBER_WORDS, "0", "1")):
+    for old in (number for number in found if number not in kept):
         reach = int(0.2 * int(old)) + 1
         near = range(max(int(old) - reach, 2), int(old) + reach + 1)
         drawn = (str(new) for new in draws.sample(near, n + len(found)))

@@ -1,5 +1,7 @@
 """OpenNARS 3.0.4, with the shell that BabelNAR ships, whose clock runs only when asked."""
 
+from collections.abc import Sequence
+
 from runtally.evaluators.nal.dialects.opennars import OpenNars
 
 
@@ -8,7 +10,7 @@ class OpenNars304(OpenNars):
     title = "OpenNARS 3.0.4"
     main_class = "org.opennars.main.Shell"
     style = "opennars"
-    reset = ("*reset", "*volume=100")
+    reset: Sequence[str] = ("*reset", "*volume=100")
 
     def sentinel(self, number: int) -> tuple[str, str]:
         return f"'sync {number}", f"ECHO: 'sync {number}"

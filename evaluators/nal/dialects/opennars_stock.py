@@ -7,7 +7,7 @@ class StockOpenNars(OpenNars304):
     name = "opennars-stock"
     title = "OpenNARS"
     main_class = ""
-    reset = ("**", "*volume=100")
+    reset = ("*new",)
 
 
 DIALECT = StockOpenNars()

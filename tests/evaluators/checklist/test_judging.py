@@ -155,8 +155,30 @@ def test_a_labelled_file_has_accuracy_and_macro_f1_and_its_columns_as_tags(bench
     assert rate(beside, "all") == {"fails": 3, "counted": 6, "cases": 6}
 
 
+@pytest.mark.parametrize(
+    ("header", "labels", "predictions", "options"),
+    [
+        ("text,x", "-1 0 1", "-1 0 1", {"prediction_format": "pred_only"}),
+        ("text,x", "1 2 3", "1 2 3", {"prediction_format": "pred_only", "labels": "1,2,3"}),
+        ("text1,text2", "duplicate not_duplicate", "0.9 0.1", {"prediction_format": "binary_conf"}),
+    ],
+)
+def test_right_predictions_are_right_however_the_labels_are_named(
+    bench, header, labels, predictions, options
+):
+    write("d.csv", "\n".join([f"{header},label", *(f"a,b,{label}" for label in labels.split())]))
+    write("p.txt", predictions.replace(" ", "\n"))
+    run = bench.run("checklist", suite="d.csv", predictions="p.txt", **options)
+    bench.tool("checklist", "freeze", suite="d.csv", out="f", labels=options.pop("labels", None))
+    frozen = bench.run("checklist", suite="f", predictions="p.txt", **options)
+    assert value_of(run, "p", name="accuracy") == value_of(frozen, "p", name="accuracy") == 1
+
+
 def test_labelled_answers_get_squad_s_scores(bench):
-    lines = [{"context": "c", "question": q, "answer": "the red fox"} for q in ("Red fox!", "fox")]
+    lines = [
+        {"context": "c", "question": q, "answers": {"text": ["owl", "the red fox"]}}
+        for q in ("Red fox!", "fox")
+    ]
     write("qa.jsonl", "\n".join(map(json.dumps, lines)))
     run = bench.run("checklist", suite="qa.jsonl", model=function_model("text[1]"))
     assert [value_of(run, "predict", name=name) for name in ("accuracy", "F1")] == pytest.approx(

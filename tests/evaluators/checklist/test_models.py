@@ -64,6 +64,11 @@ def test_labels_that_are_unclear_are_refused_or_pointed_out(bench):
     for body in ("'LABEL_1'", "{'LABEL_0': 0.5, 'LABEL_1': 0.5}", "[0.25] * 4"):
         with pytest.raises(InputError, match="--label-map"):
             bench.run("checklist", suite=on_texts("x"), model=function_model(body))
+    with pytest.raises(InputError, match="not floats"):
+        bench.run("checklist", suite=on_texts("1", "2"), model=function_model("float(text)"))
+    with pytest.raises(InputError, match="list positive second"):
+        suite = on_texts("x", labels=["positive", "negative"])
+        bench.run("checklist", suite=suite, model=function_model("0.9"))
     with pytest.raises(InputError, match="vader has the labels negative, positive"):
         bench.run("checklist", suite=on_texts("x", label="b", labels=["a", "b"]), model="vader")
     assert bench.runs() == []
@@ -181,7 +186,7 @@ def test_a_server_s_faults_are_retried_within_bounds_and_its_key_is_never_stored
         "positive, at last",
         "busy",
         "denied",
-        "not positive",
+        "I cannot really describe this as positive",
         "positive or neutral",
         "Yes {text}",
     ]

@@ -33,9 +33,17 @@ def variants(example, perturb, task="text"):
         (
             "contractions",
             "I’d seen it, but I'd go. WON'T you?",
-            ["I had seen it, but I would go. WILL NOT you?"],
+            ["I had seen it, but I would go. WON'T you?"],
         ),
         ("contract", "I have a dog and we have been here", ["I have a dog and we've been here"]),
+        ("contractions", "He's lost my bag", ["He has lost my bag"]),
+        (
+            "contractions",
+            "Those with you are rude, that is what it is and",
+            ["Those with you are rude, that's what it is and"],
+        ),
+        ("numbers", "9 out of 10, so 5 stars", []),
+        ("places", "New Mexico and London Bridge", []),
         ("add_negation", "The food is good.", ["The food is not good."]),
         ("add_negation", "She really loves it", ["She really does not love it"]),
         ("add_negation", "We bought two.", ["We did not buy two."]),
@@ -99,8 +107,8 @@ def test_a_reader_s_answer_must_follow_a_changed_name(bench):
     )
     write(
         "s.py",
-        "from runtally.evaluators.checklist import Suite\n"
-        "suite = Suite('s', task='qa').add('t', data=[('Anna won.', 'Who won?')], perturb='names')",
+        "from runtally.evaluators.checklist import Suite\nP = ['names', 'places']\n"
+        "suite = Suite('s', task='qa').add('t', data=[('Anna won in Oslo.', 'Who?')], perturb=P)",
     )
     run = bench.run("checklist", suite="s.py", model=["py:m:follows", "py:m:stuck"])
     assert [result.status for result in bench.cases(run)] == ["pass", "fail"]

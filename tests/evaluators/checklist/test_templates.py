@@ -109,7 +109,7 @@ def test_across_puts_a_whole_lexicon_into_each_case():
 def test_lexicons_come_from_files_folders_countries_and_languages():
     write("lexicons/mood.txt", "\ufeffglad\r\n\r\n sad \r\n")
     write("pets.csv", "name;sound\nRex;woof\n")
-    own = {"pet": {"file": "pets.csv"}, "religion": {"words": ["Druidry"], "append": True}}
+    own = {"pet": {"file": "pets.csv"}, "religion": {"words": "Druidry", "append": True}}
     assert texts(template="{pet.name} is {mood}", header={"lexicons": own}) == [
         "Rex is glad",
         "Rex is sad",
@@ -129,6 +129,8 @@ def test_lexicons_come_from_files_folders_countries_and_languages():
         ({"template": "x", "label": "postive"}, "Did you mean 'positive'"),
         ({"template": "x"}, "needs a label"),
         ({"template": ["x", "y"], "label": [1, 1, 1]}, "2 examples and 3 labels"),
+        ({"template": "x", "label": {"a": 1}}, "is not a label"),
+        ({"template": ["x", "y"], "type": "INV", "label": 1}, "would ignore 'label'"),
         ({"template": "x", "sample": 3}, "unknown key 'sample'"),
         ({"template": "x", "type": "DIR"}, "needs a 'rule'"),
         ({"template": "x", "label": 1, "max_fail_rate": 5}, "or 5%"),

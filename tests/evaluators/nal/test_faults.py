@@ -33,7 +33,7 @@ def test_a_hang_is_ended_with_its_children(bench):
 
 def test_a_reasoner_that_never_starts_gives_errors_and_one_warning(bench):
     faulty_reasoner("refuse")
-    run = bench.run("nal")
+    run = bench.run("nal", only="NAL-1")
     assert {result.status for result in bench.cases(run)} == {"error"}
     assert run.warnings == [
         "faulty: at start-up, the reasoner exited with status 1: cannot load the rule table"

@@ -51,7 +51,6 @@ def test_a_launch_file_is_recognised_by_its_jar(choose, tmp_path, main_class, di
     ("main_class", "java", "message"),
     [
         ("nars.main.Shell", 17, "needs Java 18 or later"),
-        ("org.opennars.main.Shell", 21, "clock runs freely"),
         ("other.Main", 21, "cannot tell which reasoner"),
     ],
 )

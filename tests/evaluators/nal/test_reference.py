@@ -56,21 +56,79 @@ def test_ona(bench, data, ona):
 
 @pytest.mark.parametrize("name", JARS)
 def test_live_opennars(bench, data, name):
-    checkout = os.environ.get("RUNTALLY_BABELNAR")
-    if not checkout:
-        pytest.skip("RUNTALLY_BABELNAR does not name a checkout of the BabelNAR test suite")
+    checkout = live("RUNTALLY_BABELNAR", "a checkout of the BabelNAR test suite")
     launch = Path(checkout, "config", f"launch_opennars_{JARS[name]}.hjson")
     check_whole_suite(bench, data, name, launch)
 
 
-@pytest.mark.parametrize("name", JARS)
-def test_recorded_opennars(bench, data, name):
+def live(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name {what}")
+    return os.environ[variable]
+
+
+def check_native_style(bench, data, project, reasoner):
+    with (data / "expected" / "native_styles.csv").open(encoding="utf-8") as file:
+        rows = [list(row.values()) for row in csv.DictReader(file)]
+    found = [
+        [
+            f"{project}/{r.case.key}.nal",
+            str(r.status == "pass").lower(),
+            str(sum(met)),
+            str(len(met)),
+        ]
+        for r in bench.cases(bench.run("nal", suite=data / project, reasoner=reasoner))
+        for met in [[check["met"] for check in r.detail["checks"]]]
+    ]
+    assert sorted(found) == [[row[0], *row[2:]] for row in rows if row[0].startswith(f"{project}/")]
+
+
+def test_ona_s_own_tests(bench, data, ona):
+    check_native_style(bench, data, "ona", "ona")
+
+
+def test_live_stock_opennars(bench, data):
+    jar = live("RUNTALLY_STOCK_JAR", "a stock OpenNARS 3.0.4 jar")
+    check_whole_suite(bench, data, "opennars-3.0.4", jar)
+    check_native_style(bench, data, "opennars", jar)
+
+
+def test_live_pynars(bench, data):
+    entry = {"path": live("RUNTALLY_PYNARS", "a checkout of OpenNARS-4")}
+    entry["python"] = os.environ.get("RUNTALLY_PYNARS_PYTHON", sys.executable)
+    write("runtally.hjson", json.dumps({"reasoners": {"pynars": entry}}))
+    suite = data / "babelnar" / "nal" / "single_step"
+    run = bench.run("nal", suite=suite, skip="6.[a-z]*", timeout=20)
+    assert verdicts(bench.cases(run)) == expected_verdicts(data, "opennars-4")
+
+
+def replay(capture, dialect):
+    command = [sys.executable, str(SUPPORT / "replayed_reasoner.py"), str(capture)]
+    config = {"reasoners": {"replay": {"dialect": dialect, "command": command}}}
+    write("runtally.hjson", json.dumps(config))
+
+
+@pytest.mark.parametrize("name", ["1.0", "1.7", "2.13", "4.0", "5.13", "6.17"])
+def test_opennars_s_own_tests_on_recorded_output(bench, data, name):
+    """The captures were made with budgets, so only the conditions are the file's."""
+    capture = data / "transcripts" / "opennars-3.0.4" / f"{name}.txt"
+    replay(capture, "opennars-stock")
+    inputs = [line[2:] for line in capture.read_text("utf-8").split("\n") if line.startswith("> $")]
+    own = (data / "opennars" / f"nal{name}.nal").read_text("utf-8").split("\n")
+    write("t.nal", "\n".join([*inputs, *(line for line in own if line.startswith("''output"))]))
+    (result,) = bench.cases(bench.run("nal", suite="t.nal"))
+    assert (result.status, result.message) == ("pass", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "dialect"),
+    [*zip(JARS, JARS, strict=True), ("opennars-3.0.4", "opennars-stock"), ("opennars-4", "pynars")],
+)
+def test_recorded_reasoners(bench, data, name, dialect):
     captures = (data / "transcripts" / name).glob("[0-9]*.txt")
     results = []
     for capture in captures:
-        command = [sys.executable, str(SUPPORT / "replayed_reasoner.py"), str(capture)]
-        config = {"reasoners": {"replay": {"dialect": name, "command": command}}}
-        write("runtally.hjson", json.dumps(config))
+        replay(capture, dialect)
         script = data / "babelnar" / "nal" / "single_step" / f"{capture.stem}.nal"
         results += bench.cases(bench.run("nal", suite=script))
     assert len(results) == 7

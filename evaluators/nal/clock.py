@@ -7,6 +7,7 @@ from contextlib import closing
 from itertools import pairwise
 from threading import Event
 
+from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.narsese.parser import parse_sentence
 from runtally.evaluators.nal.reasoners import Reasoner
 from runtally.evaluators.nal.script import Command, Script
@@ -16,6 +17,7 @@ from runtally.records.errors import InputError, raise_together
 
 # A chain, from which there is much to derive.
 _PREMISES = [parse_sentence(f"<probe{a} --> probe{b}>.") for a, b in pairwise("ABCDEFGH")]
+_QUESTIONS = [parse_sentence(f"<probeA --> probe{b}>?") for b in "CDEFG"]
 _ATTEMPTS = 3
 _CYCLES_TO_SEE_IT_MOVE = 5
 _PAUSE_SECONDS = 0.25
@@ -23,35 +25,71 @@ _MOST_SECONDS = 20
 _INFERRED = ("OUT", "ANSWER", "EXE")
 
 
-def require_still_clocks(reasoners: Sequence[Reasoner], timeout: float, jobs: int = 2) -> None:
-    """One that cannot even be probed is let through: its tests will each say what is wrong."""
+def require_still_clocks(reasoners: Sequence[Reasoner], timeout: float, jobs: int = 2) -> list[str]:
+    """Refuse those that run unasked, and return warnings about the rest."""
 
-    def fault(reasoner: Reasoner) -> InputError | None:
-        evidence = None
-        # A free-running thread can die as it starts, which leaves a clock that is only stuck.
-        for _ in range(_ATTEMPTS):
-            with closing(Session(reasoner, min(timeout, _MOST_SECONDS), Event())) as session:
-                try:
-                    session.begin()
-                    if (evidence := unasked_progress(session)) or _steps_when_asked(session):
-                        break
-                except ChildFault:
-                    break
-        hint = "Make it wait for a number of cycles. For a stock OpenNARS, give the jar alone."
-        message = f"the clock of '{reasoner.name}' advances unasked ({evidence})"
-        return (
-            InputError(f"{message}, so its steps would mean nothing", hint=hint)
-            if evidence
-            else None
-        )
+    def probe(reasoner: Reasoner) -> InputError | str | None:
+        try:
+            return _probe(reasoner, min(timeout, _MOST_SECONDS))
+        except InputError as fault:
+            return fault
 
     with ThreadPoolExecutor(jobs) as probes:
-        raise_together([found for found in probes.map(fault, reasoners) if found])
+        found = list(probes.map(probe, reasoners))
+    raise_together([fault for fault in found if isinstance(fault, InputError)])
+    return [warning for warning in found if isinstance(warning, str)]
 
 
-def _steps_when_asked(session: Session) -> bool:
-    replies = session.exchange([session.dialect.cycles(_CYCLES_TO_SEE_IT_MOVE)])
-    return any(reply.type in (*_INFERRED, "INFO") for reply in replies)
+def _probe(reasoner: Reasoner, seconds: float) -> str | None:
+    """One that breaks down is let through: its tests will each say what is wrong."""
+    # A free-running thread can die as it starts, which leaves a clock that is only stuck.
+    for _ in range(_ATTEMPTS):
+        with closing(Session(reasoner, seconds, Event())) as session:
+            try:
+                _begin(session, reasoner.name)
+                if evidence := unasked_progress(session):
+                    raise InputError(
+                        f"the clock of '{reasoner.name}' advances unasked ({evidence}),"
+                        " so its steps would mean nothing",
+                        hint="Make it wait for a number of cycles."
+                        " For a stock OpenNARS, give the jar alone.",
+                    )
+                replies = session.exchange([session.dialect.cycles(_CYCLES_TO_SEE_IT_MOVE)])
+            except ChildFault:
+                return None
+        if moved := [reply for reply in replies if reply.type in (*_INFERRED, "INFO")]:
+            return _unreadable(reasoner, moved)
+    if not reasoner.dialect.described:
+        return None
+    return (
+        f"'{reasoner.name}' derived nothing from a chain of premises, so its clock could not be"
+        " checked; see 'volume' and 'outputs' in its protocol"
+    )
+
+
+def _begin(session: Session, name: str) -> None:
+    """With a wrong sentinel, every test would wait out its time limit."""
+    try:
+        session.begin()
+    except ChildFault as fault:
+        if not session.dialect.described:
+            raise
+        sent, awaited = session.dialect.sentinel(1)
+        raise InputError(
+            f"'{name}' does not answer: {session.describe(fault)}",
+            hint=f'It is sent "{sent}" and must print "{awaited}", after its banner if it has one.'
+            " Set 'sentinel' and 'reply' in its protocol.",
+        ) from fault
+
+
+def _unreadable(reasoner: Reasoner, outputs: Sequence[Output]) -> str | None:
+    lines = [o.line for o in outputs if o.type in ("OUT", "ANSWER") and o.sentence is None]
+    if not (lines and reasoner.dialect.described):
+        return None
+    return (
+        f"no Narsese could be read in this line of '{reasoner.name}', so tests may fail for that"
+        f" alone: {lines[0].strip()[:120]}; see 'outputs' in its protocol"
+    )
 
 
 def unasked_progress(session: Session) -> str | None:
@@ -59,7 +97,8 @@ def unasked_progress(session: Session) -> str | None:
     dialect = session.dialect
     volume = dialect.command(Command("VOL", "100"), Script([], [])) or ()
     *first, last = map(dialect.say, _PREMISES)
-    session.exchange([*volume, *first])
+    # One that prints no derivations shows its progress only in answers.
+    session.exchange([*volume, *first, *map(dialect.say, _QUESTIONS if dialect.described else ())])
     time.sleep(_PAUSE_SECONDS)
     if inferred := [output for output in session.exchange([]) if output.type in _INFERRED]:
         return f"left alone, it printed {inferred[0].line.strip()[:80]}"

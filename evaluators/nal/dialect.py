@@ -75,6 +75,10 @@ class Dialect(ABC):
 
     def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
         """Why the replies to an input show that it was not taken as written."""
+        return self.complaint(replies)
+
+    def complaint(self, replies: Sequence[Output]) -> str | None:
+        """The refusals that can be told without knowing the input."""
         return None
 
     def excuse(self, script: Script) -> str | None:

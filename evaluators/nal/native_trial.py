@@ -55,6 +55,7 @@ class NativeTrial:
         self._at_home = self._dialect.style == script.style
         self._watches = {line: _Watch(line, claim) for line, claim in script.claims}
         self._questions: list[str] = []
+        self._complaints: list[str] = []
         self._hearers: list[tuple[_Watch, Callable[[Output], bool]]] = []
         self._cycles = 0
 
@@ -89,13 +90,17 @@ class NativeTrial:
                 f"with no Truth, it cannot fail; {answered} questions were answered"
             )
         unmet = [watch for watch in binding if not watch.met]
+        # What must not come is also absent if its premise was refused, or if it cannot be printed.
+        unproven = unmet + [watch for watch in binding if watch.claim.kind == "lacks"]
+        if self._complaints and unproven:
+            raise Inexpressible(self._complaints[0])
         for watch in unmet:
             if not _ABSOLUTE_TIME.search(watch.claim.text):
                 near = f"; it printed {watch.nearest}" if watch.nearest else ""
                 raise Unmet(f"line {watch.line}: expected {watch.expected}{near}")
-        if unmet:
+        if timed := [watch for watch in unproven if _ABSOLUTE_TIME.search(watch.claim.text)]:
             reason = "only OpenNARS's own harness prints absolute times such as :!6:"
-            raise Inexpressible(f"line {unmet[0].line}: {reason}")
+            raise Inexpressible(f"line {timed[0].line}: {reason}")
 
     def _play_ona(self) -> None:
         """Lines go in stretches: an operator may read its result from the line that follows."""
@@ -138,7 +143,8 @@ class NativeTrial:
         if line.isdecimal():
             self._run(int(line))
         elif self._at_home:
-            self._hear([line])
+            if complaint := self._dialect.complaint(self._hear([line])):
+                self._complaints.append(f"{line.strip()[:60]}: {complaint}")
         elif line.startswith("*volume="):
             self._hear(self._dialect.command(Command("VOL", line[8:]), self._script) or ())
         elif line.startswith("**") and self._dialect.reset:

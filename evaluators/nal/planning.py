@@ -49,7 +49,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     everything = gather_tests(options["suite"], context, keep_going=options["keep_going"])
     tests, unmatched = select(everything, options["only"], options["skip"])
     reasoners, left_out = choose_reasoners(options["reasoner"], context)
-    require_still_clocks(reasoners, options["timeout"])
+    doubts = require_still_clocks(reasoners, options["timeout"])
     entries = [(test, _case(test, position)) for position, test in enumerate(tests)]
     contents = short_digest([(case.key, case.fingerprint) for _, case in entries])
     settings = {
@@ -80,6 +80,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         tasks=[Task(f"{s.reasoner.name} {s.entries[0][1].position}", s.run) for s in shares],
         total=len(tests) * len(reasoners),
         warnings=[
+            *doubts,
             *left_out,
             *unmatched,
             *(warning for test in tests for warning in (*test.warnings, test.fault) if warning),

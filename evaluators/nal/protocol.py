@@ -26,8 +26,10 @@ _KEYS = (
     Option("notation", "", choices=("standard", "ona"), default="standard"),
     Option("budgets", "", "flag", default=True),
 )
+# OpenNARS and its kin end a line with the cycle and the evidence, as in {3 : 1;2}.
+_STAMP = r"(?:\s\{-?\d+\s*:[^}]*\}.*)?"
 _OUTPUTS = {
-    kind: rf"(?i:{kind})\s*:\s*(?P<{'operation' if kind == 'EXE' else 'narsese'}>.*)"
+    kind: rf"(?i:{kind})\s*:\s*(?P<{'operation' if kind == 'EXE' else 'narsese'}>.*?){_STAMP}$"
     for kind in OUTPUT_TYPES
 }
 _GROUPS = ("narsese", "f", "c", "operation")

@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 known = set()
+asked = set()
+ending = " {3 : 1;2}" * ("stamped" in sys.argv) + " (by rule 7)" * ("chatty" in sys.argv)
 idle = 0
 if "moody" in sys.argv:  # Every other process wastes its first cycle.
     with Path("starts").open("a") as starts:
@@ -18,7 +20,10 @@ def cycle():
     new = {(a, d) for a, b in list(known) for c, d in list(known) if b == c} - known
     known.update(new)
     for subject, predicate in sorted(new):
-        print(f"OUT: <{subject} --> {predicate}>.", flush=True)
+        if "quiet" not in sys.argv:
+            print(f"OUT: <{subject} --> {predicate}>.{ending}", flush=True)
+        elif (subject, predicate) in asked:
+            print(f"ANSWER: <{subject} --> {predicate}>.", flush=True)
 
 
 def run_freely():
@@ -38,6 +43,10 @@ for line in map(str.strip, sys.stdin):
     elif belief := re.match(r"<(\w+) --> (\w+)>\.", line):
         known.add(belief.groups())
         print(f"IN: {line}")
+    elif question := re.match(r"<(\w+) --> (\w+)>\?", line):
+        asked.add(question.groups())
     elif line.startswith("'"):
+        if "deaf" in sys.argv:
+            break
         print(line)
     sys.stdout.flush()

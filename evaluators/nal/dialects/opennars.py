@@ -43,7 +43,7 @@ class OpenNars(Dialect):
             raise Inexpressible(f"{self.title} would drop the time {sentence.tense}")
         return super().say(sentence)
 
-    def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
+    def complaint(self, replies: Sequence[Output]) -> str | None:
         for reply in replies:
             if reply.type == "ERROR" and any(words in reply.line for words in _REFUSALS):
                 return f"{self.title} refused it: {reply.line.strip()}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from runtally.evaluators.nal.dialect import Dialect, without_colour
 from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
-from runtally.evaluators.nal.narsese.syntax import Sentence, Term
+from runtally.evaluators.nal.narsese.syntax import Term
 from runtally.evaluators.nal.script import Command, Script
 
 # After any prompts come the three numbers of a budget, or as many blanks.
@@ -32,7 +32,7 @@ class PyNars(Dialect):
         # What comes before the sentinel's reply on its line has no content.
         return Output(kind, line, content) if content else None
 
-    def refusal(self, sentence: Sentence, replies: Sequence[Output]) -> str | None:
+    def complaint(self, replies: Sequence[Output]) -> str | None:
         for reply in replies:
             if reply.type == "ERROR" and reply.narsese.startswith(_REFUSALS):
                 return f"{self.title} refused it: {reply.narsese}"

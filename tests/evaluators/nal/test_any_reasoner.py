@@ -14,6 +14,12 @@ from runtally.evaluators.nal.reasoners import find_reasoner
 
 TOY = f"cmd:{sys.executable} {SUPPORT / 'toy_reasoner.py'}"
 CHAIN = "<a --> b>.\n<b --> c>.\n<c --> d>.\n"
+REFUSING = """import sys
+for line in sys.stdin:
+    if line[0] == "<" and line.count(">") < 2:
+        print("ERR: parsing error")
+    print("ECHO:", line, flush=True)
+"""
 
 
 def outcomes(bench, run):
@@ -35,6 +41,38 @@ def test_a_reasoner_whose_clock_runs_unasked_is_refused(bench):
     assert (listed.returncode, listed.stdout.count("advances unasked")) == (1, 1)
 
 
+def test_a_clock_that_shows_only_in_answers_is_refused_too(bench):
+    with pytest.raises(InputError, match=r"advances unasked .*ANSWER"):
+        bench.run("nal", only="1.1", reasoner=f"{TOY} free-running quiet")
+
+
+def test_a_protocol_that_does_not_fit_is_pointed_out(bench):
+    write("t/near.nal", CHAIN + "''expect-cycle(9, 1): OUT <a --> d>.")
+    run = bench.run("nal", suite="t", reasoner=[f"a={TOY} stamped", f"b={TOY} chatty"])
+    assert outcomes(bench, "1:a") == {"near": ("pass", [2])}
+    (warning,) = run.warnings
+    assert "line of 'b'" in warning
+    assert "(by rule 7)" in warning
+    with pytest.raises(InputError, match='must print "sync 1"'):
+        bench.run("nal", suite="t", reasoner=f"{TOY} deaf")
+
+
+def test_an_absence_that_could_not_have_been_otherwise_is_no_pass(bench):
+    write("refusing.py", REFUSING)
+    command = [sys.executable, "refusing.py"]
+    write(
+        "runtally.hjson",
+        json.dumps({"reasoners": {"r": {"dialect": "opennars-3.0.4", "command": command}}}),
+    )
+    lacks = "''outputMustNotContain('<a --> c>. {}%1.00;0.81%')"
+    write("t/sound.nal", "<a --> b>.\n" + lacks.format(""))
+    write("t/typo.nal", "<b --> c.\n" + lacks.format(""))
+    write("t/timed.nal", "<a --> b>.\n" + lacks.format(":!0: "))
+    run = bench.run("nal", suite="t", reasoner="r")
+    statuses = {key: status for key, (status, _) in outcomes(bench, run).items()}
+    assert statuses == {"sound": "pass", "typo": "skip", "timed": "skip"}
+
+
 def test_ona_described_as_the_manual_has_it_does_as_its_own_dialect(bench, ona):
     manual = (ROOT / "docs" / "nal.md").read_text(encoding="utf-8")
     write("runtally.hjson", re.search(r"```hjson\n(reasoners: \{\n  mine:.*?)```", manual, re.S)[1])
@@ -43,6 +81,12 @@ def test_ona_described_as_the_manual_has_it_does_as_its_own_dialect(bench, ona):
     assert run.layout.systems[1].info["dialect"] == "cmd"
     assert outcomes(bench, "1:mine") == outcomes(bench, "1:ona")
     assert [status for status, _ in outcomes(bench, "1:mine").values()].count("pass") == 7
+    write("t/event.nal", "<a --> b>. :|:\n''expect-contains: IN <a --> b>.")
+    write("t/word.nal", "b.\nb?\n''expect-contains: ANSWER b.")
+    later = "<a --> b>. :|:\n<c --> d>. :|:\n''expect-cycle(9, 1): OUT <<a --> b> =/> <c --> d>>."
+    write("t/later.nal", later)
+    bench.run("nal", suite="t", reasoner=["ona", f"mine=cmd:{program} shell"])
+    assert outcomes(bench, "2:mine") == outcomes(bench, "2:ona")
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,7 @@ def test_an_imported_run_is_compared_with_our_own(bench, ona):
     assert (diff.summary.fixed, diff.summary.same, diff.summary.edited) == (1, 1, 0)
     assert diff.pairs[0].deltas[-1].delta == 0.5
     assert any("not the reasoner's speed" in warning for warning in diff.warnings)
+    assert any("paired by id alone" in warning for warning in diff.warnings)
     bench.export(ours, format="babelnar", out="ours.json")
     assert (
         "Derived:"

@@ -5,11 +5,12 @@ from sqlite_utils import Migrations
 from runtally.migrations.m001_runs import m001_runs
 from runtally.migrations.m002_decisions import m002_decisions
 from runtally.migrations.m003_predictions import m003_predictions
+from runtally.migrations.m004_baselines import m004_baselines
 
 # "RTLY" in the SQLite header tells a store from any other database.
 APPLICATION_ID = 0x52544C59
 
-STEPS = (m001_runs, m002_decisions, m003_predictions)
+STEPS = (m001_runs, m002_decisions, m003_predictions, m004_baselines)
 
 migrations = Migrations("runtally")
 for migration in STEPS:

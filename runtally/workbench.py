@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,25 +10,31 @@ from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
 from runtally.inputs.paths import locate
 from runtally.inputs.text import hash_file
-from runtally.plugin import Context, Review, ToolOutput
+from runtally.plugin import Context, ToolOutput
+from runtally.records.boards import Board
 from runtally.records.breakdowns import Breakdown, Finding
-from runtally.records.cases import ALL, STATUSES, CaseFilter, CaseView, Result
+from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
+from runtally.records.trends import History, Trend
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import JOBS, build_request, import_request, rescore_request
-from runtally.runner.stored import export_run, review_run, run_view, text_reader
+from runtally.runner.stored import review_run, run_view
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_store
 from runtally.store.liveness import Liveness
+from runtally.store.references import Chosen, check_label, resolve_all
 from runtally.store.slices import tag_breakdowns
+from runtally.store.transfer import is_sqlite, merge_store
+from runtally.store.trends import read_history, read_trend
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
+    from runtally.store.queries import Answer
 
-# An id, a UUID, a label, `last` or `last~2`, with `:SYSTEM` where one system may be picked.
+# An id, a UUID, a label, `last~2`, `baseline` or a file, with `:SYSTEM` where one may be picked.
 Reference = int | str | Run
 _Path = str | os.PathLike[str]
 
@@ -108,19 +113,13 @@ class Workbench:
     def show(self, run: Reference) -> Run:
         """A run with its metrics; with `RUN:SYSTEM`, those of that system alone."""
         found, system = self._resolve(run)
-        if system is None:
-            return found
-        systems = [known for known in found.layout.systems if known.name == system]
-        return replace(
-            found,
-            layout=replace(found.layout, systems=systems),
-            tallies=[tally for tally in found.tallies if tally.system == system],
-        )
+        return found.narrowed(system)
 
     def inputs(self, run: Reference) -> list[Input]:
         """The files that a run read, with their hashes."""
-        with self._store() as store:
-            return runs.read_inputs(store, self._resolve(run)[0].id)
+        found, _ = self._resolve(run)
+        with self._store(found) as store:
+            return runs.read_inputs(store, found.id)
 
     def cases(
         self,
@@ -136,25 +135,26 @@ class Workbench:
     ) -> Iterator[Result]:
         """The results that pass every filter, read a page at a time in the order of the cases."""
         found, system = self._resolve(run)
-        statuses = [status] if isinstance(status, str) else list(status)
+        statuses = _listed(status)
         for name in statuses:
             if name not in STATUSES:
                 raise InputError(f"there is no status '{name}'", hint=suggest(name, STATUSES))
         found.require_group(group)
-        with self._store() as store:
+        with self._store(found) as store:
             if case is not None and not cases.case_positions(store, found, CaseFilter(key=case)):
-                hint = f"'runtally cases {found.id}' lists them."
-                raise InputError(f"run {found.id} has no case '{case}'", hint=hint)
+                hint = f"'runtally cases {found.name}' lists them."
+                raise InputError(f"run {found.name} has no case '{case}'", hint=hint)
             systems = [system] if system else []
             wanted = CaseFilter(systems, statuses, group, case, tag, search, worst_first)
             positions = cases.case_positions(store, found, wanted)
-        return cases.each_result(self.path, found, positions, wanted, logs=logs)
+        return cases.each_result(self._home(found), found, positions, wanted, logs=logs)
 
     def breakdowns(
         self, run: Reference, *, group: str | None = None, by: str | None = None
     ) -> dict[str, Sequence[Breakdown]]:
         """Each system's tables: the evaluator's own, or else the main metric by each tag."""
         found = self.show(run)
+        self._whole(self._resolve(run)[0])
         found.require_group(group)
         evaluator = load_evaluator(found.evaluator)
         if by or not evaluator.has_breakdowns:
@@ -180,11 +180,45 @@ class Workbench:
         """Compare the systems of one run, or several runs system by system."""
         from runtally.store.diff import Diff  # DuckDB is slow to import.
 
-        if not compared:
-            raise InputError("name at least one run to compare")
-        chosen = [self._resolve(reference) for reference in compared]
+        return Diff(self.path, self._resolve_all(compared), level)
+
+    def table(
+        self, *ranked: Reference, metric: str | None = None, average: str | None = None
+    ) -> Board:
+        """Rank the systems of these runs. `average` is `micro` or `macro`."""
+        from runtally.store.boards import rank
+
+        return rank(self.path, self._resolve_all(ranked), metric, average)
+
+    def trend(
+        self,
+        metric: str,
+        *,
+        group: str = ALL,
+        systems: str | Sequence[str] = (),
+        evaluator: str | None = None,
+        last: int = 30,
+    ) -> Trend:
+        """A metric, `steps` or `seconds` over the newest finished runs."""
+        return read_trend(self.path, metric, group, evaluator, _listed(systems), _positive(last))
+
+    def history(
+        self,
+        case: str,
+        *,
+        systems: str | Sequence[str] = (),
+        evaluator: str | None = None,
+        last: int = 30,
+    ) -> list[History]:
+        """Each system's results on one case over the newest finished runs."""
         with self._store() as store:
-            return Diff(store, chosen, level)
+            return read_history(store, case, evaluator, _listed(systems), _positive(last))
+
+    def sql(self, query: str) -> "Answer":
+        """One read-only DuckDB query on the views `runs`, `metrics` and `results`."""
+        from runtally.store.queries import Answer
+
+        return Answer(self.path, query)
 
     def ties(
         self, run: Reference, *, queue: str | None = None, blind: bool = False
@@ -205,19 +239,42 @@ class Workbench:
         placed = [(f"choice {number}", choice) for number, choice in enumerate(choices, 1)]
         return review_run(self.path, self._whole(run), by).apply(placed, settle=settle).data
 
-    def export(self, run: Reference, *, format: str, out: _Path, force: bool = False) -> Any:
-        """Write a run out as files, and return what the command's `--json` prints."""
-        target = locate(self.folder, os.fspath(out))
-        return export_run(self.path, self._whole(run), format, target, force=force).data
+    def export(self, *exported: Reference, format: str, out: _Path, force: bool = False) -> Any:
+        """Write runs out as files, and return what the command's `--json` prints."""
+        return self._export(exported, format, out, force).data
 
     def import_(
         self, file: _Path, *, label: str | None = None, note: str | None = None
     ) -> list[Run]:
-        """The runs in a file of results. Any that were imported before are not added again."""
+        """The runs in a store or a file of results. Those imported before are not added again."""
         path = locate(self.folder, os.fspath(file))
+        if path.exists() and self.path.exists() and path.samefile(self.path):
+            raise InputError("is the store in use", where=path, hint="Name another with --db.")
+        if is_sqlite(path):
+            if label or note:
+                hint = "Change them afterwards with 'runtally edit'."
+                raise InputError("the runs of a store keep their labels and notes", hint=hint)
+            return [self.show(uuid) for uuid in merge_store(path.resolve(), self.path)]
         with self._store() as store:
             known = runs.imported_run(store, hash_file(path).sha256)
         return [known or start_run(self.path, import_request(path, self.folder, label, note))]
+
+    def edit(
+        self,
+        run: Reference,
+        *,
+        label: str | None = None,
+        note: str | None = None,
+        baseline: bool | None = None,
+    ) -> Run:
+        """Change a run's label or note, or whether it is its evaluator's baseline."""
+        found = self._whole(run)
+        check_label(label or "")
+        if baseline and found.status != "finished":
+            raise InputError(f"run {found.id} is {found.status}, so it cannot be the baseline")
+        with self._store() as store:
+            runs.edit_run(store, found, label, note, baseline)
+        return self.show(found)
 
     def remove(self, *removed: Reference) -> list[int]:
         """Delete runs, with the texts that no other run uses, and return their ids."""
@@ -230,6 +287,7 @@ class Workbench:
         with self._store() as store:
             for run in found.values():
                 runs.remove_run(store, run)
+            runs.free_space(store)
         return list(found)
 
     def tool(self, evaluator: str, name: str, /, **options: Any) -> Any:
@@ -242,58 +300,46 @@ class Workbench:
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))
 
-    def _store(self) -> AbstractContextManager[Store]:
-        return open_store(self.path)
+    def _home(self, run: Run) -> Path:
+        return run.source or self.path
 
-    def _resolve(self, reference: Reference) -> tuple[Run, str | None]:
+    def _store(self, run: Run | None = None) -> AbstractContextManager[Store]:
+        source = run.source if run else None
+        return open_store(source or self.path, read_only=source is not None)
+
+    def _resolve(self, reference: Reference) -> Chosen:
+        return self._resolve_all([reference])[0]
+
+    def _resolve_all(self, references: Sequence[Reference]) -> list[Chosen]:
+        if not references:
+            raise InputError("name at least one run")
+        names = [name if isinstance(name, Run) else str(name) for name in references]
         with self._store() as store:
-            return runs.resolve(
-                store, reference.uuid if isinstance(reference, Run) else str(reference)
-            )
+            return resolve_all(store, names, self.folder)
 
     def _whole(self, reference: Reference) -> Run:
         run, system = self._resolve(reference)
         if system is not None:
             raise InputError("this acts on a whole run", hint=f"Leave out ':{system}'.")
+        if run.source:
+            hint = f"Bring it in first with 'runtally import {run.name}'."
+            raise InputError("this acts on a run in the store, not on a file", hint=hint)
         return run
 
+    def _export(
+        self, chosen: Sequence[Reference], form: str, out: _Path, force: bool
+    ) -> ToolOutput:
+        from runtally.exports import export_runs
 
-class Browser(Workbench):
-    """What the command line and the app need besides: paging and rendering. Not public."""
+        target = locate(self.folder, os.fspath(out))
+        return export_runs(self.path, self._resolve_all(chosen), form, target, force=force)
 
-    def context(self) -> Context:
-        return self._context()
 
-    def review(self, run: Reference, by: str | None = None) -> Review:
-        return review_run(self.path, self._whole(run), by)
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
-    def exported(self, run: Reference, form: str, out: str, *, force: bool) -> ToolOutput:
-        return export_run(self.path, self._whole(run), form, locate(self.folder, out), force=force)
 
-    def run_ids(self, search: str) -> list[int]:
-        with self._store() as store:
-            return runs.run_ids(store, search)
-
-    def runs_by_id(self, ids: Sequence[int]) -> list[Run]:
-        with self._store() as store:
-            return runs.read_runs(store, ids)
-
-    def case_positions(self, run: Run, wanted: CaseFilter) -> Sequence[int]:
-        with self._store() as store:
-            return cases.case_positions(store, run, wanted)
-
-    def results_at(self, run: Run, positions: Sequence[int]) -> list[Result]:
-        with self._store() as store:
-            return cases.results_at(store, run, positions, CaseFilter())
-
-    def case_view(self, results: Sequence[Result]) -> CaseView:
-        return CaseView(results[0].case, results, text_reader(self.path))
-
-    def revision(self) -> object:
-        """A cheap value that changes when the store does, or when a run's process dies."""
-        try:
-            file = self.path.stat()
-        except OSError:
-            return None
-        with self._store() as store:
-            return file.st_mtime_ns, file.st_size, runs.open_runs(store)
+def _positive(last: int) -> int:
+    if last < 1:
+        raise InputError(f"the number of runs must be 1 or more, not {last}")
+    return last

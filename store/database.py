@@ -88,7 +88,7 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
+def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> Iterator[Store]:
     """Without `create`, a store that does not exist reads as empty and nothing is made."""
     try:
         if path.is_dir():
@@ -98,7 +98,7 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
                 _make_folder(path)
             connection = _connect(path, "rwc") if create else sqlite3.connect(":memory:")
         else:
-            connection = _connect(path, "rw")
+            connection = _connect(path, "ro" if read_only else "rw")
         with ExitStack() as connections:
             store = _store(path, connections.enter_context(closing(connection)))
             try:

@@ -12,45 +12,50 @@ from typing import Any
 
 import duckdb
 
-from runtally.records.cases import ALL, NO_GROUP
+from runtally.records.cases import ALL
 from runtally.records.diffs import (
     NOISE_RATIO,
     NOISE_SECONDS,
-    Delta,
     Difference,
     Effort,
+    Hotspot,
     Outcome,
     Pair,
     Side,
     Summary,
 )
-from runtally.records.errors import InputError, StoreError
-from runtally.records.metrics import Sums, add_counts, score
-from runtally.store.database import Store
-from runtally.store.parquet import attach_run, connect, named_sql
-from runtally.store.sides import Chosen, arrange
+from runtally.records.errors import InputError, StoreError, suggest
+from runtally.store.deltas import measure
+from runtally.store.parquet import connect, named_sql, place, read_place, run_file, view_name
+from runtally.store.references import Chosen
+from runtally.store.sides import arrange
 
 _PAGE = 20_000
+_MOST_HOTSPOTS = 20
+_UNKNOWN_CONTENT = (
+    "imported cases are paired by id alone: unless both runs used the same test files,"
+    " the differences are the tests' and not the systems'"
+)
 _CELL_COLUMNS = (
-    "position, key, name, fingerprint, status, steps, seconds, grp, score, answer, measured"
+    "position, key, name, fingerprint, status, steps, seconds, grp, score, answer, measured, places"
 )
 
 
 class Diff:
     """A comparison. Its differences stay in DuckDB and are read a page at a time."""
 
-    def __init__(self, store: Store, chosen: Sequence[Chosen], level: int) -> None:
+    def __init__(self, home: Path, chosen: Sequence[Chosen], level: int) -> None:
         self.sides, self.warnings = arrange(chosen)
         self._scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         self._duck = connect(self._scratch)
         try:
             try:
-                partial = self._compare(store, rebuild=False)
+                partial = self._compare(home, rebuild=False)
             except duckdb.Error:
-                partial = self._compare(store, rebuild=True)  # The cache may be damaged.
+                partial = self._compare(home, rebuild=True)  # The cache may be damaged.
         except (duckdb.Error, OSError) as error:
-            raise StoreError(f"the comparison failed: {error}", where=store.path) from error
+            raise StoreError(f"the comparison failed: {error}", where=home) from error
         self.warnings += partial
         self.select(level)
 
@@ -62,12 +67,27 @@ class Diff:
             total.update(asdict(pair.summary))
         return Summary(**total)
 
-    def select(self, level: int, search: str = "") -> None:
-        """List the differences up to this level that hold every word of `search`."""
+    def select(
+        self,
+        level: int,
+        search: str = "",
+        *,
+        group: str | None = None,
+        tag: tuple[str, str] | None = None,
+    ) -> None:
+        """List the differences up to this level that hold every word of `search`.
+
+        A group or a tag narrows the list alone, not the summary or the deltas.
+        """
         if level not in (1, 2, 3):
             raise InputError(f"there is no level {level}", hint="Choose 1, 2 or 3.")
+        known = {name for side in self.sides for name in side.run.groups}
+        if group not in (None, ALL, *known):
+            raise InputError(f"there is no group '{group}'", hint=suggest(group or "", known))
+        places = [place(None, group)] if group and group != ALL else []
+        places += [place(*tag)] if tag else []
         self.level = level
-        self._query("list_differences", level=level, words=search.lower().split())
+        self._query("list_differences", level=level, words=search.lower().split(), places=places)
         self.listed: int = self._duck.execute("SELECT count(*) FROM listed").fetchall()[0][0]
 
     def differences(self, start: int = 0, stop: int | None = None) -> Iterator[Difference]:
@@ -79,13 +99,15 @@ class Diff:
                 _, lane, key, name, group, level, change, ratio = header
                 yield Difference(lane, key, name, group, level, change, ratio, outcomes)
 
-    def gate_failures(self) -> list[str]:
-        """Why `--fail-on-regression` fails: a regression, or nothing to judge by."""
-        runs = {side.run.id: side.run for side in self.sides}.values()
-        reasons = [f"run {run.id} is not finished" for run in runs if run.status != "finished"]
+    def gate_failures(self, *, significant: bool = False) -> list[str]:
+        """Why a gate fails: a regression or a `significant` drop, or nothing to judge by."""
+        runs = {side.run.name: side.run for side in self.sides}.values()
+        reasons = [f"run {run.name} is not finished" for run in runs if run.status != "finished"]
         for pair in self.pairs:
             other = pair.other
-            if pair.summary.regressed:
+            if significant:
+                reasons += _drops(pair)
+            elif pair.summary.regressed:
                 reasons.append(f"{other.label} has {pair.summary.regressed} regressed")
             if undefined := _lost_metrics(pair):
                 reasons.append(f"{other.label} has no value for {', '.join(undefined)}")
@@ -109,6 +131,11 @@ class Diff:
                 for pair in self.pairs
                 for delta in pair.deltas
             ],
+            "where": [
+                {"base": pair.base.label, "system": pair.other.label} | asdict(hotspot)
+                for pair in self.pairs
+                for hotspot in pair.hotspots
+            ],
             "differences": [difference.to_json() for difference in self.differences(0, limit)],
         }
 
@@ -126,21 +153,24 @@ class Diff:
             "passed_by_all": asdict(self.efforts[side]),
         }
 
-    def _compare(self, store: Store, *, rebuild: bool) -> list[str]:
-        runs = {side.run.id: side.run for side in self.sides}
+    def _compare(self, home: Path, *, rebuild: bool) -> list[str]:
+        runs = {side.run.name: side.run for side in self.sides}
         for run in runs.values():
-            attach_run(self._duck, store, run, self._scratch, rebuild=rebuild)
+            file = run_file(self._duck, home, run, self._scratch, rebuild=rebuild)
+            self._duck.read_parquet(file, hive_partitioning=False).create_view(view_name(run))
         lanes = [list(lane) for _, lane in groupby(self.sides, key=lambda side: side.lane)]
         selects = [
             f"""SELECT {self.sides.index(side)} AS side, {side.lane} AS lane,
                     {len(lane)} AS lane_size, {self.sides.index(lane[0])} AS lane_base,
                     {_CELL_COLUMNS}
-                FROM run_{side.run.id} WHERE lead AND system = {_number(side)}"""
+                FROM {view_name(side.run)} WHERE lead AND system = {side.number}"""
             for lane in lanes
             for side in lane
         ]
         self._duck.execute(f"CREATE OR REPLACE VIEW cells AS {' UNION ALL '.join(selects)}")
-        warnings: list[str] = []
+        kinds = "SELECT count(DISTINCT fingerprint = '') FROM cells WHERE status != 'error'"
+        mixed = self._duck.execute(kinds).fetchall() == [(2,)]
+        warnings = [_UNKNOWN_CONTENT] if mixed else []
         self.pairs = [self._pair(lane[0], other, warnings) for lane in lanes for other in lane[1:]]
         efforts = {side: Effort(*sums) for side, *sums in self._query("effort")}
         self.efforts = {side: efforts.get(n, Effort()) for n, side in enumerate(self.sides)}
@@ -155,56 +185,35 @@ class Diff:
         return warnings
 
     def _pair(self, base: Side, other: Side, warnings: list[str]) -> Pair:
-        headings = dict(
-            self._query("pair_summary", base=self.sides.index(base), other=self.sides.index(other))
-        )
-        shared, before = self._shared_sums(base, other)
-        _, after = self._shared_sums(other, base)
+        self._query("pair_summary", base=self.sides.index(base), other=self.sides.index(other))
+        counted = self._duck.execute("SELECT heading, sum(cases) FROM headings GROUP BY heading")
+        headings = dict(counted.fetchall())
+        hotspots = [
+            Hotspot(change, *read_place(where), *numbers)
+            for change, where, *numbers in self._query("hotspots", most=_MOST_HOTSPOTS)
+        ]
+        shared, deltas = measure(self._duck, self.sides, base, other)
         if shared < sum(headings.values()):
             warnings.append(
                 f"{base.label} and {other.label} share {shared} of {sum(headings.values())} cases;"
                 " metrics are compared on those alone"
             )
-        # A group that one side alone feeds, such as a label only it gives, is 0 for the other.
-        groups = [*(group for group in before | after if group not in (ALL, NO_GROUP)), ALL]
-        known = {metric.name: metric for metric in base.run.layout.metrics}
-        deltas = []
-        for metric in other.run.layout.metrics:
-            older = known.get(metric.name)
-            if older and older.applies_to(base.system) and metric.applies_to(other.system):
-                for old, new in zip(
-                    score(older, base.system, _filled(before, groups, base)),
-                    score(metric, other.system, _filled(after, groups, other)),
-                    strict=True,
-                ):
-                    change = None if None in (old.value, new.value) else new.value - old.value  # type: ignore[operator]
-                    deltas.append(Delta(metric.name, new.group, old.value, new.value, change))
-        return Pair(base, other, Summary(**headings), deltas)
-
-    def _shared_sums(self, side: Side, other: Side) -> tuple[int, dict[str, Sums]]:
-        rows = self._query(
-            "shared_sums",
-            run=f"run_{side.run.id}",
-            system=_number(side),
-            other=self.sides.index(other),
-        )
-        counts = {row[0]: row[2:] for row in rows}
-        if rows:
-            counts[ALL] = add_counts(counts.values())
-        names = side.run.layout.counts
-        sums = {group: dict(zip(names, row, strict=True)) for group, row in counts.items()}
-        return sum(row[1] for row in rows), dict(sums)
+        return Pair(base, other, Summary(**headings), deltas, hotspots)
 
     def _query(self, name: str, **parameters: Any) -> list[Any]:
         return self._duck.execute(named_sql(name), parameters).fetchall()
 
 
-def _number(side: Side) -> int:
-    return side.run.systems.index(side.system)
-
-
-def _filled(sums: dict[str, Sums], groups: list[str], side: Side) -> dict[str, Sums]:
-    return {group: sums.get(group) or dict.fromkeys(side.run.layout.counts, 0) for group in groups}
+def _drops(pair: Pair) -> list[str]:
+    label = pair.other.label
+    reasons = [
+        f"{label} has a significantly worse {delta.name} in {delta.group}"
+        for delta in pair.main_deltas
+        if delta.verdict == "worse"
+    ]
+    if not any(delta.p is not None for delta in pair.main_deltas):
+        reasons.append(f"{label} has no {pair.other.run.layout.main_metric.name} to test")
+    return reasons
 
 
 def _lost_metrics(pair: Pair) -> list[str]:

@@ -19,7 +19,8 @@ _LOCK_TRIES = 20
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    """Fine enough to keep runs in their order when stores are merged."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def side_file(store_path: Path, uuid: str, suffix: str) -> Path:

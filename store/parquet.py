@@ -5,20 +5,24 @@ import csv
 import glob
 import shutil
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import duckdb
 
+from runtally.records.cases import NO_GROUP
 from runtally.records.runs import Run
-from runtally.store.database import Store, from_json, to_json
+from runtally.store.database import Store, from_json, open_store, to_json
 from runtally.store.liveness import side_file
 
 # Raise the number whenever the columns change.
-_SUFFIX = ".1.parquet"
+_SUFFIX = ".2.parquet"
 _PAGE = 50_000
+# A result's groups and tags are one text, cut by these control codes. The SQL knows the first.
+_BETWEEN_PLACES, _WITHIN_PLACE = "\x1f", "\x1e"
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
@@ -38,19 +42,33 @@ def named_sql(name: str) -> str:
     return files("runtally.store").joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
 
 
-def attach_run(
-    duck: duckdb.DuckDBPyConnection, store: Store, run: Run, scratch: Path, *, rebuild: bool
-) -> None:
-    """Make the view `run_<id>`, from the cache if the run is finished and the cache has it."""
-    cached = side_file(store.path, run.uuid, _SUFFIX)
-    path = cached
-    if rebuild or run.status != "finished" or not cached.exists():
+def place(tag: str | None, value: str) -> str:
+    """How the column `places` spells a tag's value, or with no tag a group."""
+    return f"{tag or ''}{_WITHIN_PLACE}{value}".replace(_BETWEEN_PLACES, " ")
+
+
+def read_place(text: str) -> tuple[str | None, str]:
+    tag, _, value = text.partition(_WITHIN_PLACE)
+    return tag or None, value
+
+
+def view_name(run: Run) -> str:
+    return f"run_{UUID(run.uuid).hex}"
+
+
+def run_file(
+    duck: duckdb.DuckDBPyConnection, home: Path, run: Run, scratch: Path, *, rebuild: bool = False
+) -> str:
+    """Its path as DuckDB takes it: in the cache, if the run is finished and the cache has it."""
+    path = cached = side_file(home, run.uuid, _SUFFIX)
+    keeps = run.status == "finished" and run.source is None
+    if rebuild or not (keeps and cached.exists()):
         path = scratch / cached.name
-        _build(duck, store, run, path)
-        if run.status == "finished":
+        with open_store(run.source or home, read_only=run.source is not None) as store:
+            _build(duck, store, run, path)
+        if keeps:
             _publish(path, cached)
-    relation = duck.read_parquet(glob.escape(str(path)), hive_partitioning=False)
-    relation.create_view(f"run_{run.id}")
+    return glob.escape(str(path))
 
 
 def _build(duck: duckdb.DuckDBPyConnection, store: Store, run: Run, target: Path) -> None:
@@ -83,7 +101,7 @@ def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:
     while page := store.db.conn.execute(
         """SELECT r.position, r.system, c.key, c.name, c.fingerprint, r.status, r.steps, r.seconds,
                r.answer, ifnull(r.group_counts, r.counts), c.grp, r.counts, 1,
-               r.group_counts IS NOT NULL
+               c.tags, r.group_counts IS NOT NULL
            FROM results AS r JOIN cases AS c USING (run_id, position)
            WHERE r.run_id = ? AND (r.position, r.system) > (?, ?)
            ORDER BY r.position, r.system LIMIT ?""",
@@ -92,8 +110,18 @@ def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:
         after = page[-1][:2]
         for row in page:
             if row[-1]:
-                for index, (group, counts) in enumerate(from_json(row[9]).items()):
+                shares = from_json(row[9])
+                places = _places(row[13], *shares)
+                for index, (group, counts) in enumerate(shares.items()):
                     share = None if row[11] is None else to_json(counts)
-                    yield (*row[:10], group, share, int(index == 0))
+                    yield (*row[:10], group, share, int(index == 0), places)
             else:
-                yield row[:-1]
+                yield (*row[:13], _places(row[13], row[10]))
+
+
+@lru_cache(maxsize=4096)
+def _places(tags: str | None, *groups: str) -> str:
+    found = [place(None, group) for group in groups if group != NO_GROUP]
+    for tag, values in (from_json(tags) or {}).items():
+        found += [place(tag, value) for value in (values if isinstance(values, list) else [values])]
+    return _BETWEEN_PLACES.join(found)

@@ -1,12 +1,11 @@
-"""Finding, reading and removing whole runs."""
+"""Listing, reading, editing and removing whole runs."""
 
 import contextlib
-import re
 import sqlite3
 from collections.abc import Sequence
 from typing import Any
 
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import InputError, StoreError
 from runtally.records.metrics import Metric
 from runtally.records.runs import IMPORTED, GroupInfo, Input, Layout, Provenance, Run, System
 from runtally.store.database import Store, from_json
@@ -14,16 +13,8 @@ from runtally.store.liveness import Liveness, side_file
 from runtally.store.tallies import read_tallies
 from runtally.store.texts import drop_texts
 
-_ID = re.compile(r"[0-9]{1,18}")
-_LAST = re.compile(r"last(?:~([0-9]{0,9}))?")
-_LISTED = "'runtally runs' lists them."
-_RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
-
-
-def check_label(label: str) -> None:
-    if label.isdigit() or _LAST.fullmatch(label) or label == "baseline":
-        hint = "Numbers, 'last' and 'baseline' already name runs; choose other words."
-        raise InputError(f"'{label}' cannot be a label", hint=hint)
+LISTED = "'runtally runs' lists them."
+RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
 
 
 def run_ids(store: Store, search: str = "") -> list[int]:
@@ -52,34 +43,11 @@ def open_runs(store: Store) -> list[tuple[int, str, int]]:
     return [(row["id"], _status(store, row), row["done"]) for row in rows]
 
 
-def resolve(store: Store, reference: str) -> tuple[Run, str | None]:
-    """The run that `RUN` or `RUN:SYSTEM` names. Labels and systems may hold colons too."""
-    splits = [(reference, None)] + [
-        (reference[: colon.start()], reference[colon.end() :])
-        for colon in reversed(list(re.finditer(":", reference)))
-    ]
-    for name, system in splits:
-        run_id = _find(store, name)
-        if run_id is not None:
-            run = read_run(store, run_id)
-            if system is not None and system not in run.systems:
-                hint = suggest(system, run.systems)
-                raise InputError(f"run {run.id} has no system '{system}'", hint=hint)
-            return run, system
-    if not store.rows("SELECT 1 FROM runs LIMIT 1"):
-        hint = "Make one with 'runtally demo' or 'runtally run', or name a store with --db."
-        raise InputError("there are no runs yet", where=store.path, hint=hint)
-    labels = [row["label"] for row in store.rows("SELECT label FROM runs WHERE label != ''")]
-    nearest = suggest(reference, set(labels))
-    hint = nearest if nearest.endswith("?") else _LISTED
-    raise InputError(f"there is no run '{reference}'", hint=hint)
-
-
 def read_run(store: Store, run_id: int) -> Run:
     with store.snapshot():
         rows = store.rows("SELECT * FROM runs WHERE id = ?", [run_id])
         if not rows:
-            raise InputError(f"there is no run '{run_id}'", hint=_LISTED)
+            raise InputError(f"there is no run '{run_id}'", hint=LISTED)
         row = rows[0]
         systems = store.rows("SELECT * FROM systems WHERE run_id = ? ORDER BY system", [run_id])
         layout = Layout(
@@ -110,6 +78,7 @@ def read_run(store: Store, run_id: int) -> Run:
             versions=from_json(row["versions"]),
         ),
         tallies=tallies,
+        baseline=bool(row["baseline"]),
     )
 
 
@@ -145,7 +114,7 @@ def read_records(store: Store, run_id: int) -> dict[str, Any]:
 def remove_run(store: Store, run: Run) -> None:
     with Liveness(store.path, run.uuid).held(), store.writing() as connection:
         drop_texts(store, run.id)
-        for table in _RUN_TABLES:
+        for table in RUN_TABLES:
             connection.execute(f"DELETE FROM {table} WHERE run_id = ?", [run.id])
         connection.execute("DELETE FROM runs WHERE id = ?", [run.id])
     stem = side_file(store.path, run.uuid, "")
@@ -153,18 +122,27 @@ def remove_run(store: Store, run: Run) -> None:
         leftover.unlink(missing_ok=True)
 
 
-def _find(store: Store, name: str) -> int | None:
-    if _ID.fullmatch(name):
-        rows = store.rows("SELECT id FROM runs WHERE id = ?", [int(name)])
-    elif last := _LAST.fullmatch(name):
-        back = 0 if last[1] is None else int(last[1] or 1)
-        rows = store.rows("SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?", [back])
-    else:
-        rows = store.rows(
-            "SELECT id FROM runs WHERE ? IN (nullif(label, ''), uuid) ORDER BY id DESC LIMIT 1",
-            [name],
+def free_space(store: Store) -> None:
+    try:
+        store.db.conn.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        message = f"the runs were removed, but the file could not shrink: {error}"
+        hint = "Later runs will use the space."
+        raise StoreError(message, where=store.path, hint=hint) from error
+
+
+def edit_run(
+    store: Store, run: Run, label: str | None, note: str | None, baseline: bool | None
+) -> None:
+    """What is None stays as it is. An evaluator has one baseline."""
+    with store.writing() as connection:
+        if baseline:
+            connection.execute("UPDATE runs SET baseline = 0 WHERE evaluator = ?", [run.evaluator])
+        connection.execute(
+            """UPDATE runs SET label = ifnull(?, label), note = ifnull(?, note),
+                   baseline = ifnull(?, baseline) WHERE id = ?""",
+            [label, note, baseline, run.id],
         )
-    return rows[0]["id"] if rows else None
 
 
 def _status(store: Store, row: sqlite3.Row) -> str:

@@ -7,19 +7,14 @@ from typing import Any
 from runtally.records.diffs import Side
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
-
-Chosen = tuple[Run, str | None]
+from runtally.store.references import Chosen
 
 
 def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
     """The sides, lane by lane, and warnings about how far they can be compared."""
-    runs = list({run.id: run for run, _ in chosen}.values())
-    if len({run.evaluator for run in runs}) > 1:
-        kinds = ", ".join(f"run {run.id} is {run.evaluator}" for run in runs)
-        raise InputError(f"runs of different evaluators cannot be compared: {kinds}")
+    runs = list({run.name: run for run, _ in chosen}.values())
     offered = [[(run, name) for name in ([one] if one else run.systems)] for run, one in chosen]
-    warnings = [warning for run in runs for warning in run.partial_warnings]
-    warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
+    warnings = comparability(runs)
     if len(offered) == 1 or all(len(systems) == 1 for systems in offered):
         lanes = [[system for systems in offered for system in systems]]
     else:
@@ -27,22 +22,32 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
     if len(lanes[0]) < 2:
         run, name = lanes[0][0]
         raise InputError(
-            f"there is nothing to compare with '{name}' of run {run.id}",
+            f"there is nothing to compare with '{name}' of run {run.name}",
             hint="Name another run too, as in 'runtally diff last~1 last'.",
         )
     caveats = {
-        f"in run {run.id}, {caveat}"
+        f"in run {run.name}, {caveat}"
         for lane in lanes
         for run, name in lane
         if (caveat := _info(run, name).get("caveat"))
     }
     warnings += sorted(caveats)
     sides = [
-        Side(run, name, name if len(runs) == 1 else f"{run.id}:{name}", number)
+        Side(run, name, name if len(runs) == 1 else f"{run.name}:{name}", number)
         for number, lane in enumerate(lanes)
         for run, name in lane
     ]
     return sides, warnings
+
+
+def comparability(runs: Sequence[Run]) -> list[str]:
+    """Warnings about what stands in the way of comparing them."""
+    if len({run.evaluator for run in runs}) > 1:
+        kinds = ", ".join(f"run {run.name} is {run.evaluator}" for run in runs)
+        raise InputError(f"runs of different evaluators cannot be compared: {kinds}")
+    warnings = [warning for run in runs for warning in run.partial_warnings]
+    warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
+    return warnings
 
 
 def _by_name(
@@ -55,7 +60,7 @@ def _by_name(
     _join_by_kind(namesakes)
     lanes = [lane for lane in namesakes.values() if len(lane) > 1]
     alone = ", ".join(
-        f"{lane[0][0].id}:{name}" for name, lane in namesakes.items() if len(lane) == 1
+        f"{lane[0][0].name}:{name}" for name, lane in namesakes.items() if len(lane) == 1
     )
     if not lanes:
         hint = f"Pick the systems to compare from: {alone}."
@@ -72,7 +77,7 @@ def _join_by_kind(namesakes: dict[str, list[tuple[Run, str]]]) -> None:
         if len(lane) == 1 and (kind := _info(*lane[0]).get("kind")):
             kinds[kind].append(name)
     for first, *others in kinds.values():
-        if len({namesakes[name][0][0].id for name in (first, *others)}) > len(others):
+        if len({namesakes[name][0][0].name for name in (first, *others)}) > len(others):
             namesakes[first] += [namesakes.pop(name)[0] for name in others]
 
 
@@ -89,4 +94,4 @@ def _signature_warning(base: Run, other: Run) -> list[str]:
     ]
     if not differing:
         return []
-    return [f"runs {base.id} and {other.id} have different signatures: {', '.join(differing)}"]
+    return [f"runs {base.name} and {other.name} have different signatures: {', '.join(differing)}"]

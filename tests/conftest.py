@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from support import ROOT, SUPPORT, missing
 
-from runtally.workbench import Browser
+from runtally.browser import Browser
 
 # The spelling evaluator is found as any installed package is, here and in child processes.
 sys.path.append(str(SUPPORT / "plugins"))

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from runtally.browser import Browser
 from runtally.tui.app import RuntallyApp
-from runtally.workbench import Browser
 
 
 async def open_app(bench):

@@ -8,11 +8,11 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from runtally.browser import Browser
 from runtally.records.errors import RuntallyError
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Help
 from runtally.tui.screens.runs import RunsScreen
-from runtally.workbench import Browser
 
 POLL_SECONDS = 0.5
 

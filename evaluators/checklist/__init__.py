@@ -38,7 +38,14 @@ class Checklist(Evaluator):
             SUGGEST_OPTIONS,
         ),
     )
-    demos = ({"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},)
+    demos = (
+        {"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},
+        # One system that changes between runs, so that diff and trend have something to show.
+        *(
+            {"label": f"demo-week-{week}", "suite": "sentiment", "model": f"ours={model}"}
+            for week, model in enumerate(("vader", "textblob", "vader"), 1)
+        ),
+    )
 
     def plan(self, options: Options, context: Context) -> Plan:
         from runtally.evaluators.checklist.planning import plan_run

@@ -8,7 +8,7 @@ import click
 from runtally.inputs.options import Option
 
 if TYPE_CHECKING:
-    from runtally.workbench import Browser
+    from runtally.browser import Browser
 
 json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
 
@@ -31,7 +31,7 @@ def shared_parameters() -> list[click.Parameter]:
 
 
 def workbench() -> "Browser":
-    from runtally.workbench import Browser
+    from runtally.browser import Browser
 
     settings = click.get_current_context().ensure_object(dict)
     return Browser(settings.get("db"), settings.get("config"))

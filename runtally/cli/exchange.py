@@ -7,19 +7,20 @@ from runtally.cli.command import Command, json_option, workbench
 
 
 @click.command(cls=Command, params=[json_option])
-@click.argument("reference", metavar="RUN")
+@click.argument("references", metavar="RUN...", nargs=-1, required=True)
 @click.option(
     "--format",
     "form",
-    required=True,
+    default="store",
     metavar="F",
-    help="brat for a rover run, babelnar for a nal run.",
+    help="store (default), json, csv, parquet, junit, markdown, latex or html;"
+    " brat for a rover run, babelnar for a nal run.",
 )
 @click.option("--out", required=True, metavar="PATH", help="Where to write.")
 @click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
-def export(reference: str, form: str, out: str, force: bool, as_json: bool) -> None:
-    """Write a run out as files."""
-    output.report(workbench().exported(reference, form, out, force=force), as_json)
+def export(references: tuple[str, ...], form: str, out: str, force: bool, as_json: bool) -> None:
+    """Write runs out as files."""
+    output.report(workbench().exported(references, form, out, force), as_json)
 
 
 @click.command("import", cls=Command, params=[json_option])
@@ -27,7 +28,7 @@ def export(reference: str, form: str, out: str, force: bool, as_json: bool) -> N
 @click.option("--label", help="A name by which other commands find the run.")
 @click.option("--note", help="Any words to keep with it.")
 def import_(file: str, label: str | None, note: str | None, as_json: bool) -> None:
-    """Record BabelNAR's results, in JSON or CSV, as a run."""
+    """Merge an exported store's runs and decisions, or record BabelNAR's results as a run."""
     from runtally.views.runs import runs_table
 
     bench = workbench()

@@ -1,4 +1,4 @@
-"""Commands on recorded runs: runs, show, cases, diff and rm."""
+"""Commands on recorded runs: runs, show, cases, edit and rm."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -8,17 +8,27 @@ import click
 
 from runtally.cli import output
 from runtally.cli.command import Command, json_option, workbench
+from runtally.cli.gates import enforce, limit_options
 from runtally.records.cases import STATUSES, Result
 from runtally.records.errors import InputError
+from runtally.records.limits import broken_limits, read_limits
 from runtally.records.runs import Run
 
-GATE_FAILED = 1
-_TABLE_ROWS = 500
+TABLE_ROWS = 500
 
 
-def _limit_option(noun: str) -> click.Option:
-    text = f"Show at most this many {noun}. Default: {_TABLE_ROWS} in a table, all in JSON."
+def limit_option(noun: str) -> click.Option:
+    text = f"Show at most this many {noun}. Default: {TABLE_ROWS} in a table, all in JSON."
     return click.Option(["--limit"], type=click.IntRange(min=1), metavar="N", help=text)
+
+
+def read_tag(text: str | None) -> tuple[str, str] | None:
+    if text is None:
+        return None
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise InputError(f"'{text}' is not a tag", hint="Write --tag NAME=VALUE.")
+    return name, value
 
 
 def print_run(
@@ -43,7 +53,7 @@ def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -
             logs = {} if result.logs is None else {"logs": result.logs}
             output.print_json(result.to_json() | logs)
         return
-    shown = list(islice(results, limit or _TABLE_ROWS))
+    shown = list(islice(results, limit or TABLE_ROWS))
     if not shown:
         output.tell("No result matches.")
         return
@@ -53,7 +63,7 @@ def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -
         output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
 
 
-@click.command(cls=Command, params=[_limit_option("runs"), json_option])
+@click.command(cls=Command, params=[limit_option("runs"), json_option])
 @click.argument("words", nargs=-1)
 def runs(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     """List runs, newest first.
@@ -64,7 +74,7 @@ def runs(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
 
     bench = workbench()
     ids = bench.run_ids(" ".join(words))
-    found = bench.runs_by_id(ids[: limit or (None if as_json else _TABLE_ROWS)])
+    found = bench.runs_by_id(ids[: limit or (None if as_json else TABLE_ROWS)])
     if as_json:
         output.print_json([run.to_json() for run in found])
     elif found:
@@ -75,16 +85,26 @@ def runs(words: tuple[str, ...], limit: int | None, as_json: bool) -> None:
         output.tell("No run matches." if words else "No runs yet. Try 'runtally demo'.")
 
 
-@click.command(cls=Command, params=[json_option])
+@click.command(cls=Command, params=[*limit_options(), json_option])
 @click.argument("reference", metavar="RUN")
 @click.option("--metric", "metrics", multiple=True, help="Show this one by group. May be repeated.")
 @click.option("--group", help="Show this group's metrics.")
-def show(reference: str, metrics: tuple[str, ...], group: str | None, as_json: bool) -> None:
+def show(
+    reference: str,
+    metrics: tuple[str, ...],
+    group: str | None,
+    floors: tuple[str, ...],
+    ceilings: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Show a run's scores. JSON always has every metric and group."""
-    print_run(workbench().show(reference), as_json, metrics, group)
+    run = workbench().show(reference)
+    failures = broken_limits(run, run.systems, read_limits(floors, ceilings))
+    print_run(run, as_json, metrics, group)
+    enforce(failures)
 
 
-@click.command(cls=Command, params=[_limit_option("results"), json_option])
+@click.command(cls=Command, params=[limit_option("results"), json_option])
 @click.argument("reference", metavar="RUN")
 @click.option("--case", metavar="KEY", help="Show this one case in full.")
 @click.option("--status", multiple=True, type=click.Choice(STATUSES), help="May be repeated.")
@@ -108,8 +128,6 @@ def cases(
     """List a run's results, or show one case in full."""
     from runtally.views.cases import case_report, case_title, logs_report
 
-    if tag is not None and "=" not in tag:
-        raise InputError(f"'{tag}' is not a tag", hint="Write --tag NAME=VALUE.")
     bench = workbench()
     run = bench.show(reference)
     results = bench.cases(
@@ -117,7 +135,7 @@ def cases(
         status=status,
         group=group,
         case=case,
-        tag=(tag.partition("=")[0], tag.partition("=")[2]) if tag else None,
+        tag=read_tag(tag),
         search=search,
         logs=logs,
         worst_first=worst,
@@ -127,43 +145,32 @@ def cases(
         print_results(results, limit, as_json)
     elif shown := list(results):
         output.show(case_title(shown[0].case).append("\n"))
-        output.show(case_report(run.evaluator, bench.case_view(shown)))
+        output.show(case_report(run.evaluator, bench.case_view(shown, run)))
         output.show(logs_report(shown))
     else:
         output.tell("No result matches.")
 
 
-@click.command(cls=Command, params=[_limit_option("differences"), json_option])
-@click.argument("references", metavar="RUN [RUN...]", nargs=-1, required=True)
+@click.command(cls=Command, params=[json_option])
+@click.argument("reference", metavar="RUN")
+@click.option("--label", help="A new label; an empty one removes it.")
+@click.option("--note", help="A new note; an empty one removes it.")
 @click.option(
-    "--level",
-    type=click.IntRange(1, 3),
-    default=2,
-    metavar="1|2|3",
-    help="List differences in 1: who passed; 2: also steps or score (default); 3: also time.",
+    "--baseline/--no-baseline", default=None, help="Whether 'baseline' names it, for its evaluator."
 )
-@click.option(
-    "--fail-on-regression", is_flag=True, help="Exit with 1 if a pass became fail or error."
-)
-def diff(
-    references: tuple[str, ...],
-    level: int,
-    fail_on_regression: bool,
-    limit: int | None,
-    as_json: bool,
+def edit(
+    reference: str, label: str | None, note: str | None, baseline: bool | None, as_json: bool
 ) -> None:
-    """Compare the systems of one run, or several runs with the first."""
-    from runtally.views.diffs import diff_report
+    """Change a run's label or note, or mark it as the baseline."""
+    from runtally.views.runs import runs_table
 
-    compared = workbench().diff(*references, level=level)
-    output.warn(compared.warnings)
+    if (label, note, baseline) == (None, None, None):
+        raise InputError("there is nothing to change", hint="Give --label, --note or --baseline.")
+    run = workbench().edit(reference, label=label, note=note, baseline=baseline)
     if as_json:
-        output.print_json(compared.to_json(limit))
+        output.print_json(run.to_json())
     else:
-        output.show(diff_report(compared, limit or _TABLE_ROWS))
-    if fail_on_regression and (reasons := compared.gate_failures()):
-        output.tell("; ".join(reasons), "gate failed: ", "red")
-        raise click.exceptions.Exit(GATE_FAILED)
+        output.show(runs_table([run]))
 
 
 @click.command(cls=Command, params=[json_option])

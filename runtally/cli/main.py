@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from runtally.cli import exchange, history, output, running, ties
+from runtally.cli import analysis, comparing, exchange, history, output, running, ties
 from runtally.cli.breakdown import breakdown
 from runtally.cli.command import shared_parameters, workbench
 from runtally.cli.tools import ToolGroup
@@ -50,7 +50,8 @@ class MainGroup(click.Group):
 def runtally(context: click.Context) -> None:
     """Run evaluators, keep every run, and see which cases changed.
 
-    With no command, open the app. RUN is an id, a label, last or last~2; RUN:SYSTEM picks a system.
+    With no command, open the app. RUN is an id, a label, last, last~2, baseline or an exported
+    store; RUN:SYSTEM picks a system.
     """
     if context.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -66,7 +67,8 @@ def runtally(context: click.Context) -> None:
 
 for command in (
     *(running.run, running.resume, running.cancel, running.demo),
-    *(history.runs, history.show, history.cases, breakdown, history.diff, history.rm),
+    *(history.runs, history.show, history.cases, breakdown, history.edit, history.rm),
+    *(comparing.diff, analysis.table, analysis.trend, analysis.sql),
     *(ties.ties, ties.rescore, exchange.export, exchange.import_),
     *map(ToolGroup, evaluator_names()),
 ):

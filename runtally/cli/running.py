@@ -1,7 +1,7 @@
 """Commands that make runs: run, resume, cancel and demo."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,8 +16,10 @@ from runtally.cli.command import (
     shared_parameters,
     workbench,
 )
-from runtally.cli.history import GATE_FAILED, print_run
+from runtally.cli.gates import enforce, limit_options
+from runtally.cli.history import print_run
 from runtally.records.errors import InputError, Interrupted
+from runtally.records.limits import Limit, broken_limits, read_limits
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS, JOBS
@@ -38,7 +40,9 @@ class RunGroup(click.Group):
         if cmd_name in evaluator_names():
             evaluator = load_evaluator(cmd_name)
             summary, options = evaluator.summary, [*evaluator.options, *options]
-        command = DeclaredCommand(cmd_name, summary, options, partial(_run, cmd_name), [_DETACH])
+        command = DeclaredCommand(
+            cmd_name, summary, options, partial(_run, cmd_name), [_DETACH, *limit_options()]
+        )
         if cmd_name not in evaluator_names():
             # So that `run nall suite/` is told about its name, not about its arguments.
             command.context_settings = {"ignore_unknown_options": True, "allow_extra_args": True}
@@ -53,14 +57,24 @@ run = RunGroup(
 )
 
 
-def _run(name: str, /, as_json: bool, **options: Any) -> None:
-    bench = workbench()
+def _run(
+    name: str,
+    /,
+    as_json: bool,
+    floors: Sequence[str] = (),
+    ceilings: Sequence[str] = (),
+    **options: Any,
+) -> None:
+    bench, limits = workbench(), read_limits(floors, ceilings)
+    if limits and options.get("detach"):
+        hint = "Give them to 'runtally show' when it has finished."
+        raise InputError("a detached run cannot be held to --min or --max", hint=hint)
     if extra := click.get_current_context().args:
         if name in bench.context().config.section("jobs"):
             hint = "Set its options in runtally.hjson."
             raise InputError(f"a job does not take '{extra[0]}'", hint=hint)
         options = {}
-    follow(partial(bench.run, name, **options), as_json)
+    follow(partial(bench.run, name, **options), as_json, limits)
 
 
 def _resume(reference: str, as_json: bool, **options: Any) -> None:
@@ -106,7 +120,7 @@ def demo(as_json: bool) -> None:
         RuntallyApp(bench).run()
 
 
-def follow(start: Callable[..., Run], as_json: bool) -> None:
+def follow(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
     try:
         with output.progress_bar() as on_progress:
             made = start(on_progress=on_progress)
@@ -120,7 +134,4 @@ def follow(start: Callable[..., Run], as_json: bool) -> None:
         )
     else:
         print_run(made, as_json)
-        for reason in made.gate_failures:
-            output.tell(reason, "gate failed: ", "bold red")
-        if made.gate_failures:
-            raise click.exceptions.Exit(GATE_FAILED)
+        enforce([*made.gate_failures, *broken_limits(made, made.systems, limits)])

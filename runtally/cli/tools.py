@@ -7,7 +7,7 @@ import click
 
 from runtally.cli import output
 from runtally.cli.command import DeclaredCommand, shared_parameters, workbench
-from runtally.cli.history import GATE_FAILED
+from runtally.cli.gates import GATE_FAILED
 from runtally.inputs.options import read_options
 from runtally.plugin import Tool
 from runtally.runner.registry import load_evaluator

@@ -1,5 +1,6 @@
 """What a comparison of systems finds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -24,6 +25,9 @@ Change = Literal[
 # Times count as different only past both bounds; docs/benchmarks.md measures the noise.
 NOISE_RATIO = 2.0
 NOISE_SECONDS = 0.05
+# The level of every test and interval, and the fewest cases that are given an interval.
+ALPHA = 0.05
+FEWEST_CASES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,11 @@ class Side:
     system: str
     label: str
     lane: int
+
+    @property
+    def number(self) -> int:
+        """The system's place in its run."""
+        return self.run.systems.index(self.system)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,10 @@ class Summary:
 
 @dataclass(frozen=True)
 class Delta:
-    """A metric on the cases that two systems share. Interval and p-value are None if unknown."""
+    """A metric on the cases that two systems share. Interval and p-value are None if unknown.
+
+    `p_adjusted` has Holm's correction for a group, and `verdict` is set where it is under 0.05.
+    """
 
     name: str
     group: str
@@ -61,6 +73,37 @@ class Delta:
     low: float | None = None
     high: float | None = None
     p: float | None = None
+    p_adjusted: float | None = None
+    test: Literal["mcnemar", "permutation"] | None = None
+    cases: int | None = None
+    verdict: Literal["better", "worse"] | None = None
+
+
+@dataclass(frozen=True)
+class Hotspot:
+    """A group (if `tag` is None) or a tag's value that holds `count` of the `total` changes.
+
+    It has `cases` of the `compared` cases.
+    """
+
+    change: Literal["regressed", "fixed"]
+    tag: str | None
+    value: str
+    count: int
+    total: int
+    cases: int
+    compared: int
+
+    @property
+    def stands_out(self) -> bool:
+        """Two standard deviations above what as many cases drawn by lot would hold."""
+        share = self.cases / self.compared
+        spread = self.total * share * (1 - share) * (1 - self.total / self.compared)
+        return self.count > 2 and self.count - self.total * share > 2 * math.sqrt(spread)
+
+    @property
+    def name(self) -> str:
+        return self.value if self.tag is None else f"{self.tag}={self.value}"
 
 
 @dataclass(frozen=True)
@@ -69,6 +112,13 @@ class Pair:
     other: Side
     summary: Summary
     deltas: Sequence[Delta]
+    hotspots: Sequence[Hotspot] = ()
+
+    @property
+    def main_deltas(self) -> list[Delta]:
+        """The main metric in each group, and last in all."""
+        name = self.other.run.layout.main_metric.name
+        return [delta for delta in self.deltas if delta.name == name]
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,9 @@ class Metric:
     def applies_to(self, system: str) -> bool:
         return self.systems is None or system in self.systems
 
+    def covers(self, group: str) -> bool:
+        return not self.groups or group in self.groups
+
     def value(self, sums: Sums) -> float | None:
         if not self.classes:
             return self._ratio(sums, "")
@@ -87,7 +90,7 @@ def score(metric: Metric, system: str, sums_by_group: Mapping[str, Sums]) -> lis
     """Score each group. `sums_by_group` holds the pooled sums under `all`."""
     values = {group: metric.value(sums) for group, sums in sums_by_group.items()}
     if metric.overall == "mean" and ALL in values:
-        parts = [value for group, value in values.items() if group != ALL]
+        parts = [value for group, value in values.items() if group != ALL and metric.covers(group)]
         total = add_up(parts)
         values[ALL] = None if total is None or not parts else total / len(parts)
     return [
@@ -99,5 +102,5 @@ def score(metric: Metric, system: str, sums_by_group: Mapping[str, Sums]) -> lis
             {shown: sums[stored] for shown, stored in metric.counts.items()},
         )
         for group, sums in sums_by_group.items()
-        if group == ALL or (not metric.descriptive and group in (metric.groups or [group]))
+        if group == ALL or (not metric.descriptive and metric.covers(group))
     ]

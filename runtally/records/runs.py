@@ -1,9 +1,11 @@
 """A run as the store keeps it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from runtally.records.cases import ALL, Counts
@@ -121,6 +123,13 @@ class Run:
     layout: Layout = field(repr=False)
     provenance: Provenance = field(repr=False)
     tallies: Sequence[Tally] = field(repr=False)
+    baseline: bool = False
+    # The exported store that it is read from, if it is not in the user's own.
+    source: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return os.path.relpath(self.source) if self.source else str(self.id)
 
     @property
     def systems(self) -> list[str]:
@@ -181,10 +190,27 @@ class Run:
     def gate_failures(self) -> list[str]:
         return [f"on {group}, {system} {why}" for (system, group), why in self.breaches.items()]
 
+    def metric(self, name: str) -> Metric:
+        known = {metric.name: metric for metric in self.layout.metrics}
+        if name not in known:
+            raise InputError(f"run {self.name} has no metric '{name}'", hint=suggest(name, known))
+        return known[name]
+
+    def scored_by(self, metric: Metric) -> "Run":
+        return replace(self, layout=replace(self.layout, metrics=[metric]))
+
+    def narrowed(self, system: str | None) -> "Run":
+        """For showing only: its systems are no longer numbered as the store has them."""
+        if system is None:
+            return self
+        systems = [known for known in self.layout.systems if known.name == system]
+        tallies = [tally for tally in self.tallies if tally.system == system]
+        return replace(self, layout=replace(self.layout, systems=systems), tallies=tallies)
+
     def require_group(self, group: str | None) -> None:
         if group not in (None, ALL, *self.groups):
             hint = suggest(group or "", self.groups)
-            raise InputError(f"run {self.id} has no group '{group}'", hint=hint)
+            raise InputError(f"run {self.name} has no group '{group}'", hint=hint)
 
     @property
     def progress(self) -> str:
@@ -197,7 +223,7 @@ class Run:
             return []
         state = {"running": "is still running", "interrupted": "was interrupted"}
         return [
-            f"run {self.id} {state.get(self.status, 'failed')}: "
+            f"run {self.name} {state.get(self.status, 'failed')}: "
             f"its scores cover only the {self.progress} results stored"
         ]
 
@@ -213,6 +239,7 @@ class Run:
             "status": self.status,
             "label": self.label,
             "note": self.note,
+            "baseline": self.baseline,
             "started_at": self.started_at,
             "finished_at": self.finished_at,
             "done": self.done,

@@ -22,7 +22,8 @@ from runtally.runner.pump import pump
 from runtally.runner.registry import evaluator_version
 from runtally.runner.request import Request
 from runtally.store.database import Store, from_json, open_store, to_json
-from runtally.store.runs import check_label, read_inputs, read_run, remove_run
+from runtally.store.references import check_label
+from runtally.store.runs import read_inputs, read_run, remove_run
 from runtally.store.writer import NewRun, RunWriter, begin_run, continue_run
 
 # Called often, with the run's id, the results done, and their total if it is known.

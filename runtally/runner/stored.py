@@ -10,7 +10,7 @@ from runtally.inputs.options import Options, read_options
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.records.breakdowns import RunView
 from runtally.records.cases import CaseFilter, Result
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import InputError
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cache import StoredCache
@@ -59,9 +59,6 @@ def review_run(path: Path, run: Run, by: str | None) -> Review:
 def export_run(path: Path, run: Run, form: str, out: Path, *, force: bool) -> ToolOutput:
     evaluator, options, context = _reopen(path, run)
     exports = {export.format: export for export in evaluator.exports}
-    if form not in exports:
-        message = f"{run.evaluator} runs cannot be exported as '{form}'"
-        raise InputError(message, hint=suggest(form, exports))
     return exports[form].write(run_view(path, run.id), options, context, out, force)
 
 

@@ -62,3 +62,12 @@ def logs_report(results: Iterable[Result]) -> RenderableType:
                 title = one_line(f"{result.case.key}, {result.system}: {name}")
                 parts += [Rule(title, align="left"), plain(text.rstrip("\n"))]
     return Group(*parts)
+
+
+def versions_report(evaluator: str, versions: Sequence[CaseView]) -> RenderableType:
+    parts: list[RenderableType] = []
+    for view in versions:
+        if parts:
+            parts.append(Rule(one_line("the case was edited")))
+        parts.append(case_report(evaluator, view))
+    return Group(*parts)

@@ -13,11 +13,19 @@ from runtally.display import counted, duration, one_line, plain, status_text, ta
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
 from runtally.views.cases import outcome_text
-from runtally.views.runs import score_text, scores_table, totals_table
+from runtally.views.runs import score_text, totals_table
+from runtally.views.significance import (
+    DELTA_NOTE,
+    deltas_table,
+    hotspot_line,
+    shown_deltas,
+    verdict_line,
+)
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
 
+_MOST_SPOTS, _MOST_DELTAS = 3, 30
 LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
 _CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
 
@@ -29,12 +37,18 @@ def pair_line(pair: Pair) -> Text:
         for heading, count in asdict(pair.summary).items()
         if count or heading in _CHANGE_STYLES
     ]
-    line += Text(", ").join(counts)
-    main = pair.other.run.layout.main_metric.name
-    headline = next((d for d in pair.deltas if (d.name, d.group) == (main, ALL)), None)
-    if headline:
-        line += one_line(f"; {headline.name} {_points(headline.delta)}")
-    return line
+    return line + Text(", ").join(counts)
+
+
+def pair_report(pair: Pair) -> list[Text]:
+    """What changed, whether it is real, and where it concentrates."""
+    spots = [
+        spot
+        for change in ("regressed", "fixed")
+        for spot in [s for s in pair.hotspots if s.change == change and s.stands_out][:_MOST_SPOTS]
+    ]
+    indented = [verdict_line(pair), *map(hotspot_line, spots)]
+    return [pair_line(pair), *(Text("  ") + line for line in indented)]
 
 
 def level_counts(diff: "Diff") -> str:
@@ -69,9 +83,12 @@ def systems_report(diff: "Diff") -> RenderableType:
         if (tally.system, tally.group) == (side.system, ALL)
     ]
     parts: list[RenderableType] = [_scores_table(diff.sides), "", totals_table(whole)]
-    major = [metric.name for metric in diff.sides[0].run.layout.metrics if not metric.minor]
-    if len(major) > 1:
-        parts[1:1] = ["", _deltas_table(diff.pairs, major)]
+    for pair in diff.pairs:
+        deltas, heading = shown_deltas(pair), f"{pair.base.label} → {pair.other.label}"
+        parts += ["", deltas_table(heading, deltas[:_MOST_DELTAS])]
+        if len(deltas) > _MOST_DELTAS:
+            parts.append(f"and {len(deltas) - _MOST_DELTAS} more groups, which --json lists")
+    parts.append(Text(DELTA_NOTE, "dim"))
     efforts = [
         (side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None
     ]
@@ -100,19 +117,9 @@ def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
             f"{counted(diff.listed - limit, 'more difference')}: raise --limit to see them.",
             "",
         ]
-    parts += [systems_report(diff), "", *map(pair_line, diff.pairs)]
+    parts += [systems_report(diff), "", *(line for p in diff.pairs for line in pair_report(p))]
     parts.append(f"Cases that differ: {level_counts(diff)}. Listed up to level {diff.level}.")
     return Group(*parts)
-
-
-def _points(delta: float | None) -> str:
-    return "n/a" if delta is None else f"{delta * 100:+.2f} pts"
-
-
-def _deltas_table(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
-    columns = [{d.name: d.delta for d in pair.deltas if d.group == ALL} for pair in pairs]
-    rows = ([one_line(name), *(Text(_points(c.get(name))) for c in columns)] for name in names)
-    return scores_table("Change", [f"{p.base.label} → {p.other.label}" for p in pairs], rows)
 
 
 def _scores_table(sides: Sequence[Side]) -> Table:

@@ -11,7 +11,6 @@ from rich.text import Text
 
 from runtally.display import duration, one_line, percent, plain, status_text, table
 from runtally.records.cases import ALL
-from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
 from runtally.views.matrix import INTERVAL_NOTE, matrix_tables
@@ -40,7 +39,7 @@ def run_row(run: Run) -> list[Text]:
         one_line(run.evaluator),
         run_status(run),
         Text(local_time(run.started_at, "%b %d %H:%M")),
-        one_line(run.label),
+        one_line(f"(baseline) {run.label}".rstrip() if run.baseline else run.label),
         one_line(", ".join(system + values.get(system, "") for system in values or run.systems)),
     ]
 
@@ -55,7 +54,7 @@ def runs_table(runs: list[Run]) -> Table:
 
 
 def run_title(run: Run) -> Text:
-    parts = [plain(f"Run {run.id}", "bold"), one_line(run.evaluator), run_status(run)]
+    parts = [plain(f"Run {run.name}", "bold"), one_line(run.evaluator), run_status(run)]
     return Text("  ").join([*parts, one_line(run.label, "italic")] if run.label else parts)
 
 
@@ -170,13 +169,9 @@ def run_report(
     run: Run, metric_names: Sequence[str] = (), group: str | None = None
 ) -> RenderableType:
     """By default: the major metrics over all cases, and the main one by group."""
-    known = {metric.name: metric for metric in run.layout.metrics}
-    for name in metric_names:
-        if name not in known:
-            raise InputError(f"run {run.id} has no metric '{name}'", hint=suggest(name, known))
+    chosen = [run.metric(name) for name in metric_names]
     run.require_group(group)
-    chosen = [known[name] for name in metric_names]
-    major = [metric for metric in known.values() if not metric.minor]
+    major = [metric for metric in run.layout.metrics if not metric.minor]
     tables = []
     if group or (len(major) > 1 and not chosen):
         tables.append((group or ALL, metric_rows(run, group or ALL, chosen or major)))

@@ -7,6 +7,7 @@ WITH compared AS (
         arg_max(name, side) AS name,
         arg_max(grp, side) AS grp,
         arg_max(position, side) AS position,
+        string_agg(places, chr(31)) AS places,
         -- Steps, scores and times mean something only where the system gave an answer.
         min(seconds) FILTER (judged) AS fastest,
         max(seconds) FILTER (judged) AS slowest,
@@ -32,7 +33,7 @@ WITH compared AS (
     GROUP BY lane, key
 )
 SELECT
-    lane, key, name, grp, position, change,
+    lane, key, name, grp, position, places, change,
     CASE
         WHEN change = 'time' THEN 3
         WHEN change IN ('steps', 'score', 'output', 'status') THEN 2

@@ -2,7 +2,10 @@
 CREATE OR REPLACE TABLE listed AS
 SELECT row_number() OVER (ORDER BY level, lane, position, key) - 1 AS number, *
 FROM differences
-WHERE level <= $level AND list_bool_and(list_append(
-    [contains(lower(concat_ws(' ', key, name, grp, change)), word) FOR word IN $words::text[]], true
-))
+WHERE level <= $level
+    AND list_bool_and(list_append(
+        [contains(lower(concat_ws(' ', key, name, grp, change)), word) FOR word IN $words::text[]],
+        true
+    ))
+    AND (len($places::text[]) = 0 OR list_has_all(split(places, chr(31)), $places::text[]))
 ORDER BY number

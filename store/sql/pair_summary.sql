@@ -1,4 +1,5 @@
--- How many cases of two sides fall under each heading of the summary.
+-- How many cases of two sides fall under each heading, by the groups and tags that they have.
+CREATE OR REPLACE TABLE headings AS
 SELECT
     CASE
         WHEN base.key IS NULL THEN 'added'
@@ -12,7 +13,9 @@ SELECT
             OR base.answer != other.answer OR base.steps IS DISTINCT FROM other.steps THEN 'changed'
         ELSE 'same'
     END AS heading,
-    count(*)
+    base.places AS base_places,
+    other.places AS other_places,
+    count(*) AS cases
 FROM (FROM cells WHERE side = $base) AS base
 FULL JOIN (FROM cells WHERE side = $other) AS other ON base.key = other.key
-GROUP BY heading
+GROUP BY ALL

@@ -16,7 +16,8 @@ def first_format(bench):
     with closing(sqlite3.connect(bench.path)) as connection, connection:
         connection.executescript(
             """DROP TABLE decisions; DROP TABLE cache;
-               ALTER TABLE runs DROP COLUMN groups; ALTER TABLE results DROP COLUMN severity"""
+               ALTER TABLE runs DROP COLUMN groups;
+               ALTER TABLE runs DROP COLUMN baseline; ALTER TABLE results DROP COLUMN severity"""
         )
         connection.execute("DELETE FROM _sqlite_migrations WHERE name != 'm001_runs'")
 

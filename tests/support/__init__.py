@@ -56,8 +56,8 @@ def echo_test(subject):
     return f"<{subject} --> b>.\n''expect-contains: IN <{subject} --> b>.\n"
 
 
-def cli(*arguments, **options):
-    command = [RUNTALLY, *map(str, arguments)]
+def cli(*arguments, before=(), **options):
+    command = [*before, RUNTALLY, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 

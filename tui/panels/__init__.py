@@ -2,10 +2,10 @@
 
 from textual.screen import Screen
 
+from runtally.browser import Browser
 from runtally.plugin import Review
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
-from runtally.workbench import Browser
 
 
 def has_panel(evaluator: str) -> bool:

@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import Footer, Static
 
+from runtally.browser import Browser
 from runtally.display import counted, plain
 from runtally.evaluators.checklist.options import SUGGEST_OPTIONS
 from runtally.evaluators.checklist.tools import check_lexicon, save_words
@@ -22,7 +23,6 @@ from runtally.records.errors import InputError, RuntallyError
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
 from runtally.tui.widgets.option_field import OptionField
-from runtally.workbench import Browser
 
 _CHANGES: dict[str, dict[str, Any]] = {
     "save": {

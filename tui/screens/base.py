@@ -11,11 +11,11 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
+from runtally.browser import Browser
 from runtally.display import counted, one_line, plain
 from runtally.records.errors import RuntallyError
 from runtally.tui.widgets.filter_bar import FilterBar
 from runtally.tui.widgets.paged_table import PagedTable
-from runtally.workbench import Browser
 
 Value = TypeVar("Value")
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from runtally.browser import Browser
 from runtally.display import one_line
 from runtally.records.breakdowns import Breakdown
 from runtally.records.runs import Run
@@ -12,7 +13,6 @@ from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.screens.cases import CasesScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.breakdowns import finding_cells, finding_headers
-from runtally.workbench import Browser
 
 
 class BreakdownScreen(TableScreen):

@@ -1,29 +1,30 @@
 """One case in full, as its evaluator shows it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
-from rich.console import Group, RenderableType
-from rich.rule import Rule
+from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer, Static
 
-from runtally.display import one_line
+from runtally.browser import Browser
 from runtally.records.cases import Result
 from runtally.records.runs import Run
 from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.logs import LogsScreen
 from runtally.tui.widgets.page import Page
-from runtally.views.cases import case_report, case_title
-from runtally.workbench import Browser
+from runtally.views.cases import case_title, versions_report
+from runtally.views.trends import history_report
 
 
 class CaseScreen(WorkbenchScreen):
     HELP = "One case, with what each system made of it."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "logs", "Logs", id="logs", tooltip="What the systems were sent and printed."),
+        Binding("h", "history", "History", id="history", tooltip="This case over the runs."),
     ]
 
     def __init__(self, bench: Browser, key: str, sources: Sequence[tuple[Run, str | None]]) -> None:
@@ -46,24 +47,17 @@ class CaseScreen(WorkbenchScreen):
     def action_logs(self) -> None:
         self.app.push_screen(LogsScreen(self.bench, self._results))
 
+    def action_history(self) -> None:
+        self.background(
+            "history",
+            partial(self.bench.history, self._key, evaluator=self._sources[0][0].evaluator),
+            lambda found: self.app.push_screen(Report(history_report(found))),
+        )
+
     def _read(self) -> tuple[list[Result], RenderableType]:
-        several = len({run.id for run, _ in self._sources}) > 1
-        found = [
-            replace(result, system=f"{run.id}:{result.system}") if several else result
-            for run, system in self._sources
-            for result in self.bench.cases(run, case=self._key, logs=True)
-            if system in (None, result.system)
-        ]
-        # A case that was edited between runs is shown once for each of its contents.
-        versions: dict[str, list[Result]] = {}
-        for result in found:
-            versions.setdefault(result.case.fingerprint, []).append(result)
-        parts: list[RenderableType] = []
-        for results in versions.values():
-            if parts:
-                parts.append(Rule(one_line("the case was edited")))
-            parts.append(case_report(self._sources[0][0].evaluator, self.bench.case_view(results)))
-        return found, Group(*parts)
+        versions = self.bench.case_versions(self._key, self._sources)
+        results = [result for view in versions for result in view.results]
+        return results, versions_report(self._sources[0][0].evaluator, versions)
 
     def _show(self, read: tuple[list[Result], RenderableType]) -> None:
         self._results, report = read

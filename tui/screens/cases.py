@@ -7,6 +7,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
+from runtally.browser import Browser
 from runtally.display import counted, one_line
 from runtally.records.cases import STATUSES, CaseFilter, Result
 from runtally.records.runs import Run
@@ -15,7 +16,6 @@ from runtally.tui.screens.case import CaseScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.cases import outcome_text
 from runtally.views.runs import run_title
-from runtally.workbench import Browser
 
 _VIEWS: dict[str, Sequence[str]] = {
     "any status": (),

@@ -7,14 +7,16 @@ from rich.console import Group
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
+from runtally.browser import Browser
 from runtally.display import counted, one_line, plain
+from runtally.records.cases import ALL
 from runtally.records.diffs import Difference
 from runtally.tui.screens.base import TableScreen, warning_lines
 from runtally.tui.screens.case import CaseScreen
 from runtally.tui.screens.dialogs import Report
+from runtally.tui.screens.findings import DeltasScreen, HotspotsScreen, Place
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views import diffs
-from runtally.workbench import Browser
 
 if TYPE_CHECKING:
     from runtally.store.diff import Diff
@@ -28,35 +30,51 @@ class DiffScreen(TableScreen):
         " 1, who passed; 2, steps or score; 3, time. Counts are against the first system."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("1", "level(1)", "Passed", id="level-1", tooltip="List who passed and who not."),
-        Binding("2", "level(2)", "Steps", id="level-2", tooltip="List steps and scores too."),
-        Binding("3", "level(3)", "Time", id="level-3", tooltip="List times too."),
+        Binding(
+            "1",
+            "level(1)",
+            "Level",
+            key_display="1 2 3",
+            id="level-1",
+            tooltip="List who passed; steps and scores too; times too.",
+        ),
+        Binding("2", "level(2)", show=False),
+        Binding("3", "level(3)", show=False),
+        Binding("m", "deltas", "Real?", id="deltas", tooltip="Each metric's change and interval."),
+        Binding("w", "hotspots", "Where?", id="where", tooltip="Where the changes concentrate."),
         Binding("i", "info", "Totals", id="info", tooltip="Scores by group, totals and warnings."),
     ]
 
-    def __init__(self, bench: Browser, run_ids: Sequence[int]) -> None:
+    def __init__(self, bench: Browser, run_ids: Sequence[int], system: str | None = None) -> None:
         super().__init__(bench)
         self._run_ids = run_ids
+        self._references = [f"{run}:{system}" if system else run for run in run_ids]
+        self._place: Place = (None, ALL)
         self._diff: Diff | None = None
         self._level = 2
-        self._listed: tuple[int, str] | None = None
+        self._listed: tuple[int, str, Place] | None = None
 
     def on_mount(self) -> None:
         runs = " and ".join(map(str, self._run_ids))
         self._title = Text.assemble(("Diff", "bold"), f"  run{'s' * (' ' in runs)} {runs}")
         self.set_text(".title", self._title + Text("  comparing…"))
         self.background(
-            "compare", lambda: self.bench.diff(*self._run_ids), self._take, self._refuse
+            "compare", lambda: self.bench.diff(*self._references), self._take, self._refuse
         )
 
     def reload(self) -> None:
         diff = self._diff
-        if diff is None or self._listed == (self._level, self.search):
+        if diff is None or self._listed == (self._level, self.search, self._place):
             return
-        self._listed = self._level, self.search
-        diff.select(*self._listed)
-        scope = f"  up to level {diff.level}: {counted(diff.listed, 'case')}"
-        self.set_text(".title", self._title + Text(scope))
+        self._listed = self._level, self.search, self._place
+        tag, value = self._place
+        if tag:
+            diff.select(self._level, self.search, tag=(tag, value))
+        else:
+            diff.select(self._level, self.search, group=value)
+        within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
+        scope = f"  up to level {diff.level}: {counted(diff.listed, 'case')}{within}"
+        self.set_text(".title", self._title + one_line(scope))
         lanes = diffs.lanes(diff)
         by_name = len(lanes) > 1
 
@@ -93,15 +111,35 @@ class DiffScreen(TableScreen):
         self._level = level
         self.reload()
 
+    def action_deltas(self) -> None:
+        if self._diff:
+            self.app.push_screen(DeltasScreen(self.bench, self._diff, self._narrow))
+
+    def action_hotspots(self) -> None:
+        if self._diff:
+            self.app.push_screen(HotspotsScreen(self.bench, self._diff, self._narrow))
+
+    def action_back(self) -> None:
+        if self.search or self._place == (None, ALL):
+            super().action_back()
+        else:
+            self._narrow((None, ALL))
+            self.reload()
+
     def action_info(self) -> None:
         if diff := self._diff:
             warnings = [plain(f"Warning: {warning}", "yellow") for warning in diff.warnings]
-            pairs = map(diffs.pair_line, diff.pairs)
+            pairs = [line for pair in diff.pairs for line in diffs.pair_report(pair)]
             self.app.push_screen(Report(Group(*warnings, diffs.systems_report(diff), "", *pairs)))
+
+    def _narrow(self, place: Place) -> None:
+        self._place = place
 
     def _take(self, diff: "Diff") -> None:
         self._diff = diff
-        lines = [*warning_lines(diff.warnings), *map(diffs.pair_line, diff.pairs[:_MOST_PAIRS])]
+        lines = warning_lines(diff.warnings)
+        for pair in diff.pairs[:_MOST_PAIRS]:
+            lines += diffs.pair_report(pair)[: 3 if len(diff.pairs) == 1 else 2]
         if len(diff.pairs) > _MOST_PAIRS:
             lines.append(Text(f"i shows all {len(diff.pairs)} pairs."))
         self.set_text(".summary", Group(*lines, Text(f"Differ: {diffs.level_counts(diff)}"), ""))

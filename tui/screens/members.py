@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from runtally.browser import Browser
 from runtally.display import one_line
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen, holds_words
@@ -12,7 +13,6 @@ from runtally.tui.screens.cases import CasesScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.matrix import member_headers, member_rows
 from runtally.views.runs import run_title
-from runtally.workbench import Browser
 
 
 class MembersScreen(TableScreen):

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from runtally.browser import Browser
 from runtally.display import one_line
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.runs import metric_rows, run_title
-from runtally.workbench import Browser
 
 
 class MetricsScreen(TableScreen):

@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Button, Footer, Select, Static
 
+from runtally.browser import Browser
 from runtally.display import plain
 from runtally.inputs.options import Option, read_options
 from runtally.plugin import Suggestion
@@ -20,7 +21,6 @@ from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
 from runtally.tui.screens.run import RunScreen
 from runtally.tui.widgets.option_field import Choice, Field, OptionField
-from runtally.workbench import Browser
 
 
 class NewRunScreen(FormScreen):

@@ -6,6 +6,7 @@ from rich.console import Group
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
+from runtally.browser import Browser
 from runtally.display import one_line, plain
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
@@ -30,7 +31,6 @@ from runtally.views.runs import (
     shown_groups,
     totals_rows,
 )
-from runtally.workbench import Browser
 
 _BAR_CELLS = 30
 _STATUS_ROWS = ("pass", "fail", "error", "skip")

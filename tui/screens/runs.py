@@ -1,23 +1,34 @@
 """Runs: the history, with live progress."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
+from rich.console import Group
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from runtally.display import counted, one_line
+from runtally.browser import Browser
+from runtally.display import counted, one_line, plain
+from runtally.records.boards import Board
+from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
-from runtally.tui.screens.dialogs import Confirm
+from runtally.tui.screens.dialogs import Ask, Confirm, Report
 from runtally.tui.screens.diff import DiffScreen
 from runtally.tui.screens.new_run import NewRunScreen
 from runtally.tui.screens.run import RunScreen
 from runtally.tui.screens.run_controls import RunControls
+from runtally.tui.screens.sql import SqlScreen
+from runtally.tui.screens.trends import TrendsScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.boards import BoardTables
 from runtally.views.runs import RUN_HEADERS, run_row
-from runtally.workbench import Browser
 
+_FORMATS = {".db": "store", ".xml": "junit", ".md": "markdown", ".tex": "latex"} | {
+    f".{name}": name for name in ("html", "csv", "json", "parquet")
+}
 _EMPTY = "No runs yet.\nPress n to start one, or quit and try 'runtally demo'."
 
 
@@ -36,15 +47,27 @@ class RunsScreen(RunControls):
             tooltip="Compare the marked runs; with none marked, this run's systems.",
         ),
         Binding("space", "mark", "Mark", id="mark", tooltip="Mark this run for a diff."),
-        Binding("x", "remove", "Delete", id="remove", tooltip="Delete this run."),
-        Binding("w", "words", "Words", id="words", tooltip="Pick words for a checklist lexicon."),
+        Binding("t", "trend", "Trend", id="trend", tooltip="Plot this evaluator's runs."),
+        Binding("b", "table", "Table", id="table", tooltip="Rank the marked runs' systems."),
+        Binding("s", "sql", "SQL", id="sql", tooltip="Ask the store in SQL."),
+        *(
+            Binding(key, action, name, show=False, id=name.lower(), tooltip=meaning)
+            for key, action, name, meaning in (
+                ("e", "edit('label')", "Label", "Change this run's label."),
+                ("E", "edit('note')", "Note", "Change this run's note."),
+                ("B", "baseline", "Baseline", "Make this run the baseline, or no longer."),
+                ("X", "export", "Export", "Write the marked runs to a file."),
+                ("I", "import", "Import", "Merge a file of runs."),
+                ("x", "remove", "Delete", "Delete this run."),
+                ("w", "words", "Words", "Pick words for a checklist lexicon."),
+            )
+        ),
         Binding("escape", "back", "Clear", show=False, id="back", tooltip="Clear the filter."),
     ]
 
     def __init__(self, bench: Browser) -> None:
         super().__init__(bench)
         self._marked: set[int] = set()
-        self._ids: list[int] = []
 
     @property
     def selected_run(self) -> Run | None:
@@ -72,9 +95,49 @@ class RunsScreen(RunControls):
             self.table.action_move(1)
 
     def action_diff(self) -> None:
+        if ids := self._chosen():
+            self.app.push_screen(DiffScreen(self.bench, ids))
+
+    def action_trend(self) -> None:
         if run := self.selected_run:
-            ids = self._marked if len(self._marked) > 1 else self._marked | {run.id}
-            self.app.push_screen(DiffScreen(self.bench, sorted(ids)))
+            self.app.push_screen(TrendsScreen(self.bench, run))
+
+    def action_table(self) -> None:
+        def show(board: Board) -> None:
+            warnings = [plain(f"Warning: {warning}", "yellow") for warning in board.warnings]
+            self.app.push_screen(Report(Group(*warnings, BoardTables(board))))
+
+        if ids := self._chosen():
+            self.background("table", partial(self.bench.table, *ids), show)
+
+    def action_sql(self) -> None:
+        self.app.push_screen(SqlScreen(self.bench))
+
+    def action_edit(self, field: str) -> None:
+        if run := self.selected_run:
+            question = Ask(f"The {field} of run {run.id}:", getattr(run, field))
+            self._ask(question, lambda text: self.bench.edit(run, **{field: text}))
+
+    def action_baseline(self) -> None:
+        if run := self.selected_run:
+            mark = partial(self.bench.edit, run, baseline=not run.baseline)
+            self.background("edit", mark, lambda _: self.reload())
+
+    def action_export(self) -> None:
+        def write(name: str) -> str:
+            if (form := _FORMATS.get(Path(name).suffix.lower())) is None:
+                raise InputError(f"the name must end in one of {' '.join(_FORMATS)}")
+            return str(self.bench.exported(ids, form, name, False).display)
+
+        if ids := self._chosen():
+            runs = ", ".join(map(str, ids))
+            self._ask(Ask(f"Write run {runs} to which file? ({' '.join(_FORMATS)})"), write)
+
+    def action_import(self) -> None:
+        self._ask(
+            Ask("Import which file?"),
+            lambda name: f"It holds {counted(len(self.bench.import_(name)), 'run')}.",
+        )
 
     def action_remove(self) -> None:
         run = self.selected_run
@@ -87,10 +150,29 @@ class RunsScreen(RunControls):
         if run:
             self.app.push_screen(Confirm(f"Delete run {run.id} for good?"), answered)
 
+    def _chosen(self) -> list[int]:
+        """The marked runs, and the one under the cursor unless several are marked."""
+        if (run := self.selected_run) is None:
+            return []
+        return sorted(self._marked if len(self._marked) > 1 else self._marked | {run.id})
+
+    def _ask(self, question: Ask, act: Callable[[Any], object]) -> None:
+        """If acting on the answer gives words, they are shown."""
+
+        def done(outcome: object) -> None:
+            if isinstance(outcome, str):
+                self.tell(outcome)
+            self.reload()
+
+        def answered(text: str | None) -> None:
+            if text is not None:
+                self.background("act", partial(act, text), done)
+
+        self.app.push_screen(question, answered)
+
     def _show(self, ids: list[int]) -> None:
         # The cursor keeps its run when another appears above, so that no key hits the wrong one.
-        under = self._ids[self.table.cursor] if self.table.cursor < len(self._ids) else None
-        self._ids = ids
+        under = self.selected_run
         title = Text.assemble(("Runs", "bold"), f"  {counted(len(ids), 'run')}  ")
         self.set_text(".title", title + one_line(self.bench.path, "dim"))
         rows = Rows(
@@ -102,7 +184,9 @@ class RunsScreen(RunControls):
             right=[0],
             elastic=[4, 5],
         )
-        self.table.show(rows, ids.index(under) if under in ids else None)
+        self.table.show(rows)
+        if under and under.id in ids:
+            self.table.find(lambda run: run.id == under.id, ids.index(under.id))
         self.refresh_bindings()
 
     def _cells(self, run: Run) -> list[Text]:

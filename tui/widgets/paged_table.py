@@ -16,6 +16,7 @@ from textual.strip import Strip
 
 from runtally.display import one_line
 from runtally.records.errors import RuntallyError
+from runtally.tui.widgets.sorting import sort_key
 
 Item = TypeVar("Item")
 
@@ -23,6 +24,8 @@ PAGE = 100
 _PAGES_KEPT = 10
 _NARROWEST = 9
 _GAP = 2
+# Sorting reads every row, which a long list must never need.
+_MOST_SORTED = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         Binding("end,G", "jump(-1)", "Last row", show=False, id="last"),
         Binding("left", "pan(-1)", "Scroll left", show=False, id="left"),
         Binding("right", "pan(1)", "Scroll right", show=False, id="right"),
+        Binding("greater_than_sign", "sort", "Sort by the next column", show=False, id="sort"),
+        Binding("less_than_sign", "reverse", "Reverse the sort", show=False, id="reverse"),
+        Binding("y", "copy", "Copy this row", show=False, id="copy"),
     ]
 
     @dataclass
@@ -67,6 +73,9 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_PAGES_KEPT)
         self._wanted: list[int] = []
         self._widths: list[int] = []
+        self._sorted_by: int | None = None
+        self._descending = False
+        self._sorted: list[tuple[Item, Sequence[Text]]] | None = None
 
     @property
     def current(self) -> Item | None:
@@ -77,10 +86,17 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         """Columns only grow while the headers stay, so that a live table holds still."""
         if not self._rows or self._rows.headers != rows.headers:
             self._wanted = [one_line(header).cell_len for header in rows.headers]
+            self._sorted_by = None
         self._rows = rows
         self._pages.clear()
+        self._sort()
         self._fit()
         self._place(self.cursor if cursor is None else cursor)
+
+    def find(self, wanted: Callable[[Item], bool], unsorted: int) -> None:
+        """Put the cursor on an item, whose place in the rows as given is known."""
+        items = (item for item, _ in self._sorted or ())
+        self._place(next((n for n, item in enumerate(items) if wanted(item)), unsorted))
 
     def redraw(self) -> None:
         if self._rows:
@@ -95,7 +111,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
             return self._strip(text, style, 0)
         if rows and y == 0:
             header = self.get_component_rich_style("paged-table--header", partial=True)
-            text = self._line(" ", [one_line(name) for name in rows.headers], header)
+            text = self._line(" ", self._headers(), header)
         elif row := self._row(index):
             chosen = index == self.cursor
             text = self._line("›" if chosen else " ", row[1], Style())
@@ -136,6 +152,45 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
     def action_pan(self, by: int) -> None:
         self.scroll_to(x=self.scroll_x + by * self.size.width // 4, animate=False)
 
+    def action_sort(self) -> None:
+        if not self._rows:
+            return
+        if self._rows.count > _MOST_SORTED:
+            self.notify(f"Only lists of up to {_MOST_SORTED:,} rows are sorted: filter it first.")
+            return
+        column = 0 if self._sorted_by is None else self._sorted_by + 1
+        self._sorted_by = column if column < len(self._rows.headers) else None
+        self._descending = False
+        self.show(self._rows, 0)
+
+    def action_reverse(self) -> None:
+        if self._rows and self._sorted_by is not None:
+            self._descending = not self._descending
+            self.show(self._rows, 0)
+
+    def action_copy(self) -> None:
+        """By OSC 52, which reaches the user's own clipboard over SSH."""
+        if row := self._row(self.cursor):
+            self.app.copy_to_clipboard("\t".join(cell.plain.strip() for cell in row[1]))
+            self.notify("Copied the row.", timeout=2)
+
+    def _headers(self) -> list[Text]:
+        assert self._rows
+        sign = {self._sorted_by: "↓" if self._descending else "↑"}
+        return [one_line(sign.get(n, "") + name) for n, name in enumerate(self._rows.headers)]
+
+    def _sort(self) -> None:
+        assert self._rows
+        self._sorted = None
+        if self._rows.count > _MOST_SORTED:
+            self._sorted_by = None
+        if (column := self._sorted_by) is not None:
+            rows = filter(None, map(self._row, range(self._rows.count)))
+            self._sorted = sorted(
+                rows, key=lambda row: sort_key(row[1][column].plain), reverse=self._descending
+            )
+            self._wanted[column] = max(self._wanted[column], self._headers()[column].cell_len)
+
     @property
     def _visible(self) -> int:
         return max(self.scrollable_content_region.height - 1, 1)
@@ -154,6 +209,8 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         rows = self._rows
         if rows is None or not 0 <= index < rows.count:
             return None
+        if self._sorted is not None:
+            return self._sorted[index] if index < len(self._sorted) else None
         number, offset = divmod(index, PAGE)
         page = self._pages.get(number)
         if page is None:

@@ -9,9 +9,9 @@ from support import cli, spelling_files, value_of
 from support.brat import DEMO, DEMO_RUN, corpus, counts_of, words_in
 
 from runtally import InputError, Workbench
+from runtally.browser import Browser
 from runtally.evaluators.rover.rulings import Rulings
 from runtally.evaluators.rover.spans import Span
-from runtally.workbench import Browser
 
 TEXT = "Anna Maria met Paris in New York.\n"
 A = ["PER Paris", "LOC New", "LOC York"]

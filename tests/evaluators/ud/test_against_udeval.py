@@ -49,6 +49,6 @@ def test_a_recorded_run_adds_up_to_the_same_and_every_sentence_can_be_shown(benc
     assert {result.status for result in bench.cases("1:g")} == {"pass"}
     console = Console(file=io.StringIO(), width=200)
     for result in bench.cases("1:s"):
-        console.print(EVALUATOR.render(bench.case_view([result])))
+        console.print(EVALUATOR.render(bench.case_view([result], bench.show(1))))
     aligned, gold_words, _ = counts(whole, "Words")
     assert console.file.getvalue().count("✗ unaligned") == gold_words - aligned > 0

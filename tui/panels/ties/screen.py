@@ -12,6 +12,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer
 
+from runtally.browser import Browser
 from runtally.display import counted, one_line
 from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
 from runtally.evaluators.rover.draft import Draft
@@ -25,7 +26,6 @@ from runtally.tui.panels.ties.drawing import Canvas
 from runtally.tui.panels.ties.editor import Editor
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Confirm
-from runtally.workbench import Browser
 
 __all__ = ["TieReview", "TiesScreen"]
 

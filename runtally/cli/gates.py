@@ -1,0 +1,28 @@
+"""Gates: what a user's CI asks of a run, and the exit status when it is not met."""
+
+from collections.abc import Sequence
+
+import click
+
+from runtally.cli import output
+
+GATE_FAILED = 1
+
+
+def limit_options() -> list[click.Parameter]:
+    return [
+        click.Option(
+            [flag, name],
+            multiple=True,
+            metavar="METRIC[@GROUP]=VALUE",
+            help=f"Exit with 1 if a system is {side} this, such as 0.8 or 80%. May be repeated.",
+        )
+        for flag, name, side in (("--min", "floors", "under"), ("--max", "ceilings", "over"))
+    ]
+
+
+def enforce(failures: Sequence[str]) -> None:
+    for reason in dict.fromkeys(failures):
+        output.tell(reason, "gate failed: ", "bold red")
+    if failures:
+        raise click.exceptions.Exit(GATE_FAILED)

@@ -1,0 +1,70 @@
+"""Writing runs out, in the formats that every evaluator has and in an evaluator's own."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from runtally.display import counted, plain
+from runtally.exports import report, results, tables
+from runtally.inputs.outputs import check_targets, write_files
+from runtally.plugin import ToolOutput
+from runtally.records.errors import InputError, suggest
+from runtally.runner.registry import load_evaluator
+from runtally.runner.stored import export_run
+from runtally.store.boards import rank
+from runtally.store.database import open_store
+from runtally.store.references import Chosen
+from runtally.store.runs import read_inputs
+from runtally.store.transfer import write_store
+
+_STORE = "store"
+_WRITERS: dict[str, Callable[[Path, Sequence[Chosen]], bytes]] = {
+    "json": results.as_json,
+    "csv": results.as_csv,
+    "parquet": results.as_parquet,
+    "junit": results.as_junit,
+    "markdown": lambda home, chosen: tables.markdown(rank(home, chosen, None, None)).encode(),
+    "latex": lambda home, chosen: tables.latex(rank(home, chosen, None, None)).encode(),
+    "html": lambda home, chosen: report.page(home, chosen).encode(),
+}
+
+
+def export_runs(
+    home: Path, chosen: Sequence[Chosen], form: str, out: Path, *, force: bool
+) -> ToolOutput:
+    chosen = list({(run.name, system): (run, system) for run, system in chosen}.values())
+    runs = list({run.name: run for run, _ in chosen}.values())
+    if form not in _WRITERS:
+        _require_whole(chosen, form)
+    if form not in (_STORE, *_WRITERS):
+        return export_run(home, runs[0], form, out, force=force)
+    with open_store(home) as store:
+        inputs = [file.path for run in runs for file in read_inputs(store, run.id)]
+    stores = [run.source for run in runs if run.source]
+    check_targets([out], [home, *stores, *map(Path, inputs)], force=force)
+    made: dict[str, object] = {"files": [str(out)], "runs": [run.id for run in runs]}
+    what = counted(len(runs), "run")
+    if form == _STORE:
+        decisions = write_store(home, runs, out)
+        made["decisions"] = decisions
+        what += f" and {counted(decisions, 'decision')}" if decisions else ""
+    else:
+        write_files({out: _WRITERS[form](home, chosen)})
+    warnings = [warning for run in runs for warning in run.partial_warnings]
+    return ToolOutput(plain(f"Wrote {what} to {out}."), made, warnings)
+
+
+def _require_whole(chosen: Sequence[Chosen], form: str) -> None:
+    """A store, or an evaluator's own format, takes whole runs."""
+    for run, system in chosen:
+        if form != _STORE:
+            own = [export.format for export in load_evaluator(run.evaluator).exports]
+            if form not in own:
+                message = f"{run.evaluator} runs cannot be exported as '{form}'"
+                raise InputError(message, hint=suggest(form, [_STORE, *_WRITERS, *own]))
+            if len(chosen) > 1 or run.source:
+                raise InputError(f"{form} takes one run, which is in the store")
+        elif run.status != "finished":
+            hint = f"Finish it with 'runtally resume {run.id}'."
+            raise InputError(f"run {run.name} is {run.status}, not finished", hint=hint)
+        if system:
+            raise InputError(f"{form} takes whole runs", hint=f"Leave out ':{system}'.")

@@ -1,0 +1,109 @@
+"""Every result of some runs, as JSON, CSV, Parquet or JUnit XML."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import orjson
+
+from runtally.display import plain, steps_text
+from runtally.exports.tables import safe_csv
+from runtally.records.cases import CaseFilter, Result
+from runtally.records.runs import Run
+from runtally.store.cases import case_positions, each_result
+from runtally.store.database import open_store
+from runtally.store.references import Chosen
+
+_TEXTS = ("system", "group", "case", "name", "tags", "status", "message", "steps")
+_JUNIT = {"fail": "failure", "error": "error", "skip": "skipped"}
+
+
+def as_json(home: Path, chosen: Sequence[Chosen]) -> bytes:
+    runs = [
+        run.narrowed(system).to_json()
+        | {"results": [r.to_json() | {"counts": _counts(run, r)} for r in _read(home, run, system)]}
+        for run, system in chosen
+    ]
+    return orjson.dumps({"runs": runs}, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def as_csv(home: Path, chosen: Sequence[Chosen]) -> bytes:
+    # Without the byte-order mark, Excel takes the file for its own code page.
+    return safe_csv(*_flat(home, chosen)).encode("utf-8-sig")
+
+
+def as_parquet(home: Path, chosen: Sequence[Chosen]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    header, rows = _flat(home, chosen)
+    kinds = {"run": pa.int64()} | dict.fromkeys(_TEXTS, pa.string())
+    schema = pa.schema({name: kinds.get(name, pa.float64()) for name in header})
+    columns = list(zip(*rows, strict=True)) or [()] * len(header)
+    file = io.BytesIO()
+    pq.write_table(pa.table(list(map(list, columns)), schema=schema), file, compression="zstd")
+    return file.getvalue()
+
+
+def as_junit(home: Path, chosen: Sequence[Chosen]) -> bytes:
+    """A suite for each system. An unfinished run adds an error, so that it is never green."""
+    root = ElementTree.Element("testsuites", name="runtally")
+    for run, one in chosen:
+        for system in [one] if one else run.systems:
+            suite = _element(root, "testsuite", name=f"{run.evaluator} {run.name}:{system}")
+            seen = Counter(_add_case(suite, result) for result in _read(home, run, system))
+            for warning in run.partial_warnings:
+                case = _element(suite, "testcase", classname=system, name="the run is finished")
+                _element(case, "error", message=warning)
+                seen["error"] += 1
+            totals = {"failures": seen["fail"], "errors": seen["error"], "skipped": seen["skip"]}
+            suite.attrib |= {k: str(n) for k, n in {"tests": seen.total(), **totals}.items()}
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _add_case(suite: ElementTree.Element, result: Result) -> str:
+    case = _element(
+        suite,
+        "testcase",
+        classname=f"{result.system}.{result.case.group}".rstrip("."),
+        name=f"{result.case.key} {result.case.name}".rstrip(),
+        time=f"{result.seconds or 0:.3f}",
+    )
+    if tag := _JUNIT.get(result.status):
+        _element(case, tag, message=result.message)
+    return result.status
+
+
+def _element(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
+    """XML has no way to write most control codes."""
+    legal = {k: re.sub("[\ufffe\uffff]", "\ufffd", plain(v).plain) for k, v in attributes.items()}
+    return ElementTree.SubElement(parent, tag, legal)
+
+
+def _flat(home: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[list[Any]]]:
+    names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
+
+    def row(run: Run, result: Result) -> list[Any]:
+        case, tags = result.case, orjson.dumps(result.case.tags or {}).decode()
+        texts = [result.system, case.group, case.key, case.name, tags, result.status]
+        rest = [result.message, steps_text(result.steps), result.seconds]
+        return [run.id, *texts, *rest, *map(_counts(run, result).get, names)]
+
+    rows = (row(run, result) for run, system in chosen for result in _read(home, run, system))
+    return ["run", *_TEXTS, "seconds", *(f"count.{name}" for name in names)], rows
+
+
+def _counts(run: Run, result: Result) -> dict[str, float | None]:
+    return dict(zip(run.layout.counts, result.counts or (), strict=False))
+
+
+def _read(home: Path, run: Run, system: str | None) -> Iterator[Result]:
+    wanted, path = CaseFilter([system] if system else []), run.source or home
+    with open_store(path, read_only=run.source is not None) as store:
+        positions = case_positions(store, run, wanted)
+    return each_result(path, run, positions, wanted)

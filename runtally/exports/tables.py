@@ -1,0 +1,83 @@
+"""Tables as Markdown, LaTeX and CSV, in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from runtally.display import one_line
+from runtally.records.boards import Board
+from runtally.views.boards import BEST, TIED, figures, headers, legend
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+)
+
+
+def markdown(board: Board) -> str:
+    def text(words: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", one_line(words).plain)
+
+    marks = {BEST: "**{}**", TIED: "*{}*", "": "{}"}
+    rows = [
+        list(map(text, headers(board))),
+        ["--:", ":--", *["--:"] * (len(board.groups) + 1)],
+        *(
+            [str(row.rank or ""), text(row.label)]
+            + [marks[cell.mark].format(cell.text) for cell in figures(board, row)]
+            for row in board.standings
+        ),
+    ]
+    notes = [legend(board, "Bold", "italics"), *(f"Warning: {text(w)}" for w in board.warnings)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "".join(f"\n{n}\n" for n in notes)
+
+
+def latex(board: Board) -> str:
+    """A `tabular` that needs no package."""
+
+    def text(words: str) -> str:
+        return one_line(words).plain.translate(_LATEX)
+
+    marks = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
+    body = [
+        [str(row.rank or ""), text(row.label)]
+        + [marks[cell.mark] % cell.text for cell in figures(board, row)]
+        for row in board.standings
+    ]
+    notes = [legend(board, "Bold", "underlining"), *(f"Warning: {w}" for w in board.warnings)]
+    lines = [
+        *(f"% {one_line(note).plain}" for note in notes),
+        r"\begin{tabular}{rl" + "r" * (len(board.groups) + 1) + "}",
+        r"\hline",
+        " & ".join(map(text, headers(board))) + r" \\",
+        r"\hline",
+        *(" & ".join(cells) + r" \\" for cells in body),
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def board_csv(board: Board) -> str:
+    """Fractions, unrounded."""
+    rows = (
+        [row.rank, row.label, row.value, *map(row.values.get, board.groups), row.p, row.verdict]
+        for row in board.standings
+    )
+    return safe_csv([*headers(board), "p", "verdict"], rows)
+
+
+def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+
+    def cells(row: Sequence[object]) -> list[object]:
+        return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
+
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(cells(header))
+    writer.writerows(map(cells, rows))
+    return text.getvalue()

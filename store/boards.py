@@ -1,0 +1,80 @@
+"""Ranking systems, and testing each against the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from runtally.records.boards import Board, Standing
+from runtally.records.cases import ALL
+from runtally.records.diffs import ALPHA
+from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
+from runtally.store.diff import Diff
+from runtally.store.references import Chosen
+from runtally.store.sides import comparability
+from runtally.store.significance import holm
+
+_OVERALL = {"micro": "pool", "macro": "mean"}
+
+
+def rank(home: Path, chosen: Sequence[Chosen], name: str | None, average: str | None) -> Board:
+    if average not in (None, *_OVERALL):
+        raise InputError(f"there is no average '{average}'", hint=suggest(average or "", _OVERALL))
+    runs = {run.name: run for run, _ in chosen}
+    warnings = comparability(list(runs.values()))
+    first = chosen[0][0]
+    metric = first.metric(name) if name else first.layout.main_metric
+    overall = _OVERALL[average] if average else metric.overall
+    scored = {
+        key: run.scored_by(replace(run.metric(metric.name), overall=overall))  # type: ignore[arg-type]
+        for key, run in runs.items()
+    }
+    entries = {
+        system if len(runs) == 1 else f"{run.name}:{system}": (scored[run.name], system)
+        for run, one in chosen
+        for system in ([one] if one else run.systems)
+        if run.metric(metric.name).applies_to(system)
+    }
+    rows = [_standing(label, *entry) for label, entry in entries.items()]
+    sign = -1 if metric.higher_is_better else 1
+    rows.sort(key=lambda row: (row.value is None, sign * (row.value or 0)))
+    values = [row.value for row in rows]
+    ranked = [replace(r, rank=values.index(r.value) + 1) for r in rows if r.value is not None]
+    if len(ranked) > 1 and not metric.descriptive:
+        diff = Diff(home, [entries[row.label] for row in ranked], 1)
+        warnings += diff.warnings
+        ranked[1:] = _tested(ranked[1:], diff)
+    ranked = [replace(row, verdict="best") if row.rank == 1 else row for row in ranked]
+    return Board(
+        metric.name,
+        metric.higher_is_better,
+        "macro" if overall == "mean" else "micro",
+        list(dict.fromkeys(group for label in entries for group in _groups(rows, label))),
+        [*ranked, *rows[len(ranked) :]],
+        list(dict.fromkeys(warnings)),
+    )
+
+
+def _standing(label: str, run: Run, system: str) -> Standing:
+    values = {score.group: score.value for score in run.metrics if score.system == system}
+    return Standing(None, label, run.id, system, values.pop(ALL, None), values)
+
+
+def _groups(rows: Sequence[Standing], label: str) -> list[str]:
+    return [group for row in rows if row.label == label for group in row.values]
+
+
+def _tested(rows: Sequence[Standing], diff: Diff) -> list[Standing]:
+    deltas = {
+        number: delta
+        for number, pair in enumerate(diff.pairs)
+        for delta in pair.deltas
+        if delta.group == ALL and delta.p is not None
+    }
+    tested = list(rows)
+    for (number, delta), p in zip(
+        deltas.items(), holm([d.p or 0 for d in deltas.values()]), strict=True
+    ):
+        worse = p < ALPHA and delta.verdict == "worse"
+        tested[number] = replace(rows[number], p=p, verdict="worse" if worse else "tied")
+    return tested

@@ -1,0 +1,111 @@
+"""Which run a name means: an id, a UUID, a label, `last`, `baseline` or an exported store."""
+
+import contextlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Row
+
+from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
+from runtally.store.database import Store, open_store
+from runtally.store.runs import LISTED, read_run
+
+# A run, and one of its systems or None for all.
+Chosen = tuple[Run, str | None]
+
+_ID = re.compile(r"[0-9]{1,18}")
+_LAST = re.compile(r"last(?:~([0-9]{0,9}))?")
+_BASELINE = "baseline"
+
+
+class _AmbiguousError(InputError):
+    """The name fits several runs, of which the other names may single one out."""
+
+
+def check_label(label: str) -> None:
+    if label.isdigit() or _LAST.fullmatch(label) or label == _BASELINE:
+        hint = "Numbers, 'last' and 'baseline' already name runs; choose other words."
+        raise InputError(f"'{label}' cannot be a label", hint=hint)
+
+
+def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> list[Chosen]:
+    """Among several baselines or exported runs, the other names' evaluator decides."""
+    found: dict[int, Chosen] = {}
+    for number, reference in enumerate(references):
+        with contextlib.suppress(_AmbiguousError):
+            found[number] = _resolve(store, reference, folder, None)
+    evaluator = next((run.evaluator for run, _ in found.values()), None)
+    return [
+        found.get(number) or _resolve(store, reference, folder, evaluator)
+        for number, reference in enumerate(references)
+    ]
+
+
+def _resolve(store: Store, reference: str | Run, folder: Path, evaluator: str | None) -> Chosen:
+    if isinstance(reference, Run):
+        if reference.source:
+            with open_store(reference.source, read_only=True) as other:
+                return replace(read_run(other, reference.id), source=other.path), None
+        reference = reference.uuid
+    # Labels, paths and systems may hold colons too.
+    splits = [(reference, None)] + [
+        (reference[: colon.start()], reference[colon.end() :])
+        for colon in reversed(list(re.finditer(":", reference)))
+    ]
+    for name, system in splits:
+        if run := _recorded(store, name, evaluator) or _exported(folder / name, evaluator):
+            if system is not None and system not in run.systems:
+                hint = suggest(system, run.systems)
+                raise InputError(f"run {run.name} has no system '{system}'", hint=hint)
+            return run, system
+    if reference.endswith(".db"):
+        raise InputError("there is no such file", where=folder / reference)
+    if not store.rows("SELECT 1 FROM runs LIMIT 1"):
+        hint = "Make one with 'runtally demo' or 'runtally run', or name a store with --db."
+        raise InputError("there are no runs yet", where=store.path, hint=hint)
+    labels = [row["label"] for row in store.rows("SELECT label FROM runs WHERE label != ''")]
+    nearest = suggest(reference, set(labels))
+    hint = nearest if nearest.endswith("?") else LISTED
+    raise InputError(f"there is no run '{reference}'", hint=hint)
+
+
+def _recorded(store: Store, name: str, evaluator: str | None) -> Run | None:
+    if name == _BASELINE:
+        marked = store.rows("SELECT id, evaluator FROM runs WHERE baseline")
+        if not marked:
+            hint = "Mark one with 'runtally edit RUN --baseline'."
+            raise InputError("no run is marked as the baseline", hint=hint)
+        return read_run(store, _only(marked, evaluator, "the baselines are", "Give its id."))
+    if _ID.fullmatch(name):
+        rows = store.rows("SELECT id FROM runs WHERE id = ?", [int(name)])
+    elif last := _LAST.fullmatch(name):
+        back = 0 if last[1] is None else int(last[1] or 1)
+        rows = store.rows("SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?", [back])
+    else:
+        rows = store.rows(
+            "SELECT id FROM runs WHERE ? IN (nullif(label, ''), uuid) ORDER BY id DESC LIMIT 1",
+            [name],
+        )
+    return read_run(store, rows[0]["id"]) if rows else None
+
+
+def _exported(path: Path, evaluator: str | None) -> Run | None:
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long.
+        return None
+    with open_store(path.resolve(), read_only=True) as store:
+        if not (held := store.rows("SELECT id, evaluator FROM runs")):
+            raise InputError("holds no run", where=path)
+        hint = "Export one run alone, or bring them in with 'runtally import'."
+        run_id = _only(held, evaluator, f"{path.name} holds", hint)
+        return replace(read_run(store, run_id), source=store.path)
+
+
+def _only(rows: Sequence[Row], evaluator: str | None, lead: str, hint: str) -> int:
+    fitting = [row for row in rows if evaluator in (None, row["evaluator"])]
+    if len(fitting) != 1:
+        listed = ", ".join(f"run {row['id']} ({row['evaluator']})" for row in rows)
+        raise _AmbiguousError(f"which run is meant? {lead} {listed}", hint=hint)
+    return int(fitting[0]["id"])

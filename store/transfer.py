@@ -1,0 +1,112 @@
+"""Copying runs and decisions between stores. Both are known by UUID, so none is copied twice."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from uuid import UUID, uuid4
+
+from runtally.records.errors import InputError, StoreError
+from runtally.records.runs import Run
+from runtally.store.database import Store, open_store
+from runtally.store.runs import RUN_TABLES, read_run, run_ids
+from runtally.store.texts import read_text
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+_PAGE = 10_000
+# These belong to the store that holds a row, not to the row.
+_LOCAL = ("id", "run_id", "baseline")
+
+
+def is_sqlite(path: Path) -> bool:
+    """Not for the store in use: closing a file drops every lock that the process has on it."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    return False
+
+
+def write_store(home: Path, runs: Sequence[Run], target: Path) -> int:
+    """A new store of these runs and the decisions on their texts, whose number is returned."""
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with open_store(partial, create=True) as into:
+            for run in runs:
+                with open_store(run.source or home, read_only=True) as source:
+                    _copy_run(source, into, run)
+                    texts = source.rows("SELECT sha256 FROM run_texts WHERE run_id = ?", [run.id])
+                    _copy_decisions(source, into, {row[0] for row in texts})
+            decisions = int(into.rows("SELECT count(*) FROM decisions")[0][0])
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", where=target) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+    return decisions
+
+
+def merge_store(file: Path, home: Path) -> list[str]:
+    """Add a store's finished runs and all its decisions. Returns those runs' UUIDs."""
+    with open_store(file, read_only=True) as source:
+        runs = [_readable(source, run_id) for run_id in reversed(run_ids(source))]
+        finished = [run for run in runs if run.status == "finished"]
+        with open_store(home, create=True) as into:
+            _copy_decisions(source, into, None)
+            for run in finished:
+                _copy_run(source, into, run)
+    return [run.uuid for run in finished]
+
+
+def _readable(source: Store, run_id: int) -> Run:
+    """A run that cannot be read would spoil the list of runs in the store that took it in."""
+    try:
+        run = read_run(source, run_id)
+        UUID(run.uuid)
+        run.to_json()
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        hint = "Export it again."
+        raise StoreError(f"run {run_id} is damaged", where=source.path, hint=hint) from error
+    return run
+
+
+def _copy_run(source: Store, into: Store, run: Run) -> None:
+    """Whole or not at all."""
+    if into.rows("SELECT 1 FROM runs WHERE uuid = ?", [run.uuid]):
+        return
+    with source.snapshot(), into.writing() as connection:
+        columns = _columns(into, "runs")
+        (header,) = source.rows(f"SELECT {columns} FROM runs WHERE id = ?", [run.id])
+        marks = ", ".join("?" * len(header))
+        sql = f"INSERT INTO runs ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING RETURNING id"
+        for (new_id,) in connection.execute(sql, tuple(header)).fetchall():
+            for table in RUN_TABLES:
+                columns = _columns(into, table)
+                select = f"SELECT ?, {columns} FROM {table} WHERE run_id = ?"
+                _pour(source, select, [new_id, run.id], into, f"{table} (run_id, {columns})")
+            _copy_texts(source, into, run)
+
+
+def _copy_texts(source: Store, into: Store, run: Run) -> None:
+    for (name,) in source.rows("SELECT sha256 FROM run_texts WHERE run_id = ?", [run.id]):
+        if not into.rows("SELECT 1 FROM texts WHERE sha256 = ?", [name]):
+            read_text(source, name)  # A damaged text would stand in for the sound one for good.
+            select = "SELECT sha256, part, zstd FROM texts WHERE sha256 = ?"
+            _pour(source, select, [name], into, "texts (sha256, part, zstd)")
+
+
+def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> None:
+    columns = _columns(into, "decisions")
+    rows = source.rows(f"SELECT {columns} FROM decisions ORDER BY id")
+    wanted = [tuple(row) for row in rows if subjects is None or row["subject"] in subjects]
+    with into.writing():
+        into.insert(f"decisions ({columns})", wanted, "ON CONFLICT DO NOTHING")
+
+
+def _pour(source: Store, select: str, parameters: Any, into: Store, table: str) -> None:
+    cursor = source.db.conn.execute(select, parameters)
+    while page := cursor.fetchmany(_PAGE):
+        into.insert(table, page)
+
+
+def _columns(store: Store, table: str) -> str:
+    return ", ".join(name for name in store.db.table(table).columns_dict if name not in _LOCAL)

@@ -1,0 +1,126 @@
+"""Metrics and cases over time. Only finished runs enter, in the order in which they began."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from runtally.records.cases import UNKNOWN_CONTENT
+from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
+from runtally.records.trends import EFFORTS, Attempt, History, Point, Trend
+from runtally.store.database import Store, from_json, open_store
+from runtally.store.runs import read_runs
+
+_IN_ORDER = "status = 'finished' ORDER BY started_at, id"
+
+
+def read_trend(
+    home: Path, metric: str, group: str, evaluator: str | None, systems: Sequence[str], last: int
+) -> Trend:
+    """Without an evaluator, that of the newest run which has the metric."""
+    with open_store(home) as store:
+        runs = _runs_with(store, metric, group, evaluator, systems, last)
+    points = []
+    latest: dict[str, tuple[Run, Point]] = {}
+    for run in runs:
+        for system, value in _values(run, metric, group).items():
+            if systems and system not in systems:
+                continue
+            point = Point(run.id, run.started_at, run.label, system, value, None, False)
+            if system in latest:
+                point = _against(home, *latest[system], run, point, metric, group)
+            latest[system] = run, point
+            points.append(point)
+    for system in systems:
+        if system not in latest:
+            known = {name for run in runs for name in run.systems}
+            raise InputError(f"no run of '{system}' has {metric}", hint=suggest(system, known))
+    return Trend(runs[0].evaluator, metric, group, points)
+
+
+def read_history(
+    store: Store, key: str, evaluator: str | None, systems: Sequence[str], last: int
+) -> list[History]:
+    rows = store.rows(
+        """SELECT id, evaluator, systems.name AS system, results.status, fingerprint
+           FROM runs CROSS JOIN cases ON cases.run_id = id AND key = :key
+           JOIN results USING (run_id, position) JOIN systems USING (run_id, system)
+           WHERE runs.status = 'finished' AND evaluator = ifnull(:evaluator, evaluator)
+           ORDER BY started_at, id, results.system""",
+        {"key": key, "evaluator": evaluator},
+    )
+    rows = [row for row in rows if not systems or row["system"] in systems]
+    if not rows:
+        hint = "'runtally cases RUN' lists the keys and systems."
+        raise InputError(f"no finished run has a result for the case '{key}'", hint=hint)
+    attempts = defaultdict(list)
+    contents: dict[str, str] = {}
+    for run_id, kind, system, status, content in rows:
+        if kind == rows[-1]["evaluator"]:
+            known = status != "error" and content != UNKNOWN_CONTENT
+            edited = known and contents.setdefault(system, content) != content
+            if known:
+                contents[system] = content
+            attempts[system].append(Attempt(run_id, status, edited))
+    return [History(key, system, found[-last:]) for system, found in attempts.items()]
+
+
+def _runs_with(
+    store: Store, metric: str, group: str, evaluator: str | None, systems: Sequence[str], last: int
+) -> list[Run]:
+    rows = store.rows(f"SELECT id, evaluator, metrics FROM runs WHERE {_IN_ORDER}")
+    if not rows:
+        raise InputError("there is no finished run yet", hint="Try 'runtally demo'.")
+    kinds = {row["evaluator"] for row in rows}
+    if evaluator not in (None, *kinds):
+        raise InputError(f"no {evaluator} run has finished", hint=suggest(evaluator or "", kinds))
+    found: list[Run] = []
+    names, groups, others = set(EFFORTS), set[str](), set[str]()
+    for row in reversed(rows):
+        if evaluator not in (None, row["evaluator"]) or len(found) == last:
+            continue
+        own = {definition["name"] for definition in from_json(row["metrics"])}
+        names |= own
+        for run in read_runs(store, [row["id"]]) if metric in (*own, *EFFORTS) else ():
+            groups.update(run.groups)
+            having = _values(run, metric, group).keys()
+            others |= having
+            if having & set(systems or having):
+                evaluator = run.evaluator
+                found.append(run)
+    if found:
+        return found[::-1]
+    if metric not in names:
+        raise InputError(f"no run has the metric '{metric}'", hint=suggest(metric, names))
+    if others:
+        raise InputError(f"no run of '{systems[0]}' has {metric}", hint=suggest(systems[0], others))
+    raise InputError(f"no run has {metric} in the group '{group}'", hint=suggest(group, groups))
+
+
+def _values(run: Run, metric: str, group: str) -> dict[str, float | None]:
+    if metric in EFFORTS:
+        sums = {t.system: getattr(t, metric) for t in run.tallies if t.group == group}
+        return {system: total for system, total in sums.items() if total is not None}
+    scores = run.scored_by(run.metric(metric)).metrics
+    return {score.system: score.value for score in scores if score.group == group}
+
+
+def _against(
+    home: Path, older: Run, before: Point, run: Run, point: Point, name: str, group: str
+) -> Point:
+    changed = older.layout.signature != run.layout.signature
+    point = replace(point, previous=older.id, new_signature=changed)
+    if name in EFFORTS or before.value is None or point.value is None:
+        return point
+    fell = (point.value - before.value) * (1 if run.metric(name).higher_is_better else -1) < 0
+    # With other cases, a rise may hide a fall on those that the two runs share.
+    if not (fell or changed):
+        return point
+    from runtally.store.diff import Diff  # DuckDB is slow to import.
+
+    sides = [(one.scored_by(one.metric(name)), point.system) for one in (older, run)]
+    for delta in Diff(home, sides, 1).pairs[0].deltas:
+        if delta.group == group:
+            return replace(point, p=delta.p_adjusted, significant_drop=delta.verdict == "worse")
+    return point

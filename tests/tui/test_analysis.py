@@ -1,0 +1,82 @@
+"""Trends, significance, SQL and editing, by their keys."""
+
+from pathlib import Path
+
+import pytest
+from support import spelling_files
+from support.app import drive
+
+from runtally.tui.widgets.sorting import sort_key
+
+
+@pytest.fixture
+def history(bench):
+    gold = {f"k{n}": f"{'neg' if n < 12 else 'rest'} word" for n in range(60)}
+    for wrong in ([], [*range(10), 50]):
+        bench.run("spelling", **spelling_files(gold, one={f"k{n}": "x" for n in wrong}))
+    return bench
+
+
+def test_from_a_drop_in_the_trend_to_the_case_that_began_to_fail(history):
+    async def journey(app):
+        await app.sees("2 runs")
+        await app.press("t")
+        await app.sees("Trend accuracy", "▼ worse, p <0.001")
+        await app.press("d")
+        await app.sees("worse, beyond chance", "10 of 11 regressions are in neg", "11 cases")
+        await app.press("w")
+        await app.sees("neg regressed 10 of 11 20.0%")
+        await app.press("enter")
+        await app.sees("10 cases in neg", without=["k50"])
+        await app.press("m")
+        await app.sees("in rest 100.00% 97.92% -2.08")
+        await app.press("escape", "escape")
+        await app.sees("11 cases", "k50")
+        await app.press("enter")
+        await app.sees("1:one wrote word", "2:one wrote x")
+        await app.press("h")
+        await app.sees("failing since run 2")
+
+    drive(history, journey)
+
+
+def test_sql_shows_rows_and_errors(history):
+    async def journey(app):
+        await app.sees("2 runs")
+        await app.press("s")
+        await app.sees("F2 runs an example")
+        await app.press(*"FROM nil", "enter")
+        await app.sees("Error: the query failed")
+        await app.press("f2", "f2")
+        await app.sees("3 rows", "2 one fail 11")
+
+    drive(history, journey)
+
+
+def test_runs_are_sorted_copied_edited_ranked_and_exported(history):
+    async def journey(app):
+        await app.sees("2 runs", "› 2")
+        await app.press(">")
+        await app.sees("↑Run", "› 1")
+        await app.press("y", "e", *"first", "enter")
+        assert app.app.clipboard.startswith("1\tspelling")
+        await app.sees("first one 100.00%")
+        await app.press("B")
+        await app.sees("(baseline) first", "› 1")
+        await app.press("X", *"a.html", "enter")
+        await app.until(Path("a.html").exists)
+        await app.press("space", "b")
+        await app.sees("1 1:one 100.00*", "2 2:one 81.67")
+
+    drive(history, journey)
+    assert history.show("baseline").label == "first"
+
+
+def test_cells_sort_by_what_they_show():
+    for ordered in (
+        ["9/90 10.00%", "1/2 50.00%", "n/a"],
+        ["900 ms", "1.20 s"],
+        ["-3.00", "+0.50", "+12.00"],
+        ["NAL-2", "NAL-10"],
+    ):
+        assert sorted([*ordered[1:], ordered[0]], key=sort_key) == ordered

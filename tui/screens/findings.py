@@ -1,0 +1,93 @@
+"""Two views of a diff whose rows narrow its list of cases: the metrics, and where changes lie."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from runtally.browser import Browser
+from runtally.display import one_line
+from runtally.records.diffs import Pair
+from runtally.tui.screens.base import TableScreen, holds_words
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.significance import DELTA_HEADERS, DELTA_NOTE, delta_cells, shown_deltas
+
+if TYPE_CHECKING:
+    from runtally.store.diff import Diff
+
+# A tag's name, or None for a group, and its value.
+Place = tuple[str | None, str]
+
+
+@dataclass(frozen=True)
+class _Finding:
+    place: Place
+    cells: Sequence[Text]
+
+
+class _FindingsScreen(TableScreen):
+    HEADING = NOTE = ""
+    HEADERS: Sequence[str] = ()
+
+    def __init__(self, bench: Browser, diff: "Diff", narrow: Callable[[Place], None]) -> None:
+        super().__init__(bench)
+        self._narrow, self._named = narrow, len(diff.pairs) > 1
+        self._found = [
+            _Finding(place, [*cells, one_line(f"{pair.base.label} → {pair.other.label}", "dim")])
+            for pair in diff.pairs
+            for place, cells in self.findings(pair)
+        ]
+
+    def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        self.set_text(".title", Text(self.HEADING, "bold"))
+        self.set_text(".summary", Text(self.NOTE, "dim"))
+        headers = [*self.HEADERS, "Pair"] if self._named else self.HEADERS
+        found = [f for f in self._found if holds_words(Text(" ").join(f.cells).plain, self.search)]
+        rows = Rows(
+            headers,
+            len(found),
+            lambda start, stop: found[start:stop],
+            lambda finding: finding.cells[: len(headers)],
+            empty="Nothing stands out. Esc goes back.",
+            right=range(1, len(self.HEADERS)),
+            elastic=[0],
+        )
+        self.table.show(rows)
+
+    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        self._narrow(event.item.place)
+        self.app.pop_screen()
+
+
+class DeltasScreen(_FindingsScreen):
+    HELP = "How each metric moved, and the main one in each group. Open a row to see its cases."
+    HEADING, NOTE, HEADERS = "Is it real?", DELTA_NOTE, ("Metric", *DELTA_HEADERS)
+
+    def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        return [
+            ((None, d.group), [one_line(name), *delta_cells(d)]) for name, d in shown_deltas(pair)
+        ]
+
+
+class HotspotsScreen(_FindingsScreen):
+    HELP = "The groups and tags with more than their share of the changes. Open one for its cases."
+    HEADING, HEADERS = "Where?", ("Group or tag", "Change", "Of those", "Of all cases")
+    NOTE = "Ranked by how far each is above its share."
+
+    def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        return [
+            (
+                (spot.tag, spot.value),
+                [
+                    one_line(spot.name),
+                    Text(spot.change),
+                    Text(f"{spot.count} of {spot.total}"),
+                    Text(f"{spot.cases / spot.compared:.1%}"),
+                ],
+            )
+            for spot in pair.hotspots
+        ]

@@ -1,0 +1,70 @@
+"""SQL: read-only DuckDB queries on the store's views."""
+
+from functools import partial
+from itertools import cycle
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Footer, Input, Static
+
+from runtally.browser import Browser
+from runtally.display import counted, plain
+from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.widgets.filter_bar import steady_input
+from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.answers import EXAMPLES, VIEWS, answer_cells, number_columns
+
+if TYPE_CHECKING:
+    from runtally.store.queries import Answer
+
+
+class SqlScreen(WorkbenchScreen):
+    HELP = f"One DuckDB query, which cannot change the store. The views:\n\n{VIEWS}"
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f2", "example", "Example", id="example", tooltip="Run the next example."),
+        Binding("tab", "app.focus_next", "Rows or query", id="switch"),
+        Binding("f1", "app.help", "Help", id="form-help"),
+    ]
+
+    def __init__(self, bench: Browser) -> None:
+        super().__init__(bench)
+        self._query = steady_input("")
+        self._query.placeholder = "Type a query and press Enter"
+        self._table: PagedTable[tuple[object, ...]] = PagedTable()
+        self._examples = cycle(EXAMPLES)
+
+    def compose(self) -> ComposeResult:
+        yield Static(Text("SQL", "bold"), classes="title")
+        yield self._query
+        yield Static(plain(f"\n{VIEWS}\n\nF2 runs an example.", "dim"), classes="summary")
+        yield self._table
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._ask(event.value)
+
+    def action_example(self) -> None:
+        self._query.value = next(self._examples)
+        self._ask(self._query.value)
+
+    def _ask(self, query: str) -> None:
+        self.set_text(".summary", Text("working it out…", "dim"))
+        self.background("query", partial(self.bench.sql, query), self._show, self._refuse)
+
+    def _show(self, answer: "Answer") -> None:
+        self.set_text(".summary", Text(counted(answer.count, "row"), "dim"))
+        rows = Rows(
+            answer.columns,
+            answer.count,
+            lambda start, stop: list(answer.rows(start, stop)),
+            answer_cells,
+            right=number_columns(list(answer.rows(0, 20))),
+        )
+        self._table.show(rows, cursor=0)
+
+    def _refuse(self, message: str) -> None:
+        self.set_text(".summary", plain(f"Error: {message}", "red"))
+        self._table.show(Rows([], 0, lambda start, stop: [], answer_cells))

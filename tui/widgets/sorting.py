@@ -1,0 +1,19 @@
+"""The order of a table's cells, by what they show."""
+
+import re
+
+_PERCENT = re.compile(r"(-?\d+(?:\.\d+)?)%")
+_QUANTITY = re.compile(r"([-+<]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)( ms| s| to \S+| of \d+)?")
+
+SortKey = tuple[int, float, list[tuple[int, str]]]
+
+
+def sort_key(text: str) -> SortKey:
+    """Percentages and quantities by size, then words, in which 2 comes before 10."""
+    text = text.strip().removeprefix("* ")
+    words = [(len(run) * run.isdecimal(), run) for run in re.findall(r"\d+|\D+", text.casefold())]
+    if found := _PERCENT.search(text):
+        return 0, float(found[1]), words
+    if found := _QUANTITY.fullmatch(text):
+        return 0, float(found[1].lstrip("<")) / (1000 if found[2] == " ms" else 1), words
+    return 1, 0, words

@@ -7,42 +7,18 @@ of the frame that answers it, so the time includes saving the decision to the di
 """
 
 import argparse
-import fcntl
-import os
-import pty
-import select
 import statistics
-import struct
-import subprocess
-import sys
 import tempfile
-import termios
-import time
 from collections import defaultdict
 from itertools import cycle, islice
 from pathlib import Path
 
 from measuring import BIN, measure
+from terminal import App
 
 KEYS = {"1": "choose", "2": "choose", "n": "no entity", " ": "defer", "u": "undo", "r": "redo"}
 # The panel's last row of its own, which ends each frame.
-FRAME_END = b"F1 against the reference"
-QUIET_SECONDS = 0.1
-
-
-def last_byte_of_frame(terminal: int) -> float:
-    seen = b""
-    while FRAME_END not in seen:
-        if not select.select([terminal], [], [], 60)[0]:
-            sys.exit("the panel did not answer")
-        seen += os.read(terminal, 1 << 16)
-    painted = time.perf_counter()
-    while select.select([terminal], [], [], 0.002)[0]:
-        os.read(terminal, 1 << 16)
-        painted = time.perf_counter()
-    while select.select([terminal], [], [], QUIET_SECONDS)[0]:
-        os.read(terminal, 1 << 16)
-    return painted
+FRAME_END = "F1 against the reference"
 
 
 def main() -> None:
@@ -55,20 +31,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runtally = [BIN / "runtally", "--db", Path(scratch, "runs.db")]
         measure(*runtally, "run", "rover", *folders)
-        terminal, far_end = pty.openpty()
-        fcntl.ioctl(far_end, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        started = time.perf_counter()
-        streams = {"stdin": far_end, "stdout": far_end, "stderr": far_end}
-        environment = os.environ | {"TERM": "xterm-256color"}
-        with subprocess.Popen([*runtally, "ties", "last"], env=environment, **streams) as panel:
-            try:
-                print(f"opens in {last_byte_of_frame(terminal) - started:.1f} s")
-                for key in islice(cycle(KEYS), arguments.keys):
-                    pressed = time.perf_counter()
-                    os.write(terminal, key.encode())
-                    times[KEYS[key]].append(1000 * (last_byte_of_frame(terminal) - pressed))
-            finally:
-                panel.kill()
+        with App(*runtally[1:], "ties", "last") as panel:
+            print(f"opens in {panel.wait_for(FRAME_END) - panel.started:.1f} s")
+            for key in islice(cycle(KEYS), arguments.keys):
+                times[KEYS[key]].append(1000 * panel.press(key, FRAME_END))
         listed = measure(*runtally, "ties", "last", "--json", "--queue", "decided").printed
     times["all"] = [value for values in times.values() for value in values]
     print("ms         median     95%  longest")

@@ -1,5 +1,6 @@
 """How each metric moved between two systems, on the cases that both measured."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,30 +9,32 @@ import numpy as np
 
 from runtally.records.cases import ALL, NO_GROUP
 from runtally.records.diffs import Delta, Side
-from runtally.records.metrics import Sums, add_counts, score
+from runtally.records.metrics import Sums, score
 from runtally.store.parquet import named_sql, view_name
 from runtally.store.significance import Definitions, Paired, judge
 
 
-def measure(
-    duck: duckdb.DuckDBPyConnection, sides: Sequence[Side], base: Side, other: Side
-) -> tuple[int, list[Delta]]:
-    """The number of shared cases, and the deltas. The view `cells` numbers the `sides`."""
-    shared, before = _shared_sums(duck, base, sides.index(other))
-    _, after = _shared_sums(duck, other, sides.index(base))
-    # A group that one side alone feeds, such as a label only it gives, is 0 for the other.
-    groups = [*(group for group in before | after if group not in (ALL, NO_GROUP)), ALL]
+def measure(duck: duckdb.DuckDBPyConnection, base: Side, other: Side) -> list[Delta]:
+    names = list(dict.fromkeys([*base.run.layout.counts, *other.run.layout.counts]))
+    paired = _paired(duck, base, other, names)
+    groups = [g for g in dict.fromkeys([*base.run.groups, *other.run.groups]) if g in paired]
+    before: dict[str, Sums] = {}
+    after: dict[str, Sums] = {}
+    for group in (*groups, ALL):
+        part = paired.get(group)
+        for sums, half in ((before, "before"), (after, "after")):
+            totals = part.summed(getattr(part, half)) if part else np.zeros(len(names))
+            values = [None if math.isnan(total) else total for total in totals.tolist()]
+            sums[group] = dict(zip(names, values, strict=True))
     metrics = _shared_metrics(base, other)
     deltas = []
     for older, newer in metrics.values():
-        olds = score(older, base.system, _filled(before, groups, base))
-        values = {old.group: old.value for old in olds}
-        for new in score(newer, other.system, _filled(after, groups, other)):
-            old = values.get(new.group)
+        olds = {old.group: old.value for old in score(older, base.system, before)}
+        for new in score(newer, other.system, after):
+            old = olds.get(new.group)
             change = None if old is None or new.value is None else new.value - old
             deltas.append(Delta(new.name, new.group, old, new.value, change))
-    names = list(dict.fromkeys([*base.run.layout.counts, *other.run.layout.counts]))
-    return shared, judge(deltas, metrics, names, _paired(duck, sides, base, other, names))
+    return judge(deltas, metrics, names, paired)
 
 
 def _shared_metrics(base: Side, other: Side) -> dict[str, Definitions]:
@@ -43,34 +46,15 @@ def _shared_metrics(base: Side, other: Side) -> dict[str, Definitions]:
     }
 
 
-def _shared_sums(
-    duck: duckdb.DuckDBPyConnection, side: Side, other: int
-) -> tuple[int, dict[str, Sums]]:
-    parameters = {"run": view_name(side.run), "system": side.number, "other": other}
-    rows = duck.execute(named_sql("shared_sums"), parameters).fetchall()
-    counts: dict[str, Sequence[float | None]] = {row[0]: row[2:] for row in rows}
-    if rows:
-        counts[ALL] = add_counts(counts.values())
-    names = side.run.layout.counts
-    sums = {group: dict(zip(names, row, strict=True)) for group, row in counts.items()}
-    return sum(row[1] for row in rows), dict(sums)
-
-
-def _filled(sums: dict[str, Sums], groups: list[str], side: Side) -> dict[str, Sums]:
-    return {group: sums.get(group) or dict.fromkeys(side.run.layout.counts, 0) for group in groups}
-
-
 def _paired(
-    duck: duckdb.DuckDBPyConnection,
-    sides: Sequence[Side],
-    base: Side,
-    other: Side,
-    names: Sequence[str],
+    duck: duckdb.DuckDBPyConnection, base: Side, other: Side, names: Sequence[str]
 ) -> dict[str, Paired]:
-    halves = [_half(base, names, "before"), _half(other, names, "after")]
-    duck.execute(f"CREATE OR REPLACE VIEW stacked AS {' UNION ALL '.join(halves)}")
-    parameters = {"base": sides.index(base), "other": sides.index(other)}
-    rows = duck.sql(named_sql("paired_counts"), params=parameters).to_arrow_table()
+    """A group that one side alone feeds, such as a label only it gives, is 0 for the other."""
+    _name_rows(duck, base, names, "before")
+    _name_rows(duck, other, names, "after")
+    shared = "FROM before_rows WHERE NOT lead UNION ALL FROM after_rows WHERE NOT lead LIMIT 1"
+    duck.execute(named_sql("stack_cases" if duck.execute(shared).fetchall() else "stack_kinds"))
+    rows = duck.sql(named_sql("paired_counts")).to_arrow_table()
     groups, *counts, times = rows.columns
     before, after = np.hsplit(np.column_stack([column.to_numpy() for column in counts]), 2)
     labels, numbers = groups.fill_null(ALL).to_numpy(), times.to_numpy()
@@ -83,13 +67,14 @@ def _paired(
     }
 
 
-def _half(side: Side, names: Sequence[str], role: str) -> str:
-    """A side's rows, with zeros in the other side's columns and NaN for what was not measured."""
+def _name_rows(
+    duck: duckdb.DuckDBPyConnection, side: Side, names: Sequence[str], role: str
+) -> None:
+    """The view `<role>_rows`, with NaN for a count that was not measured."""
     own = {name: f"ifnull(count_{n}, 'nan')" for n, name in enumerate(side.run.layout.counts)}
-    columns = [
-        f"{own.get(name, 0) if half == role else 0}::double AS {half}_{number}"
-        for half in ("before", "after")
-        for number, name in enumerate(names)
-    ]
-    source = f"{view_name(side.run)} WHERE system = {side.number}"
-    return f"SELECT key, grp, {', '.join(columns)} FROM {source}"
+    counts = (f"{own.get(name, 0)}::double AS {role}_{n}" for n, name in enumerate(names))
+    duck.execute(
+        f"""CREATE OR REPLACE VIEW {role}_rows AS
+            SELECT key, grp, fingerprint, status, lead, measured, {", ".join(counts)}
+            FROM {view_name(side.run)} WHERE system = {side.number}"""
+    )

@@ -1,16 +1,12 @@
 """Comparing systems case by case, in DuckDB. It knows no evaluator."""
 
-import shutil
-import tempfile
-import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
-
-import duckdb
 
 from runtally.records.cases import ALL
 from runtally.records.diffs import (
@@ -24,9 +20,10 @@ from runtally.records.diffs import (
     Side,
     Summary,
 )
-from runtally.records.errors import InputError, StoreError, suggest
+from runtally.records.errors import InputError, suggest
+from runtally.store.cells import Cells
 from runtally.store.deltas import measure
-from runtally.store.parquet import connect, named_sql, place, read_place, run_file, view_name
+from runtally.store.parquet import place, read_place
 from runtally.store.references import Chosen
 from runtally.store.sides import arrange
 
@@ -36,28 +33,46 @@ _UNKNOWN_CONTENT = (
     "imported cases are paired by id alone: unless both runs used the same test files,"
     " the differences are the tests' and not the systems'"
 )
-_CELL_COLUMNS = (
-    "position, key, name, fingerprint, status, steps, seconds, grp, score, answer, measured, places"
-)
 
 
 class Diff:
-    """A comparison. Its differences stay in DuckDB and are read a page at a time."""
+    """A comparison. Its counts are made at once, and the rest when first asked for.
+
+    The differences stay in DuckDB and are read a page at a time.
+    """
 
     def __init__(self, home: Path, chosen: Sequence[Chosen], level: int) -> None:
         self.sides, self.warnings = arrange(chosen)
-        self._scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
-        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
-        self._duck = connect(self._scratch)
-        try:
-            try:
-                partial = self._compare(home, rebuild=False)
-            except duckdb.Error:
-                partial = self._compare(home, rebuild=True)  # The cache may be damaged.
-        except (duckdb.Error, OSError) as error:
-            raise StoreError(f"the comparison failed: {error}", where=home) from error
-        self.warnings += partial
+        self._cells = Cells(home, self.sides)
+        self._listed: int | None = None
         self.select(level)
+        self.pairs = [self._pair(lane[0], side) for lane in self._cells.lanes for side in lane[1:]]
+
+    @cached_property
+    def efforts(self) -> dict[Side, Effort]:
+        found = {side: Effort(*sums) for side, *sums in self._cells.query("effort")}
+        return {side: found.get(n, Effort()) for n, side in enumerate(self.sides)}
+
+    @cached_property
+    def by_level(self) -> dict[int, int]:
+        """Counting them also makes the table of differences."""
+        ordered = len({side.run.name for side in self.sides}) > 1
+        noise = {"noise_ratio": NOISE_RATIO, "noise_seconds": NOISE_SECONDS}
+        self._cells.query("differences", ordered=ordered, **noise)
+        return {1: 0, 2: 0, 3: 0} | dict(self._cells.query("count_levels"))
+
+    @property
+    def listed(self) -> int:
+        if self._listed is None:
+            found = any(self.by_level.values())
+            rows = self._cells.query("list_differences", **self._filter) if found else [(0,)]
+            self._listed = int(rows[0][0])
+        return self._listed
+
+    def complete(self) -> "Diff":
+        """Work everything out now, as a screen does before it takes over."""
+        _ = self.listed, self.efforts, [pair.deltas for pair in self.pairs]
+        return self
 
     @property
     def summary(self) -> Summary:
@@ -87,13 +102,13 @@ class Diff:
         places = [place(None, group)] if group and group != ALL else []
         places += [place(*tag)] if tag else []
         self.level = level
-        self._query("list_differences", level=level, words=search.lower().split(), places=places)
-        self.listed: int = self._duck.execute("SELECT count(*) FROM listed").fetchall()[0][0]
+        self._filter = {"level": level, "words": search.lower().split(), "places": places}
+        self._listed = None
 
     def differences(self, start: int = 0, stop: int | None = None) -> Iterator[Difference]:
         stop = self.listed if stop is None else min(stop, self.listed)
         for first in range(start, stop, _PAGE):
-            rows = self._query("page_differences", start=first, stop=min(first + _PAGE, stop))
+            rows = self._cells.query("page_differences", start=first, stop=min(first + _PAGE, stop))
             for header, cells in groupby(rows, key=lambda row: row[:8]):
                 outcomes = [Outcome(self.sides[cell[8]], *cell[9:]) for cell in cells]
                 _, lane, key, name, group, level, change, ratio = header
@@ -153,55 +168,24 @@ class Diff:
             "passed_by_all": asdict(self.efforts[side]),
         }
 
-    def _compare(self, home: Path, *, rebuild: bool) -> list[str]:
-        runs = {side.run.name: side.run for side in self.sides}
-        for run in runs.values():
-            file = run_file(self._duck, home, run, self._scratch, rebuild=rebuild)
-            self._duck.read_parquet(file, hive_partitioning=False).create_view(view_name(run))
-        lanes = [list(lane) for _, lane in groupby(self.sides, key=lambda side: side.lane)]
-        selects = [
-            f"""SELECT {self.sides.index(side)} AS side, {side.lane} AS lane,
-                    {len(lane)} AS lane_size, {self.sides.index(lane[0])} AS lane_base,
-                    {_CELL_COLUMNS}
-                FROM {view_name(side.run)} WHERE lead AND system = {side.number}"""
-            for lane in lanes
-            for side in lane
-        ]
-        self._duck.execute(f"CREATE OR REPLACE VIEW cells AS {' UNION ALL '.join(selects)}")
-        kinds = "SELECT count(DISTINCT fingerprint = '') FROM cells WHERE status != 'error'"
-        mixed = self._duck.execute(kinds).fetchall() == [(2,)]
-        warnings = [_UNKNOWN_CONTENT] if mixed else []
-        self.pairs = [self._pair(lane[0], other, warnings) for lane in lanes for other in lane[1:]]
-        efforts = {side: Effort(*sums) for side, *sums in self._query("effort")}
-        self.efforts = {side: efforts.get(n, Effort()) for n, side in enumerate(self.sides)}
-        self._query(
-            "differences",
-            ordered=len(runs) > 1,
-            noise_ratio=NOISE_RATIO,
-            noise_seconds=NOISE_SECONDS,
-        )
-        counted = self._duck.execute("SELECT level, count(*) FROM differences GROUP BY level")
-        self.by_level: dict[int, int] = {1: 0, 2: 0, 3: 0} | dict(counted.fetchall())
-        return warnings
-
-    def _pair(self, base: Side, other: Side, warnings: list[str]) -> Pair:
-        self._query("pair_summary", base=self.sides.index(base), other=self.sides.index(other))
-        counted = self._duck.execute("SELECT heading, sum(cases) FROM headings GROUP BY heading")
-        headings = dict(counted.fetchall())
-        hotspots = [
-            Hotspot(change, *read_place(where), *numbers)
-            for change, where, *numbers in self._query("hotspots", most=_MOST_HOTSPOTS)
-        ]
-        shared, deltas = measure(self._duck, self.sides, base, other)
-        if shared < sum(headings.values()):
-            warnings.append(
-                f"{base.label} and {other.label} share {shared} of {sum(headings.values())} cases;"
+    def _pair(self, base: Side, other: Side) -> Pair:
+        query, number = self._cells.query, self.sides.index
+        query("pair_summary", base=number(base), other=number(other))
+        headings = query("count_headings")
+        total, shared, half_known = (sum(row[n] for row in headings) for n in (1, 2, 3))
+        if half_known and _UNKNOWN_CONTENT not in self.warnings:
+            self.warnings.append(_UNKNOWN_CONTENT)
+        if shared < total:
+            self.warnings.append(
+                f"{base.label} and {other.label} share {shared} of {total} cases;"
                 " metrics are compared on those alone"
             )
-        return Pair(base, other, Summary(**headings), deltas, hotspots)
-
-    def _query(self, name: str, **parameters: Any) -> list[Any]:
-        return self._duck.execute(named_sql(name), parameters).fetchall()
+        hotspots = [
+            Hotspot(change, *read_place(where), *numbers)
+            for change, where, *numbers in query("hotspots", most=_MOST_HOTSPOTS)
+        ]
+        deltas = partial(self._cells.use, lambda duck: measure(duck, base, other))
+        return Pair(base, other, Summary(**dict(row[:2] for row in headings)), hotspots, deltas)
 
 
 def _drops(pair: Pair) -> list[str]:

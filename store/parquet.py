@@ -35,6 +35,7 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET enable_progress_bar = false")
+    connection.execute(named_sql("macros"))
     return connection
 
 

@@ -35,6 +35,11 @@ class Paired:
     def cases(self) -> int:
         return int(self.times.sum())
 
+    def summed(self, counts: Numbers) -> Numbers:
+        """Not a matrix product, which may round equal columns differently."""
+        sums: Numbers = (counts * self.times[:, None]).sum(axis=0)
+        return sums
+
 
 def judge(
     deltas: Sequence[Delta],
@@ -117,7 +122,7 @@ class _Sample:
     def swapped(self, pair: Definitions) -> Numbers:
         """The delta when each case's two results change places at random."""
         paired, moved = self._paired, self._moved_counts
-        before, after = paired.times @ paired.before, paired.times @ paired.after
+        before, after = paired.summed(paired.before), paired.summed(paired.after)
         return self._differences(pair, before + moved, after - moved)
 
     @cached_property

@@ -1,8 +1,9 @@
 """What a comparison of systems finds."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from runtally.records.cases import Status
@@ -111,8 +112,12 @@ class Pair:
     base: Side
     other: Side
     summary: Summary
-    deltas: Sequence[Delta]
-    hotspots: Sequence[Hotspot] = ()
+    hotspots: Sequence[Hotspot]
+    measure: Callable[[], Sequence[Delta]] = field(repr=False, compare=False)
+
+    @cached_property
+    def deltas(self) -> Sequence[Delta]:
+        return self.measure()
 
     @property
     def main_deltas(self) -> list[Delta]:

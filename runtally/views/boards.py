@@ -10,7 +10,7 @@ from runtally.display import one_line, table
 from runtally.records.boards import Board, Standing
 
 BEST, TIED = "*", "="
-_WIDEST_HEADER = 14
+_WIDEST_HEADER = 24
 
 
 @dataclass(frozen=True)

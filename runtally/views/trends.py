@@ -17,7 +17,7 @@ from runtally.views.significance import p_text
 POINT_HEADERS = ("Run", "Started", "System", "Value", "Note")
 # A sign for each system, so that meaning never rests on colour alone.
 _SIGNS = "●■▲◆ox+#"
-_COLOURS = ("cyan", "magenta", "yellow", "green", "blue")
+_COLOURS = ("cyan", "green", "yellow", "blue")
 _DROP = "▼"
 _BAR_CELLS = 30
 
@@ -68,7 +68,7 @@ class Plot:
         signs = dict(zip(trend.systems, cycle(_SIGNS)))
         series = {s: [p for p in trend.points if p.system == s] for s in signs}
         for points in series.values():
-            draw(points, "braille", joined=True)
+            draw(points, "·", joined=True)
         for system, points in series.items():
             draw(points, signs[system])
         draw([point for point in trend.points if point.significant_drop], _DROP)
@@ -77,9 +77,9 @@ class Plot:
         drawn = Text.from_ansi(figure.build().string(), no_wrap=True)
         drawn = Text(drawn.plain.rstrip(), no_wrap=True)
         legend = Text("  ").join(one_line(f"{sign} {name}") for name, sign in signs.items())
-        legend.append(f"  {_DROP} significant drop")
+        legend.append(f"  {_DROP} significantly worse")
         for text in (drawn, legend):
-            for sign, colour in [*zip(_SIGNS[:4], _COLOURS, strict=False), (_DROP, "bold red")]:
+            for sign, colour in [*zip(_SIGNS, _COLOURS, strict=False), (_DROP, "bold red")]:
                 text.highlight_words([sign], colour)
         yield drawn
         yield legend

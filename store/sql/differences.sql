@@ -1,6 +1,14 @@
 -- The cases on which a lane's sides differ, each under the first rule that applies.
 CREATE OR REPLACE TABLE differences AS
-WITH compared AS (
+-- A cheap pass first, since most cases are the same everywhere.
+WITH suspects AS (
+    SELECT lane, key
+    FROM (SELECT *, hash(fingerprint, status, steps, score, answer) AS everything FROM cells)
+    GROUP BY lane, key
+    HAVING count(*) < min(lane_size) OR min(everything) != max(everything)
+        OR max(seconds) - min(seconds) >= $noise_seconds
+),
+compared AS (
     SELECT
         lane,
         key,
@@ -30,6 +38,7 @@ WITH compared AS (
                 THEN 'time'
         END AS change
     FROM (SELECT *, status IN ('pass', 'fail') AS judged FROM cells)
+    SEMI JOIN suspects USING (lane, key)
     GROUP BY lane, key
 )
 SELECT

@@ -4,15 +4,16 @@ SELECT
     CASE
         WHEN base.key IS NULL THEN 'added'
         WHEN other.key IS NULL THEN 'removed'
-        -- A case that could not be read, or was imported, has no content to compare.
-        WHEN base.fingerprint != other.fingerprint AND 'error' NOT IN (base.status, other.status)
-            AND '' NOT IN (base.fingerprint, other.fingerprint) THEN 'edited'
+        WHEN edited(base.fingerprint, other.fingerprint, base.status, other.status) THEN 'edited'
         WHEN base.status = 'pass' AND other.status IN ('fail', 'error') THEN 'regressed'
         WHEN base.status IN ('fail', 'error') AND other.status = 'pass' THEN 'fixed'
         WHEN base.status != other.status OR base.score != other.score
             OR base.answer != other.answer OR base.steps IS DISTINCT FROM other.steps THEN 'changed'
         ELSE 'same'
     END AS heading,
+    base.measured AND other.measured AS measured,
+    (base.fingerprint = '') != (other.fingerprint = '')
+        AND base.status != 'error' AND other.status != 'error' AS half_known,
     base.places AS base_places,
     other.places AS other_places,
     count(*) AS cases

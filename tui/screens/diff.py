@@ -59,7 +59,10 @@ class DiffScreen(TableScreen):
         self._title = Text.assemble(("Diff", "bold"), f"  run{'s' * (' ' in runs)} {runs}")
         self.set_text(".title", self._title + Text("  comparing…"))
         self.background(
-            "compare", lambda: self.bench.diff(*self._references), self._take, self._refuse
+            "compare",
+            lambda: self.bench.diff(*self._references).complete(),
+            self._take,
+            self._refuse,
         )
 
     def reload(self) -> None:

@@ -1,0 +1,1 @@
+SELECT level, count(*) FROM differences GROUP BY level

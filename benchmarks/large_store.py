@@ -93,11 +93,19 @@ def compare_apps(path: Path) -> None:
         app.wait_for("1000 runs")
         report("runs", app)
         app.press("g")
-        for key, words in (("\r", "test-0"), ("G", "›"), ("\r", "1000000 cases")):
-            app.send(key)
-            app.wait_for(words)
+        for key, words in (("\r", "test-0"), ("G", "›"), *[("k", "›")] * 4, ("\r", "000000")):
+            app.press(key, words)
         report("a million cases", app)
         print(f"peak memory {app.peak_mebibytes():.0f} MiB")
+        for key, words in (
+            ("\x1b", "test-"),
+            ("\x1b", "1000 runs"),
+            (" ", "›"),
+            ("d", "regressed"),
+        ):
+            app.press(key, words)
+        report("their diff", app)
+        print(f"peak memory, with the diff, {app.peak_mebibytes():.0f} MiB")
 
 
 def report(name: str, app: App) -> None:

@@ -49,7 +49,7 @@ class App:
         """The time of the last byte of the frame that has these words."""
         seen = b""
         while words.encode() not in seen:
-            if not (more := self._read(60)):
+            if not (more := self._read(20)):
                 sys.exit(f"the app never showed '{words}'")
             seen += more
         painted = time.perf_counter()

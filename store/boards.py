@@ -11,7 +11,7 @@ from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 from runtally.store.diff import Diff
 from runtally.store.references import Chosen
-from runtally.store.sides import comparability
+from runtally.store.sides import comparability, unanswered_warnings
 from runtally.store.significance import holm
 
 _OVERALL = {"micro": "pool", "macro": "mean"}
@@ -35,11 +35,14 @@ def rank(home: Path, chosen: Sequence[Chosen], name: str | None, average: str | 
         for system in ([one] if one else run.systems)
         if run.metric(metric.name).applies_to(system)
     }
-    rows = [_standing(label, *entry) for label, entry in entries.items()]
+    in_order = [_standing(label, *entry) for label, entry in entries.items()]
     sign = -1 if metric.higher_is_better else 1
-    rows.sort(key=lambda row: (row.value is None, sign * (row.value or 0)))
+    partial = {label: unanswered_warnings(*entry) for label, entry in entries.items()}
+    warnings += [warning for found in partial.values() for warning in found]
+    unranked = {row.label for row in in_order if row.value is None or partial[row.label]}
+    rows = sorted(in_order, key=lambda row: (row.label in unranked, sign * (row.value or 0)))
     values = [row.value for row in rows]
-    ranked = [replace(r, rank=values.index(r.value) + 1) for r in rows if r.value is not None]
+    ranked = [replace(r, rank=values.index(r.value) + 1) for r in rows if r.label not in unranked]
     if len(ranked) > 1 and not metric.descriptive:
         diff = Diff(home, [entries[row.label] for row in ranked], 1)
         warnings += diff.warnings
@@ -49,7 +52,7 @@ def rank(home: Path, chosen: Sequence[Chosen], name: str | None, average: str | 
         metric.name,
         metric.higher_is_better,
         "macro" if overall == "mean" else "micro",
-        list(dict.fromkeys(group for label in entries for group in _groups(rows, label))),
+        list(dict.fromkeys(group for row in in_order for group in row.values)),
         [*ranked, *rows[len(ranked) :]],
         list(dict.fromkeys(warnings)),
     )
@@ -58,10 +61,6 @@ def rank(home: Path, chosen: Sequence[Chosen], name: str | None, average: str | 
 def _standing(label: str, run: Run, system: str) -> Standing:
     values = {score.group: score.value for score in run.metrics if score.system == system}
     return Standing(None, label, run.id, system, values.pop(ALL, None), values)
-
-
-def _groups(rows: Sequence[Standing], label: str) -> list[str]:
-    return [group for row in rows if row.label == label for group in row.values]
 
 
 def _tested(rows: Sequence[Standing], diff: Diff) -> list[Standing]:

@@ -16,6 +16,8 @@ from runtally.store.parquet import connect, named_sql, run_file, view_name
 
 Value = TypeVar("Value")
 
+# Machines are shared. Past this DuckDB spills to disk, and what cannot spill is given more.
+_MEMORY = "160MB"
 _COLUMNS = (
     "position, key, name, fingerprint, status, steps, seconds, grp, score, answer, measured, places"
 )
@@ -30,6 +32,7 @@ class Cells:
         self._scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         self._duck = connect(self._scratch)
+        self._duck.execute(f"SET memory_limit = '{_MEMORY}'")
         self._attached = False
 
     def query(self, name: str, **parameters: Any) -> list[Any]:
@@ -41,8 +44,10 @@ class Cells:
                 if not self._attached:
                     self._attach(rebuild=False)
                 return work(self._duck)
-            except duckdb.Error:
-                self._attach(rebuild=True)  # The cache may be damaged, or gone.
+            except duckdb.Error as error:
+                self._duck.execute("RESET memory_limit")
+                # Unless memory was short, the cache may be damaged, or gone.
+                self._attach(rebuild=not isinstance(error, duckdb.OutOfMemoryException))
                 return work(self._duck)
         except (duckdb.Error, OSError) as error:
             raise StoreError(f"the comparison failed: {error}", where=self._home) from error

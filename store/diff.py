@@ -21,6 +21,7 @@ from runtally.records.diffs import (
     Summary,
 )
 from runtally.records.errors import InputError, suggest
+from runtally.records.limits import Limit, broken_limits
 from runtally.store.cells import Cells
 from runtally.store.deltas import measure
 from runtally.store.parquet import place, read_place
@@ -43,6 +44,7 @@ class Diff:
 
     def __init__(self, home: Path, chosen: Sequence[Chosen], level: int) -> None:
         self.sides, self.warnings = arrange(chosen)
+        self._chosen = chosen
         self._cells = Cells(home, self.sides)
         self._listed: int | None = None
         self.select(level)
@@ -58,6 +60,7 @@ class Diff:
         """Counting them also makes the table of differences."""
         ordered = len({side.run.name for side in self.sides}) > 1
         noise = {"noise_ratio": NOISE_RATIO, "noise_seconds": NOISE_SECONDS}
+        self._cells.query("suspects", noise_seconds=NOISE_SECONDS)
         self._cells.query("differences", ordered=ordered, **noise)
         return {1: 0, 2: 0, 3: 0} | dict(self._cells.query("count_levels"))
 
@@ -131,6 +134,16 @@ class Diff:
                 reasons.append(f"{other.label} answered no case")
         return reasons
 
+    def broken_limits(self, limits: Sequence[Limit]) -> list[str]:
+        """Of every system that was named, paired or not, except the base."""
+        (first, _), *others = self._chosen
+        judged = [(run, [one] if one else run.systems) for run, one in others]
+        return [
+            reason
+            for run, systems in judged or [(first, first.systems[1:])]
+            for reason in broken_limits(run, systems, limits)
+        ]
+
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
         return {
             "level": self.level,
@@ -195,6 +208,9 @@ def _drops(pair: Pair) -> list[str]:
         for delta in pair.main_deltas
         if delta.verdict == "worse"
     ]
+    run = pair.other.run
+    if count := run.unanswered(pair.other.system, run.layout.main_metric):
+        reasons.append(f"{label} gave no answer to {count} of the cases")
     if not any(delta.p is not None for delta in pair.main_deltas):
         reasons.append(f"{label} has no {pair.other.run.layout.main_metric.name} to test")
     return reasons

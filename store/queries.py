@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ _METRICS = {
     "counts": pa.map_(_TEXT, pa.float64()),
 }
 _VIEWS = "The views are runs, metrics and results."
+_PIVOT = "A PIVOT must list its columns, as in ON system IN ('a', 'b')."
 
 
 class Answer:
@@ -54,14 +56,16 @@ class Answer:
         for first in range(start, stop, _PAGE):
             page = self._duck.table("answer").limit(min(_PAGE, stop - first), first)
             columns = page.to_arrow_table().columns
-            values = (column.to_pylist(maps_as_pydicts="strict") for column in columns)
-            yield from zip(*values, strict=True)
+            yield from zip(*map(_values, columns), strict=True)
 
     def _ask(self, home: Path, query: str, scratch: Path, *, rebuild: bool) -> None:
         self._duck = duck = connect(scratch)
         statements = duck.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-            raise InputError("give one query, which only reads", hint=_VIEWS)
+            raise InputError(
+                "give one query, which only reads",
+                hint=_PIVOT if "pivot" in query.lower() else _VIEWS,
+            )
         with open_store(home) as store:
             runs = read_runs(store, run_ids(store)[::-1])
         # A view is filled only if it is named: `results` costs a Parquet file for each run.
@@ -76,6 +80,21 @@ class Answer:
         duck.sql(query).create("answer")
         self.columns: list[str] = duck.table("answer").columns
         self.count: int = duck.execute("SELECT count(*) FROM answer").fetchall()[0][0]
+
+
+def _values(column: Any) -> list[Any]:
+    try:
+        values: list[Any] = column.to_pylist(maps_as_pydicts="strict")
+    except (OverflowError, ValueError) as error:
+        raise InputError(
+            f"a value cannot be shown: {error}", hint="Cast it with ::text."
+        ) from error
+    if not pa.types.is_interval(column.type):
+        return values
+    return [
+        span and timedelta(30 * span.months + span.days, microseconds=span.nanoseconds // 1000)
+        for span in values
+    ]
 
 
 def _unescaped(pattern: str) -> str:

@@ -32,6 +32,10 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
         if (caveat := _info(run, name).get("caveat"))
     }
     warnings += sorted(caveats)
+    for lane in lanes:
+        warnings += [warning for side in lane for warning in unanswered_warnings(*side)]
+        if len({(run.uuid, name) for run, name in lane}) < len(lane):
+            warnings.append(f"'{lane[0][1]}' is compared with itself: two names mean the same run")
     sides = [
         Side(run, name, name if len(runs) == 1 else f"{run.name}:{name}", number)
         for number, lane in enumerate(lanes)
@@ -48,6 +52,14 @@ def comparability(runs: Sequence[Run]) -> list[str]:
     warnings = [warning for run in runs for warning in run.partial_warnings]
     warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
     return warnings
+
+
+def unanswered_warnings(run: Run, system: str) -> list[str]:
+    metric = run.layout.main_metric
+    if not (count := run.unanswered(system, metric)):
+        return []
+    lacking = f"gave no answer to {count} of the cases, which {metric.name} leaves out"
+    return [f"in run {run.name}, {system} {lacking}"]
 
 
 def _by_name(

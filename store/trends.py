@@ -30,10 +30,13 @@ def read_trend(
             point = Point(run.id, run.started_at, run.label, system, value, None, False)
             if system in latest:
                 point = _against(home, *latest[system], run, point, metric, group)
-            latest[system] = run, point
+            if metric not in EFFORTS:
+                point = replace(point, unanswered=run.unanswered(system, run.metric(metric), group))
+            if value is not None:
+                latest[system] = run, point
             points.append(point)
     for system in systems:
-        if system not in latest:
+        if not any(point.system == system for point in points):
             known = {name for run in runs for name in run.systems}
             raise InputError(f"no run of '{system}' has {metric}", hint=suggest(system, known))
     return Trend(runs[0].evaluator, metric, group, points)

@@ -16,5 +16,6 @@ bench = Browser()
 run = bench.show("last")
 assert run.status == "finished"
 assert bench.diff(run, run).summary.same == run.done
+bench.export(run, format="html", out="report.html")
 asyncio.run(open_app(bench))
 print("The installed wheel works.")

@@ -1,5 +1,6 @@
 """The app: it opens on the list of runs, and tells the screen on top when the store changes."""
 
+import gc
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
@@ -40,6 +41,10 @@ class RuntallyApp(App[None]):
         if self._over:
             self.push_screen(self._over())
         self.set_interval(POLL_SECONDS, self._poll)
+
+    def on_ready(self) -> None:
+        if not self.is_headless:
+            gc.freeze()  # Or a collection would walk all that was imported, and hold up a key.
 
     async def on_key(self, event: events.Key) -> None:
         if isinstance(self.screen, Ask) and await self.screen.take_early(event):

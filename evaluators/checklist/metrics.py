@@ -1,6 +1,7 @@
 """A case's counts, and the metrics that add them up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runtally.evaluators.checklist.rules import squad_f1
 from runtally.evaluators.checklist.shapes import QA, Battery, Label, Test
@@ -46,6 +47,7 @@ class Counting:
                 )
             self.metrics.append(f1)
             self.names += [*right, *own]
+        self.metrics = [replace(metric, omits_errors=True) for metric in self.metrics]
         rest = (0,) * (len(self.names) - len(_VERDICTS))
         self._plain = {True: (0, 1, 1, *rest), False: (1, 1, 1, *rest), None: (0, 0, 1, *rest)}
 

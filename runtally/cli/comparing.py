@@ -8,7 +8,7 @@ from runtally.cli import output
 from runtally.cli.command import Command, json_option, workbench
 from runtally.cli.gates import enforce, limit_options
 from runtally.cli.history import TABLE_ROWS, limit_option, read_tag
-from runtally.records.limits import broken_limits, read_limits
+from runtally.records.limits import read_limits
 from runtally.records.runs import Run
 
 
@@ -52,11 +52,7 @@ def diff(
     compared = workbench().diff(*references, level=level)
     if group or wanted:
         compared.select(level, group=group, tag=wanted)
-    failures = [
-        reason
-        for pair in compared.pairs
-        for reason in broken_limits(pair.other.run, [pair.other.system], limits)
-    ]
+    failures = compared.broken_limits(limits)
     output.warn(compared.warnings)
     if case is not None:
         _print_case([(side.run, side.system) for side in compared.sides], case, as_json)

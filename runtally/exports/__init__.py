@@ -37,8 +37,10 @@ def export_runs(
         _require_whole(chosen, form)
     if form not in (_STORE, *_WRITERS):
         return export_run(home, runs[0], form, out, force=force)
-    with open_store(home) as store:
-        inputs = [file.path for run in runs for file in read_inputs(store, run.id)]
+    inputs = []
+    for run in runs:
+        with open_store(run.source or home, read_only=run.source is not None) as store:
+            inputs += [file.path for file in read_inputs(store, run.id)]
     stores = [run.source for run in runs if run.source]
     check_targets([out], [home, *stores, *map(Path, inputs)], force=force)
     made: dict[str, object] = {"files": [str(out)], "runs": [run.id for run in runs]}

@@ -18,7 +18,7 @@ from runtally.store.cases import case_positions, each_result
 from runtally.store.database import open_store
 from runtally.store.references import Chosen
 
-_TEXTS = ("system", "group", "case", "name", "tags", "status", "message", "steps")
+_TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
 _JUNIT = {"fail": "failure", "error": "error", "skip": "skipped"}
 
 
@@ -92,7 +92,7 @@ def _flat(home: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[lis
         case, tags = result.case, orjson.dumps(result.case.tags or {}).decode()
         texts = [result.system, case.group, case.key, case.name, tags, result.status]
         rest = [result.message, steps_text(result.steps), result.seconds]
-        return [run.id, *texts, *rest, *map(_counts(run, result).get, names)]
+        return [run.id, run.uuid, *texts, *rest, *map(_counts(run, result).get, names)]
 
     rows = (row(run, result) for run, system in chosen for result in _read(home, run, system))
     return ["run", *_TEXTS, "seconds", *(f"count.{name}" for name in names)], rows

@@ -31,7 +31,8 @@ class Board:
     warnings: Sequence[str]
 
     def best_in(self, group: str) -> float | None:
-        values = [v for row in self.standings if (v := row.values.get(group)) is not None]
+        ranked = [row for row in self.standings if row.rank]
+        values = [v for row in ranked if (v := row.values.get(group)) is not None]
         return (max if self.higher_is_better else min)(values, default=None)
 
     def to_json(self) -> dict[str, Any]:

@@ -44,6 +44,8 @@ def broken_limits(run: Run, systems: Sequence[str], limits: Sequence[Limit]) -> 
             value = values.get((system, limit.group, limit.metric))
             if value is None or system not in answered:
                 reasons.append(f"{system} has no value for {what}")
+            elif count := run.unanswered(system, metric, limit.group):
+                reasons.append(f"{system} gave no answer to {count} of the cases behind {what}")
             elif not limit.allows(value):
                 side = "under" if limit.is_floor else "over"
                 reasons.append(f"{system} has {what} at {value:.2%}, {side} {limit.value:.2%}")

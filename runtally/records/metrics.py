@@ -19,6 +19,7 @@ class Metric:
     where it applies. With `classes`, it is the mean of that ratio over the counts `NAME.CLASS`.
     Tables leave a `minor` one out unless it is asked for, and print `about` beside any they show.
     A `descriptive` one judges nobody: it has no groups, and fails no gate by being undefined.
+    One that `omits_errors` may flatter a system that has some, which then passes no gate.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Metric:
     descriptive: bool = False
     groups: Sequence[str] | None = None
     classes: Sequence[str] = ()
+    omits_errors: bool = False
 
     @property
     def is_proportion(self) -> bool:

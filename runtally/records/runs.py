@@ -196,6 +196,11 @@ class Run:
             raise InputError(f"run {self.name} has no metric '{name}'", hint=suggest(name, known))
         return known[name]
 
+    def unanswered(self, system: str, metric: Metric, group: str = ALL) -> int:
+        """The cases that are missing from this metric because the system gave no answer."""
+        tallies = (t for t in self.tallies if (t.system, t.group) == (system, group))
+        return sum(tally.errors for tally in tallies) if metric.omits_errors else 0
+
     def scored_by(self, metric: Metric) -> "Run":
         return replace(self, layout=replace(self.layout, metrics=[metric]))
 

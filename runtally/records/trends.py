@@ -12,7 +12,7 @@ EFFORTS = ("steps", "seconds")
 
 @dataclass(frozen=True)
 class Point:
-    """`previous` is the last run before with this system. A fall from it has a `p`."""
+    """`previous` is the last run in which this system had a value. A fall from it has a `p`."""
 
     run: int
     started_at: str
@@ -23,6 +23,7 @@ class Point:
     new_signature: bool
     p: float | None = None
     significant_drop: bool = False
+    unanswered: int = 0
 
 
 @dataclass(frozen=True)

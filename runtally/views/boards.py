@@ -31,7 +31,7 @@ def figures(board: Board, row: Standing) -> list[Figure]:
     cells = [_figure(row.value, marks.get(row.verdict or "", ""))]
     for group in board.groups:
         value = row.values.get(group)
-        cells.append(_figure(value, BEST if value == board.best_in(group) else ""))
+        cells.append(_figure(value, BEST if row.rank and value == board.best_in(group) else ""))
     return cells
 
 

@@ -29,6 +29,8 @@ def trend_title(trend: Trend) -> Text:
 
 def point_cells(trend: Trend, point: Point) -> list[Text]:
     notes = [Text("new signature", "yellow")] if point.new_signature else []
+    if point.unanswered:
+        notes.append(Text(f"{point.unanswered} unanswered", "bold magenta"))
     if point.significant_drop:
         notes.insert(0, Text(f"{_DROP} worse, p {p_text(point.p or 0)}", "bold red"))
     return [

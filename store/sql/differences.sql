@@ -1,14 +1,6 @@
 -- The cases on which a lane's sides differ, each under the first rule that applies.
 CREATE OR REPLACE TABLE differences AS
--- A cheap pass first, since most cases are the same everywhere.
-WITH suspects AS (
-    SELECT lane, key
-    FROM (SELECT *, hash(fingerprint, status, steps, score, answer) AS everything FROM cells)
-    GROUP BY lane, key
-    HAVING count(*) < min(lane_size) OR min(everything) != max(everything)
-        OR max(seconds) - min(seconds) >= $noise_seconds
-),
-compared AS (
+WITH compared AS (
     SELECT
         lane,
         key,
@@ -37,8 +29,7 @@ compared AS (
             WHEN slowest >= $noise_ratio * fastest AND slowest - fastest >= $noise_seconds
                 THEN 'time'
         END AS change
-    FROM (SELECT *, status IN ('pass', 'fail') AS judged FROM cells)
-    SEMI JOIN suspects USING (lane, key)
+    FROM (SELECT *, status IN ('pass', 'fail') AS judged FROM suspects)
     GROUP BY lane, key
 )
 SELECT

@@ -2,5 +2,5 @@
 SELECT page.number, page.lane, page.key, page.name, page.grp, page.level, page.change,
     page.time_ratio, cells.side, cells.status, cells.steps, cells.seconds
 FROM (FROM listed WHERE number >= $start AND number < $stop) AS page
-JOIN cells ON cells.lane = page.lane AND cells.key = page.key
+JOIN suspects AS cells ON cells.lane = page.lane AND cells.key = page.key
 ORDER BY page.number, cells.side

@@ -8,13 +8,20 @@ from xml.etree import ElementTree
 
 import pyarrow.parquet as pq
 import pytest
-from support import GOLD, cli, spelling_files
+from support import GOLD, cli, spelling_files, write
 
 from runtally import InputError
 from runtally.views.answers import EXAMPLES
 
 WORDS = {f"k{n}": f"g{n % 2} word" for n in range(40)}
 NASTY = "=1+1<script>alert(1)</script>|\\input{x}_\x1b[2J"
+CRASHY = """
+def steady(texts):
+    return ["positive"] * len(texts)
+
+def crashing(texts):
+    return [{"fine 0": "positive"}[text] for text in texts]
+"""
 
 
 def failing(bench, count, gold=WORDS, **options):
@@ -106,6 +113,7 @@ def test_sql_reads_the_views_and_can_touch_nothing(bench):
     assert json.loads(cli("sql", f"{odd} FROM metrics LIMIT 1", "--json").stdout) == {
         "a": None, "b": 24, "c": "2020-01-02", "d": {"right": 2, "words": 2},
     }  # fmt: skip
+    assert "0:01:30" in cli("sql", "SELECT INTERVAL 90 SECONDS").stdout
     before = bench.path.read_bytes()
     for refused in (
         "DELETE FROM runs",
@@ -152,3 +160,36 @@ def test_every_export_keeps_users_text_as_text(bench):
     assert "<script>alert(1)</script>" in page.text
     assert rb"\<script\>alert(1)\</script\>\|\\input" in exported("markdown")
     assert rb"\textbackslash{}input\{x\}\_" in exported("latex")
+
+
+def test_a_model_that_mostly_crashed_passes_no_gate_and_has_no_rank(bench):
+    write(
+        "data.csv",
+        "text,label\n" + "".join(f"fine {n},positive\n" for n in range(30)) + "bad,negative\n",
+    )
+    write("crashy.py", CRASHY)
+    for function in ("steady", "crashing"):
+        model = f"m=py:crashy:{function}"
+        cli("run", "checklist", "data.csv", "--model", model, "--batch-size", 1)
+    assert cli("show", 1, "--max", "fail_rate=5%").returncode == 0
+    assert "no answer to 30 of the cases" in cli("show", 2, "--max", "fail_rate=5%").stderr
+    gated = cli("diff", 1, 2, "--fail-on-significant-drop")
+    assert (gated.returncode, "which fail_rate leaves out" in gated.stderr) == (1, True)
+    board = bench.table(1, 2)
+    assert [(row.label, row.rank) for row in board.standings] == [("1:m", 1), ("2:m", None)]
+    assert [point.unanswered for point in bench.trend("fail_rate").points] == [0, 30]
+
+
+def test_limits_in_a_diff_hold_for_a_system_with_no_namesake(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files(one={}, new={"a": "x"}))
+    assert "new has accuracy at 80.00%" in cli("diff", 1, 2, "--min", "accuracy=0.9").stderr
+    assert "compared with itself" in bench.diff(1, "last~1").warnings[0]
+
+
+def test_a_drop_is_seen_across_a_run_with_no_value(bench):
+    failing(bench, 0)
+    bench.run("spelling", **spelling_files(WORDS, one={"k0": "!absent"}))
+    failing(bench, 14)
+    last = bench.trend("accuracy").points[-1]
+    assert (last.previous, last.significant_drop) == (1, True)

@@ -1,4 +1,3 @@
-import random
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -6,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support import GOLD, spelling_files
 
 from runtally import InputError
@@ -84,29 +85,45 @@ def test_a_system_that_was_dead_both_times_fails_the_gate(bench):
     assert diff.gate_failures() == ["2:one answered no case"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_counts_and_deltas_equal_a_plain_recount(bench, seed):
-    chance = random.Random(seed)
-    keys = [f'k"{n},\\ж' for n in range(60)]
-    for _ in range(2):
-        groups = ["g", "h", "g+h"]
-        gold = {key: f"{groups[len(key) % 3]} word" for key in keys if chance.random() < 0.9}
-        wrong = {k: chance.choice(["word", "word", "ward", "!error", "!skip"]) for k in gold}
-        bench.run("spelling", **spelling_files(gold, one=wrong))
-    old, new = ({result.case.key: result for result in bench.cases(run)} for run in (1, 2))
+GENERATED_RUNS = st.dictionaries(
+    st.integers(0, 15).map(lambda n: f'k"{n},\\ж'),
+    st.tuples(
+        st.sampled_from(["g", "h", "g", "h", "g+h"]),
+        st.sampled_from(["word", "word", "ward", "!error", "!skip"]),
+    ),
+    min_size=1,
+)
+
+
+@settings(
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(GENERATED_RUNS, GENERATED_RUNS)
+def test_counts_and_deltas_equal_a_plain_recount(bench, first, second):
+    runs = []
+    for cases in (first, second):
+        gold = {key: f"{group} word" for key, (group, _) in cases.items()}
+        answers = {key: answer for key, (_, answer) in cases.items()}
+        runs.append(bench.run("spelling", **spelling_files(gold, one=answers)))
+    old, new = ({result.case.key: result for result in bench.cases(run)} for run in runs)
     shared = old.keys() & new.keys()
     moves = Counter((old[key].status, new[key].status) for key in shared)
-    diff = bench.diff(1, 2)
+    diff = bench.diff(*runs)
     expected = {
         "fixed": moves["fail", "pass"] + moves["error", "pass"],
         "regressed": moves["pass", "fail"] + moves["pass", "error"],
         "added": len(new.keys() - shared),
         "removed": len(old.keys() - shared),
-        "same": sum(count for (before, after), count in moves.items() if before == after),
     }
     assert expected.items() <= asdict(diff.summary).items()
+    assert sum(asdict(diff.summary).values()) == len(old | new)
+    assert Counter(expected) <= Counter(changes(diff).values())
     gained = sum(new[key].counts[0] - old[key].counts[0] for key in shared)
-    assert overall(diff).delta == pytest.approx(gained / len(shared))
+    assert overall(diff).delta == (pytest.approx(gained / len(shared)) if shared else None)
 
 
 def test_steps_come_before_time_and_time_must_leave_the_noise(bench):

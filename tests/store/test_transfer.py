@@ -74,6 +74,8 @@ def test_nothing_is_overwritten_or_half_imported(bench):
         with pytest.raises(InputError, match="never overwritten"):
             bench.export(1, format="store", out=precious, force=True)
     bench.export(1, format="store", out="torn.db")
+    with pytest.raises(InputError, match="never overwritten"):
+        Workbench("none.db").export("torn.db", format="csv", out="gold.tsv", force=True)
     with closing(sqlite3.connect("torn.db")) as connection, connection:
         connection.execute("UPDATE texts SET zstd = x'00'")
     other = Workbench("other.db")
@@ -85,7 +87,12 @@ def test_nothing_is_overwritten_or_half_imported(bench):
 def test_a_store_alone_in_a_read_only_folder_shows_diffs_and_trends(bench):
     for wrong in ({}, {"a": "x"}):
         bench.run("spelling", **spelling_files(one=wrong))
-    commands = [["show", 2], ["diff", 1, 2], ["trend", "accuracy"], ["sql", "FROM results"]]
+    commands = [
+        ["show", 2],
+        ["diff", 1, 2],
+        ["trend", "accuracy"],
+        ["sql", "FROM results ORDER BY ALL"],
+    ]
     expected = [cli(*command, "--json").stdout for command in commands]
     alone = Path("alone").absolute()
     alone.mkdir()

@@ -18,6 +18,7 @@ class RunControls(TableScreen):
         ),
         Binding("r", "resume", "Resume", id="resume", tooltip="Finish the interrupted run."),
     ]
+    _status_shown: str | None = None
 
     @property
     def selected_run(self) -> Run | None:
@@ -28,7 +29,11 @@ class RunControls(TableScreen):
         return action not in _NEEDS or (run is not None and run.status in _NEEDS[action])
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
-        self.refresh_bindings()
+        # Rebuilding the footer takes several times as long as moving the cursor.
+        status = self.selected_run.status if self.selected_run else None
+        if status != self._status_shown:
+            self._status_shown = status
+            self.refresh_bindings()
 
     def action_cancel(self) -> None:
         if run := self.selected_run:

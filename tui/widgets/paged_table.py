@@ -20,8 +20,8 @@ from runtally.tui.widgets.sorting import sort_key
 
 Item = TypeVar("Item")
 
-PAGE = 100
-_PAGES_KEPT = 10
+PAGE = 25
+_PAGES_KEPT = 40
 _NARROWEST = 9
 _GAP = 2
 # Sorting reads every row, which a long list must never need.

@@ -58,6 +58,9 @@ class Labels:
         self.names = battery.labels
         self._answers = battery.task == QA
         self._numbers = {usual_name(name): number for number, name in enumerate(self.names)}
+        if len(self._numbers) < len(self.names):
+            message = f"two of the labels {', '.join(self.names)} differ only in case or signs"
+            raise InputError(message, hint="Rename one of them.")
         self._is_sentiment = set(self._numbers) == set(SENTIMENT)
         self._band = band
         self._numbered_otherwise = are_numbered_otherwise(self.names)

@@ -1,6 +1,7 @@
 """What SUITE may be: a bundled name, hjson, Python, a frozen folder, or a labelled data file."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,6 +77,16 @@ def _refuse(options: Options, *names: str) -> None:
             raise InputError(f"--{flag} does not apply to this suite, which names its own")
 
 
+def _refuse_look_alikes(labels: Sequence[str], path: Path) -> None:
+    """A slip of the hand would become a class of its own, which no model could get right."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        first = seen.setdefault(usual_name(unicodedata.normalize("NFKC", label)), label)
+        if first != label:
+            message = f"the labels '{first}' and '{label}' look like one"
+            raise InputError(message, where=path, hint="Spell it one way, or rename one.")
+
+
 def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Battery:
     dataset = read_dataset(path, None, options.get("columns") or (), options.get("label_column"))
     if dataset.label_column is None:
@@ -91,6 +102,7 @@ def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Batter
         if not 2 <= len(found) <= _MOST_CLASSES:
             message = f"the column '{dataset.label_column}' has {len(found)} different labels"
             raise InputError(message, where=path, hint="Use --labels, or --label-column.")
+        _refuse_look_alikes(found, path)
         labels = found
     suite = Suite(path.stem, task=dataset.task, labels=list(labels))
     name = "data" if path.stem == "all" else path.stem

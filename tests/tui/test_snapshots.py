@@ -34,6 +34,11 @@ TOURS = {
         ("escape escape escape b", "In percent", "ranking"),
         ("escape s", "F2 runs", "sql"),
     ],
+    "checklist": [
+        ("", "3 runs", None),
+        ("enter", "Negation", "matrix"),
+        ("v", "neutral-words", "tests"),
+    ],
     "ties": [
         ("", "3 runs", None),
         ("enter", "neuronal", None),
@@ -49,7 +54,10 @@ def test_the_screens_look_as_they_did(bench, tour, monkeypatch):
     gold = {f"k{n}": f"{'neg' if n < 12 else 'rest'} word" for n in range(60)}
     for wrong in ([], [*range(10), 50]):
         bench.run("spelling", **spelling_files(gold, one={f"k{n}": "x" for n in wrong}))
-    bench.run("rover", **ROVER.demos[0])
+    if tour == "checklist":
+        bench.run("checklist", suite="sentiment", model="vader")
+    else:
+        bench.run("rover", **ROVER.demos[0])
     with closing(sqlite3.connect(bench.path)) as connection, connection:
         connection.execute(
             "UPDATE runs SET started_at = '2026-01-01T12:00:00', host = 'host', git_commit = NULL"

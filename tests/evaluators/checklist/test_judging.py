@@ -240,3 +240,12 @@ def test_samples_and_only_keep_their_places_in_a_file_of_predictions(bench):
         samples=4,
     )
     assert verdicts(bench, run) == "PPPP"
+
+
+@pytest.mark.parametrize("slip", ["positive.", "\N{FULLWIDTH LATIN SMALL LETTER P}ositive"])
+def test_a_label_spelt_two_ways_is_not_two_classes(bench, slip):
+    write("data.csv", f"text,label\nGood,positive\nFine,{slip}\nBad,negative\n")
+    with pytest.raises(InputError, match="look like one"):
+        bench.run("checklist", suite="data.csv", model="vader")
+    with pytest.raises(InputError, match="differ only in case or signs"):
+        scored(bench, "0\n0\n0\n", "pred_only", THREE | {"label": "C"}, labels=["C", "C++"])

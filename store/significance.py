@@ -58,9 +58,12 @@ def judge(
     tested = {name: pair for name, pair in metrics.items() if not pair[1].descriptive}
     means = {name: _Mean() for name, pair in tested.items() if pair[1].overall == "mean"}
     # Groups are resampled apart, which for a mean is right only if no case is in two of them.
-    apart = sum(part.cases for part in by_group.values()) <= 2 * by_group[ALL].cases
+    total = sum(part.cases for part in by_group.values())
+    apart = total <= 2 * by_group[ALL].cases
     for number, group in enumerate(sorted(by_group, key=lambda group: (group == ALL, group))):
-        sample = _Sample(by_group[group], names, size, number)
+        # Where one group is everything, `all` shares its draws and so its figures.
+        if not (number == 1 and group == ALL and 2 * by_group[ALL].cases == total):
+            sample = _Sample(by_group[group], names, size, number)
         for name, pair in tested.items():
             delta = found.get((name, group))
             if delta is None or delta.delta is None:
@@ -121,9 +124,7 @@ class _Sample:
 
     def swapped(self, pair: Definitions) -> Numbers:
         """The delta when each case's two results change places at random."""
-        paired, moved = self._paired, self._moved_counts
-        before, after = paired.summed(paired.before), paired.summed(paired.after)
-        return self._differences(pair, before + moved, after - moved)
+        return self._differences(pair, *self._swapped_sums)
 
     @cached_property
     def _redrawn_sums(self) -> Numbers:
@@ -141,7 +142,7 @@ class _Sample:
         return self._sums(weights, np.hstack([paired.before, paired.after]))
 
     @cached_property
-    def _moved_counts(self) -> Numbers:
+    def _swapped_sums(self) -> tuple[Numbers, Numbers]:
         paired, chance = self._paired, np.random.default_rng([_SEED, self._number, 1])
         gaps = paired.after - paired.before
         differing = np.nan_to_num(gaps).any(axis=1)
@@ -153,7 +154,8 @@ class _Sample:
             drawn[:, several] = chance.binomial(times[several], 0.5, (draws, several.sum()))
             return drawn
 
-        return self._sums(weights, gaps[differing])
+        moved = self._sums(weights, gaps[differing])
+        return paired.summed(paired.before) + moved, paired.summed(paired.after) - moved
 
     def _sums(self, weights: Callable[[int], NDArray[np.int64]], counts: Numbers) -> Numbers:
         block = max(1, _WEIGHTS_A_BLOCK // max(1, len(counts)))

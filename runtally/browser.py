@@ -48,9 +48,7 @@ class Browser(Workbench):
         versions: dict[str, list[Result]] = {}
         for run, system in sources:
             wanted = CaseFilter([system] if system else [], key=key)
-            with self._store(run) as store:
-                positions = cases.case_positions(store, run, wanted)
-            for result in cases.each_result(self._home(run), run, positions, wanted, logs=True):
+            for result in cases.matching_results(self.path, run, wanted, logs=True):
                 name = f"{run.name}:{result.system}" if several else result.system
                 versions.setdefault(result.case.fingerprint, []).append(
                     replace(result, system=name)

@@ -23,7 +23,7 @@ from runtally.runner.registry import load_evaluator
 from runtally.runner.request import JOBS, build_request, import_request, rescore_request
 from runtally.runner.stored import review_run, run_view
 from runtally.store import cases, runs
-from runtally.store.database import Store, find_store, open_store
+from runtally.store.database import Store, find_store, open_holder, open_store
 from runtally.store.liveness import Liveness
 from runtally.store.references import Chosen, check_label, resolve_all
 from runtally.store.slices import tag_breakdowns
@@ -304,8 +304,7 @@ class Workbench:
         return run.source or self.path
 
     def _store(self, run: Run | None = None) -> AbstractContextManager[Store]:
-        source = run.source if run else None
-        return open_store(source or self.path, read_only=source is not None)
+        return open_holder(self.path, run) if run else open_store(self.path)
 
     def _resolve(self, reference: Reference) -> Chosen:
         return self._resolve_all([reference])[0]

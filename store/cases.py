@@ -9,7 +9,7 @@ from typing import Any
 
 from runtally.records.cases import ALL, Case, CaseFilter, Result
 from runtally.records.runs import Run
-from runtally.store.database import Store, from_json, open_store, to_json
+from runtally.store.database import Store, from_json, open_holder, open_store, to_json
 from runtally.store.texts import read_text
 
 _PAGE = 2000
@@ -63,6 +63,14 @@ def results_at(
         )
     order = {position: number for number, position in enumerate(positions)}
     return sorted(results, key=lambda result: order[result.case.position])
+
+
+def matching_results(
+    home: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
+) -> Iterator[Result]:
+    with open_holder(home, run) as store:
+        positions = case_positions(store, run, wanted)
+    return each_result(run.source or home, run, positions, wanted, logs=logs)
 
 
 def each_result(

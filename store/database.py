@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from sqlite_utils import Database
 
 from runtally.migrations import APPLICATION_ID, STEPS, migrations
 from runtally.records.errors import StoreError
+from runtally.records.runs import Run
 
 DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
@@ -115,6 +116,11 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
             yield store
     except sqlite3.Error as error:
         raise store_error(path, error) from error
+
+
+def open_holder(home: Path, run: Run) -> AbstractContextManager[Store]:
+    """The store that holds a run: the user's own, or an exported one, which is only read."""
+    return open_store(run.source or home, read_only=run.source is not None)
 
 
 def store_error(path: Path, error: sqlite3.Error) -> StoreError:

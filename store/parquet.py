@@ -15,7 +15,7 @@ import duckdb
 
 from runtally.records.cases import NO_GROUP
 from runtally.records.runs import Run
-from runtally.store.database import Store, from_json, open_store, to_json
+from runtally.store.database import Store, from_json, open_holder, to_json
 from runtally.store.liveness import side_file
 
 # Raise the number whenever the columns change.
@@ -65,7 +65,7 @@ def run_file(
     keeps = run.status == "finished" and run.source is None
     if rebuild or not (keeps and cached.exists()):
         path = scratch / cached.name
-        with open_store(run.source or home, read_only=run.source is not None) as store:
+        with open_holder(home, run) as store:
             _build(duck, store, run, path)
         if keeps:
             _publish(path, cached)

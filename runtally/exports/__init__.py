@@ -11,7 +11,7 @@ from runtally.records.errors import InputError, suggest
 from runtally.runner.registry import load_evaluator
 from runtally.runner.stored import export_run
 from runtally.store.boards import rank
-from runtally.store.database import open_store
+from runtally.store.database import open_holder
 from runtally.store.references import Chosen
 from runtally.store.runs import read_inputs
 from runtally.store.transfer import write_store
@@ -39,7 +39,7 @@ def export_runs(
         return export_run(home, runs[0], form, out, force=force)
     inputs = []
     for run in runs:
-        with open_store(run.source or home, read_only=run.source is not None) as store:
+        with open_holder(home, run) as store:
             inputs += [file.path for file in read_inputs(store, run.id)]
     stores = [run.source for run in runs if run.source]
     check_targets([out], [home, *stores, *map(Path, inputs)], force=force)

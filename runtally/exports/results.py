@@ -14,8 +14,7 @@ from runtally.display import plain, steps_text
 from runtally.exports.tables import safe_csv
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
-from runtally.store.cases import case_positions, each_result
-from runtally.store.database import open_store
+from runtally.store.cases import matching_results
 from runtally.store.references import Chosen
 
 _TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
@@ -103,7 +102,4 @@ def _counts(run: Run, result: Result) -> dict[str, float | None]:
 
 
 def _read(home: Path, run: Run, system: str | None) -> Iterator[Result]:
-    wanted, path = CaseFilter([system] if system else []), run.source or home
-    with open_store(path, read_only=run.source is not None) as store:
-        positions = case_positions(store, run, wanted)
-    return each_result(path, run, positions, wanted)
+    return matching_results(home, run, CaseFilter([system] if system else []))

@@ -14,7 +14,7 @@ from runtally.records.errors import InputError
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cache import StoredCache
-from runtally.store.cases import case_positions, each_result
+from runtally.store.cases import matching_results
 from runtally.store.database import open_store
 from runtally.store.decisions import StoredDecisions
 from runtally.store.runs import read_inputs, read_records, read_run
@@ -41,9 +41,7 @@ def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> Ru
         inputs = read_inputs(store, run_id)
 
     def results() -> Iterator[Result]:
-        with open_store(path) as store:
-            positions = case_positions(store, run, CaseFilter())
-        return each_result(path, run, positions, CaseFilter(), logs=True)
+        return matching_results(path, run, CaseFilter(), logs=True)
 
     return RunView(records, text_reader(path), groups or run.groups, run, inputs, results)
 

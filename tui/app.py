@@ -88,7 +88,7 @@ class RuntallyApp(App[None]):
 
     def _seen(self, revision: object) -> None:
         self._polling = False
-        if revision != self._revision:
+        if self.is_running and revision != self._revision:
             self._revision = revision
             if isinstance(self.screen, WorkbenchScreen):
                 self.screen.reload()

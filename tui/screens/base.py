@@ -62,7 +62,8 @@ class WorkbenchScreen(Screen[None]):
         report = on_error or (lambda message: self.tell(message, error=True))
 
         def deliver(handler: Callable[[Any], object], value: Any) -> None:
-            if self.is_attached and ticket == self._latest[name]:
+            # A screen that is closing is still attached, but has lost its widgets and `display`.
+            if self.is_attached and self.display and ticket == self._latest[name]:
                 handler(value)
 
         def job() -> None:

@@ -41,5 +41,5 @@ $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"runtally needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[ona,dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[ona,dask,dev]'
 	touch $@

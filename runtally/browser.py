@@ -8,6 +8,8 @@ from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Run
+from runtally.runner.ownership import is_own
+from runtally.runner.resuming import stranger_notice
 from runtally.runner.stored import review_run, text_reader
 from runtally.store import cases, runs
 from runtally.store.references import Chosen
@@ -22,6 +24,13 @@ class Browser(Workbench):
 
     def review(self, run: Reference, by: str | None = None) -> Review:
         return review_run(self.path, self._whole(run), by)
+
+    def is_own(self, run: Run) -> bool:
+        return is_own(run, self.path, self.folder)
+
+    def stranger_notice(self, run: Reference) -> str | None:
+        """What to show before asking whether to resume it, if the run is not the user's own."""
+        return stranger_notice(self._whole(run), self.path, self.folder)
 
     def exported(self, chosen: Sequence[Reference], form: str, out: str, force: bool) -> ToolOutput:
         return self._export(chosen, form, out, force)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
@@ -58,6 +58,30 @@ __all__ = [
 ]
 
 
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Value = TypeVar("Value")
+Kept = TypeVar("Kept", bound=Closable)
+Work = Callable[[Event], Generator[Batch, None, None]]
+
+
+class Cluster(Protocol):
+    """Other machines. Whatever is sent to them is pickled, and may be run more than once."""
+
+    @property
+    def width(self) -> int:
+        """How many calls at once keep them all busy."""
+
+    def remote(self, run: Work, inputs: Sequence[Input]) -> Work: ...
+
+    def call_on(
+        self, make: Callable[[], Kept], work: Callable[[Kept, Event], Value], stop: Event
+    ) -> Value:
+        """A worker keeps what `make` gives for the run's later calls."""
+
+
 @dataclass(frozen=True)
 class Context:
     """The surroundings of a run or a tool."""
@@ -68,10 +92,15 @@ class Context:
     decisions: DecisionLog | None = None
     resuming: bool = False
     cache: Cache | None = None
+    cluster: Cluster | None = None
 
     def path(self, value: str) -> Path:
         """A path from the options. It is relative to `folder`, never to the working directory."""
         return locate(self.folder, value)
+
+    def remote(self, run: Work, inputs: Sequence[Input] = ()) -> Work:
+        """A task's `run`, moved to a worker if there is a cluster. `inputs` must be there too."""
+        return self.cluster.remote(run, inputs) if self.cluster else run
 
 
 @dataclass(frozen=True)
@@ -84,7 +113,7 @@ class Task:
     """
 
     key: str
-    run: Callable[[Event], Generator[Batch, None, None]]
+    run: Work
     run_from: Callable[[Event, int], Generator[Batch, None, None]] | None = None
 
 
@@ -169,6 +198,8 @@ class Evaluator(ABC):
     # The options of each run that `runtally demo` makes.
     demos: Sequence[Mapping[str, Any]] = ()
     has_breakdowns = False
+    # Whether it sends work to the cluster that `--scheduler` names, as `Context.remote` does.
+    uses_cluster = False
     exports: Sequence[Export] = ()
 
     @abstractmethod

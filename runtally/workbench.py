@@ -19,8 +19,10 @@ from runtally.records.runs import Input, Run
 from runtally.records.trends import History, Trend
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
+from runtally.runner.ownership import is_own
 from runtally.runner.registry import load_evaluator
-from runtally.runner.request import JOBS, build_request, import_request, rescore_request
+from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
+from runtally.runner.resuming import stranger_notice
 from runtally.runner.stored import review_run, run_view
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_holder, open_store
@@ -73,15 +75,22 @@ class Workbench:
         run: Reference,
         *,
         jobs: int | None = None,
+        scheduler: str | None = None,
+        trust: bool = False,
         detach: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Run:
-        """Finish an interrupted or failed run, unless its inputs have changed."""
-        jobs = read_options([JOBS], {"jobs": jobs})["jobs"]
-        run_id = self._whole(run).id
+        """Finish an interrupted or failed run, unless its inputs have changed.
+
+        One that was imported, or is someone else's, runs their commands and so needs `trust`.
+        """
+        how = read_options([JOBS, SCHEDULER], {"jobs": jobs, "scheduler": scheduler})
+        found = self._whole(run)
+        if (notice := stranger_notice(found, self.path, self.folder)) and not trust:
+            raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")
         if detach:
-            return self.show(resume_detached(self.path, run_id, jobs))
-        return resume_run(self.path, run_id, jobs, on_progress)
+            return self.show(resume_detached(self.path, found.id, **how))
+        return resume_run(self.path, found.id, **how, on_progress=on_progress)
 
     def rescore(
         self,
@@ -93,7 +102,8 @@ class Workbench:
         on_progress: OnProgress | None = None,
     ) -> Run:
         """Record a new run from a run's stored inputs, with the decisions made so far."""
-        request = rescore_request(self._whole(run), label, note)
+        found = self._whole(run)
+        request = rescore_request(found, label, note, own=is_own(found, self.path, self.folder))
         if detach:
             return self.show(start_detached(self.path, request))
         return start_run(self.path, request, on_progress)

@@ -1,6 +1,7 @@
 """Answers that are dear to get again. A run's writer adds to them, with each batch."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,4 +22,8 @@ class StoredCache:
                    WHERE owner = ? AND key IN (SELECT value FROM json_each(?))""",
                 [owner, to_json(keys)],
             )
-        return {row["key"]: from_json(row["value"]) for row in rows}
+        found = {}
+        for row in rows:
+            with suppress(ValueError):  # A damaged answer is asked for again.
+                found[row["key"]] = from_json(row["value"])
+        return found

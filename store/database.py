@@ -20,9 +20,11 @@ DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
 _ROWS_A_STATEMENT = 100
 _ELSEWHERE = "Choose another file with --db; this one was not changed."
+_RESTORE = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
 _HINTS = {
     "SQLITE_NOTADB": _ELSEWHERE,
-    "SQLITE_CORRUPT": "Restore a copy, or save what is left with the sqlite3 shell's .recover.",
+    "SQLITE_CORRUPT": _RESTORE,
+    "SQLITE_IOERR": "The disk may be full, or your quota used up.",
     "SQLITE_FULL": "Free some disk space.",
     "SQLITE_READONLY": "Make the file and its folder writable, or choose another with --db.",
     "SQLITE_CANTOPEN": "Check the path and its permissions.",
@@ -116,6 +118,8 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
             yield store
     except sqlite3.Error as error:
         raise store_error(path, error) from error
+    except orjson.JSONDecodeError as error:
+        raise StoreError("holds a damaged value", where=path, hint=_RESTORE) from error
 
 
 def open_holder(home: Path, run: Run) -> AbstractContextManager[Store]:
@@ -134,6 +138,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 
 def _store(path: Path, connection: sqlite3.Connection) -> Store:
+    connection.execute("PRAGMA trusted_schema = off")  # The file may be a stranger's.
     # SQLite's own LIKE and lower() know only ASCII.
     connection.create_function("casefold", 1, str.casefold, deterministic=True)
     return Store(path, Database(connection, execute_plugins=False))

@@ -16,6 +16,8 @@ HEARTBEAT_SECONDS = 15
 # Locks may not reach across hosts, so a run elsewhere lives as long as its heartbeat does.
 _SILENCE = timedelta(minutes=5)
 _LOCK_TRIES = 20
+# A link in someone else's folder must not make us create a file outside it.
+_CREATE = os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW
 
 
 def now() -> str:
@@ -30,6 +32,7 @@ def side_file(store_path: Path, uuid: str, suffix: str) -> Path:
 
 class Liveness:
     def __init__(self, store_path: Path, uuid: str) -> None:
+        self.host = socket.gethostname()
         self._lock = side_file(store_path, uuid, ".lock")
         self._cancel = side_file(store_path, uuid, ".cancel")
 
@@ -46,20 +49,21 @@ class Liveness:
             os.close(descriptor)
 
     def is_alive(self, host: str, seen_at: str) -> bool:
-        try:
-            with self._lock.open("rb") as file:
-                if host != socket.gethostname():
-                    return datetime.now(UTC) - datetime.fromisoformat(seen_at) < _SILENCE
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if host != self.host and datetime.now(UTC) - datetime.fromisoformat(seen_at) < _SILENCE:
             return True
-        except OSError:
-            return False
+        try:
+            descriptor = os.open(self._lock, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
         return False
 
     def request_cancel(self) -> None:
         try:
-            self._cancel.touch()
+            os.close(os.open(self._cancel, _CREATE, 0o666))
         except OSError as error:
             raise StoreError(f"cannot be written: {error.strerror}", where=self._cancel) from error
 
@@ -70,7 +74,7 @@ class Liveness:
         for _ in range(_LOCK_TRIES):
             try:
                 self._lock.parent.mkdir(exist_ok=True)
-                descriptor = os.open(self._lock, os.O_RDWR | os.O_CREAT, 0o666)
+                descriptor = os.open(self._lock, _CREATE, 0o666)
             except OSError as error:
                 raise StoreError(
                     f"cannot be written: {error.strerror}",

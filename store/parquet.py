@@ -3,23 +3,26 @@
 import contextlib
 import csv
 import glob
-import shutil
+import hashlib
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import duckdb
 
+from runtally.inputs.outputs import write_files
 from runtally.records.cases import NO_GROUP
+from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.database import Store, from_json, open_holder, to_json
 from runtally.store.liveness import side_file
 
 # Raise the number whenever the columns change.
 _SUFFIX = ".2.parquet"
+_CHECKSUM = ".sum"
 _PAGE = 50_000
 # A result's groups and tags are one text, cut by these control codes. The SQL knows the first.
 _BETWEEN_PLACES, _WITHIN_PLACE = "\x1f", "\x1e"
@@ -63,7 +66,7 @@ def run_file(
     """Its path as DuckDB takes it: in the cache, if the run is finished and the cache has it."""
     path = cached = side_file(home, run.uuid, _SUFFIX)
     keeps = run.status == "finished" and run.source is None
-    if rebuild or not (keeps and cached.exists()):
+    if rebuild or not (keeps and _is_sound(cached)):
         path = scratch / cached.name
         with open_holder(home, run) as store:
             _build(duck, store, run, path)
@@ -84,16 +87,23 @@ def _build(duck: duckdb.DuckDBPyConnection, store: Store, run: Run, target: Path
     spool.unlink()
 
 
-def _publish(built: Path, cached: Path) -> None:
-    partial = cached.with_name(f"{cached.name}.{uuid4().hex}")
+def _checksum(file: Path) -> bytes:
+    """Parquet checks nothing, so a flipped bit would be a wrong number. The name is the run's."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, lambda: hashlib.sha1(file.name.encode())).digest()
+
+
+def _is_sound(cached: Path) -> bool:
     try:
-        cached.parent.mkdir(exist_ok=True)
-        shutil.copyfile(built, partial)
-        partial.replace(cached)
+        return cached.is_file() and cached.with_suffix(_CHECKSUM).read_bytes() == _checksum(cached)
     except OSError:
-        # A folder that is read-only or full only costs the cache.
-        with contextlib.suppress(OSError):
-            partial.unlink()
+        return False
+
+
+def _publish(built: Path, cached: Path) -> None:
+    # A folder that is read-only or full only costs the cache.
+    with contextlib.suppress(OSError, InputError):
+        write_files({cached: built.read_bytes(), cached.with_suffix(_CHECKSUM): _checksum(built)})
 
 
 def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:

@@ -3,11 +3,22 @@
 import contextlib
 import sqlite3
 from collections.abc import Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, get_args
+from uuid import UUID
 
 from runtally.records.errors import InputError, StoreError
 from runtally.records.metrics import Metric
-from runtally.records.runs import IMPORTED, GroupInfo, Input, Layout, Provenance, Run, System
+from runtally.records.runs import (
+    IMPORTED,
+    GroupInfo,
+    Input,
+    Layout,
+    Provenance,
+    Run,
+    RunStatus,
+    System,
+)
 from runtally.store.database import Store, from_json
 from runtally.store.liveness import Liveness, side_file
 from runtally.store.tallies import read_tallies
@@ -44,6 +55,32 @@ def open_runs(store: Store) -> list[tuple[int, str, int]]:
 
 
 def read_run(store: Store, run_id: int) -> Run:
+    try:
+        return _checked(_read_run(store, run_id))
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        hint = "Restore a copy, or save the other runs with 'runtally export'."
+        raise StoreError(f"run {run_id} is damaged", where=store.path, hint=hint) from error
+
+
+def _checked(run: Run) -> Run:
+    """SQLite notices damage to its own structure, but not to the values that it holds."""
+    UUID(run.uuid)
+    datetime.fromisoformat(run.started_at).astimezone()
+    layout = run.layout
+    texts = (run.evaluator, run.label, run.note, run.provenance.folder, *run.systems, *run.warnings)
+    if not (
+        run.status in get_args(RunStatus)
+        and all(isinstance(text, str) for text in texts)
+        and all(isinstance(table, dict) for table in (run.options, layout.settings))
+        and all(isinstance(system.info, dict) for system in layout.systems)
+        and all(len(tally.counts) == len(layout.counts) for tally in run.tallies)
+        and {name for m in layout.metrics for name in m.counts.values()} <= set(layout.counts)
+    ):
+        raise ValueError("a value has the wrong form")
+    return run
+
+
+def _read_run(store: Store, run_id: int) -> Run:
     with store.snapshot():
         rows = store.rows("SELECT * FROM runs WHERE id = ?", [run_id])
         if not rows:
@@ -79,6 +116,7 @@ def read_run(store: Store, run_id: int) -> Run:
         ),
         tallies=tallies,
         baseline=bool(row["baseline"]),
+        seal=row["seal"],
     )
 
 
@@ -112,14 +150,18 @@ def read_records(store: Store, run_id: int) -> dict[str, Any]:
 
 
 def remove_run(store: Store, run: Run) -> None:
-    with Liveness(store.path, run.uuid).held(), store.writing() as connection:
-        drop_texts(store, run.id)
-        for table in RUN_TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE run_id = ?", [run.id])
-        connection.execute("DELETE FROM runs WHERE id = ?", [run.id])
+    with Liveness(store.path, run.uuid).held(), store.writing():
+        delete_rows(store, run.id)
     stem = side_file(store.path, run.uuid, "")
     for leftover in stem.parent.glob(f"{stem.name}*"):
         leftover.unlink(missing_ok=True)
+
+
+def delete_rows(store: Store, run_id: int) -> None:
+    drop_texts(store, run_id)
+    for table in RUN_TABLES:
+        store.db.conn.execute(f"DELETE FROM {table} WHERE run_id = ?", [run_id])
+    store.db.conn.execute("DELETE FROM runs WHERE id = ?", [run_id])
 
 
 def free_space(store: Store) -> None:

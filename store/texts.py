@@ -1,6 +1,6 @@
 """Texts and logs, kept compressed and once, by content hash."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import zstandard
 
@@ -39,8 +39,8 @@ class PendingTexts:
 def read_text(store: Store, name: str) -> bytes:
     rows = store.rows("SELECT zstd FROM texts WHERE sha256 = ? ORDER BY part", [name])
     try:
-        data = _join(row["zstd"] for row in rows)
-    except zstandard.ZstdError:
+        data = _join([row["zstd"] for row in rows])
+    except (zstandard.ZstdError, TypeError):
         data = None
     if data is None or digest(data) != name:
         raise StoreError(f"the text {name[:12]} is missing or damaged", where=store.path)
@@ -57,6 +57,7 @@ def drop_texts(store: Store, run_id: int) -> None:
     )
 
 
-def _join(parts: Iterable[bytes]) -> bytes:
-    decompressor = zstandard.ZstdDecompressor()
-    return b"".join(decompressor.decompress(part) for part in parts)
+def _join(parts: Sequence[bytes]) -> bytes:
+    if any(zstandard.frame_content_size(part) > _PART_BYTES for part in parts):
+        raise zstandard.ZstdError("a forged part could fill the memory")
+    return b"".join(map(zstandard.ZstdDecompressor().decompress, parts))

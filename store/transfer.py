@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from runtally.records.errors import InputError, StoreError
-from runtally.records.runs import Run
+from runtally.records.runs import FOREIGN, Run
 from runtally.store.database import Store, open_store
-from runtally.store.runs import RUN_TABLES, read_run, run_ids
+from runtally.store.liveness import Liveness
+from runtally.store.runs import RUN_TABLES, delete_rows, read_run, run_ids
 from runtally.store.texts import read_text
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -46,44 +47,48 @@ def write_store(home: Path, runs: Sequence[Run], target: Path) -> int:
 
 
 def merge_store(file: Path, home: Path) -> list[str]:
-    """Add a store's finished runs and all its decisions. Returns those runs' UUIDs."""
+    """Add a store's runs, except any that is running, and its decisions. Returns their UUIDs."""
     with open_store(file, read_only=True) as source:
-        runs = [_readable(source, run_id) for run_id in reversed(run_ids(source))]
-        finished = [run for run in runs if run.status == "finished"]
+        if (verdict := source.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise StoreError(f"is damaged: {verdict}", where=file, hint="Export it again.")
+        runs = [read_run(source, run_id) for run_id in reversed(run_ids(source))]
+        resting = [run for run in runs if run.status != "running"]
+        for run in resting:
+            run.to_json()  # One that cannot be shown would spoil the list of runs for good.
         with open_store(home, create=True) as into:
             _copy_decisions(source, into, None)
-            for run in finished:
+            for run in resting:
                 _copy_run(source, into, run)
-    return [run.uuid for run in finished]
-
-
-def _readable(source: Store, run_id: int) -> Run:
-    """A run that cannot be read would spoil the list of runs in the store that took it in."""
-    try:
-        run = read_run(source, run_id)
-        UUID(run.uuid)
-        run.to_json()
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        hint = "Export it again."
-        raise StoreError(f"run {run_id} is damaged", where=source.path, hint=hint) from error
-    return run
+    return [run.uuid for run in resting]
 
 
 def _copy_run(source: Store, into: Store, run: Run) -> None:
-    """Whole or not at all."""
-    if into.rows("SELECT 1 FROM runs WHERE uuid = ?", [run.uuid]):
+    """Whole or not at all. It takes the place of an unfinished copy that got less far."""
+    known = into.rows("SELECT id FROM runs WHERE uuid = ?", [run.uuid])
+    ours = read_run(into, known[0]["id"]) if known else None
+    if ours and not _is_behind(ours, run):
         return
-    with source.snapshot(), into.writing() as connection:
+    lock = Liveness(into.path, run.uuid).held() if ours else contextlib.nullcontext()
+    with lock, source.snapshot(), into.writing() as connection:
         columns = _columns(into, "runs")
-        (header,) = source.rows(f"SELECT {columns} FROM runs WHERE id = ?", [run.id])
-        marks = ", ".join("?" * len(header))
-        sql = f"INSERT INTO runs ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING RETURNING id"
-        for (new_id,) in connection.execute(sql, tuple(header)).fetchall():
+        (row,) = source.rows(f"SELECT {columns} FROM runs WHERE id = ?", [run.id])
+        header = dict(row) | {"status": run.status, "seal": FOREIGN}
+        if ours:
+            delete_rows(into, ours.id)
+            header |= {"id": ours.id, "label": ours.label, "note": ours.note}
+        sql = f"""INSERT INTO runs ({", ".join(header)}) VALUES ({", ".join("?" * len(header))})
+                  ON CONFLICT DO NOTHING RETURNING id"""
+        for (new_id,) in connection.execute(sql, tuple(header.values())).fetchall():
             for table in RUN_TABLES:
                 columns = _columns(into, table)
                 select = f"SELECT ?, {columns} FROM {table} WHERE run_id = ?"
                 _pour(source, select, [new_id, run.id], into, f"{table} (run_id, {columns})")
             _copy_texts(source, into, run)
+
+
+def _is_behind(ours: Run, theirs: Run) -> bool:
+    resting = ours.status in ("interrupted", "failed")
+    return resting and (theirs.status == "finished" or theirs.done > ours.done)
 
 
 def _copy_texts(source: Store, into: Store, run: Run) -> None:

@@ -1,16 +1,14 @@
 """Recording a run: its header, its results in batches, and its end."""
 
-import socket
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
-from uuid import uuid4
 
 from runtally.records.cases import Batch, Text
-from runtally.records.errors import InputError
+from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
 from runtally.store.database import Store, store_error, to_json
 from runtally.store.liveness import HEARTBEAT_SECONDS, Liveness, now
@@ -25,6 +23,7 @@ _MAX_WARNINGS = 200
 
 @dataclass(frozen=True)
 class NewRun:
+    uuid: str
     evaluator: str
     label: str
     note: str
@@ -34,6 +33,7 @@ class NewRun:
     provenance: Provenance
     total: int | None
     warnings: Sequence[str]
+    seal: str | None
 
 
 @dataclass
@@ -60,6 +60,7 @@ class RunWriter:
 
     def __init__(self, store: Store, run: Run, liveness: Liveness) -> None:
         self.run = run
+        self._host = liveness.host
         self.done = run.done
         self.cancel_requested = liveness.cancel_requested
         self._store = store
@@ -178,7 +179,9 @@ class RunWriter:
             )
             self._store.insert("records (run_id, name, value)", pending.records)
             self._store.insert(
-                "cache (owner, key, value)", pending.cached, "ON CONFLICT DO NOTHING"
+                "cache (owner, key, value)",
+                pending.cached,
+                "ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value",
             )
             write_tallies(self._store, self.run.id, self.run.layout, pending.tallies)
             pending.texts.write(self._store, self.run.id)
@@ -193,6 +196,10 @@ class RunWriter:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._store.writing() as connection:
+                # After a long silence it may have been resumed where our lock is not seen.
+                ours = "SELECT 1 FROM runs WHERE id = ? AND seen_on = ?"
+                if not self._store.rows(ours, [self.run.id, self._host]):
+                    raise StoreError("another host has resumed or removed it")
                 yield connection
         except sqlite3.Error as error:
             raise store_error(self._store.path, error) from error
@@ -206,12 +213,11 @@ class RunWriter:
 
 @contextmanager
 def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
-    uuid = str(uuid4())
-    liveness = Liveness(store.path, uuid)
+    liveness = Liveness(store.path, new.uuid)
     # The lock comes before the row, so that no reader sees a new run as dead.
     with liveness.held():
         with store.writing() as connection:
-            run_id = store.db.table("runs").insert(_header(new, uuid)).last_pk
+            run_id = store.db.table("runs").insert(_header(new, liveness.host)).last_pk
             assert isinstance(run_id, int)
             connection.executemany(
                 "INSERT INTO systems (run_id, system, name, info) VALUES (?, ?, ?, ?)",
@@ -228,30 +234,31 @@ def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
 
 
 @contextmanager
-def continue_run(store: Store, run: Run) -> Iterator[RunWriter]:
+def continue_run(store: Store, run: Run, seal: str | None) -> Iterator[RunWriter]:
     liveness = Liveness(store.path, run.uuid)
     with liveness.held():
         with store.writing() as connection:
             revived = connection.execute(
-                """UPDATE runs SET status = 'running', error = '', seen_at = ?, seen_on = ?
-                   WHERE id = ? AND status != 'finished'""",
-                [now(), socket.gethostname(), run.id],
+                """UPDATE runs SET status = 'running', error = '', seen_at = ?, seen_on = ?,
+                       seal = ? WHERE id = ? AND status != 'finished'""",
+                [now(), liveness.host, seal, run.id],
             )
         if not revived.rowcount:
             raise InputError(f"run {run.id} has been finished or removed meanwhile")
         yield RunWriter(store, read_run(store, run.id), liveness)
 
 
-def _header(new: NewRun, uuid: str) -> dict[str, Any]:
+def _header(new: NewRun, host: str) -> dict[str, Any]:
     return asdict(new.provenance) | {
-        "uuid": uuid,
+        "uuid": new.uuid,
+        "seal": new.seal,
         "evaluator": new.evaluator,
         "status": "running",
         "label": new.label,
         "note": new.note,
         "started_at": now(),
         "seen_at": now(),
-        "seen_on": socket.gethostname(),
+        "seen_on": host,
         "done": 0,
         "total": new.total,
         "error": "",

@@ -38,6 +38,7 @@ class Checklist(Evaluator):
             SUGGEST_OPTIONS,
         ),
     )
+    uses_cluster = True
     demos = (
         {"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},
         # One system that changes between runs, so that diff and trend have something to show.

@@ -10,12 +10,11 @@ from xxhash import xxh3_128_hexdigest
 
 from runtally.evaluators.checklist.labels import BadAnswer, Misread, UnknownLabel
 from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.models.questioning import Question
 from runtally.evaluators.checklist.models.specs import Contestant
 from runtally.evaluators.checklist.shapes import Example, Prediction
 from runtally.records.cases import Cache
-from runtally.records.errors import InputError, RunFailed
-
-_FAILURES_BEFORE_A_PROBE = 5
+from runtally.records.errors import InputError
 
 
 @dataclass
@@ -26,14 +25,14 @@ class Replies:
 
 
 class Asker:
-    def __init__(self, contestant: Contestant, cache: Cache | None, task: str) -> None:
-        self._name, self._model, self._labels = contestant.name, contestant.model, contestant.labels
-        identity = self._model.identity
+    def __init__(
+        self, contestant: Contestant, question: Question, cache: Cache | None, task: str
+    ) -> None:
+        self._name, self._question, self._labels = contestant.name, question, contestant.labels
+        identity = contestant.model.identity
         self._cache = cache if identity else None
         self._owner = xxh3_128_hexdigest(orjson.dumps([task, identity]))
-        self._answered: Example | None = None
         self._understood = False
-        self._failures = 0
 
     def ask(self, examples: Sequence[Example], stop: Event) -> Replies:
         distinct, replies = list(dict.fromkeys(examples)), Replies()
@@ -43,10 +42,7 @@ class Asker:
             example: stored[key] for example, key in keys.items() if key in stored
         }
         fresh = [example for example in distinct if example not in answers]
-        for first in range(0, len(fresh), self._model.stride):
-            some = fresh[first : first + self._model.stride]
-            answers.update(zip(some, self._model.predict(some, stop), strict=True))
-            self._watch([(example, answers[example]) for example in some], fresh[-1], stop)
+        answers.update(zip(fresh, self._question(fresh, stop), strict=True))
         unknown = None
         for example, answer in answers.items():
             if isinstance(answer, Failure):
@@ -70,19 +66,3 @@ class Asker:
         if unknown and not self._understood:
             raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
         return replies
-
-    def _watch(
-        self, answers: Sequence[tuple[Example, Answer | Failure]], other: Example, stop: Event
-    ) -> None:
-        """Many failures in a row may be the examples' fault. Asking a sound one again tells."""
-        for example, answer in answers:
-            if isinstance(answer, Failure) and answer.unreachable:
-                self._failures += 1
-            else:
-                self._failures, self._answered = 0, example
-        if self._failures >= _FAILURES_BEFORE_A_PROBE:
-            probe = self._answered or other
-            (answer,) = self._model.predict([probe], stop)
-            if isinstance(answer, Failure) and answer.unreachable:
-                raise RunFailed(f"{self._name} does not answer: {answer.message}")
-            self._failures, self._answered = 0, probe

@@ -3,12 +3,12 @@
 import json
 import threading
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_128
 
+from runtally.inputs.extras import require_extra
 from runtally.inputs.paths import locate
 from runtally.records.errors import InputError
 
@@ -56,9 +56,7 @@ class Checkpoint:
 
 def find_checkpoint(name: str, folder: Path) -> Checkpoint:
     """`name` is a folder, or a model on the hub with an optional `@REVISION`."""
-    if not (find_spec("transformers") and find_spec("torch")):
-        hint = "In runtally's folder, run: pip install '.[hf]'"
-        raise InputError(f"{name} needs PyTorch and transformers", hint=hint)
+    require_extra("hf", ["torch", "transformers"], name)
     local = locate(folder, name)
     if local.is_dir():
         return Checkpoint(str(local), _content_hash(local), True, _config(local / "config.json"))

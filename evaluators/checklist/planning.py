@@ -1,6 +1,6 @@
 """One task for each model or file of predictions, over cases that are made once."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -12,15 +12,17 @@ from runtally.evaluators.checklist.definitions import capability_rank
 from runtally.evaluators.checklist.keys import faults_at
 from runtally.evaluators.checklist.labels import Labels
 from runtally.evaluators.checklist.metrics import Counting
+from runtally.evaluators.checklist.models.questioning import Questioner
 from runtally.evaluators.checklist.models.specs import Contestant, read_models
 from runtally.evaluators.checklist.predictions import PredictionFile
 from runtally.evaluators.checklist.results import Marker, Outcomes
 from runtally.evaluators.checklist.shapes import Battery, Prediction
 from runtally.evaluators.checklist.sources import load_suite, select_tests
-from runtally.evaluators.checklist.spool import Placed, Spool
+from runtally.evaluators.checklist.spool import Page, Placed, Spool
+from runtally.evaluators.checklist.spreading import in_order, remote_question
 from runtally.evaluators.checklist.verdicts import Examiner
 from runtally.inputs.names import default_names, require_unique, split_name
-from runtally.plugin import Batch, Context, GroupInfo, Layout, Options, Plan, System, Task
+from runtally.plugin import Batch, Cluster, Context, GroupInfo, Layout, Options, Plan, System, Task
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, raise_together
 from runtally.records.interpreter import collecting_rarely
@@ -32,6 +34,7 @@ _ENOUGH_TO_MISS_A_LABEL = 100
 
 # For some cases: each one's outcomes, and what else asking brought.
 _Source = Callable[[Sequence[Placed], Event], tuple[list[Outcomes], Replies]]
+_Answered = tuple[list[Page], list[list[Placed]], list[Outcomes], Replies]
 
 
 def plan_run(options: Options, context: Context) -> Plan:
@@ -92,15 +95,22 @@ class _Work:
     def ask_model(
         self, contestant: Contestant, context: Context, stop: Event, stored: int
     ) -> Generator[Batch, None, None]:
-        asker = Asker(contestant, context.cache, self._battery.task)
+        name, model = contestant.name, contestant.model
+        cluster = None if model.stays_here else context.cluster
+        question = (
+            remote_question(cluster, name, contestant.reopen)
+            if cluster
+            else Questioner(name, model).ask
+        )
+        asker = Asker(contestant, question, context.cache, self._battery.task)
 
         def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
             replies = asker.ask([one for placed in cases for one in placed.case.inputs], stop)
             found = replies.predictions
             return [[found[one] for one in placed.case.inputs] for placed in cases], replies
 
-        with closing(contestant.model):
-            yield from self._batches(contestant.name, source, contestant.model.chunk, stop, stored)
+        with closing(model):
+            yield from self._batches(name, source, model.chunk, stop, stored, cluster)
 
     def read_file(
         self, name: str, file: PredictionFile, stop: Event, stored: int
@@ -111,13 +121,29 @@ class _Work:
         return self._batches(name, source, _EXAMPLES_A_CHUNK, stop, stored)
 
     def _batches(
-        self, system: str, source: _Source, size: int, stop: Event, stored: int
+        self,
+        system: str,
+        source: _Source,
+        size: int,
+        stop: Event,
+        stored: int,
+        cluster: Cluster | None = None,
     ) -> Generator[Batch, None, None]:
+        def answer(chunk: list[Page]) -> _Answered:
+            pages = [self._spool.read(page) for page in chunk]
+            return chunk, pages, *source([placed for page in pages for placed in page], stop)
+
+        chunks = islice(self._spool.chunks(size), stored, None)
+        answered = in_order(answer, chunks, cluster) if cluster else (answer(c) for c in chunks)
+        with closing(answered):
+            yield from self._marked(system, answered, whole=not stored)
+
+    def _marked(
+        self, system: str, answered: Iterable[_Answered], *, whole: bool
+    ) -> Iterator[Batch]:
         given: set[int | str] = set()
         examples = 0
-        for chunk in islice(self._spool.chunks(size), stored, None):
-            pages = [self._spool.read(page) for page in chunk]
-            outcomes, replies = source([placed for page in pages for placed in page], stop)
+        for chunk, pages, outcomes, replies in answered:
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
             for page, cases in zip(chunk, pages, strict=True):
                 marked, skipped = self._markers[page.test.id].mark(
@@ -133,7 +159,7 @@ class _Work:
                 examples += len(labels)
             yield Batch(results, warnings=warnings, cached=replies.cached)
         unused = [name for number, name in enumerate(self._battery.labels) if number not in given]
-        if unused and examples >= _ENOUGH_TO_MISS_A_LABEL and not stored:
+        if unused and examples >= _ENOUGH_TO_MISS_A_LABEL and whole:
             warning = f"{system} never predicted {', '.join(unused[:5])}; check its labels"
             yield Batch([], warnings=[warning])
 

@@ -91,6 +91,7 @@ class Nal(Evaluator):
             [Option("reasoner", "Check these instead.", many=True, positional=True)],
         ),
     )
+    uses_cluster = True
     demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
     exports = (Export("babelnar", late(f"{__name__}.old_results:export_results")),)
 

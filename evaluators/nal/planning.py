@@ -77,7 +77,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     return Plan(
         layout=Layout([r.system() for r in reasoners], COUNTS, [PASS_RATE], settings),
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
-        tasks=[Task(f"{s.reasoner.name} {s.entries[0][1].position}", s.run) for s in shares],
+        tasks=[Task(s.key, context.remote(s.run, s.reasoner.inputs)) for s in shares],
         total=len(tests) * len(reasoners),
         warnings=[
             *doubts,
@@ -138,6 +138,10 @@ class _Share:
     exact: bool
     repeat: int
     alone: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.reasoner.name} {self.entries[0][1].position}"
 
     def run(self, stop: Event) -> Generator[Batch, None, None]:
         with closing(Session(self.reasoner, self.timeout, stop)) as session:

@@ -17,6 +17,7 @@ from runtally.evaluators.nal.babelnar import SUFFIXES, load_babelnar, with_known
 from runtally.evaluators.nal.dialect import Dialect, all_dialects
 from runtally.evaluators.nal.protocol import Described
 from runtally.inputs.config import Entry
+from runtally.inputs.extras import install_command
 from runtally.inputs.names import default_names, require_unique, split_name
 from runtally.inputs.options import Option, read_entry
 from runtally.inputs.paths import locate
@@ -27,10 +28,9 @@ from runtally.records.errors import InputError, raise_together, suggest
 ONA, PYNARS = "ona", "pynars"
 COMMAND = "cmd:"
 _PYNARS_SOURCES = (".py", ".pyx", ".json", ".lark", ".yml")
-HOW_TO_GET_ONE = (
-    "On Linux x86-64, install the ona extra (pip install '.[ona]' in runtally's folder)."
-    " Elsewhere, build ONA from github.com/opennars/OpenNARS-for-Applications and put NAR on the"
-    " PATH. Or give --reasoner an OpenNARS jar, or a BabelNAR launch file."
+_WITHOUT_THE_EXTRA = (
+    "Build ONA from github.com/opennars/OpenNARS-for-Applications and put NAR on the PATH, or give"
+    " --reasoner an OpenNARS jar or a BabelNAR launch file."
 )
 
 
@@ -314,6 +314,7 @@ def _installed_ona() -> Reasoner:
     packaged = package and package.origin and Path(package.origin).parent / "NAR" / "NARexe"
     found = (packaged and shutil.which(packaged)) or shutil.which("NAR")
     if not found:
-        raise InputError("ONA was not found", hint=HOW_TO_GET_ONE)
+        hint = f"{_WITHOUT_THE_EXTRA} On Linux x86-64, install it with: {install_command(ONA)}"
+        raise InputError("ONA was not found", hint=hint)
     dialect, program = all_dialects()[ONA], Path(found).absolute()
     return Reasoner(ONA, dialect, [str(program), *dialect.arguments], None, [hash_file(program)])

@@ -76,6 +76,10 @@ def stored_corpus(view: RunView) -> Corpus:
     def file(named: list[str]) -> File:
         return File(named[0], read(named[1]))
 
+    # A name becomes a path when the reference is written, and the store may be a stranger's.
+    for name in (entry["name"] for entry in record["documents"]):
+        if "\0" in name or {"", ".."} & set(name.split("/")):
+            raise InputError(f"the run has a document named {name!r}, outside its folder")
     documents = [
         Sources(
             entry["name"],

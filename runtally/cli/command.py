@@ -75,7 +75,7 @@ class DeclaredCommand(Command):
 
         Until a positional has been given, it may claim a word and so end the list.
         """
-        lists = {_flag(o) for o in self._options if o.many and not o.positional}
+        lists = {o.flag for o in self._options if o.many and not o.positional}
         valued = {
             name
             for p in self.params
@@ -101,10 +101,6 @@ class DeclaredCommand(Command):
         return spread
 
 
-def _flag(option: Option) -> str:
-    return f"--{option.name.replace('_', '-')}"
-
-
 def _metavar(option: Option) -> str:
     return option.metavar or "|".join(option.choices) or option.name.upper()
 
@@ -119,7 +115,7 @@ def _parameter(option: Option) -> click.Parameter:
             required=option.required,
             metavar=metavar if option.required else f"[{metavar}]",
         )
-    flags = [_flag(option), *([f"-{option.short}"] if option.short else [])]
+    flags = [option.flag, *([f"-{option.short}"] if option.short else [])]
     if option.kind == "flag":
         return click.Option(flags, is_flag=True, default=None, help=option.help)
     return click.Option(

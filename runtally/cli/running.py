@@ -22,7 +22,7 @@ from runtally.records.errors import InputError, Interrupted
 from runtally.records.limits import Limit, broken_limits, read_limits
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
-from runtally.runner.request import COMMON_OPTIONS, JOBS
+from runtally.runner.request import COMMON_OPTIONS, JOBS, SCHEDULER, run_options
 
 _DETACH = click.Option(
     ["--detach"], is_flag=True, help="Run in the background, where a closed terminal does no harm."
@@ -38,10 +38,11 @@ class RunGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         summary, options = "Run a job from runtally.hjson.", [*COMMON_OPTIONS]
         if cmd_name in evaluator_names():
-            evaluator = load_evaluator(cmd_name)
-            summary, options = evaluator.summary, [*evaluator.options, *options]
+            summary, options = load_evaluator(cmd_name).summary, run_options(cmd_name)
+        taken = {option.flag for option in options}
+        limits = [limit for limit in limit_options() if taken.isdisjoint(limit.opts)]
         command = DeclaredCommand(
-            cmd_name, summary, options, partial(_run, cmd_name), [_DETACH, *limit_options()]
+            cmd_name, summary, options, partial(_run, cmd_name), [_DETACH, *limits]
         )
         if cmd_name not in evaluator_names():
             # So that `run nall suite/` is told about its name, not about its arguments.
@@ -77,16 +78,25 @@ def _run(
     follow(partial(bench.run, name, **options), as_json, limits)
 
 
-def _resume(reference: str, as_json: bool, **options: Any) -> None:
-    follow(partial(workbench().resume, reference, **options), as_json)
+def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
+    bench = workbench()
+    if not trust and sys.stdin.isatty() and (notice := bench.stranger_notice(reference)):
+        output.tell(notice)
+        if not (trust := click.confirm("Run it?", err=True)):
+            raise InputError("nothing was run")
+    follow(partial(bench.resume, reference, trust=trust, **options), as_json)
 
 
 resume = DeclaredCommand(
     "resume",
     "Finish an interrupted run, unless its inputs have changed.",
-    [replace(JOBS, help="How many tasks run at once. Default: as before.")],
+    [replace(JOBS, help="How many tasks run at once. Default: as before."), SCHEDULER],
     _resume,
-    [click.Argument(["reference"], metavar="RUN"), _DETACH],
+    [
+        click.Argument(["reference"], metavar="RUN"),
+        click.Option(["--trust"], is_flag=True, help="Run an imported run's commands unasked."),
+        _DETACH,
+    ],
 )
 
 

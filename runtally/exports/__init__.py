@@ -65,8 +65,8 @@ def _require_whole(chosen: Sequence[Chosen], form: str) -> None:
                 raise InputError(message, hint=suggest(form, [_STORE, *_WRITERS, *own]))
             if len(chosen) > 1 or run.source:
                 raise InputError(f"{form} takes one run, which is in the store")
-        elif run.status != "finished":
-            hint = f"Finish it with 'runtally resume {run.id}'."
-            raise InputError(f"run {run.name} is {run.status}, not finished", hint=hint)
+        elif run.status == "running":
+            hint = f"Wait for it, or stop it with 'runtally cancel {run.id}'."
+            raise InputError(f"run {run.name} is still running", hint=hint)
         if system:
             raise InputError(f"{form} takes whole runs", hint=f"Leave out ':{system}'.")

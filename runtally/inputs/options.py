@@ -18,7 +18,7 @@ class Option:
 
     `claims` lets a positional list take back a word that follows a list flag, as the suite does
     in `--only 1.0 1.1 suite/`. `pickable` options get their choices from `Evaluator.suggest`.
-    One that `writes` files is left out when a run is rescored.
+    One that `writes` files is left out when a run is rescored. A `secret` one is never recorded.
     """
 
     name: str
@@ -35,6 +35,11 @@ class Option:
     pickable: bool = False
     claims: Callable[[str], bool] = os.path.exists
     writes: bool = False
+    secret: bool = False
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
 
 
 def read_options(

@@ -16,6 +16,8 @@ from runtally.records.rates import Rate, pooled_rate
 
 # The one option of a run that was read from another tool's results: that file's path.
 IMPORTED = "imported from"
+# The seal of a run that came from elsewhere. No key gives it.
+FOREIGN = "foreign"
 
 RunStatus = Literal["running", "finished", "interrupted", "failed"]
 
@@ -126,6 +128,8 @@ class Run:
     baseline: bool = False
     # The exported store that it is read from, if it is not in the user's own.
     source: Path | None = None
+    # Made with the key of whoever began it. See runner/ownership.py.
+    seal: str | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:

@@ -23,8 +23,8 @@ def start_detached(path: Path, request: Request) -> int:
     return _launch({"store": str(path), "request": asdict(request)})
 
 
-def resume_detached(path: Path, run_id: int, jobs: int | None) -> int:
-    return _launch({"store": str(path), "resume": run_id, "jobs": jobs})
+def resume_detached(path: Path, run_id: int, jobs: int | None, scheduler: str | None) -> int:
+    return _launch({"store": str(path), "resume": [run_id, jobs, scheduler]})
 
 
 def _launch(order: dict[str, Any]) -> int:
@@ -69,7 +69,8 @@ def _serve() -> None:
 
     try:
         if "resume" in order:
-            resume_run(Path(order["store"]), order["resume"], order["jobs"], on_progress)
+            run_id, jobs, scheduler = order["resume"]
+            resume_run(Path(order["store"]), run_id, jobs, scheduler, on_progress)
         else:
             start_run(Path(order["store"]), Request(**order["request"]), on_progress, watched=False)
     except RuntallyError as error:

@@ -9,19 +9,24 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from types import FrameType
+from uuid import uuid4
 
 from runtally.plugin import Plan
 from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError, StoreError
 from runtally.records.interpreter import collecting_rarely
-from runtally.records.runs import Run
+from runtally.records.runs import FOREIGN, Run
+from runtally.runner.cluster import MOST_CALLS, DaskCluster, open_cluster
+from runtally.runner.ownership import make_seal
 from runtally.runner.provenance import provenance
 from runtally.runner.pump import pump
-from runtally.runner.registry import evaluator_version
+from runtally.runner.registry import load_evaluator
 from runtally.runner.request import Request
-from runtally.store.database import Store, from_json, open_store, to_json
+from runtally.runner.resuming import require_unchanged
+from runtally.runner.secrecy import Secrets, reveal
+from runtally.store.database import open_store
 from runtally.store.references import check_label
 from runtally.store.runs import read_inputs, read_run, remove_run
 from runtally.store.writer import NewRun, RunWriter, begin_run, continue_run
@@ -39,51 +44,84 @@ def start_run(
 ) -> Run:
     """Bad input leaves no run behind, unless nobody is there to read the error."""
     check_label(request.label or "")
-    plan = request.plan(path)
-    _require_utf8(
-        [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
-    )
-    jobs = request.jobs or _default_jobs()
-    new = NewRun(
-        evaluator=request.evaluator,
-        label=request.label or "",
-        note=request.note or "",
-        options=request.options,
-        layout=plan.layout,
-        inputs=plan.inputs,
-        provenance=provenance(request, jobs),
-        total=plan.total,
-        warnings=plan.warnings,
-    )
-    with open_store(path, create=True) as store, _stop_on_signals() as stop:
-        try:
-            with begin_run(store, new) as writer:
-                _execute(plan, writer, jobs, stop, on_progress)
-        except InputError:
-            if watched:
-                remove_run(store, writer.run)
-            raise
-        return read_run(store, writer.run.id)
+    with _prepared(request, path) as (request, plan, secrets, cluster):
+        _require_utf8(
+            [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
+        )
+        # What is recorded is what a resumption without the cluster may take.
+        jobs = _default_jobs() if cluster else request.jobs or _default_jobs()
+        uuid, options = str(uuid4()), secrets.hide(request.options)
+        sealed = (uuid, request.evaluator, options, request.folder, request.config)
+        new = NewRun(
+            uuid=uuid,
+            evaluator=request.evaluator,
+            label=secrets.hide_in_output(request.label or ""),
+            note=secrets.hide_in_output(request.note or ""),
+            options=options,
+            layout=plan.layout,
+            inputs=plan.inputs,
+            provenance=provenance(request, jobs, cluster.description if cluster else None),
+            total=plan.total,
+            warnings=plan.warnings,
+            seal=make_seal(*sealed) if request.own else FOREIGN,
+        )
+        with open_store(path, create=True) as store, _stop_on_signals() as stop:
+            try:
+                with begin_run(store, new) as writer:
+                    threads = MOST_CALLS if cluster else jobs
+                    _execute(plan, secrets, writer, threads, stop, on_progress)
+            except InputError:
+                if watched:
+                    remove_run(store, writer.run)
+                raise
+            return read_run(store, writer.run.id)
 
 
 def resume_run(
-    path: Path, run_id: int, jobs: int | None, on_progress: OnProgress | None = None
+    path: Path,
+    run_id: int,
+    jobs: int | None,
+    scheduler: str | None,
+    on_progress: OnProgress | None = None,
 ) -> Run:
+    """The caller has made sure that the run is the user's own, or that they trust it."""
     with open_store(path) as store:
         run = read_run(store, run_id)
-        if run.status in ("finished", "running"):
-            raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
         origin = run.provenance
-        request = Request(run.evaluator, dict(run.options), origin.folder, origin.config)
-        plan = request.plan(path, resuming=True)
-        _require_unchanged(store, run, plan)
-        with _stop_on_signals() as stop, continue_run(store, run) as writer:
-            _execute(plan, writer, jobs or origin.jobs, stop, on_progress)
+        what = (run.evaluator, dict(run.options), origin.folder, origin.config)
+        request = Request(*what, jobs=jobs, scheduler=scheduler)
+        with _prepared(request, path, resuming=True) as (_, plan, secrets, cluster):
+            require_unchanged(run, read_inputs(store, run.id), plan)
+            seal = make_seal(run.uuid, *what) or run.seal
+            with _stop_on_signals() as stop, continue_run(store, run, seal) as writer:
+                threads = MOST_CALLS if cluster else jobs or origin.jobs
+                _execute(plan, secrets, writer, threads, stop, on_progress)
         return read_run(store, run.id)
+
+
+@contextlib.contextmanager
+def _prepared(
+    request: Request, path: Path, *, resuming: bool = False
+) -> Iterator[tuple[Request, Plan, Secrets, DaskCluster | None]]:
+    """The request with its secrets filled in, and its plan with them hidden."""
+    evaluator = load_evaluator(request.evaluator)
+    if request.rescores is None:
+        request = replace(request, options=dict(reveal(request.options)))
+    with contextlib.ExitStack() as stack:
+        cluster = None
+        if request.scheduler and evaluator.uses_cluster:
+            cluster = stack.enter_context(open_cluster(request.scheduler, request.jobs))
+        plan = request.plan(path, cluster, resuming=resuming)
+        if request.scheduler and not cluster:
+            unused = f"{request.evaluator} works on this machine, so the cluster was not used"
+            plan = replace(plan, warnings=[*plan.warnings, unused])
+        secrets = Secrets(evaluator.options, request.options, plan.layout.systems)
+        yield request, secrets.conceal(plan), secrets, cluster
 
 
 def _execute(
     plan: Plan,
+    secrets: Secrets,
     writer: RunWriter,
     jobs: int,
     stop: threading.Event,
@@ -113,7 +151,7 @@ def _execute(
     except Exception as error:
         reason = str(error) if isinstance(error, RuntallyError) else repr(error)
         with contextlib.suppress(StoreError):  # The first fault is the one worth reporting.
-            writer.end("failed", reason)
+            writer.end("failed", secrets.hide_in_output(reason))
         if isinstance(error, InputError):
             raise
         hint = f"Once that is mended, 'runtally resume {run_id}' finishes it."
@@ -127,34 +165,6 @@ def _require_utf8(texts: list[str]) -> None:
         if found := re.search(r'[^"]{0,60}[\ud800-\udfff][^"]{0,60}', text):
             shown = os.fsencode(found[0]).decode(errors="backslashreplace")
             raise InputError(f"'{shown}' is not UTF-8, so it cannot be recorded", hint="Rename it.")
-
-
-def _require_unchanged(store: Store, run: Run, plan: Plan) -> None:
-    before = {file.path: file.sha256 for file in read_inputs(store, run.id)}
-    after = {file.path: file.sha256 for file in plan.inputs}
-    changes = [
-        f"{path} {'is new' if path not in before else 'changed' if path in after else 'is gone'}"
-        for path in sorted(before | after)
-        if before.get(path) != after.get(path)
-    ]
-    systems = [(system.name, from_json(to_json(system.info))) for system in plan.layout.systems]
-    if systems != [(system.name, system.info) for system in run.layout.systems]:
-        changes.append("its systems changed")
-    if not changes and (
-        (plan.layout.signature, list(plan.layout.counts), plan.total)
-        != (run.layout.signature, run.layout.counts, run.total)
-    ):
-        changes.append("its settings changed")
-    # Another version may cut the work into other tasks, or judge it differently.
-    for package, version in evaluator_version(run.evaluator).items():
-        if (earlier := run.provenance.versions.get(package)) != version:
-            changes.append(f"{package} was {earlier} and is now {version}")
-    if changes:
-        more = f", and {len(changes) - 5} more" if len(changes) > 5 else ""
-        raise InputError(
-            f"run {run.id} cannot be resumed: {', '.join(changes[:5])}{more}",
-            hint="Put things back as they were, or start a new run.",
-        )
 
 
 @contextlib.contextmanager

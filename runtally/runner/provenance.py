@@ -13,12 +13,14 @@ _GIT_SECONDS = 10
 _COMMIT_LINE = "# branch.oid "
 
 
-def provenance(request: Request, jobs: int) -> Provenance:
-    commit, dirty = _git_state(request.folder)
+def provenance(request: Request, jobs: int, cluster: str | None) -> Provenance:
+    # A repository's own settings can make git run programs.
+    commit, dirty = _git_state(request.folder) if request.own else (None, None)
     versions = {
         "runtally": version("runtally"),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+        **({"cluster": cluster} if cluster else {}),
     }
     return Provenance(
         host=socket.gethostname(),

@@ -7,7 +7,7 @@ from typing import Any
 from runtally.inputs.config import Config, Entry, load_config
 from runtally.inputs.options import Option, Options, read_entry, read_options
 from runtally.inputs.text import read_bytes
-from runtally.plugin import Plan
+from runtally.plugin import Cluster, Plan
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import evaluator_names, load_evaluator
@@ -19,10 +19,16 @@ JOBS = Option(
     positive=True,
     metavar="N",
 )
+SCHEDULER = Option(
+    "scheduler",
+    "Run reasoners and models on this Dask cluster: its address, or its scheduler file.",
+    metavar="ADDRESS",
+)
 COMMON_OPTIONS = (
     Option("label", "A name by which other commands find this run."),
     Option("note", "Any words to keep with the run."),
     JOBS,
+    SCHEDULER,
 )
 _EVALUATOR_KEY = Option("evaluator", "Name the job's evaluator.", required=True)
 
@@ -38,10 +44,13 @@ class Request:
     label: str | None = None
     note: str | None = None
     jobs: int | None = None
+    scheduler: str | None = None
     # The id of a run whose stored inputs take the place of the files.
     rescores: int | None = None
+    # False if its options and its folder come from a stranger's run.
+    own: bool = True
 
-    def plan(self, store: Path, *, resuming: bool = False) -> Plan:
+    def plan(self, store: Path, cluster: Cluster | None, *, resuming: bool = False) -> Plan:
         from runtally.runner.stored import run_view, store_context  # Too slow for --help.
 
         evaluator = load_evaluator(self.evaluator)
@@ -54,6 +63,7 @@ class Request:
         options = read_options(evaluator.options, self.options)
         config = load_config(Path(self.config) if self.config else None)
         context = store_context(store, self.evaluator, Path(self.folder), config, resuming=resuming)
+        context = replace(context, cluster=cluster)
         if self.rescores is None:
             return evaluator.plan(options, context)
         plan = evaluator.replan(run_view(store, self.rescores), options, context)
@@ -61,6 +71,12 @@ class Request:
             hint = "They take no decisions; use 'runtally run' to score again."
             raise InputError(f"{self.evaluator} runs cannot be rescored", hint=hint)
         return plan
+
+
+def run_options(evaluator: str) -> list[Option]:
+    """The evaluator's, then the common ones whose names it has not taken for its own."""
+    own = load_evaluator(evaluator).options
+    return [*own, *(o for o in COMMON_OPTIONS if o.name not in {mine.name for mine in own})]
 
 
 def import_request(file: Path, folder: Path, label: str | None, note: str | None) -> Request:
@@ -73,7 +89,7 @@ def import_request(file: Path, folder: Path, label: str | None, note: str | None
     raise InputError("is not a file that runtally can import", where=file, hint=hint)
 
 
-def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
+def rescore_request(run: Run, label: str | None, note: str | None, *, own: bool) -> Request:
     """It writes no files, and needs no configuration: the store may be on another machine."""
     if IMPORTED in run.options:
         raise InputError(f"run {run.id} was imported, so it has no inputs to score")
@@ -81,16 +97,17 @@ def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     writing = {option.name for option in declared if option.writes}
     options = {name: value for name, value in run.options.items() if name not in writing}
     note = note or f"run {run.id}, rescored"
-    return Request(run.evaluator, options, run.provenance.folder, None, label, note, None, run.id)
+    folder = run.provenance.folder
+    return Request(run.evaluator, options, folder, None, label, note, rescores=run.id, own=own)
 
 
 def build_request(name: str, given: Options, folder: Path, config: Config) -> Request:
-    """`name` is an evaluator or a job. A job takes only a label, a note and a number of jobs."""
+    """`name` is an evaluator or a job. A job takes only the common options."""
     jobs = config.section("jobs")
     # Switched off or not, a mistake in any job is better found now than on the night it runs.
     requests = {job: _job_request(entry) for job, entry in jobs.items()}
     if name in evaluator_names():
-        options = read_options([*load_evaluator(name).options, *COMMON_OPTIONS], given)
+        options = read_options(run_options(name), given)
         return _request(name, options, folder, config.path)
     if name not in jobs:
         hint = suggest(name, [*evaluator_names(), *jobs])
@@ -117,11 +134,12 @@ def _job_request(entry: Entry) -> Request:
             where=entry.where("evaluator"),
             hint=suggest(str(name or ""), evaluator_names()),
         )
-    options = read_entry([_EVALUATOR_KEY, *load_evaluator(name).options, *COMMON_OPTIONS], entry)
+    options = read_entry([_EVALUATOR_KEY, *run_options(name)], entry)
     options["label"] = options["label"] or entry.name
     return _request(options.pop("evaluator"), options, entry.folder, entry.file.path)
 
 
 def _request(name: str, options: dict[str, Any], folder: Path, config: Path | None) -> Request:
-    common = {option.name: options.pop(option.name) for option in COMMON_OPTIONS}
+    own = len(load_evaluator(name).options)
+    common = {option.name: options.pop(option.name) for option in run_options(name)[own:]}
     return Request(name, options, str(folder), str(config) if config else None, **common)

@@ -1,6 +1,7 @@
 """Runs: the list, one run's facts, and its scores."""
 
 import shlex
+import socket
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -61,6 +62,8 @@ def run_title(run: Run) -> Text:
 def run_facts(run: Run) -> Text:
     origin = run.provenance
     facts = [f"{local_time(run.started_at)} on {origin.host}", f"signature {run.layout.signature}"]
+    if run.status == "running" and origin.host != socket.gethostname():
+        facts.insert(1, f"last seen {local_time(run.seen_at, '%H:%M:%S')}")
     if origin.git_commit:
         facts.append(f"git {origin.git_commit[:8]}{' (dirty)' if origin.git_dirty else ''}")
     lines = [plain(", ".join(facts), "dim")]

@@ -4,7 +4,7 @@ import sys
 
 import click
 import pytest
-from support import GOLD, ROOT, RUNTALLY, cli, spelling_files
+from support import GOLD, ROOT, cli, spelling_files
 
 from runtally.cli.main import runtally
 
@@ -80,15 +80,6 @@ def test_the_store_may_be_named_before_or_after_the_command(bench):
     bench.run("spelling", **spelling_files(one={}))
     for arguments in (["--db", "other.db", "runs"], ["runs", "--db", "other.db"]):
         assert cli(*arguments, "--json").stdout == "[]\n"
-
-
-def test_a_closed_pipe_ends_the_command_quietly(bench):
-    bench.run("spelling", **spelling_files({f"k{n}": "g word" for n in range(3000)}, one={}))
-    pipe = subprocess.PIPE
-    with subprocess.Popen([RUNTALLY, "cases", "1", "--json"], stdout=pipe, stderr=pipe) as process:
-        assert json.loads(process.stdout.readline())["case"] == "k0"
-        process.stdout.close()
-        assert process.stderr.read() == b""
 
 
 def test_help_loads_no_heavy_library_and_no_evaluator():

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import RUNTALLY, cli, spelling_files, wait_until, write
+from support import RUNTALLY, cli, outcome, spelling_files, wait_until, write
 
 from runtally import InputError, RunFailed
 
@@ -21,10 +21,6 @@ def start_held(bench):
     )
     wait_until(lambda: any(run.done == 4 for run in bench.runs()))
     return process
-
-
-def outcome(bench, run):
-    return bench.show(run).metrics, [result.to_json() for result in bench.cases(run)]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

@@ -1,18 +1,10 @@
 import shutil
-import sqlite3
-import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import RUNTALLY, cli, spelling_files, write
+from support import cli, execute, spelling_files, write
 
 from runtally import InputError, StoreError, Workbench
-
-
-def execute(path, sql):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(sql).fetchall()
 
 
 def newer_store(bench):
@@ -67,14 +59,6 @@ def test_the_file_alone_is_enough_even_at_an_awkward_path(bench):
     for _ in ("built", "cached"):
         assert moved.diff(1).summary.regressed == 1
     assert next(moved.cases("1:two", logs=True)).logs == {"answer": "appel"}
-
-
-def test_several_processes_may_create_one_store_together(bench):
-    spelling_files(one={})
-    command = [RUNTALLY, "run", "spelling", "one.tsv", "--gold", "gold.tsv"]
-    writers = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(4)]
-    assert [writer.wait() for writer in writers] == [0] * 4
-    assert [(run.status, run.done) for run in bench.runs()] == [("finished", 5)] * 4
 
 
 def test_texts_are_kept_once_and_go_with_their_last_run(bench):

@@ -2,14 +2,13 @@
 
 import itertools
 import json
-import os
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import cli, spelling_files
+from support import cli, spelling_files, without_privileges
 
 from runtally import InputError, StoreError, Workbench
 from runtally.evaluators.rover import EVALUATOR as ROVER
@@ -101,8 +100,7 @@ def test_a_store_alone_in_a_read_only_folder_shows_diffs_and_trends(bench):
         file.unlink()
     (alone / "runs.db").chmod(0o444)
     alone.chmod(0o555)
-    # Permissions bind root only once it has given up its capabilities.
-    before = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    before = without_privileges()
     found = [cli("--db", alone / "runs.db", *c, "--json", before=before).stdout for c in commands]
     assert found == expected
     assert json.loads(found[1])["summary"]["regressed"] == 1

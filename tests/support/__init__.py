@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -73,6 +75,24 @@ def wait_until(condition):
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
     return state.stdout.strip()[:1] not in ("", "Z")
+
+
+def execute(path, sql, *parameters):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql, parameters).fetchall()
+
+
+def outcome(bench, run):
+    """All that a run found, less its times."""
+    results = [
+        result.to_json() | {"seconds": None, "counts": result.counts} for result in bench.cases(run)
+    ]
+    return bench.show(run).metrics, results
+
+
+def without_privileges():
+    """Permissions bind root only once it has given up its capabilities."""
+    return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
 
 def value_of(run, system, group="all", name=None):

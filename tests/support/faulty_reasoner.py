@@ -26,6 +26,8 @@ for line in sys.stdin:
     elif line.startswith("<flood"):
         while True:
             print("x" * 100_000, end="")
+    elif line.startswith("<arguments"):
+        print(*sys.argv)
     elif line.startswith("<escape"):
         sys.stdout.buffer.write(b"\x1b[2J[bold]wiped\xff\n")
     elif line.startswith("<"):

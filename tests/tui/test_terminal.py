@@ -6,9 +6,11 @@ import select
 import subprocess
 import sys
 import termios
+from contextlib import contextmanager
 from pathlib import Path
 
-from support import RUNTALLY, spelling_files, wait_until, write
+from support import RUNTALLY, execute, spelling_files, wait_until, write
+from support.brat import DEMO_RUN
 
 from runtally.tui.app import POLL_SECONDS
 
@@ -25,16 +27,35 @@ def expect(terminal, text):
     wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or text.encode() in seen)
 
 
+@contextmanager
+def on_a_terminal(*arguments):
+    terminal, inner = pty.openpty()
+    termios.tcsetwinsize(inner, (24, 80))
+    command = [sys.executable, "-c", LOGIN, RUNTALLY, *arguments]
+    app = subprocess.Popen(command, stdin=inner, env=os.environ | {"TERM": "xterm"})
+    os.close(inner)
+    try:
+        yield terminal, app
+    finally:
+        app.kill()
+        app.wait()
+
+
+def test_a_tie_that_is_shown_as_decided_survives_a_kill(bench):
+    ties = bench.ties(bench.run("rover", **DEMO_RUN))
+    with on_a_terminal("ties", "1") as (terminal, _):
+        expect(terminal, "8 of 8 ties open")
+        os.write(terminal, b"1")
+        expect(terminal, "7 of 8 ties open")
+    os.close(terminal)
+    assert bench.ties(1) == ties[1:]
+    assert execute(bench.path, "PRAGMA integrity_check") == [("ok",)]
+
+
 def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
     bench.run("spelling", hold="hold", **spelling_files(one={}))
     hold = Path(write("hold", ""))
-    terminal, inner = pty.openpty()
-    termios.tcsetwinsize(inner, (24, 80))
-    app = subprocess.Popen(
-        [sys.executable, "-c", LOGIN, RUNTALLY], stdin=inner, env=os.environ | {"TERM": "xterm"}
-    )
-    os.close(inner)
-    try:
+    with on_a_terminal() as (terminal, app):
         expect(terminal, "finished")
         os.write(terminal, b"n")
         expect(terminal, "gold.tsv")
@@ -44,7 +65,5 @@ def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
         os.close(terminal)
         app.wait(60)
         assert bench.show(2).status == "running"
-    finally:
-        app.kill()
-        hold.unlink()
+    hold.unlink()
     wait_until(lambda: bench.show(2).status == "finished")

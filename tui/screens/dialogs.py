@@ -62,7 +62,7 @@ class Confirm(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         with Vertical():
-            yield Static(plain(self._question))
+            yield Page(Static(plain(self._question)))
             yield _keys("y Yes  n No")
 
 

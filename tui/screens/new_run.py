@@ -16,7 +16,7 @@ from runtally.plugin import Suggestion
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
-from runtally.runner.request import COMMON_OPTIONS
+from runtally.runner.request import COMMON_OPTIONS, run_options
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
 from runtally.tui.screens.run import RunScreen
@@ -67,8 +67,7 @@ class NewRunScreen(FormScreen):
             await fields.remove_children()
             earlier = self._earlier_options()
             await fields.mount_all(
-                OptionField(option, earlier.get(option.name))
-                for option in (*self._options(), *COMMON_OPTIONS)
+                OptionField(option, earlier.get(option.name)) for option in self._options()
             )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -101,8 +100,8 @@ class NewRunScreen(FormScreen):
         def suggest() -> Sequence[Suggestion]:
             evaluator = load_evaluator(name)
             # The form may be half filled in, so nothing is required yet.
-            declared = [replace(option, required=False) for option in evaluator.options]
-            options = read_options([*declared, *COMMON_OPTIONS], values)
+            declared = [replace(option, required=False) for option in run_options(name)]
+            options = read_options(declared, values)
             return evaluator.suggest(field.option.name, options, self.bench.context())
 
         def offer(choices: Sequence[Suggestion]) -> None:
@@ -116,13 +115,14 @@ class NewRunScreen(FormScreen):
         return str(self.query_one("#what", Select).value)
 
     def _options(self) -> Sequence[Option]:
-        return load_evaluator(self._chosen).options if self._chosen in evaluator_names() else ()
+        return run_options(self._chosen) if self._chosen in evaluator_names() else COMMON_OPTIONS
 
     def _earlier_options(self) -> dict[str, Any]:
-        """Only from this folder, since relative paths would mean other files elsewhere."""
+        """Not a stranger's, nor from another folder, where its paths would mean other files."""
         like = self._like
-        here = like and like.provenance.folder == str(self.bench.folder)
-        return dict(like.options) if like and here and like.evaluator == self._chosen else {}
+        if not like or like.evaluator != self._chosen or not self.bench.is_own(like):
+            return {}
+        return dict(like.options) if like.provenance.folder == str(self.bench.folder) else {}
 
     def refuse(self, message: str) -> None:
         self._starting = False

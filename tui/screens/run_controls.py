@@ -1,11 +1,13 @@
 """Cancel and resume, on any screen that has a run in hand."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen
+from runtally.tui.screens.dialogs import Confirm
 from runtally.tui.widgets.paged_table import PagedTable
 
 _NEEDS = {"cancel": ("running",), "resume": ("interrupted", "failed")}
@@ -40,7 +42,17 @@ class RunControls(TableScreen):
             self.background("cancel", lambda: self.bench.cancel(run), lambda _: self.reload())
 
     def action_resume(self) -> None:
-        if run := self.selected_run:
-            self.background(
-                "resume", lambda: self.bench.resume(run, detach=True), lambda _: self.reload()
-            )
+        def resume(trust: bool) -> None:
+            begin = partial(self.bench.resume, run, trust=trust, detach=True)
+            self.background("resume", begin, lambda _: self.reload())
+
+        def ask(notice: str | None) -> None:
+            if notice is None:
+                resume(False)
+            else:
+                question = Confirm(f"{notice}\n\nRun it?")
+                self.app.push_screen(question, lambda yes: resume(True) if yes else None)
+
+        if (selected := self.selected_run) is not None:
+            run = selected
+            self.background("resume", partial(self.bench.stranger_notice, run), ask)

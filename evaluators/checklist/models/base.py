@@ -37,6 +37,8 @@ class Model(ABC):
     stride = 512
     # An answer with every label that it can give, if they are known before it is asked.
     specimen: Answer | None = None
+    # Whether it is asked from this machine even when there is a cluster.
+    stays_here = False
 
     @abstractmethod
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:

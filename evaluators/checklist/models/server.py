@@ -28,6 +28,8 @@ _LONGEST_WAIT_SECONDS = 30
 
 
 class ServerModel(Model):
+    stays_here = True  # The server does the work, and the key goes nowhere else.
+
     def __init__(self, name: str, settings: Options, battery: Battery) -> None:
         self._name, self._settings = name, settings
         self._url = _checked_url(settings["base_url"] or os.environ.get("OPENAI_BASE_URL"))

@@ -1,8 +1,9 @@
 """Reading `--model`: a spec, `NAME=SPEC`, or a name from the configuration."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from runtally.evaluators.checklist.keys import faults_at
@@ -32,6 +33,8 @@ class Contestant:
     name: str
     model: Model
     labels: Labels
+    # The same model, on another machine.
+    reopen: Callable[[], Model]
 
 
 def read_model_entry(entry: Entry) -> Options:
@@ -63,21 +66,32 @@ def read_models(options: Options, context: Context, battery: Battery) -> list[Co
             name, folder, where = name or spec, entries[spec].folder, entries[spec].where()
             settings, spec = settings | own, own["model"]
         with faults_at(where):
-            model = _open(spec, settings, folder, battery, entries)
+            bare = Battery(battery.name, battery.task, battery.labels)
+            model = _open(spec, settings, folder, bare, entries)
+            battery.inputs += bare.inputs
             labels = Labels(battery, settings["label_map"], band=not settings["no_neutral_band"])
             _check_labels(spec, model, labels)
-        chosen.append((name, spec, model, labels))
-    short = Counter(name or _short_name(spec) for name, spec, _, _ in chosen)
+        reopen = partial(_reopen, spec, settings, folder, bare, model.info)
+        chosen.append((name, spec, Contestant(name, model, labels, reopen)))
+    short = Counter(name or _short_name(spec) for name, spec, _ in chosen)
     return [
-        Contestant(
-            name or (spec if short[_short_name(spec)] > 1 else _short_name(spec)), model, labels
-        )
-        for name, spec, model, labels in chosen
+        replace(one, name=name or (spec if short[_short_name(spec)] > 1 else _short_name(spec)))
+        for name, spec, one in chosen
     ]
 
 
+def _reopen(
+    spec: str, settings: Options, folder: Path, first: Battery, info: Mapping[str, object]
+) -> Model:
+    again = replace(first, inputs=[])
+    model = _open(spec, settings, folder, again, ())
+    if (model.info, [f.sha256 for f in again.inputs]) != (info, [f.sha256 for f in first.inputs]):
+        raise InputError(f"{spec} is not the same model as where the run began")
+    return model
+
+
 def _open(
-    spec: str, settings: Options, folder: Path, battery: Battery, entries: Mapping[str, Entry]
+    spec: str, settings: Options, folder: Path, battery: Battery, entries: Collection[str]
 ) -> Model:
     kind, _, rest = spec.partition(":")
     if spec in PACKAGES:
@@ -95,9 +109,8 @@ def _open(
     if kind == "cmd" and rest:
         return CommandModel(rest, settings, folder)
     if kind == "openai" and rest:
-        from runtally.evaluators.checklist.models.server import (
-            ServerModel,
-        )  # httpx is slow to import.
+        # httpx is slow to import.
+        from runtally.evaluators.checklist.models.server import ServerModel
 
         return ServerModel(rest, settings, battery)
     nearest = suggest(spec, [*PACKAGES, *entries])

@@ -1,0 +1,67 @@
+"""Telling the user's own runs from strangers'. A store's word for it could be forged."""
+
+import contextlib
+import hmac
+import json
+import os
+import secrets
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from runtally.records.runs import Run
+
+
+def make_seal(
+    uuid: str, evaluator: str, options: Mapping[str, Any], folder: str, config: str | None
+) -> str | None:
+    """It signs all that decides what the run executes. None if the user can keep no key."""
+    return _signed(_key() or _new_key(), uuid, evaluator, options, folder, config)
+
+
+def is_own(run: Run, store: Path, here: Path) -> bool:
+    origin = run.provenance
+    if run.seal is not None:
+        what = (run.uuid, run.evaluator, run.options, origin.folder, origin.config)
+        return run.seal == _signed(_key(), *what)
+    # From before there were seals, or made without a key: its place must speak for it.
+    project = store.parents[1] if store.parent.name == ".runtally" else store.parent
+    folder = Path(os.path.normpath(origin.folder))
+    return (
+        origin.host == socket.gethostname()
+        and store.stat().st_uid == os.getuid()
+        and (folder == here or folder.is_relative_to(project))
+    )
+
+
+def _signed(key: bytes | None, *what: object) -> str | None:
+    message = json.dumps(what, sort_keys=True).encode()
+    return hmac.new(key, message, "sha256").hexdigest() if key else None
+
+
+def _key_file() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(state, "runtally", "key")
+
+
+def _key() -> bytes | None:
+    try:
+        return _key_file().read_bytes() or None
+    except (OSError, RuntimeError):
+        return None
+
+
+def _new_key() -> bytes | None:
+    """Linked into place, so that of several first runs one key wins, and wins whole."""
+    with contextlib.suppress(OSError, RuntimeError):
+        file = _key_file()
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial = file.with_name(secrets.token_hex(8))
+        try:
+            partial.touch(mode=0o600)
+            partial.write_text(secrets.token_hex(32), encoding="ascii")
+            file.hardlink_to(partial)
+        finally:
+            partial.unlink()
+    return _key()

@@ -1,0 +1,92 @@
+"""What must hold before a run goes on: the user knows what it executes, and nothing has changed."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from runtally.inputs.options import Option
+from runtally.plugin import Plan
+from runtally.records.errors import InputError
+from runtally.records.runs import Input, Run, System
+from runtally.runner.ownership import is_own
+from runtally.runner.registry import evaluator_version, load_evaluator
+from runtally.runner.secrecy import without_names
+from runtally.store.database import from_json, to_json
+
+_MOST_CHANGES = 5
+
+
+def stranger_notice(run: Run, store: Path, here: Path) -> str | None:
+    """All that resuming would execute, unless the run is the user's own."""
+    if run.status in ("finished", "running"):
+        raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
+    if is_own(run, store, here):
+        return None
+    origin = run.provenance
+    words = _as_typed(load_evaluator(run.evaluator).options, run)
+    # One line each, so that no text can pass for a line of ours or push one out of sight.
+    lines = [
+        f"Run {run.id} was imported, or made by someone else (on {origin.host}). In the folder",
+        f"  {origin.folder}",
+        "resuming does this, and runs any program or Python that it names:",
+        f"  {shlex.join(['runtally', 'run', run.evaluator, *words])}",
+    ]
+    if recorded := [(system.name, _command(system)) for system in run.layout.systems]:
+        lines += [f"  {name} was: {command}" for name, command in recorded if command]
+    return "\n".join(" ".join(line.splitlines()) for line in lines)
+
+
+def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
+    before = {file.path: file.sha256 for file in inputs}
+    after = {file.path: file.sha256 for file in plan.inputs}
+    changes = [
+        f"{path} {'is new' if path not in before else 'changed' if path in after else 'is gone'}"
+        for path in sorted(before | after)
+        if before.get(path) != after.get(path)
+    ]
+    then, now = run.layout.systems, plan.layout.systems
+    if len(then) != len(now) or not all(map(_is_same, then, now)):
+        changes.append("its systems changed")
+    if not changes and (
+        (plan.layout.signature, list(plan.layout.counts), plan.total)
+        != (run.layout.signature, run.layout.counts, run.total)
+    ):
+        changes.append("its settings changed")
+    # Another version may cut the work into other tasks, or judge it differently.
+    for package, version in evaluator_version(run.evaluator).items():
+        if (earlier := run.provenance.versions.get(package)) != version:
+            changes.append(f"{package} was {earlier} and is now {version}")
+    if changes:
+        more = len(changes) - _MOST_CHANGES
+        raise InputError(
+            f"run {run.id} cannot be resumed: {', '.join(changes[:_MOST_CHANGES])}"
+            + (f", and {more} more" if more > 0 else ""),
+            hint="Put things back as they were, or start a new run.",
+        )
+
+
+def _is_same(then: System, now: System) -> bool:
+    """A later version may record more about a system."""
+    known = {key: from_json(to_json(now.info.get(key))) for key in then.info}
+    return bool(without_names([then.name, then.info]) == without_names([now.name, known]))
+
+
+def _as_typed(declared: Sequence[Option], run: Run) -> list[str]:
+    by_name = {option.name: option for option in declared}
+    positional, flags = [], []
+    for name, value in run.options.items():
+        option = by_name.get(name, Option(name, ""))
+        if value is False or value in (None, [], option.default):
+            continue
+        values = [] if value is True else list(map(str, value if option.many else [value]))
+        if option.positional:
+            positional += values
+        else:
+            flags += [option.flag, *values]
+    config = run.provenance.config
+    return [*positional, *flags, *(["--config", config] if config else [])]
+
+
+def _command(system: System) -> str:
+    command = system.info.get("command", system.info.get("model", ""))
+    return shlex.join(map(str, command)) if isinstance(command, list) else str(command)

@@ -1,0 +1,100 @@
+"""Secrets in options never reach the store."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+import zstandard
+from support import echo_test, execute, faulty_reasoner, write
+
+from runtally import InputError, RunFailed
+from runtally.inputs.options import Option
+from runtally.runner.secrecy import Secrets
+
+SECRET = "s3cr3t-Valu3-0123456789"
+LEAKY = """import json, sys
+from pathlib import Path
+for line in sys.stdin:
+    if Path("down").exists():
+        sys.exit(f"401 for {sys.argv[1:]}")
+    Path("given").write_text(sys.argv[-1])
+    print(json.dumps({"id": json.loads(line)["id"], "error": f"no {sys.argv[-1]}"}), flush=True)
+"""
+
+
+def stored_bytes(bench):
+    texts = execute(bench.path, "SELECT zstd FROM texts")
+    return bench.path.read_bytes() + b"".join(zstandard.decompress(part) for (part,) in texts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cmd:client --token {}",
+        "cmd:client --api-key={} -v",
+        "cmd:client --hf-token '{}'",
+        "cmd:env OPENAI_API_KEY={} client",
+        "cmd:env MY_KEY={} client",
+        "cmd:curl -H 'Authorization: Bearer {}' http://127.0.0.1",
+        "cmd:curl -H 'X-Api-Key: {}' http://127.0.0.1",
+        "cmd:curl -u me:{} http://127.0.0.1",
+        "http://me:{}@127.0.0.1/v1",
+        "http://127.0.0.1/v1?key={}&x=1",
+        "http://127.0.0.1/v1?access_token={}",
+        "sk-{}",
+    ],
+)
+def test_the_usual_ways_to_write_one_are_recognised(text):
+    options = {"model": [text.format(SECRET)]}
+    hidden = Secrets([], options, []).hide(options)["model"][0]
+    assert hidden == text.removeprefix("sk-").format("<secret:RUNTALLY_SECRET_1>")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cmd:client --max-tokens 64 --tokenizer bert-base-uncased --eos-token </s>",
+        "cmd:client --no-token --key-variable MY_KEY --token-column 2",
+        "Which token is the subject? The secret is out: {text}",
+        "http://127.0.0.1:8000/v1",
+        "runs/token-level/sk-learn-baseline-predictions.txt",
+    ],
+)
+def test_ordinary_options_stay_as_they_are(text):
+    assert Secrets([], {"model": [text]}, []).hide(text) == text
+
+
+def test_a_declared_option_or_a_variables_value_is_one_whatever_it_looks_like(monkeypatch):
+    monkeypatch.setenv("LAB_TOKEN", "plainlookingword")
+    options = {"pin": "12", "command": "client -t plainlookingword 1234"}
+    assert Secrets([Option("pin", "", secret=True)], options, []).hide(options) == {
+        "pin": "<secret:RUNTALLY_SECRET_1>",
+        "command": "client -t <secret:LAB_TOKEN> 1234",
+    }
+
+
+def test_it_is_kept_out_of_errors_and_answers_and_taken_from_a_variable_to_resume(
+    bench, monkeypatch
+):
+    command = shlex.join([sys.executable, write("leaky.py", LEAKY), "--token", SECRET])
+    down = Path(write("down", ""))
+    with pytest.raises(RunFailed):
+        bench.run("checklist", suite="sentiment", model=f"cmd:{command}", samples=1, note=SECRET)
+    assert "401 for ['--token', '<secret:RUNTALLY_SECRET_1>']" in bench.show(1).error
+    down.unlink()
+    with pytest.raises(InputError, match="Put it in the variable RUNTALLY_SECRET_1"):
+        bench.resume(1)
+    monkeypatch.setenv("RUNTALLY_SECRET_1", SECRET)
+    assert bench.resume(1).status == "finished"
+    assert Path("given").read_text() == SECRET
+    assert next(bench.cases(1)).message == "no <secret:RUNTALLY_SECRET_1>"
+    assert SECRET.encode() not in stored_bytes(bench)
+
+
+def test_it_is_kept_out_of_a_configured_reasoners_record_and_logs(bench):
+    faulty_reasoner("--password", SECRET)
+    run = bench.run("nal", suite=write("1.nal", echo_test("arguments")))
+    assert run.layout.systems[0].info["command"][-1] == "<secret:RUNTALLY_SECRET_1>"
+    assert "--password <secret:RUNTALLY" in next(bench.cases(run, logs=True)).logs["stdout"]
+    assert SECRET.encode() not in stored_bytes(bench)

@@ -1,0 +1,159 @@
+"""Full disks, damaged files, closed pipes and odd locales."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import ROOT, RUNTALLY, cli, execute, outcome, spelling_files, without_privileges, write
+
+from runtally import RuntallyError, Workbench
+
+MANY = {f"k{n}": f"g{n % 3} word{n}" for n in range(6000)}
+RUN = ["run", "spelling", "one.tsv", "--gold", "gold.tsv"]
+
+
+def files_up_to(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def assert_refused(done, status, *words):
+    assert done.returncode == status, done.stderr
+    assert [word for word in words if word not in done.stderr] == [], done.stderr
+    assert "unexpected" not in done.stderr
+
+
+def test_a_run_that_exceeds_its_quota_is_resumed_whole(bench):
+    files = spelling_files(MANY, one={"k9": "x"})
+    assert_refused(cli(*RUN, **files_up_to(900_000)), 3, "runs.db", "disk", "resume 1")
+    assert execute(bench.path, "PRAGMA integrity_check") == [("ok",)]
+    assert outcome(bench, bench.resume(1)) == outcome(bench, bench.run("spelling", **files))
+
+
+def test_a_full_disk_is_named_and_costs_no_stored_run(bench):
+    small = ["unshare", "-rm", "sh", "-ec"]
+    mount = "mkdir -p disk; mount -t tmpfs -o size=1m none disk"
+    if not shutil.which("unshare") or subprocess.run([*small, mount]).returncode:
+        pytest.skip("no file system can be mounted here")
+    bench.run("spelling", **spelling_files(one={}, two={"a": "x"}))
+    spelling_files(MANY, one={})
+    script = f"""{mount}; cp runs.db disk; export RUNTALLY_DB=disk/runs.db; set +e
+        "$0" {" ".join(RUN)}; echo $?; cat /dev/zero > disk/rest 2> /dev/null
+        "$0" export 1 --out disk/copy.db; echo $?
+        "$0" diff 1 --json; ls -A disk; cp disk/runs.db runs.db"""
+    done = subprocess.run([*small, script, RUNTALLY], capture_output=True, text=True)
+    ran, exported, diff, *left = done.stdout.splitlines()
+    assert (ran, exported, json.loads(diff)["summary"]["regressed"]) == ("3", "2", 1)
+    assert done.stderr.count("Free some disk space") == 2
+    assert "copy.db: " in done.stderr
+    assert left == ["rest", "runs.db", "runs.db-work"]
+    assert bench.resume(2).done == len(MANY)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_an_error(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [RUNTALLY, "show", "1"], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert_refused(done, 3, "No space left")
+    assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_read_only_store_refuses_changes_and_says_how_to_go_on(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.path.chmod(0o444)
+    before = bench.path.read_bytes()
+    for words in (RUN, ["edit", 1, "--label", "x"], ["rm", 1]):
+        assert_refused(cli(*words, before=without_privileges()), 2, "runs.db", "writable")
+    assert bench.path.read_bytes() == before
+
+
+def test_a_damaged_store_gives_an_error_or_its_answer_and_never_a_crash(bench):
+    bench.run("spelling", **spelling_files(dict(list(MANY.items())[:300]), one={}, two={}))
+    sound, draw, refusals = bench.path.read_bytes(), random.Random(3), set()
+    used = [at for at, byte in enumerate(sound) if byte]
+    for number in range(60):
+        data = bytearray(sound[: draw.randrange(len(sound))] if number % 6 == 0 else sound)
+        for at in draw.sample(used, 1 << number % 6):
+            data[at : at + 1] = draw.randbytes(1) if at < len(data) else b""
+        Path(f"{number}.db").write_bytes(data)
+        damaged = Workbench(f"{number}.db")
+        try:
+            [run.to_json() for run in damaged.runs()]
+            list(damaged.cases(1, logs=number % 10 == 1))
+            damaged.diff(1)
+        except RuntallyError as error:
+            refusals.add(error.message)
+            assert error.where.endswith(f"{number}.db")
+    assert {"database disk image is malformed", "holds a damaged value"} <= refusals
+
+
+def test_a_damaged_cache_changes_no_answer(bench):
+    wrong = {f"k{n}": "x" for n in range(0, 900, 7)}
+    gold = dict(list(MANY.items())[:900])
+    for mistakes in ({}, wrong):
+        bench.run("spelling", **spelling_files(gold, one=mistakes))
+
+    def answers():
+        return bench.diff(1, 2).to_json(), list(bench.sql("FROM results ORDER BY ALL").rows())
+
+    expected = answers()
+    first, second = Path("runs.db-work").glob("*.parquet")
+    sound = first.read_bytes()
+    flipped = bytes(byte ^ (at == len(sound) // 3) for at, byte in enumerate(sound))
+    for data in (b"", sound[:-9], flipped, second.read_bytes()):
+        first.write_bytes(data)
+        assert answers() == expected
+    first.unlink()
+    first.mkdir()
+    assert answers() == expected
+    shutil.rmtree("runs.db-work")
+    write("runs.db-work", "a file in the folder's place")
+    assert answers() == expected
+
+
+def test_a_damaged_cached_answer_is_asked_for_again(bench):
+    write("model.py", "def predict(texts): return [0.9] * len(texts)")
+    options = {"suite": "sentiment", "model": "py:model:predict", "revision": "1", "samples": 2}
+    first = bench.run("checklist", **options)
+    execute(bench.path, "UPDATE cache SET value = '{'")
+    assert outcome(bench, bench.run("checklist", **options)) == outcome(bench, first)
+    assert execute(bench.path, "SELECT count(*) FROM cache WHERE value = '{'") == [(0,)]
+
+
+def test_a_closed_pipe_ends_a_command_quietly_and_a_run_is_still_recorded(bench):
+    spelling_files(MANY, one={})
+    for words in (RUN, ["cases", 1, "--json"], ["cases", 1], ["sql", "FROM results"], ["--help"]):
+        reader, writer = os.pipe()
+        os.close(reader)
+        command = [RUNTALLY, *map(str, words)]
+        done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+        os.close(writer)
+        assert (done.returncode, done.stderr) == (141, ""), words
+    assert bench.show(1).status == "finished"
+
+
+@pytest.mark.parametrize("more", [{}, {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}])
+def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(bench, more):
+    folder = Path("мои данные 2").absolute()
+    bundled = shutil.copytree(ROOT / "evaluators" / "ud" / "bundled", folder / "разбор")
+    (bundled / "hasty").rename(bundled / "мой парсер")
+    place = {"cwd": folder, "env": os.environ | {"LANG": "C", "LC_ALL": "C"} | more}
+    place["env"] |= {"RUNTALLY_DB": "моя база.db"}
+    words = ["--gold", "разбор/gold", "разбор/careful", "разбор/мой парсер", "--label", "ёж"]
+    made = cli("run", "ud", *words, "--json", **place)
+    assert made.returncode == 0, made.stderr
+    usual = bench.run(
+        "ud", gold=bundled / "gold", systems=[bundled / "careful", bundled / "мой парсер"]
+    )
+    assert json.loads(made.stdout)["metrics"] == usual.to_json()["metrics"]
+    for words in (["diff", "ёж"], ["export", "ёж", "--format", "html", "--out", "отчёт 1.html"]):
+        done = cli(*words, **place)
+        assert (done.returncode, done.stderr) == (0, "")
+    assert "мой парсер" in (folder / "отчёт 1.html").read_text(encoding="utf-8")

@@ -68,7 +68,9 @@ class Browser(Workbench):
         return [self.case_view(results, *held_by) for results in versions.values()]
 
     def case_view(self, results: Sequence[Result], *held_by: Run) -> CaseView:
-        *others, last = map(text_reader, dict.fromkeys(map(self._home, held_by)))
+        """A text is named by its hash, so any of the runs' stores that has it will do."""
+        one_for_each_store = {run.source: run for run in held_by}.values()
+        *others, last = (text_reader(self.path, run) for run in one_for_each_store)
 
         def read(digest: str) -> bytes:
             for reader in others:

@@ -38,6 +38,10 @@ def status_text(status: str, words: str | None = None) -> Text:
     return plain(f"{sign} {status if words is None else words}", style)
 
 
+def warning_text(warning: str) -> Text:
+    return plain(f"Warning: {warning}", "yellow")
+
+
 def percent(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2%}"
 
@@ -64,4 +68,12 @@ def table(*headers: str, right: Sequence[int] = ()) -> Table:
     for index, header in enumerate(headers):
         justify = "right" if index in right else "left"
         built.add_column(one_line(header), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    return built
+
+
+def grid(gap: int = 2) -> Table:
+    """A column of labels, and one of texts that fold."""
+    built = Table.grid(padding=(0, gap))
+    built.add_column(no_wrap=True)
+    built.add_column(overflow="fold")
     return built

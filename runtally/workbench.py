@@ -157,7 +157,7 @@ class Workbench:
             systems = [system] if system else []
             wanted = CaseFilter(systems, statuses, group, case, tag, search, worst_first)
             positions = cases.case_positions(store, found, wanted)
-        return cases.each_result(self._home(found), found, positions, wanted, logs=logs)
+        return cases.each_result(self.path, found, positions, wanted, logs=logs)
 
     def breakdowns(
         self, run: Reference, *, group: str | None = None, by: str | None = None
@@ -309,9 +309,6 @@ class Workbench:
 
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))
-
-    def _home(self, run: Run) -> Path:
-        return run.source or self.path
 
     def _store(self, run: Run | None = None) -> AbstractContextManager[Store]:
         return open_holder(self.path, run) if run else open_store(self.path)

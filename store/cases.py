@@ -9,7 +9,7 @@ from typing import Any
 
 from runtally.records.cases import ALL, Case, CaseFilter, Result
 from runtally.records.runs import Run
-from runtally.store.database import Store, from_json, open_holder, open_store, to_json
+from runtally.store.database import Store, from_json, open_holder, to_json
 from runtally.store.texts import read_text
 
 _PAGE = 2000
@@ -70,16 +70,16 @@ def matching_results(
 ) -> Iterator[Result]:
     with open_holder(home, run) as store:
         positions = case_positions(store, run, wanted)
-    return each_result(run.source or home, run, positions, wanted, logs=logs)
+    return each_result(home, run, positions, wanted, logs=logs)
 
 
 def each_result(
-    path: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
+    home: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
     """The store is closed between pages, so an iterator may be left half read."""
     size = 1 if logs else _PAGE
     for start in range(0, len(positions), size):
-        with open_store(path) as store:
+        with open_holder(home, run) as store:
             page = results_at(store, run, positions[start : start + size], wanted, logs=logs)
         yield from page
 

@@ -1,8 +1,5 @@
 """The results of some systems, attached to DuckDB as the view `cells`."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +9,7 @@ import duckdb
 
 from runtally.records.diffs import Side
 from runtally.records.errors import StoreError
-from runtally.store.parquet import connect, named_sql, run_file, view_name
+from runtally.store.parquet import connect, named_sql, run_file, scratch_folder, view_name
 
 Value = TypeVar("Value")
 
@@ -29,8 +26,7 @@ class Cells:
     def __init__(self, home: Path, sides: Sequence[Side]) -> None:
         self._home, self._sides = home, sides
         self.lanes = [list(lane) for _, lane in groupby(sides, key=lambda side: side.lane)]
-        self._scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
-        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+        self._scratch = scratch_folder(self)
         self._duck = connect(self._scratch)
         self._duck.execute(f"SET memory_limit = '{_MEMORY}'")
         self._attached = False

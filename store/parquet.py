@@ -4,6 +4,9 @@ import contextlib
 import csv
 import glob
 import hashlib
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
@@ -26,6 +29,13 @@ _CHECKSUM = ".sum"
 _PAGE = 50_000
 # A result's groups and tags are one text, cut by these control codes. The SQL knows the first.
 _BETWEEN_PLACES, _WITHIN_PLACE = "\x1f", "\x1e"
+
+
+def scratch_folder(owner: object) -> Path:
+    """It goes when its owner does."""
+    folder = Path(tempfile.mkdtemp(prefix="runtally-"))
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:

@@ -1,9 +1,6 @@
 """Users' own SQL: DuckDB over copies of the store's contents, so that no query can change it."""
 
 import re
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -15,7 +12,7 @@ import pyarrow as pa
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.database import open_store
-from runtally.store.parquet import connect, named_sql, run_file
+from runtally.store.parquet import connect, named_sql, run_file, scratch_folder
 from runtally.store.runs import read_runs, run_ids
 
 _PAGE = 10_000
@@ -41,8 +38,7 @@ class Answer:
     """A query's rows. They stay in DuckDB and are read a page at a time."""
 
     def __init__(self, home: Path, query: str) -> None:
-        scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
-        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        scratch = scratch_folder(self)
         try:
             try:
                 self._ask(home, query, scratch, rebuild=False)

@@ -40,6 +40,9 @@ def write_store(home: Path, runs: Sequence[Run], target: Path) -> int:
         partial.replace(target)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", where=target) from error
+    except StoreError as error:
+        error.where = error.where.replace(str(partial), str(target))
+        raise
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()

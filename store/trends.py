@@ -66,7 +66,18 @@ def read_history(
             if known:
                 contents[system] = content
             attempts[system].append(Attempt(run_id, status, edited))
-    return [History(key, system, found[-last:]) for system, found in attempts.items()]
+    return [
+        History(key, name, made[-last:], _failing_since(made)) for name, made in attempts.items()
+    ]
+
+
+def _failing_since(attempts: Sequence[Attempt]) -> int | None:
+    """The first of the failures that they end with."""
+    since = None
+    for attempt in attempts:
+        if attempt.status != "skip":
+            since = None if attempt.status == "pass" else since or attempt.run
+    return since
 
 
 def _runs_with(

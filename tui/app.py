@@ -90,5 +90,7 @@ class RuntallyApp(App[None]):
         self._polling = False
         if self.is_running and revision != self._revision:
             self._revision = revision
-            if isinstance(self.screen, WorkbenchScreen):
-                self.screen.reload()
+            screen = self.screen
+            # One that is not mounted yet will read the store as it comes up.
+            if isinstance(screen, WorkbenchScreen) and screen.is_mounted and screen.is_open:
+                screen.reload()

@@ -3,8 +3,9 @@
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
-from runtally.cli.history import TABLE_ROWS, limit_option
+from runtally.cli.command import Command, json_option
+from runtally.cli.printing import TABLE_ROWS, limit_option
+from runtally.cli.surroundings import workbench
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError
 

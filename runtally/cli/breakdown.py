@@ -3,8 +3,9 @@
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
-from runtally.cli.history import print_results
+from runtally.cli.command import Command, json_option
+from runtally.cli.printing import print_results
+from runtally.cli.surroundings import workbench
 from runtally.records.errors import InputError, suggest
 
 _TABLE_ROWS = 10

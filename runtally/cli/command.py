@@ -1,14 +1,12 @@
 """What every command shares: `--db`, `--config`, `--debug`, and options declared as data."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from runtally.cli.completion import Word
 from runtally.inputs.options import Option
-
-if TYPE_CHECKING:
-    from runtally.browser import Browser
 
 json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
 
@@ -24,23 +22,19 @@ def shared_parameters() -> list[click.Parameter]:
     store = "The store. Default: $RUNTALLY_DB, else the nearest .runtally/runs.db."
     config = "The configuration. Default: the nearest runtally.hjson."
     return [
-        click.Option(["--db"], metavar="PATH", help=store, **common),
-        click.Option(["--config"], metavar="PATH", help=config, **common),
+        click.Option(["--db"], metavar="PATH", type=Word(), help=store, **common),
+        click.Option(["--config"], metavar="PATH", type=Word(), help=config, **common),
         click.Option(["--debug"], is_flag=True, help="Show tracebacks.", **common),
     ]
-
-
-def workbench() -> "Browser":
-    from runtally.browser import Browser
-
-    settings = click.get_current_context().ensure_object(dict)
-    return Browser(settings.get("db"), settings.get("config"))
 
 
 class Command(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += shared_parameters()
+        for parameter in self.params:
+            if parameter.type is click.STRING:
+                parameter.type = Word()
 
 
 class DeclaredCommand(Command):
@@ -120,6 +114,7 @@ def _parameter(option: Option) -> click.Parameter:
         return click.Option(flags, is_flag=True, default=None, help=option.help)
     return click.Option(
         flags,
+        type=Word(option.choices),
         multiple=option.many,
         required=option.required,
         metavar=_metavar(option) + (" ..." if option.many else ""),

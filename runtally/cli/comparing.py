@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
+from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options
-from runtally.cli.history import TABLE_ROWS, limit_option, read_tag
+from runtally.cli.printing import TABLE_ROWS, limit_option, read_tag
+from runtally.cli.surroundings import workbench
 from runtally.records.limits import read_limits
 from runtally.records.runs import Run
 

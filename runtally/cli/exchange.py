@@ -3,7 +3,8 @@
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
+from runtally.cli.command import Command, json_option
+from runtally.cli.surroundings import workbench
 
 
 @click.command(cls=Command, params=[json_option])

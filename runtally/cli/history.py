@@ -1,66 +1,15 @@
 """Commands on recorded runs: runs, show, cases, edit and rm."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from itertools import islice
-
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
+from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options
-from runtally.records.cases import STATUSES, Result
+from runtally.cli.printing import TABLE_ROWS, limit_option, print_results, print_run, read_tag
+from runtally.cli.surroundings import workbench
+from runtally.records.cases import STATUSES
 from runtally.records.errors import InputError
 from runtally.records.limits import broken_limits, read_limits
-from runtally.records.runs import Run
-
-TABLE_ROWS = 500
-
-
-def limit_option(noun: str) -> click.Option:
-    text = f"Show at most this many {noun}. Default: {TABLE_ROWS} in a table, all in JSON."
-    return click.Option(["--limit"], type=click.IntRange(min=1), metavar="N", help=text)
-
-
-def read_tag(text: str | None) -> tuple[str, str] | None:
-    if text is None:
-        return None
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise InputError(f"'{text}' is not a tag", hint="Write --tag NAME=VALUE.")
-    return name, value
-
-
-def print_run(
-    run: Run, as_json: bool, metrics: Sequence[str] = (), group: str | None = None
-) -> None:
-    output.warn(run.caveats)
-    if as_json:
-        inputs = [asdict(file) for file in workbench().inputs(run)]
-        output.print_json(run.to_json() | {"inputs": inputs})
-    else:
-        from runtally.views.runs import run_report
-
-        output.show(run_report(run, metrics, group))
-
-
-def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -> None:
-    """With their logs, if they were read with them."""
-    from runtally.views.cases import logs_report, results_table
-
-    if as_json:
-        for result in islice(results, limit):
-            logs = {} if result.logs is None else {"logs": result.logs}
-            output.print_json(result.to_json() | logs)
-        return
-    shown = list(islice(results, limit or TABLE_ROWS))
-    if not shown:
-        output.tell("No result matches.")
-        return
-    output.show(results_table(shown))
-    output.show(logs_report(shown))
-    if next(results, None):
-        output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
 
 
 @click.command(cls=Command, params=[limit_option("runs"), json_option])

@@ -1,42 +1,65 @@
 """The `runtally` command, and its exit statuses."""
 
 import contextlib
+import errno
 import gc
 import io
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
 from runtally.cli import analysis, comparing, exchange, history, output, running, ties
 from runtally.cli.breakdown import breakdown
-from runtally.cli.command import shared_parameters, workbench
+from runtally.cli.command import shared_parameters
+from runtally.cli.surroundings import workbench
 from runtally.cli.tools import ToolGroup
 from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError
 from runtally.runner.registry import evaluator_names
 
 INTERRUPTED = 130
 _CLOSED_PIPE = 141
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class MainGroup(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _own_statuses(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        """Click would give Ctrl-C and a closed pipe the exit status of a failed gate."""
-        try:
+        with _own_statuses(ctx):
             result = super().invoke(ctx)
             sys.stdout.flush()
-        except KeyboardInterrupt as interruption:
-            if isinstance(interruption, Interrupted):
-                run = interruption.run_id
-                output.tell(f"Interrupted. 'runtally resume {run}' finishes the run.")
-            ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(_CLOSED_PIPE)
         return result
+
+
+@contextlib.contextmanager
+def _own_statuses(context: click.Context) -> Iterator[None]:
+    """Click would give Ctrl-C and a closed pipe the exit status of a failed gate."""
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        if isinstance(interruption, Interrupted):
+            output.tell(f"Interrupted. 'runtally resume {interruption.run_id}' finishes the run.")
+        context.exit(INTERRUPTED)
+    except BrokenPipeError:
+        _drop_output()
+        context.exit(_CLOSED_PIPE)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        _drop_output()
+        hint = "Free some space where the output goes, or in TMPDIR."
+        raise RunFailed(str(error.strerror), where=error.filename, hint=hint) from error
+
+
+def _drop_output() -> None:
+    """Or Python would try to write it once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(

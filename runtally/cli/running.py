@@ -1,26 +1,22 @@
 """Commands that make runs: run, resume, cancel and demo."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from runtally.cli import output
-from runtally.cli.command import (
-    Command,
-    DeclaredCommand,
-    json_option,
-    shared_parameters,
-    workbench,
-)
-from runtally.cli.gates import enforce, limit_options
-from runtally.cli.history import print_run
-from runtally.records.errors import InputError, Interrupted
-from runtally.records.limits import Limit, broken_limits, read_limits
-from runtally.records.runs import Run
+from runtally.cli.command import Command, DeclaredCommand, json_option, shared_parameters
+from runtally.cli.completion import job_names, offer
+from runtally.cli.gates import limit_options
+from runtally.cli.printing import follow
+from runtally.cli.surroundings import workbench
+from runtally.records.errors import InputError
+from runtally.records.limits import read_limits
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS, JOBS, SCHEDULER, run_options
 
@@ -34,6 +30,9 @@ class RunGroup(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return evaluator_names()
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return [*super().shell_complete(ctx, incomplete), *offer(job_names(ctx), incomplete)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         summary, options = "Run a job from runtally.hjson.", [*COMMON_OPTIONS]
@@ -128,20 +127,3 @@ def demo(as_json: bool) -> None:
         from runtally.tui.app import RuntallyApp
 
         RuntallyApp(bench).run()
-
-
-def follow(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
-    try:
-        with output.progress_bar() as on_progress:
-            made = start(on_progress=on_progress)
-    except Interrupted as interruption:
-        print_run(workbench().show(interruption.run_id), as_json)
-        raise
-    if made.status == "running" and not as_json:
-        output.warn(made.warnings)
-        output.tell(
-            f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it."
-        )
-    else:
-        print_run(made, as_json)
-        enforce([*made.gate_failures, *broken_limits(made, made.systems, limits)])

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from runtally.cli import output
-from runtally.cli.command import Command, json_option, workbench
-from runtally.cli.running import follow
+from runtally.cli.command import Command, json_option
+from runtally.cli.printing import follow
+from runtally.cli.surroundings import workbench
 from runtally.inputs.json_lines import json_objects
 from runtally.inputs.text import decode, read_bytes
 

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from runtally.cli import output
-from runtally.cli.command import DeclaredCommand, shared_parameters, workbench
+from runtally.cli.command import DeclaredCommand, shared_parameters
 from runtally.cli.gates import GATE_FAILED
+from runtally.cli.surroundings import workbench
 from runtally.inputs.options import read_options
 from runtally.plugin import Tool
 from runtally.runner.registry import load_evaluator

@@ -1,7 +1,8 @@
 """One error family: what went wrong, where, and how to mend it."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class RuntallyError(Exception):
@@ -56,6 +57,32 @@ def raise_together(faults: Sequence[InputError]) -> None:
         raise single[0]
     if single:
         raise _Faults(single)
+
+
+class Faults(list[InputError]):
+    """Collects the faults of several inputs, for `raise_together`."""
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as fault:
+            self.append(fault)
+
+
+@contextmanager
+def faults_at(where: object, subject: str = "") -> Iterator[None]:
+    """Give a place to an error that has none."""
+    try:
+        yield
+    except InputError as fault:
+        if fault.where or isinstance(fault, _Faults):
+            raise
+        raise InputError(f"{subject}{fault.message}", where=where, hint=fault.hint) from fault
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, RuntallyError) else repr(error)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError
+from runtally.records.metrics import meets
 from runtally.records.runs import Run
 
 _LIMIT = re.compile(r"([^@=]+)(?:@(.+))?=\s*([0-9]*\.?[0-9]+)\s*(%?)")
-# 0.7 of 10 cases must meet a limit of 70%, whatever the last bit says.
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -19,9 +18,6 @@ class Limit:
     group: str
     value: float
     is_floor: bool
-
-    def allows(self, value: float) -> bool:
-        return (value - self.value) * (1 if self.is_floor else -1) >= -_ROUNDING
 
 
 def read_limits(floors: Iterable[str], ceilings: Iterable[str]) -> list[Limit]:
@@ -46,7 +42,7 @@ def broken_limits(run: Run, systems: Sequence[str], limits: Sequence[Limit]) -> 
                 reasons.append(f"{system} has no value for {what}")
             elif count := run.unanswered(system, metric, limit.group):
                 reasons.append(f"{system} gave no answer to {count} of the cases behind {what}")
-            elif not limit.allows(value):
+            elif not meets(value, limit.value, is_floor=limit.is_floor):
                 side = "under" if limit.is_floor else "over"
                 reasons.append(f"{system} has {what} at {value:.2%}, {side} {limit.value:.2%}")
     return reasons

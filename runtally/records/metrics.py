@@ -9,6 +9,9 @@ from runtally.records.cases import ALL, Counts
 
 Sums = Mapping[str, float | None]
 
+# 29 of 1,000 must meet a limit of 2.9%, whatever the last bit says.
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -51,7 +54,7 @@ class Metric:
             return self._ratio(sums, "")
         ratios = [self._ratio(sums, f".{name}") for name in self.classes]
         # A class that neither side has says nothing.
-        defined = [ratio for ratio in ratios if ratio is not None]
+        defined = [one for one in ratios if one is not None]
         return math.fsum(defined) / len(defined) if defined else None
 
     def _ratio(self, sums: Sums, suffix: str) -> float | None:
@@ -73,6 +76,14 @@ class Score:
     name: str
     value: float | None
     counts: Sums
+
+
+def meets(value: float, limit: float, *, is_floor: bool) -> bool:
+    return (value - limit) * (1 if is_floor else -1) >= -_ROUNDING
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
 
 
 def add_up(values: Sequence[float | None]) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from runtally.records.cases import ALL, Counts
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
-from runtally.records.metrics import Metric, Score, Sums, score
+from runtally.records.metrics import Metric, Score, Sums, meets, score
 from runtally.records.rates import Rate, pooled_rate
 
 # The one option of a run that was read from another tool's results: that file's path.
@@ -184,7 +184,7 @@ class Run:
                 value, limit = values.get((system, group)), info.limit or 0
                 if value is None:
                     found[system, group] = f"has no {metric.name}"
-                elif value < limit if metric.higher_is_better else value > limit:
+                elif not meets(value, limit, is_floor=metric.higher_is_better):
                     found[system, group] = f"has a {metric.name} of {value:.2%}, past {limit:.2%}"
                 elif errors[system, group]:
                     found[system, group] = f"gave no answer to {errors[system, group]} of the cases"

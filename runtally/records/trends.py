@@ -52,11 +52,12 @@ class Attempt:
 
 @dataclass(frozen=True)
 class History:
-    """One system's results on one case, oldest first."""
+    """One system's results on one case, oldest first. It may be `failing_since` before them."""
 
     case: str
     system: str
     attempts: Sequence[Attempt]
+    failing_since: int | None
 
     @property
     def flips(self) -> int:
@@ -69,14 +70,5 @@ class History:
                 passed = attempt.status == "pass"
         return count
 
-    @property
-    def failing_since(self) -> int | None:
-        """The first of the failures that it ends with."""
-        since = None
-        for attempt in self.attempts:
-            if attempt.status != "skip":
-                since = None if attempt.status == "pass" else since or attempt.run
-        return since
-
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"flips": self.flips, "failing_since": self.failing_since}
+        return asdict(self) | {"flips": self.flips}

@@ -15,7 +15,7 @@ from types import FrameType
 from uuid import uuid4
 
 from runtally.plugin import Plan
-from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError, StoreError
+from runtally.records.errors import InputError, Interrupted, RunFailed, StoreError, describe
 from runtally.records.interpreter import collecting_rarely
 from runtally.records.runs import FOREIGN, Run
 from runtally.runner.cluster import MOST_CALLS, DaskCluster, open_cluster
@@ -149,7 +149,7 @@ def _execute(
         writer.end("interrupted")
         raise Interrupted(run_id) from error
     except Exception as error:
-        reason = str(error) if isinstance(error, RuntallyError) else repr(error)
+        reason = describe(error)
         with contextlib.suppress(StoreError):  # The first fault is the one worth reporting.
             writer.end("failed", secrets.hide_in_output(reason))
         if isinstance(error, InputError):
@@ -164,6 +164,9 @@ def _require_utf8(texts: list[str]) -> None:
     for text in texts:
         if found := re.search(r'[^"]{0,60}[\ud800-\udfff][^"]{0,60}', text):
             shown = os.fsencode(found[0]).decode(errors="backslashreplace")
+            if sys.getfilesystemencoding() != "utf-8":
+                hint = "Set PYTHONUTF8=1, or use a UTF-8 locale."
+                raise InputError(f"'{shown}' cannot be read in this locale", hint=hint)
             raise InputError(f"'{shown}' is not UTF-8, so it cannot be recorded", hint="Rename it.")
 
 

@@ -15,7 +15,7 @@ from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cache import StoredCache
 from runtally.store.cases import matching_results
-from runtally.store.database import open_store
+from runtally.store.database import open_holder, open_store
 from runtally.store.decisions import StoredDecisions
 from runtally.store.runs import read_inputs, read_records, read_run
 from runtally.store.texts import read_text
@@ -27,9 +27,9 @@ def store_context(
     return Context(folder, config, StoredDecisions(path, evaluator), resuming, StoredCache(path))
 
 
-def text_reader(path: Path) -> Callable[[str], bytes]:
+def text_reader(home: Path, run: Run) -> Callable[[str], bytes]:
     def read(digest: str) -> bytes:
-        with open_store(path) as store:
+        with open_holder(home, run) as store:
             return read_text(store, digest)
 
     return read
@@ -43,7 +43,7 @@ def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> Ru
     def results() -> Iterator[Result]:
         return matching_results(path, run, CaseFilter(), logs=True)
 
-    return RunView(records, text_reader(path), groups or run.groups, run, inputs, results)
+    return RunView(records, text_reader(path, run), groups or run.groups, run, inputs, results)
 
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:

@@ -10,12 +10,22 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import duration, one_line, percent, plain, status_text, table
+from runtally.display import (
+    duration,
+    grid,
+    one_line,
+    percent,
+    plain,
+    status_text,
+    table,
+    warning_text,
+)
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
 from runtally.views.matrix import INTERVAL_NOTE, matrix_tables
 
+SHORT_TIME = "%m-%d %H:%M"
 RUN_HEADERS = ("Run", "Kind", "Status", "Started", "Label", "Scores")
 
 
@@ -39,7 +49,7 @@ def run_row(run: Run) -> list[Text]:
         Text(str(run.id)),
         one_line(run.evaluator),
         run_status(run),
-        Text(local_time(run.started_at, "%b %d %H:%M")),
+        Text(local_time(run.started_at, SHORT_TIME)),
         one_line(f"(baseline) {run.label}".rstrip() if run.baseline else run.label),
         one_line(", ".join(system + values.get(system, "") for system in values or run.systems)),
     ]
@@ -137,14 +147,12 @@ def run_details(run: Run) -> RenderableType:
         "Provenance": asdict(run.provenance),
         **{f"System {system.name}": system.info for system in run.layout.systems},
     }
-    parts: list[RenderableType] = [plain(f"Warning: {text}", "yellow") for text in run.caveats]
+    parts: list[RenderableType] = [*map(warning_text, run.caveats)]
     for heading, facts in sections.items():
-        grid = Table.grid(padding=(0, 2))
-        grid.add_column(no_wrap=True)
-        grid.add_column(overflow="fold")
+        rows = grid()
         for name, value in facts.items():
-            grid.add_row(plain(f"  {name}", "dim"), plain(_in_words(value)))
-        parts += [plain(heading, "bold"), grid]
+            rows.add_row(plain(f"  {name}", "dim"), plain(_in_words(value)))
+        parts += [plain(heading, "bold"), rows]
     return Group(*parts)
 
 

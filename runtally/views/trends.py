@@ -11,7 +11,7 @@ from rich.text import Text
 from runtally.display import counted, duration, one_line, percent, status_text, table
 from runtally.records.cases import ALL
 from runtally.records.trends import EFFORTS, History, Point, Trend
-from runtally.views.runs import local_time
+from runtally.views.runs import SHORT_TIME, local_time
 from runtally.views.significance import p_text
 
 POINT_HEADERS = ("Run", "Started", "System", "Value", "Note")
@@ -35,7 +35,7 @@ def point_cells(trend: Trend, point: Point) -> list[Text]:
         notes.insert(0, Text(f"{_DROP} worse, p {p_text(point.p or 0)}", "bold red"))
     return [
         Text(str(point.run)),
-        Text(local_time(point.started_at, "%b %d %H:%M")),
+        Text(local_time(point.started_at, SHORT_TIME)),
         one_line(point.system),
         Text(_value_text(trend, point.value)),
         Text(", ").join([*notes, one_line(point.label, "dim")] if point.label else notes),

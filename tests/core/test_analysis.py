@@ -80,6 +80,8 @@ def test_a_trend_marks_significant_drops_and_new_signatures(bench):
     assert "Did you mean 'accuracy'" in cli("trend", "acuracy").stderr
     (history,) = bench.history("k0")
     assert (history.flips, history.failing_since) == (3, 5)
+    bench.run("spelling", **spelling_files(one={history.case: "x"}))
+    assert bench.history(history.case, last=1)[0].failing_since == 5
     assert "failing since run 5, flipped 3 times" in cli("trend", "--case", "k0").stdout
 
 

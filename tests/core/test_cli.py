@@ -91,6 +91,7 @@ def test_help_loads_no_heavy_library_and_no_evaluator():
     loaded = set(done.stderr.split())
     assert "click" in loaded
     assert not loaded & {"textual", "duckdb", "sqlite_utils", "rich", "runtally.evaluators.nal"}
+    assert not loaded & {"numpy", "pyarrow", "plotext", "httpx", "distributed", "torch"}
 
 
 def commands(command, path):

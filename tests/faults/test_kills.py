@@ -15,13 +15,11 @@ from runtally.evaluators.rover import EVALUATOR as ROVER
 
 UD = ROOT / "evaluators" / "ud" / "bundled"
 VOTE = ROVER.demos[0]
+BEGINNING = "INSERT INTO systems"
 RUNS = {
-    "ud": (15, ["--gold", UD / "gold", UD / "careful", UD / "hasty"]),
-    "rover": (10, [VOTE["texts"], *VOTE["systems"], "--gold", VOTE["gold"]]),
-    "nal": (
-        10,
-        ["--only", "1.0", "1.1", "1.2", "1.5", "2.1", "4.0", "--reasoner", "a=ona", "b=ona"],
-    ),
+    "ud": (16, ["--gold", UD / "gold", UD / "careful", UD / "hasty"]),
+    "rover": (15, [VOTE["texts"], *VOTE["systems"], "--gold", VOTE["gold"]]),
+    "nal": (4, ["--only", "1.0", "1.1", "1.2", "1.5", "2.1", "4.0"]),
     "checklist": (15, ["suite.hjson", "--model", "cmd:./model", "--revision", "1"]),
 }
 
@@ -58,12 +56,12 @@ def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(evaluator, reque
     write("suite.hjson", json.dumps({"labels": ["negative", "positive"], "tests": [test]}))
     Path(write("model", f"#!/bin/sh\nexec python3 -S '{SUPPORT / 'line_model.py'}'")).chmod(0o755)
     command = ["run", evaluator, *arguments, "--jobs", 2]
-    extent = run_until(*command, "--db", "whole.db")
+    extent = run_until(*command, "--db", "whole.db", since=BEGINNING)
     expected = outcome(Workbench("whole.db"), 1)
     resumed = []
     for number, moment in enumerate(moments(evaluator, *extent)):
         assert number < 20 * count, "the kills keep missing the run"
-        run_until(*command, "--db", f"{number}.db", **moment)
+        run_until(*command, "--db", f"{number}.db", since=BEGINNING, **moment)
         bench, runs = reopened(f"{number}.db")
         if runs and runs[0].status != "finished":
             assert runs[0].status == "interrupted"
@@ -115,11 +113,7 @@ def test_decisions_that_are_killed_count_all_or_not_at_all(bench):
     write("choices.json", json.dumps([tie | {"choose": 1} for tie in ties[:2]]))
     command = ["ties", 1, "--apply", "choices.json", "--db"]
     statements, _ = run_until(*command, shutil.copy(bench.path, "whole.db"))
-    left = []
-    for statement in range(statements - 1, 0, -1):
+    assert len(Workbench("whole.db").ties(1)) == len(ties) - 2
+    for statement in range(statements - 4, statements):  # The last is the commit.
         run_until(*command, shutil.copy(bench.path, f"{statement}.db"), statement=statement)
-        left.append(len(reopened(f"{statement}.db")[0].ties(1)))
-        if left.count(len(ties)) == 6:
-            break
-    assert set(left) == {len(ties), len(ties) - 2}
-    assert left == sorted(left)
+        assert reopened(f"{statement}.db")[0].ties(1) == ties

@@ -139,12 +139,11 @@ def test_a_closed_pipe_ends_a_command_quietly_and_a_run_is_still_recorded(bench)
     assert bench.show(1).status == "finished"
 
 
-@pytest.mark.parametrize("more", [{}, {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}])
-def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(bench, more):
+def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(bench):
     folder = Path("мои данные 2").absolute()
     bundled = shutil.copytree(ROOT / "evaluators" / "ud" / "bundled", folder / "разбор")
     (bundled / "hasty").rename(bundled / "мой парсер")
-    place = {"cwd": folder, "env": os.environ | {"LANG": "C", "LC_ALL": "C"} | more}
+    place = {"cwd": folder, "env": os.environ | {"LANG": "C", "LC_ALL": "C"}}
     place["env"] |= {"RUNTALLY_DB": "моя база.db"}
     words = ["--gold", "разбор/gold", "разбор/careful", "разбор/мой парсер", "--label", "ёж"]
     made = cli("run", "ud", *words, "--json", **place)
@@ -157,3 +156,7 @@ def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(benc
         done = cli(*words, **place)
         assert (done.returncode, done.stderr) == (0, "")
     assert "мой парсер" in (folder / "отчёт 1.html").read_text(encoding="utf-8")
+    place["env"] |= {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert_refused(
+        cli("run", "ud", "--gold", "разбор/gold", "разбор/careful", **place), 2, "locale"
+    )

@@ -18,7 +18,7 @@ for line in sys.stdin:
     elif line.startswith("<crash"):
         print("out of concepts", file=sys.stderr, flush=True)
         os._exit(7)
-    elif line.startswith("<hang"):
+    elif line.startswith("<hang") and not Path("released").exists():
         grandchild = subprocess.Popen([sys.executable, "-c", "import signal; signal.pause()"])
         Path("pids.tmp").write_text(f"{os.getpid()} {grandchild.pid}")
         Path("pids.tmp").rename("pids")

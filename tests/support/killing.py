@@ -15,11 +15,14 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def run_until(*arguments, statement=None, seconds=None):
-    """Killed at that SQL statement, or that long after its first. Else, how many and how long."""
+def run_until(*arguments, statement=None, seconds=None, since=""):
+    """Killed at that SQL statement, or after that long. If it survives: how many, and how long.
+
+    With `since`, both are counted from the first statement that holds those words.
+    """
     ours, theirs = _FORKS.Pipe()
     process = _FORKS.Process(
-        target=_main, args=([*map(str, arguments)], statement, seconds, theirs)
+        target=_main, args=([*map(str, arguments)], statement, seconds, since, theirs)
     )
     process.start()
     process.join(300)
@@ -27,7 +30,7 @@ def run_until(*arguments, statement=None, seconds=None):
     return ours.recv() if process.exitcode == 0 else None
 
 
-def _main(arguments, statement, seconds, report):
+def _main(arguments, statement, seconds, since, report):
     from runtally.cli.main import main
     from runtally.store import writer
 
@@ -37,6 +40,8 @@ def _main(arguments, statement, seconds, report):
         os.kill(os.getpid(), signal.SIGKILL)
 
     def trace(sql):
+        if not began and since not in sql:
+            return
         number = next(numbers)
         if not number:
             began.append(time.monotonic())

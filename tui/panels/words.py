@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from runtally.browser import Browser
 from runtally.display import counted, plain
@@ -20,6 +20,7 @@ from runtally.inputs.options import read_options
 from runtally.plugin import Options, Suggestion
 from runtally.processes import Child, ChildFault
 from runtally.records.errors import InputError, RuntallyError
+from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
 from runtally.tui.widgets.option_field import OptionField
@@ -60,7 +61,7 @@ class WordsScreen(FormScreen):
                 yield OptionField(option, "lexicons/words.txt" if option.name == "save" else None)
         yield Static(id="problem")
         yield Static(id="field-help")
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def on_unmount(self) -> None:
         self._asking.set()

@@ -13,7 +13,7 @@ from textual.widgets import Footer, Static
 
 from runtally.browser import Browser
 from runtally.display import counted, one_line, plain
-from runtally.records.errors import RuntallyError
+from runtally.records.errors import RuntallyError, describe
 from runtally.tui.widgets.filter_bar import FilterBar
 from runtally.tui.widgets.paged_table import PagedTable
 
@@ -30,15 +30,39 @@ class WorkbenchScreen(Screen[None]):
         super().__init__()
         self.bench = bench
         self._latest: Counter[str] = Counter()
+        self._waiting: Callable[[], object] | None = None
 
     def reload(self) -> None:
         """Read the store again: the screen has come to the top, or the store has changed."""
 
+    @property
+    def is_open(self) -> bool:
+        """A screen that is closing is still attached, but has lost its widgets and `display`."""
+        return self.is_attached and self.display
+
     def on_screen_resume(self) -> None:
-        self.reload()
+        waiting, self._waiting = self._waiting, None
+        if self.is_open:
+            self.reload()
+            if waiting:
+                self.when_on_top(waiting)
+
+    def when_on_top(self, move: Callable[[], object]) -> None:
+        """A late answer or a repeated key must not close, or replace, another screen."""
+        if self.is_active:
+            move()
+        else:
+            self._waiting = move
+
+    def open(self, screen: Screen[None]) -> None:
+        if self.is_active:
+            self.app.push_screen(screen)
+
+    def leave(self) -> None:
+        self.when_on_top(self.app.pop_screen)
 
     def action_back(self) -> None:
-        self.app.pop_screen()
+        self.leave()
 
     def set_text(self, selector: str, content: RenderableType) -> None:
         widget = self.query_one(selector, Static)
@@ -62,16 +86,17 @@ class WorkbenchScreen(Screen[None]):
         report = on_error or (lambda message: self.tell(message, error=True))
 
         def deliver(handler: Callable[[Any], object], value: Any) -> None:
-            # A screen that is closing is still attached, but has lost its widgets and `display`.
-            if self.is_attached and self.display and ticket == self._latest[name]:
-                handler(value)
+            if self.is_open and ticket == self._latest[name]:
+                try:
+                    handler(value)
+                except RuntallyError as error:
+                    report(str(error))
 
         def job() -> None:
             try:
                 value = work()
             except Exception as error:
-                known = isinstance(error, RuntallyError)
-                app.call_from_thread(deliver, report, str(error) if known else repr(error))
+                app.call_from_thread(deliver, report, describe(error))
             else:
                 app.call_from_thread(deliver, then, value)
 
@@ -99,7 +124,7 @@ class TableScreen(WorkbenchScreen):
         yield summary
         yield self.table
         yield self.filter_bar
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def action_filter(self) -> None:
         self.filter_bar.open()
@@ -114,6 +139,10 @@ class TableScreen(WorkbenchScreen):
         self.search = event.text
         self.table.cursor = 0
         self.reload()
+
+
+def footer() -> Footer:
+    return Footer(compact=True, show_command_palette=False)
 
 
 def holds_words(text: str, search: str) -> bool:

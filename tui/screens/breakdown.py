@@ -47,7 +47,7 @@ class BreakdownScreen(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         scope = f"{self._system}: {event.item.key}"
-        self.app.push_screen(CasesScreen(self.bench, self._run, scope, among=event.item.positions))
+        self.open(CasesScreen(self.bench, self._run, scope, among=event.item.positions))
 
     def reload(self) -> None:
         if not self._found:
@@ -61,10 +61,9 @@ class BreakdownScreen(TableScreen):
         )
         listed = [finding for finding in shown.findings if holds_words(finding.key, self.search)]
         headers = finding_headers(shown)
-        rows = Rows(
+        rows = Rows.of(
             headers,
-            len(listed),
-            lambda start, stop: listed[start:stop],
+            listed,
             finding_cells,
             empty="Nothing here. b shows the next table, and s the next system.",
             right=range(1, len(headers)),
@@ -78,7 +77,7 @@ class BreakdownScreen(TableScreen):
 
     def _give_up(self, reason: str) -> None:
         self.tell(reason)
-        self.app.pop_screen()
+        self.leave()
 
     def _take(self, found: Mapping[str, Sequence[Breakdown]]) -> None:
         self._found = {system: tables for system, tables in found.items() if tables}

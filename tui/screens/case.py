@@ -7,12 +7,12 @@ from typing import ClassVar
 from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from runtally.browser import Browser
 from runtally.records.cases import Result
 from runtally.records.runs import Run
-from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.logs import LogsScreen
 from runtally.tui.widgets.page import Page
@@ -36,7 +36,7 @@ class CaseScreen(WorkbenchScreen):
     def compose(self) -> ComposeResult:
         yield Static(classes="title", markup=False)
         yield Page(Static(id="case"), classes="page")
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def on_mount(self) -> None:
         self.background("read", self._read, self._show)
@@ -45,7 +45,7 @@ class CaseScreen(WorkbenchScreen):
         return action != "logs" or any(result.logs for result in self._results)
 
     def action_logs(self) -> None:
-        self.app.push_screen(LogsScreen(self.bench, self._results))
+        self.open(LogsScreen(self.bench, self._results))
 
     def action_history(self) -> None:
         self.background(

@@ -69,7 +69,7 @@ class CasesScreen(TableScreen):
         self.background("reload", read, lambda found: self._show(*found))
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        self.app.push_screen(CaseScreen(self.bench, event.item[0].case.key, [(self._run, None)]))
+        self.open(CaseScreen(self.bench, event.item[0].case.key, [(self._run, None)]))
 
     def action_status(self) -> None:
         views = list(_VIEWS)

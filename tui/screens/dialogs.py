@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
@@ -22,18 +23,29 @@ from runtally.tui.widgets.filter_bar import FilterBar, steady_input
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 
+Answer = TypeVar("Answer")
+
 
 def _keys(text: str) -> Static:
     return Static(text, classes="keys", markup=False)
 
 
-class Report(ModalScreen[None]):
+class Dialog(ModalScreen[Answer]):
+    def __init__(self) -> None:
+        super().__init__(classes="dialog")
+
+    def dismiss(self, result: Answer | None = None) -> AwaitComplete:
+        """A repeated key must not close the screen beneath too."""
+        return super().dismiss(result) if self.is_active else AwaitComplete()
+
+
+class Report(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,i,question_mark,enter", "dismiss", "Close")
     ]
 
     def __init__(self, content: RenderableType) -> None:
-        super().__init__(classes="dialog")
+        super().__init__()
         self._content = content
 
     def compose(self) -> ComposeResult:
@@ -50,14 +62,14 @@ class Help(Report):
         super().__init__(Group(plain(about), "", grid))
 
 
-class Confirm(ModalScreen[bool]):
+class Confirm(Dialog[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
     ]
 
     def __init__(self, question: str) -> None:
-        super().__init__(classes="dialog")
+        super().__init__()
         self._question = question
 
     def compose(self) -> ComposeResult:
@@ -66,13 +78,13 @@ class Confirm(ModalScreen[bool]):
             yield _keys("y Yes  n No")
 
 
-class Ask(ModalScreen[str | None]):
+class Ask(Dialog[str | None]):
     """One line of text. It offers to complete what is typed to one of `known`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
 
     def __init__(self, question: str, value: str = "", known: Sequence[str] = ()) -> None:
-        super().__init__(classes="dialog")
+        super().__init__()
         self._question = question
         self._ready = asyncio.Event()
         self._field = steady_input(value)
@@ -104,7 +116,7 @@ class Ask(ModalScreen[str | None]):
         self._ready.set()
 
 
-class Picker(ModalScreen[list[str] | None]):
+class Picker(Dialog[list[str] | None]):
     """Values that were typed by hand, and are not among the choices, stay."""
 
     AUTO_FOCUS = "PagedTable"
@@ -116,7 +128,7 @@ class Picker(ModalScreen[list[str] | None]):
     ]
 
     def __init__(self, title: str, choices: Sequence[Suggestion], chosen: Sequence[str]) -> None:
-        super().__init__(classes="dialog")
+        super().__init__()
         self._title, self._choices, self._listed = title, choices, choices
         self._chosen = dict.fromkeys(chosen)
         self._touched = False
@@ -170,10 +182,9 @@ class Picker(ModalScreen[list[str] | None]):
             mark = Text("[x]" if choice.value in self._chosen else "[ ]")
             return [mark, one_line(choice.value), one_line(choice.description, "dim")]
 
-        rows = Rows(
+        rows = Rows.of(
             ["", self._title, ""],
-            len(listed),
-            lambda start, stop: listed[start:stop],
+            listed,
             cells,
             empty="Nothing to choose from.",
             elastic=[2],

@@ -8,9 +8,10 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line, plain
+from runtally.display import counted, one_line, plain, warning_text
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference
+from runtally.records.errors import RuntallyError
 from runtally.tui.screens.base import TableScreen, warning_lines
 from runtally.tui.screens.case import CaseScreen
 from runtally.tui.screens.dialogs import Report
@@ -67,8 +68,13 @@ class DiffScreen(TableScreen):
 
     def reload(self) -> None:
         diff = self._diff
-        if diff is None or self._listed == (self._level, self.search, self._place):
-            return
+        if diff and self._listed != (self._level, self.search, self._place):
+            try:
+                self._list(diff)
+            except RuntallyError as error:
+                self.tell(error, error=True)
+
+    def _list(self, diff: "Diff") -> None:
         self._listed = self._level, self.search, self._place
         tag, value = self._place
         if tag:
@@ -108,7 +114,7 @@ class DiffScreen(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         sources = [(outcome.side.run, outcome.side.system) for outcome in event.item.outcomes]
-        self.app.push_screen(CaseScreen(self.bench, event.item.case, sources))
+        self.open(CaseScreen(self.bench, event.item.case, sources))
 
     def action_level(self, level: int) -> None:
         self._level = level
@@ -116,11 +122,11 @@ class DiffScreen(TableScreen):
 
     def action_deltas(self) -> None:
         if self._diff:
-            self.app.push_screen(DeltasScreen(self.bench, self._diff, self._narrow))
+            self.open(DeltasScreen(self.bench, self._diff, self._narrow))
 
     def action_hotspots(self) -> None:
         if self._diff:
-            self.app.push_screen(HotspotsScreen(self.bench, self._diff, self._narrow))
+            self.open(HotspotsScreen(self.bench, self._diff, self._narrow))
 
     def action_back(self) -> None:
         if self.search or self._place == (None, ALL):
@@ -131,7 +137,7 @@ class DiffScreen(TableScreen):
 
     def action_info(self) -> None:
         if diff := self._diff:
-            warnings = [plain(f"Warning: {warning}", "yellow") for warning in diff.warnings]
+            warnings = map(warning_text, diff.warnings)
             pairs = [line for pair in diff.pairs for line in diffs.pair_report(pair)]
             self.app.push_screen(Report(Group(*warnings, diffs.systems_report(diff), "", *pairs)))
 

@@ -47,10 +47,9 @@ class _FindingsScreen(TableScreen):
         self.set_text(".summary", Text(self.NOTE, "dim"))
         headers = [*self.HEADERS, "Pair"] if self._named else self.HEADERS
         found = [f for f in self._found if holds_words(Text(" ").join(f.cells).plain, self.search)]
-        rows = Rows(
+        rows = Rows.of(
             headers,
-            len(found),
-            lambda start, stop: found[start:stop],
+            found,
             lambda finding: finding.cells[: len(headers)],
             empty="Nothing stands out. Esc goes back.",
             right=range(1, len(self.HEADERS)),
@@ -60,7 +59,7 @@ class _FindingsScreen(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         self._narrow(event.item.place)
-        self.app.pop_screen()
+        self.leave()
 
 
 class DeltasScreen(_FindingsScreen):

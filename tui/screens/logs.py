@@ -44,10 +44,9 @@ class LogsScreen(TableScreen):
         self.set_text(".title", one_line(name, "bold") + Text(place, "not bold"))
         numbered = enumerate(text.removesuffix("\n").split("\n") if text else [], 1)
         lines = [(number, line) for number, line in numbered if holds_words(line, self.search)]
-        rows = Rows(
+        rows = Rows.of(
             ["Line", ""],
-            len(lines),
-            lambda start, stop: lines[start:stop],
+            lines,
             lambda line: [Text(str(line[0]), "dim"), one_line(line[1][:2000].rstrip())],
             empty="No line matches. Esc clears the filter." if text else "This case has no logs.",
             right=[0],

@@ -32,14 +32,14 @@ class MembersScreen(TableScreen):
         self.background("reload", lambda: self.bench.show(self._run), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        self.app.push_screen(CasesScreen(self.bench, self._run, event.item[0]))
+        self.open(CasesScreen(self.bench, self._run, event.item[0]))
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
         self._describe()
 
     def action_split(self) -> None:
         if self.table.current:
-            self.app.push_screen(BreakdownScreen(self.bench, self._run, self.table.current[0]))
+            self.open(BreakdownScreen(self.bench, self._run, self.table.current[0]))
 
     def _show(self, run: Run) -> None:
         self._run = run
@@ -50,10 +50,9 @@ class MembersScreen(TableScreen):
             if holds_words(" ".join(cell.plain for cell in cells), self.search)
         ]
         headers = member_headers(run)[:-1]
-        rows = Rows(
+        rows = Rows.of(
             headers,
-            len(listed),
-            lambda start, stop: listed[start:stop],
+            listed,
             lambda row: row[1],
             empty="No test matches. Esc clears the filter.",
             right=range(2, len(headers)),

@@ -26,10 +26,9 @@ class MetricsScreen(TableScreen):
         metrics = [metric for metric in run.layout.metrics if holds_words(metric.name, self.search)]
         metrics.sort(key=lambda metric: metric.minor)
         listed = list(zip(metrics, metric_rows(run, self._group, metrics), strict=True))
-        rows = Rows(
+        rows = Rows.of(
             ["Metric", *run.systems],
-            len(listed),
-            lambda start, stop: listed[start:stop],
+            listed,
             lambda row: row[1],
             empty="No metric matches. Esc clears the filter.",
             right=range(1, len(run.systems) + 1),
@@ -38,4 +37,4 @@ class MetricsScreen(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         self._choose(event.item[0])
-        self.app.pop_screen()
+        self.leave()

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
-from textual.widgets import Button, Footer, Select, Static
+from textual.widgets import Button, Select, Static
 
 from runtally.browser import Browser
 from runtally.display import plain
@@ -17,6 +17,7 @@ from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS, run_options
+from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
 from runtally.tui.screens.run import RunScreen
@@ -39,6 +40,9 @@ class NewRunScreen(FormScreen):
         super().__init__(bench)
         self._like = like
         self._starting = False
+        # The choice whose fields are there. Over a slow link, Ctrl-R may arrive before them.
+        self._built: str | None = None
+        self._start_when_built = False
 
     def compose(self) -> ComposeResult:
         names = evaluator_names()
@@ -59,16 +63,19 @@ class NewRunScreen(FormScreen):
             yield Button("Start", id="start", variant="primary", compact=True)
         yield Static(plain(problem), id="problem")
         yield Static(id="field-help")
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     async def on_select_changed(self, event: Select.Changed) -> None:
-        if event.select.id == "what":
-            fields = self.query_one("#fields")
+        if event.select.id == "what" and self.is_open:
+            fields, chosen, self._built = self.query_one("#fields"), self._chosen, None
             await fields.remove_children()
             earlier = self._earlier_options()
             await fields.mount_all(
                 OptionField(option, earlier.get(option.name)) for option in self._options()
             )
+            self._built = chosen
+            if self._start_when_built and self.is_open:
+                self.action_start()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "pick":
@@ -80,7 +87,10 @@ class NewRunScreen(FormScreen):
         self.action_start()
 
     def action_start(self) -> None:
-        if not self._starting and (values := self.values()) is not None:
+        self._start_when_built = self._built is None or self._built != self._chosen
+        if self._start_when_built or self._starting:
+            return
+        if (values := self.values()) is not None:
             self._starting = True
             self.set_text("#problem", "")
             self.set_text("#field-help", "Starting…")
@@ -88,7 +98,7 @@ class NewRunScreen(FormScreen):
             self.background(
                 "start",
                 lambda: self.bench.run(name, detach=True, **values),
-                lambda run: self.app.switch_screen(RunScreen(self.bench, run)),
+                self._follow,
                 self.refuse,
             )
 
@@ -109,6 +119,9 @@ class NewRunScreen(FormScreen):
             self.app.push_screen(Picker(field.option.name, choices, chosen), field.take)
 
         self.background("pick", suggest, offer, self.refuse)
+
+    def _follow(self, run: Run) -> None:
+        self.when_on_top(lambda: self.app.switch_screen(RunScreen(self.bench, run)))
 
     @property
     def _chosen(self) -> str:

@@ -84,28 +84,28 @@ class RunScreen(RunControls):
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         group, status, _ = event.item
         if self._as_matrix:
-            self.app.push_screen(MembersScreen(self.bench, self._run, group))
+            self.open(MembersScreen(self.bench, self._run, group))
         else:
-            self.app.push_screen(CasesScreen(self.bench, self._run, group, status))
+            self.open(CasesScreen(self.bench, self._run, group, status))
 
     def action_tests(self) -> None:
-        self.app.push_screen(MembersScreen(self.bench, self._run, None))
+        self.open(MembersScreen(self.bench, self._run, None))
 
     def action_diff(self) -> None:
-        self.app.push_screen(DiffScreen(self.bench, [self._run.id]))
+        self.open(DiffScreen(self.bench, [self._run.id]))
 
     def action_info(self) -> None:
         self.app.push_screen(Report(run_details(self._run)))
 
     def action_breakdown(self) -> None:
-        self.app.push_screen(BreakdownScreen(self.bench, self._run))
+        self.open(BreakdownScreen(self.bench, self._run))
 
     def action_ties(self) -> None:
         bench, run = self.bench, self._run
         self.background(
             "ties",
             lambda: bench.review(run),
-            lambda review: self.app.push_screen(open_panel(bench, run, review)),
+            lambda review: self.open(open_panel(bench, run, review)),
         )
 
     def action_metrics(self) -> None:
@@ -113,7 +113,7 @@ class RunScreen(RunControls):
             self._metric = metric
 
         group = self.table.current[0] if self.table.current and not self._as_matrix else ALL
-        self.app.push_screen(MetricsScreen(self.bench, self._run, group, choose))
+        self.open(MetricsScreen(self.bench, self._run, group, choose))
 
     def _show(self, run: Run) -> None:
         self._run = run
@@ -148,10 +148,9 @@ class RunScreen(RunControls):
         return self._rows([metric.name, *run.systems], listed, first_number=1)
 
     def _rows(self, headers: list[str], listed: list[_Row], first_number: int) -> Rows[_Row]:
-        return Rows(
+        return Rows.of(
             headers,
-            len(listed),
-            lambda start, stop: listed[start:stop],
+            listed,
             lambda row: row[2],
             empty="No group matches. Esc clears the filter." if self.search else "No results yet.",
             right=range(first_number, len(headers)),

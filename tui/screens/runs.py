@@ -10,7 +10,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line, plain
+from runtally.display import counted, one_line, warning_text
 from runtally.records.boards import Board
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
@@ -77,16 +77,16 @@ class RunsScreen(RunControls):
         self.background("reload", partial(self.bench.run_ids, self.search), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        self.app.push_screen(RunScreen(self.bench, event.item))
+        self.open(RunScreen(self.bench, event.item))
 
     def action_back(self) -> None:
         self.filter_bar.action_clear()
 
     def action_new(self) -> None:
-        self.app.push_screen(NewRunScreen(self.bench, like=self.selected_run))
+        self.open(NewRunScreen(self.bench, like=self.selected_run))
 
     def action_words(self) -> None:
-        self.app.push_screen(words_panel(self.bench))
+        self.open(words_panel(self.bench))
 
     def action_mark(self) -> None:
         if run := self.selected_run:
@@ -96,22 +96,22 @@ class RunsScreen(RunControls):
 
     def action_diff(self) -> None:
         if ids := self._chosen():
-            self.app.push_screen(DiffScreen(self.bench, ids))
+            self.open(DiffScreen(self.bench, ids))
 
     def action_trend(self) -> None:
         if run := self.selected_run:
-            self.app.push_screen(TrendsScreen(self.bench, run))
+            self.open(TrendsScreen(self.bench, run))
 
     def action_table(self) -> None:
         def show(board: Board) -> None:
-            warnings = [plain(f"Warning: {warning}", "yellow") for warning in board.warnings]
+            warnings = map(warning_text, board.warnings)
             self.app.push_screen(Report(Group(*warnings, BoardTables(board))))
 
         if ids := self._chosen():
             self.background("table", partial(self.bench.table, *ids), show)
 
     def action_sql(self) -> None:
-        self.app.push_screen(SqlScreen(self.bench))
+        self.open(SqlScreen(self.bench))
 
     def action_edit(self, field: str) -> None:
         if run := self.selected_run:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from runtally.browser import Browser
 from runtally.display import counted, plain
-from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.widgets.filter_bar import steady_input
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.answers import EXAMPLES, VIEWS, answer_cells, number_columns
@@ -41,7 +41,7 @@ class SqlScreen(WorkbenchScreen):
         yield self._query
         yield Static(plain(f"\n{VIEWS}\n\nF2 runs an example.", "dim"), classes="summary")
         yield self._table
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._ask(event.value)
@@ -67,4 +67,4 @@ class SqlScreen(WorkbenchScreen):
 
     def _refuse(self, message: str) -> None:
         self.set_text(".summary", plain(f"Error: {message}", "red"))
-        self._table.show(Rows([], 0, lambda start, stop: [], answer_cells))
+        self._table.show(Rows.of([], [], answer_cells))

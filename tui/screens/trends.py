@@ -71,10 +71,9 @@ class TrendsScreen(TableScreen):
             for point in reversed(trend.points)
             if holds_words(Text(" ").join(cells(point)).plain, self.search)
         ]
-        rows = Rows(
+        rows = Rows.of(
             POINT_HEADERS,
-            len(points),
-            lambda start, stop: points[start:stop],
+            points,
             cells,
             empty="No point matches. Esc clears the filter.",
             right=[0, 3],
@@ -84,14 +83,14 @@ class TrendsScreen(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         def show(run: Run) -> None:
-            self.app.push_screen(RunScreen(self.bench, run))
+            self.open(RunScreen(self.bench, run))
 
         self.background("open", partial(self.bench.show, event.item.run), show)
 
     def action_diff(self) -> None:
         point = self.table.current
         if point and point.previous:
-            self.app.push_screen(DiffScreen(self.bench, [point.previous, point.run], point.system))
+            self.open(DiffScreen(self.bench, [point.previous, point.run], point.system))
         else:
             self.tell("No run with this system comes before this one.")
 
@@ -124,5 +123,5 @@ class TrendsScreen(TableScreen):
 
     def _refuse(self, message: str) -> None:
         self.tell(message, error=True)
-        if self._plot.trend is None and self.is_current:
-            self.app.pop_screen()
+        if self._plot.trend is None:
+            self.leave()

@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from textual import events
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widget import Widget
@@ -18,6 +19,10 @@ class Choice(Select[str], inherit_bindings=False):
     """Opens with Enter or space only, leaving the arrows to the form."""
 
     BINDINGS = [("enter,space", "show_overlay", "Choose")]  # noqa: RUF012
+
+    def on_mount(self, event: events.Mount) -> None:
+        if not self.query("#label"):  # Its screen closed before its parts were made.
+            event.prevent_default()
 
 
 class Switch(Checkbox):

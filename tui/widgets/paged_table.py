@@ -40,6 +40,15 @@ class Rows(Generic[Item]):
     right: Sequence[int] = ()
     elastic: Sequence[int] = ()
 
+    @staticmethod
+    def of(
+        headers: Sequence[str],
+        items: Sequence[Item],
+        cells: Callable[[Item], Sequence[Text]],
+        **looks: Any,
+    ) -> "Rows[Item]":
+        return Rows(headers, len(items), lambda start, stop: items[start:stop], cells, **looks)
+
 
 class PagedTable(ScrollView, Generic[Item], can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"paged-table--header", "paged-table--cursor"}

@@ -6,7 +6,6 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from runtally.display import one_line
 from runtally.evaluators.rover.board import Board, Entry
@@ -14,6 +13,7 @@ from runtally.evaluators.rover.draft import Draft
 from runtally.evaluators.rover.spans import Spans
 from runtally.evaluators.rover.wording import spans_in_words
 from runtally.tui.panels.ties.drawing import Canvas, Option, passage_rows, place_row
+from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Ask
 
 _KEYS = (
@@ -73,10 +73,11 @@ class Editor(Screen[Spans | None]):
         title = Text("Label  " if self._quick else "Edit  ", "bold")
         yield Canvas(lambda *_: [title + place_row(self._entry, "")], "title")
         yield self._canvas
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def action_save(self) -> None:
-        self.dismiss(self._draft.result)
+        if self.is_active:
+            self.dismiss(self._draft.result)
 
     def action_edit(self, change: str, *steps: int) -> None:
         getattr(self._draft, change)(*steps)

@@ -10,7 +10,6 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Footer
 
 from runtally.browser import Browser
 from runtally.display import counted, one_line
@@ -24,7 +23,7 @@ from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing
 from runtally.tui.panels.ties.drawing import Canvas
 from runtally.tui.panels.ties.editor import Editor
-from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.screens.dialogs import Ask, Confirm
 
 __all__ = ["TieReview", "TiesScreen"]
@@ -82,7 +81,7 @@ class TiesScreen(WorkbenchScreen):
 
     def compose(self) -> ComposeResult:
         yield from self._canvases
-        yield Footer(compact=True, show_command_palette=False)
+        yield footer()
 
     def on_mount(self) -> None:
         gc.freeze()  # Or a collection would walk every region, and hold up a key for 300 ms.
@@ -92,8 +91,11 @@ class TiesScreen(WorkbenchScreen):
 
     def reload(self) -> None:
         """Other people's decisions arrive as they are made."""
-        with self._saving():
+        try:
             self._take(self.board.election.new_entries())
+        except RuntallyError as error:
+            self.tell(error, error=True)
+        self._redraw()
 
     def action_choose(self, number: int) -> None:
         if self.entry and number <= len(self.entry.region.readings):
@@ -180,7 +182,7 @@ class TiesScreen(WorkbenchScreen):
         if self.board.search:
             self._filter("")
         else:
-            self._leave(self.app.pop_screen)
+            self._leave(self.leave)
 
     def action_leave_app(self) -> None:
         self._leave(self.app.exit)

@@ -1,4 +1,4 @@
-"""Run by `make check-wheel` after the demo: the wheel's SQL and style sheet are there too."""
+"""Run by test_install.py after the demo: the installed SQL and style sheet are there too."""
 
 import asyncio
 
@@ -18,4 +18,3 @@ assert run.status == "finished"
 assert bench.diff(run, run).summary.same == run.done
 bench.export(run, format="html", out="report.html")
 asyncio.run(open_app(bench))
-print("The installed wheel works.")

@@ -1,0 +1,80 @@
+"""Printing runs and results, as several commands do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import islice
+
+import click
+
+from runtally.cli import output
+from runtally.cli.gates import enforce
+from runtally.cli.surroundings import workbench
+from runtally.records.cases import Result
+from runtally.records.errors import InputError, Interrupted
+from runtally.records.limits import Limit, broken_limits
+from runtally.records.runs import Run
+
+TABLE_ROWS = 500
+
+
+def limit_option(noun: str) -> click.Option:
+    text = f"Show at most this many {noun}. Default: {TABLE_ROWS} in a table, all in JSON."
+    return click.Option(["--limit"], type=click.IntRange(min=1), metavar="N", help=text)
+
+
+def read_tag(text: str | None) -> tuple[str, str] | None:
+    if text is None:
+        return None
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise InputError(f"'{text}' is not a tag", hint="Write --tag NAME=VALUE.")
+    return name, value
+
+
+def print_run(
+    run: Run, as_json: bool, metrics: Sequence[str] = (), group: str | None = None
+) -> None:
+    output.warn(run.caveats)
+    if as_json:
+        inputs = [asdict(file) for file in workbench().inputs(run)]
+        output.print_json(run.to_json() | {"inputs": inputs})
+    else:
+        from runtally.views.runs import run_report
+
+        output.show(run_report(run, metrics, group))
+
+
+def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -> None:
+    """With their logs, if they were read with them."""
+    from runtally.views.cases import logs_report, results_table
+
+    if as_json:
+        for result in islice(results, limit):
+            logs = {} if result.logs is None else {"logs": result.logs}
+            output.print_json(result.to_json() | logs)
+        return
+    shown = list(islice(results, limit or TABLE_ROWS))
+    if not shown:
+        output.tell("No result matches.")
+        return
+    output.show(results_table(shown))
+    output.show(logs_report(shown))
+    if next(results, None):
+        output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
+
+
+def follow(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
+    try:
+        with output.progress_bar() as on_progress:
+            made = start(on_progress=on_progress)
+    except Interrupted as interruption:
+        print_run(workbench().show(interruption.run_id), as_json)
+        raise
+    if made.status == "running" and not as_json:
+        output.warn(made.warnings)
+        output.tell(
+            f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it."
+        )
+    else:
+        print_run(made, as_json)
+        enforce([*made.gate_failures, *broken_limits(made, made.systems, limits)])

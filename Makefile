@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test test-models test-install lint format
+.PHONY: demo test test-slow test-models test-install lint format
 
 demo: $(READY)
 	$(BIN)/runtally demo
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(TESTS)
+
+test-slow: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 # Downloads PyTorch and about 1.5 GB of models. WordNet comes from the system, or $WNSEARCHDIR.
 test-models: $(READY)

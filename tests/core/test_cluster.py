@@ -25,6 +25,8 @@ from support.cluster import Cluster
 from runtally import InputError, RunFailed
 from runtally.runner import cluster as client_side
 
+pytestmark = pytest.mark.slow
+
 # It notes who started it. While `hold` exists, it stops at its 200th example.
 MODEL = """import json, os, sys, time
 from pathlib import Path

@@ -13,6 +13,8 @@ from support.killing import run_until
 from runtally import Workbench
 from runtally.evaluators.rover import EVALUATOR as ROVER
 
+pytestmark = pytest.mark.slow
+
 UD = ROOT / "evaluators" / "ud" / "bundled"
 VOTE = ROVER.demos[0]
 BEGINNING = "INSERT INTO systems"

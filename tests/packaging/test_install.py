@@ -53,7 +53,8 @@ def assert_the_demo_runs():
 
 @pytest.mark.parametrize(("source", "version"), [("sdist", NEWEST), ("git", OLDEST)])
 def test_the_demo_runs(built, source, version):
-    address = f"git+{ROOT.as_uri()}" if source == "git" else built[source].as_uri()
+    address = ROOT.as_uri().replace("file://", "git+file://localhost")
+    address = address if source == "git" else built[source].as_uri()
     install(version, f"runtally[ona] @ {address}")
     assert_the_demo_runs()
 

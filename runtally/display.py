@@ -77,3 +77,8 @@ def grid(gap: int = 2) -> Table:
     built.add_column(no_wrap=True)
     built.add_column(overflow="fold")
     return built
+
+
+def bar(done: int, total: int | None, cells: int, colour: str) -> Text:
+    filled = cells * done // total if total else 0
+    return Text.assemble(("█" * filled, colour), ("░" * (cells - filled), "dim"))

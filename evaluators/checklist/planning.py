@@ -44,6 +44,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     if not contestants and not options["predictions"]:
         raise InputError("there is nothing to test", hint="Give --model, or --predictions.")
     counting, spool, markers = Counting(battery, tests), Spool(), {}
+    seed = battery.seed if options["seed"] is None else options["seed"]
     chosen = {test.id for test in tests}
     with collecting_rarely():
         for test in battery.tests:
@@ -51,9 +52,7 @@ def plan_run(options: Options, context: Context) -> Plan:
                 with faults_at(None, f"in the test '{test.id}', "):
                     examiner = Examiner(test, battery, folder)
                 markers[test.id] = Marker(test, examiner, battery, counting)
-                spool.add(
-                    test, options["samples"], options["seed"] or 0, whole=examiner.sees_whole_test
-                )
+                spool.add(test, options["samples"], seed, whole=examiner.sees_whole_test)
             elif options["predictions"]:
                 spool.skip(test)
     if not spool.cases:

@@ -65,6 +65,7 @@ class Battery:
     tests: list[Test] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    seed: int = 0
 
     def shown(self, label: Label) -> str:
         return label if isinstance(label, str) else self.labels[label]

@@ -86,10 +86,11 @@ def _build(
         task, language = keys.text("task", "text", TASKS), keys.text("language", "en")
         battery = Battery(keys.text("name"), task, read_labels(keys, task))
         seed = Option("seed", "", "integer", default=0)
+        battery.seed = read_options([seed], {"seed": keys.raw("seed")})["seed"]
         resources = Resources(
             battery,
             folder,
-            read_options([seed], {"seed": keys.raw("seed")})["seed"],
+            battery.seed,
             suite_lexicons(keys.raw("lexicons"), language, folder, battery.inputs),
             keys.text("mask_model", default_model(language)),
             keys.text("wordnet", "") or None,

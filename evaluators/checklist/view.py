@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from runtally.display import one_line, plain, status_text
+from runtally.display import grid, one_line, plain, status_text
 from runtally.evaluators.checklist.changes import marked, stretches
 from runtally.plugin import CaseView, Result
 
@@ -32,22 +31,20 @@ def render_case(view: CaseView) -> RenderableType:
         return not (varied and index == 0), min((s for s in scores if s is not None), default=2)
 
     for index in sorted(range(len(inputs)), key=rank):
-        grid = Table.grid(padding=(0, 1))
-        grid.add_column(no_wrap=True)
-        grid.add_column(overflow="fold")
+        rows = grid(gap=1)
         heading = "original" if varied and not index else "variant" if varied else "example"
         for old, new in zip(inputs[0], inputs[index], strict=True):
-            grid.add_row(
+            rows.add_row(
                 Text(f"{heading:8}", "dim"), _changed(old, new) if varied and index else plain(new)
             )
             heading = ""
         if (label := detail.get("label")) is not None:
-            grid.add_row(
+            rows.add_row(
                 Text("label", "dim"), plain(label[index] if isinstance(label, list) else label)
             )
         for result in answered:
-            grid.add_row("", _prediction(result, index, judged=not varied or index > 0))
-        parts += ["", grid]
+            rows.add_row("", _prediction(result, index, judged=not varied or index > 0))
+        parts += ["", rows]
     fillings = ", ".join(f"{name} = {value}" for name, value in tags.items())
     return Group(*parts, "", one_line(fillings, "dim"))
 

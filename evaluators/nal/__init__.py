@@ -111,7 +111,8 @@ class Nal(Evaluator):
         return render_test(view)
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
-        from runtally.evaluators.nal.reasoners import ONA, configured
+        from runtally.evaluators.nal.launching import ONA
+        from runtally.evaluators.nal.reasoners import configured
         from runtally.evaluators.nal.suite import gather_tests
 
         if option == "reasoner":

@@ -8,8 +8,8 @@ from itertools import pairwise
 from threading import Event
 
 from runtally.evaluators.nal.expectation import Output
+from runtally.evaluators.nal.launching import Reasoner
 from runtally.evaluators.nal.narsese.parser import parse_sentence
-from runtally.evaluators.nal.reasoners import Reasoner
 from runtally.evaluators.nal.script import Command, Script
 from runtally.evaluators.nal.session import Session
 from runtally.processes import ChildFault
@@ -21,20 +21,21 @@ _QUESTIONS = [parse_sentence(f"<probeA --> probe{b}>?") for b in "CDEFG"]
 _ATTEMPTS = 3
 _CYCLES_TO_SEE_IT_MOVE = 5
 _PAUSE_SECONDS = 0.25
-_MOST_SECONDS = 20
+_PROBES_AT_ONCE = 2
+PROBE_SECONDS = 20
 _INFERRED = ("OUT", "ANSWER", "EXE")
 
 
-def require_still_clocks(reasoners: Sequence[Reasoner], timeout: float, jobs: int = 2) -> list[str]:
+def require_still_clocks(reasoners: Sequence[Reasoner], timeout: float) -> list[str]:
     """Refuse those that run unasked, and return warnings about the rest."""
 
     def probe(reasoner: Reasoner) -> InputError | str | None:
         try:
-            return _probe(reasoner, min(timeout, _MOST_SECONDS))
+            return _probe(reasoner, min(timeout, PROBE_SECONDS))
         except InputError as fault:
             return fault
 
-    with ThreadPoolExecutor(jobs) as probes:
+    with ThreadPoolExecutor(_PROBES_AT_ONCE) as probes:
         found = list(probes.map(probe, reasoners))
     raise_together([fault for fault in found if isinstance(fault, InputError)])
     return [warning for warning in found if isinstance(warning, str)]

@@ -11,6 +11,7 @@ from runtally.evaluators.nal.dialect import Dialect, Inexpressible
 from runtally.evaluators.nal.expectation import Expectation, Matcher, Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.native_script import CLOSING_CYCLES, ONA
+from runtally.evaluators.nal.outcomes import Outcome, as_detail
 from runtally.evaluators.nal.script import Claim, Command, Script, Verbatim
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.trial import EXACT_CYCLES, Unmet
@@ -67,18 +68,18 @@ class NativeTrial:
 
     def detail(self) -> dict[str, Any]:
         checks = [
-            {
-                "line": watch.line,
-                "expected": watch.expected,
-                "met": watch.met,
-                "steps": watch.cycle if watch.met else None,
-                "first_cycle": watch.cycle if watch.met and watch.exact else None,
-                "output": watch.seen.line.strip() if watch.met and watch.seen else None,
-                "nearest": watch.nearest,
-            }
+            Outcome(
+                line=watch.line,
+                expected=watch.expected,
+                met=watch.met,
+                steps=watch.cycle if watch.met else None,
+                first_cycle=watch.cycle if watch.met and watch.exact else None,
+                output=watch.seen.line.strip() if watch.met and watch.seen else None,
+                nearest=watch.nearest,
+            )
             for watch in self._watches.values()
         ]
-        return {"cycles": self._cycles, "checks": checks}
+        return as_detail(self._cycles, checks)
 
     def play(self) -> None:
         (self._play_ona if self._script.style == ONA else self._play_opennars)()

@@ -9,7 +9,7 @@ from threading import Event
 
 from runtally.display import counted, plain
 from runtally.evaluators.nal.dialect import all_dialects
-from runtally.evaluators.nal.planning import COUNTS, PASS_RATE
+from runtally.evaluators.nal.metrics import COUNTS, PASS_RATE
 from runtally.evaluators.nal.result_files import Cell, read_cells, write_csv, write_json
 from runtally.evaluators.nal.suite import NO_LEVEL
 from runtally.inputs.outputs import check_targets, write_files

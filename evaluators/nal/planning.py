@@ -1,48 +1,30 @@
-"""Cutting tests x reasoners into tasks, and judging each cell."""
+"""Cutting tests x reasoners into tasks."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from threading import Event
-from typing import Any
+from collections.abc import Iterator
 
 from runtally.evaluators.nal.clock import require_still_clocks
-from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.dialect import Dialect
+from runtally.evaluators.nal.metrics import COUNTS, PASS_RATE
 from runtally.evaluators.nal.native_script import ONA
-from runtally.evaluators.nal.native_trial import NativeTrial, require_native
-from runtally.evaluators.nal.reasoners import Reasoner, choose_reasoners
-from runtally.evaluators.nal.repeats import combine
+from runtally.evaluators.nal.reasoners import choose_reasoners
 from runtally.evaluators.nal.script import Script, Verbatim
 from runtally.evaluators.nal.selection import select
-from runtally.evaluators.nal.session import Session
+from runtally.evaluators.nal.share import PlacedTest, Share
 from runtally.evaluators.nal.suite import NalTest, gather_tests
-from runtally.evaluators.nal.trial import Trial, Unmet, require_expressible
 from runtally.plugin import (
-    Batch,
     Case,
     Context,
     Layout,
-    Metric,
     Options,
     Plan,
-    Result,
     Task,
-    Text,
     digest,
 )
-from runtally.processes import ChildFault
-from runtally.records.cases import Status
 from runtally.records.digests import short_digest
-from runtally.records.errors import InputError
-
-COUNTS = ("passed", "total")
-PASS_RATE = Metric("pass_rate", {"passed": "passed", "total": "total"}, {"passed": 1}, {"total": 1})
 
 # Tests share a process in fixed shares, so that the number of jobs cannot change a result.
 _TESTS_PER_PROCESS = 40
 _LONG_CYCLES = 5000
-
-_Entry = tuple[NalTest, Case]
 
 
 def plan_run(options: Options, context: Context) -> Plan:
@@ -62,7 +44,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
         settings["tolerance"] = ", ".join(tolerances)
     shares = [
-        _Share(
+        Share(
             reasoner,
             share,
             options["timeout"],
@@ -109,7 +91,9 @@ def _has_commands(script: Script) -> bool:
     return script.style == ONA or any(line.startswith("*") for line in lines)
 
 
-def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator[list[_Entry]]:
+def _shares(
+    entries: list[PlacedTest], dialect: Dialect, *, fresh: bool
+) -> Iterator[list[PlacedTest]]:
     sharing = []
     for test, case in entries:
         inputs = test.script.sentences if test.script else []
@@ -128,82 +112,7 @@ def _shares(entries: list[_Entry], dialect: Dialect, *, fresh: bool) -> Iterator
         yield sharing[start : start + _TESTS_PER_PROCESS]
 
 
-@dataclass(frozen=True)
-class _Share:
-    """The tests that one process of a reasoner runs in turn."""
-
-    reasoner: Reasoner
-    entries: Sequence[_Entry]
-    timeout: float
-    exact: bool
-    repeat: int
-    alone: bool
-
-    @property
-    def key(self) -> str:
-        return f"{self.reasoner.name} {self.entries[0][1].position}"
-
-    def run(self, stop: Event) -> Generator[Batch, None, None]:
-        with closing(Session(self.reasoner, self.timeout, stop)) as session:
-            for test, case in self.entries:
-                plays = []
-                for _ in range(self.repeat):
-                    plays.append(self._judge(test, case, session))
-                    if len(self.entries) == 1:
-                        session.close()  # A test that needs its own process needs it each time.
-                result, unstable = combine([result for result, _ in plays])
-                warnings = [*(warning for _, told in plays for warning in told), *unstable]
-                yield Batch([result], [Text(test.text.encode())], warnings)
-
-    def _judge(self, test: NalTest, case: Case, session: Session) -> tuple[Result, list[str]]:
-        name = self.reasoner.name
-
-        def result(status: Status, message: str, **fields: Any) -> Result:
-            return Result(name, case, status, (int(status == "pass"), 1), message=message, **fields)
-
-        if test.script is None:
-            return result("error", test.fault), []
-        try:
-            require_expressible(test.script, self.reasoner.dialect)
-            require_native(test.script, self.reasoner.dialect)
-            session.begin()
-        except Inexpressible as reason:
-            return result("skip", str(reason)), []
-        except ChildFault as fault:
-            message = f"at start-up, {session.describe(fault)}"
-            return result("error", message, logs=session.logs()), [f"{name}: {message}"]
-        trial = (
-            NativeTrial(test.script, session, exact=self.exact)
-            if test.script.style
-            else Trial(test, self.reasoner, session, exact=self.exact, alone=self.alone)
-        )
-        status, message = _play(trial, session)
-        judged = status in ("pass", "fail")
-        return result(
-            status,
-            message,
-            steps=trial.steps if judged else None,
-            seconds=session.seconds if judged else None,
-            detail=trial.detail(),
-            logs=session.logs(),
-        ), trial.warnings
-
-
-def _urgency(share: _Share) -> tuple[bool, bool, int]:
+def _urgency(share: Share) -> tuple[bool, bool, int]:
     """The first tests give something to watch; long ones follow, so that none is left for last."""
     test, case = share.entries[0]
     return case.position > 0, not _is_long(test), case.position
-
-
-def _play(trial: Trial | NativeTrial, session: Session) -> tuple[Status, str]:
-    try:
-        trial.play()
-    except Unmet as reason:
-        return "fail", str(reason)
-    except Inexpressible as reason:
-        return "skip", str(reason)
-    except InputError as fault:
-        return "error", str(fault)
-    except ChildFault as fault:
-        return "error", session.describe(fault)
-    return "pass", ""

@@ -10,21 +10,15 @@ from typing import Any
 from rich.console import Group
 
 from runtally.display import duration, plain, status_text
-from runtally.evaluators.nal.clock import unasked_progress
+from runtally.evaluators.nal.clock import PROBE_SECONDS, unasked_progress
+from runtally.evaluators.nal.launching import ONA, Reasoner
 from runtally.evaluators.nal.narsese.parser import parse_sentence
-from runtally.evaluators.nal.reasoners import (
-    ONA,
-    Reasoner,
-    configured,
-    find_reasoner,
-    split_reasoner,
-)
+from runtally.evaluators.nal.reasoners import configured, find_reasoner, split_reasoner
 from runtally.evaluators.nal.session import Session
 from runtally.plugin import Context, ToolOutput
 from runtally.processes import ChildFault
 from runtally.records.errors import InputError
 
-_PROBE_SECONDS = 20
 _PROBE = parse_sentence("<runtally --> listener>.")
 
 
@@ -56,7 +50,7 @@ def _probe(value: str, context: Context, name: str | None) -> dict[str, Any]:
 def _ask(reasoner: Reasoner) -> tuple[str | None, float]:
     """What is wrong with it, if anything, and how long it took to answer."""
     started = time.perf_counter()
-    with closing(Session(reasoner, _PROBE_SECONDS, Event())) as session:
+    with closing(Session(reasoner, PROBE_SECONDS, Event())) as session:
         try:
             session.begin()
             replies = session.exchange([reasoner.dialect.say(_PROBE)])

@@ -7,7 +7,7 @@ from threading import Event
 from runtally.evaluators.nal.dialect import without_colour
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.java import lower_main_thread
-from runtally.evaluators.nal.reasoners import Reasoner
+from runtally.evaluators.nal.launching import Reasoner
 from runtally.processes import Child, ChildFault
 
 # The longest of BabelNAR's tests prints about a tenth of this.

@@ -6,7 +6,8 @@ from typing import Any
 
 from runtally.evaluators.nal.dialect import Dialect, Inexpressible
 from runtally.evaluators.nal.expectation import Matcher, Output
-from runtally.evaluators.nal.reasoners import Reasoner
+from runtally.evaluators.nal.launching import Reasoner
+from runtally.evaluators.nal.outcomes import Outcome, as_detail
 from runtally.evaluators.nal.saved_outputs import save_outputs
 from runtally.evaluators.nal.script import (
     Action,
@@ -89,18 +90,18 @@ class Trial:
 
     def detail(self) -> dict[str, Any]:
         checks = [
-            {
-                "line": watch.line,
-                "expected": str(watch.check.expectation),
-                "met": watch.met,
-                "steps": watch.steps,
-                "first_cycle": watch.matched[0][1] if watch.met else None,
-                "output": self._outputs[watch.matched[0][0]].line.strip() if watch.met else None,
-                "nearest": watch.nearest,
-            }
+            Outcome(
+                line=watch.line,
+                expected=str(watch.check.expectation),
+                met=watch.met,
+                steps=watch.steps,
+                first_cycle=watch.matched[0][1] if watch.met else None,
+                output=self._outputs[watch.matched[0][0]].line.strip() if watch.met else None,
+                nearest=watch.nearest,
+            )
             for watch in self._watches.values()
         ]
-        return {"cycles": self._cycles, "checks": checks}
+        return as_detail(self._cycles, checks)
 
     def play(self) -> None:
         for line, action in self._script.actions:

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import counted, duration, plain, status_text, steps_text
+from runtally.display import counted, duration, grid, plain, status_text, steps_text
 from runtally.plugin import CaseView, Result
 
 
@@ -29,41 +29,34 @@ def _verdict(result: Result) -> Text:
 
 
 def _checks(result: Result) -> Table:
-    grid = _grid()
+    rows = grid()
     checks: list[dict[str, Any]] = (result.detail or {}).get("checks", [])
     for check in checks:
         line = f"line {check['line']}"
         if check["met"]:
-            grid.add_row(status_text("pass", line), plain(check["expected"]))
+            rows.add_row(status_text("pass", line), plain(check["expected"]))
             cycle = check["first_cycle"]
             when = "printed" if cycle is None else f"cycle {cycle}"
             if check["output"]:
-                grid.add_row(Text(f"  {when}", "dim"), plain(check["output"], "dim"))
+                rows.add_row(Text(f"  {when}", "dim"), plain(check["output"], "dim"))
         elif check["met"] is None:
-            grid.add_row(status_text("skip", line), plain(f"{check['expected']} (not reached)"))
+            rows.add_row(status_text("skip", line), plain(f"{check['expected']} (not reached)"))
         else:
-            grid.add_row(status_text("fail", line), plain(check["expected"], "bold"))
+            rows.add_row(status_text("fail", line), plain(check["expected"], "bold"))
             spent = counted(result.detail["cycles"], "cycle")
-            grid.add_row(
+            rows.add_row(
                 "  nearest", plain(check["nearest"] or f"nothing with this term in {spent}")
             )
     repeated = "repeats" in (result.detail or {})
     if result.message and (repeated or not any(check["met"] is False for check in checks)):
-        grid.add_row("note" if repeated else "reason", plain(result.message))
-    return grid
+        rows.add_row("note" if repeated else "reason", plain(result.message))
+    return rows
 
 
 def _listing(script: str) -> Table:
-    grid = _grid()
+    rows = grid()
     for number, line in enumerate(script.split("\n"), 1):
         if line.strip():
             comment = line.startswith("'") and not line.startswith("''")
-            grid.add_row(Text(f"{number:>3}", "dim"), plain(line, "dim" if comment else ""))
-    return grid
-
-
-def _grid() -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    return grid
+            rows.add_row(Text(f"{number:>3}", "dim"), plain(line, "dim" if comment else ""))
+    return rows

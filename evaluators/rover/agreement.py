@@ -9,6 +9,7 @@ from typing import Any
 
 from runtally.evaluators.rover.documents import Document
 from runtally.plugin import Breakdown, Finding, RunView
+from runtally.records.metrics import ratio
 
 AGREEMENT = "agreement"
 _NEAR_IDENTICAL = 0.95
@@ -31,7 +32,7 @@ class Agreement:
     def f1(self, label: str | None = None) -> float | None:
         shared = self.shared.total() if label is None else self.shared[label]
         given = self.given.total() if label is None else self.given[label]
-        return 2 * shared / given if given else None
+        return ratio(2 * shared, given)
 
 
 def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Agreement]:
@@ -77,7 +78,7 @@ def break_down(view: RunView, system: str) -> Sequence[Breakdown]:
     findings = [
         Finding(
             second if first == system else first,
-            {"shared": shared, "F1": 2 * shared / given if given else None},
+            {"shared": shared, "F1": ratio(2 * shared, given)},
             positions,
         )
         for first, second, shared, given, positions in view.records.get(AGREEMENT, ())

@@ -9,7 +9,7 @@ from typing import Any
 
 from runtally.evaluators.rover.notes import Note, summarise
 from runtally.inputs.names import default_names, require_unique, split_name
-from runtally.inputs.text import read_bytes
+from runtally.inputs.text import read_bytes, unreadable
 from runtally.plugin import Context, RunView, Text
 from runtally.records.errors import InputError, raise_together
 
@@ -38,6 +38,8 @@ class Corpus:
     folders: Mapping[str, str]
     gold_folder: str | None
     warnings: Sequence[str]
+    # The files that the warnings sum up. They are not stored.
+    ignored: Sequence[Note] = ()
 
     @property
     def systems(self) -> list[str]:
@@ -162,7 +164,7 @@ def find_corpus(
     ]
     raise_together(faults)
     folder_names = {system: str(folder) for system, folder in systems.items()}
-    return Corpus(documents, folder_names, str(gold) if gold else None, summarise(extra))
+    return Corpus(documents, folder_names, str(gold) if gold else None, summarise(extra), extra)
 
 
 def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[str, Path]:
@@ -171,7 +173,7 @@ def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[s
     seen = {os.path.realpath(folder), *apart}
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"cannot be read: {error.strerror}", where=error.filename)
+        raise unreadable(error.filename, error)
 
     for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         real = {name: os.path.realpath(Path(root, name)) for name in sorted(folders)}

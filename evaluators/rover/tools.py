@@ -24,6 +24,7 @@ from runtally.inputs.text import read_bytes
 from runtally.plugin import Context, Options, Text, ToolOutput
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, raise_together
+from runtally.records.metrics import ratio
 
 _CHARACTER_NAMES = {" ": "SPACE", "\n": "LINE", "\t": "TAB", "\r": "CR", "\ufeff": "BOM"}
 
@@ -114,7 +115,7 @@ def check(options: Options, context: Context) -> ToolOutput:
         context.path(options["texts"]), system_folders(options["systems"], context)
     )
     _, notes = read_documents(corpus, keep_going=True)
-    told = [*map(str, notes), *corpus.warnings]
+    told = [*map(str, (*notes, *corpus.ignored))]
     printed = "".join(f"{one_line(line).plain}\n" for line in told) or "Nothing to report.\n"
     return ToolOutput(printed, {"findings": told}, ok=not told)
 
@@ -147,9 +148,9 @@ def _label_rows(
         tp, fp, fn = counts = unpacked(total, FIELDS)[first : first + 3]
         if label == ALL or any(counts):
             rows[label] = dict(zip(OUTCOMES, counts, strict=True)) | {
-                "precision": tp / (tp + fp) if tp + fp else None,
-                "recall": tp / (tp + fn) if tp + fn else None,
-                "f1": 2 * tp / (2 * tp + fp + fn) if any(counts) else None,
+                "precision": ratio(tp, tp + fp),
+                "recall": ratio(tp, tp + fn),
+                "f1": ratio(2 * tp, 2 * tp + fp + fn),
             }
     return rows
 

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from runtally.display import one_line, plain, status_text
+from runtally.display import grid, one_line, plain, status_text
 from runtally.evaluators.rover.election import VOTE
 from runtally.evaluators.rover.spans import Span, unpack
 from runtally.evaluators.rover.wording import spans_in_words
@@ -21,27 +20,25 @@ def render_line(view: CaseView) -> RenderableType:
     start = detail["start"]
     end = start + len(text[start:].split("\n", 1)[0].split("\r", 1)[0])
     reference = unpack(detail["vote"] if detail["gold"] is None else detail["gold"])
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
+    rows = grid(gap=1)
     heading = "the vote" if detail["gold"] is None else "gold"
-    grid.add_row(plain(f"  {heading}", "bold"), _bracketed(text, start, end, reference, reference))
+    rows.add_row(plain(f"  {heading}", "bold"), _bracketed(text, start, end, reference, reference))
     for result in view.results:
         name = status_text(result.status, "") + one_line(result.system)
         if result.status == "error":
-            grid.add_row(name, plain(result.message))
+            rows.add_row(name, plain(result.message))
         elif result.system != VOTE or detail["gold"] is not None:
             spans = unpack((result.detail or {}).get("entities", ()))
-            grid.add_row(name, _bracketed(text, start, end, spans, reference))
+            rows.add_row(name, _bracketed(text, start, end, spans, reference))
             for word, these, those in (
                 ("missed", reference, spans),
                 ("spurious", spans, reference),
             ):
                 if result.status == "fail" and (odd := Counter(these) - Counter(those)):
                     listed = spans_in_words(list(odd.elements()), text)
-                    grid.add_row("", one_line(f"{word}: {listed}", "dim"))
+                    rows.add_row("", one_line(f"{word}: {listed}", "dim"))
     kinds = (view.case.tags or {}).get("disagreement")
-    return Group(grid, *([Text(), plain(f"Regions: {', '.join(kinds)}", "dim")] if kinds else []))
+    return Group(rows, *([Text(), plain(f"Regions: {', '.join(kinds)}", "dim")] if kinds else []))
 
 
 def _bracketed(

@@ -15,6 +15,7 @@ from runtally.evaluators.ud.sentences import position
 from runtally.evaluators.ud.sources import Source
 from runtally.evaluators.ud.treebank import read_treebank
 from runtally.plugin import Breakdown, Finding, Input, RunView
+from runtally.records.metrics import ratio
 
 _TITLES = {
     "upos": "UPOS confusions",
@@ -123,9 +124,6 @@ def _confusion_table(kind: str, found: dict[tuple[str, str], list[int]]) -> Brea
 
 
 def _relation_table(counts: dict[str, Counter[str]], misses: dict[str, set[int]]) -> Breakdown:
-    def ratio(top: int, bottom: int) -> float | None:
-        return top / bottom if bottom else None
-
     findings = [
         Finding(
             name,

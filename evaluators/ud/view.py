@@ -10,7 +10,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import one_line, plain, status_text, table
+from runtally.display import grid, one_line, plain, status_text, table
 from runtally.evaluators.ud.fields import ROOT, WORD, feature_sets, read_head, read_id
 from runtally.evaluators.ud.sentences import FIELDS, NO_FAULT
 from runtally.plugin import CaseView, Result
@@ -77,29 +77,29 @@ def _verdict(result: Result) -> Text:
 
 def _word_table(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
     """Under each gold word, the systems that have it wrong; · is a field that they have right."""
-    grid = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
+    rows = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
     for number in (0, 2, 4):
-        grid.columns[number].no_wrap = True
+        rows.columns[number].no_wrap = True
     for index, word in enumerate(gold):
-        grid.add_row(
+        rows.add_row(
             word["id"], one_line(word["form"], "bold"), *map(one_line, _cells(word).values())
         )
         for answer in answers:
             who = one_line(f"↳ {answer.result.system}", "dim")
             partner, wrong = answer.partner(index), answer.wrong(index)
             if partner is None:
-                grid.add_row("", who, "", Text("✗ unaligned", _WRONG))
+                rows.add_row("", who, "", Text("✗ unaligned", _WRONG))
             elif wrong:
                 cells = _cells(partner) | {"feats": _feature_changes(word, partner)}
                 marked = [
                     one_line(f"✗{v}", _WRONG) if f in wrong else "·" for f, v in cells.items()
                 ]
-                grid.add_row("", who, *marked)
+                rows.add_row("", who, *marked)
     for answer in answers:
         for word in (answer.words[at] for at in answer.result.detail.get("extra", ())):
             who = one_line(word["form"], _WRONG) + one_line(f" ({answer.result.system})", "dim")
-            grid.add_row(Text("+", _WRONG), who, *map(one_line, _cells(word).values()))
-    return grid
+            rows.add_row(Text("+", _WRONG), who, *map(one_line, _cells(word).values()))
+    return rows
 
 
 def _cells(word: conllu.Token) -> dict[str, str]:
@@ -117,14 +117,12 @@ def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
 
 
 def _tree(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
+    rows = grid()
     for index, branch in _branches(gold):
         word = gold[index]
         node = Text(branch[-2 * _DEEPEST_INDENT :], "dim") + one_line(word["form"], "not dim")
-        grid.add_row(node + one_line(f" {word['deprel']}", "dim"), _attachments(index, answers))
-    return grid
+        rows.add_row(node + one_line(f" {word['deprel']}", "dim"), _attachments(index, answers))
+    return rows
 
 
 def _branches(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:

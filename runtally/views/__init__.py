@@ -1,1 +1,1 @@
-"""Rich renderings of runs, cases and diffs, shared by the command line and the app."""
+"""Rich renderings of runs, cases and diffs, shared by the command line, the app and exports."""

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import one_line, plain
+from runtally.display import bar, one_line, plain
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
@@ -160,7 +160,6 @@ class RunScreen(RunControls):
 def _progress(run: Run) -> list[Text]:
     if run.status == "finished":
         return []
-    filled = _BAR_CELLS * run.done // run.total if run.total else 0
-    bar = Text.assemble(("█" * filled, "cyan"), ("░" * (_BAR_CELLS - filled), "dim"), " ")
+    done = bar(run.done, run.total, _BAR_CELLS, "cyan")
     advice = "c cancels" if run.status == "running" else "r resumes"
-    return [bar + one_line(f"{run.progress}; scores are partial; {advice}")]
+    return [done + one_line(f" {run.progress}; scores are partial; {advice}")]

@@ -1,8 +1,6 @@
 """`cmd:COMMAND`: a program in any language that answers each line of JSON with another."""
 
 import json
-import shlex
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
@@ -10,9 +8,9 @@ from typing import Any
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, as_answer
 from runtally.evaluators.checklist.shapes import Example
+from runtally.inputs.commands import find_program, split_command
 from runtally.plugin import Options
 from runtally.processes import Child, ChildFault
-from runtally.records.errors import InputError
 
 _MOST_BYTES_AN_ANSWER = 1 << 24
 
@@ -22,14 +20,8 @@ class CommandModel(Model):
     stride = 1
 
     def __init__(self, command: str, settings: Options, folder: Path) -> None:
-        try:
-            self._words = shlex.split(command)
-        except ValueError as error:
-            raise InputError(f"the command {command!r} cannot be read: {error}") from error
-        program = self._words[0] if self._words else ""
-        if not shutil.which(folder / program if "/" in program else program):
-            hint = "It runs without a shell. Check its path, and that it is executable."
-            raise InputError(f"there is no program '{program}'", hint=hint)
+        self._words = split_command(command)
+        self._program = find_program(self._words[0], folder)
         self._folder, self._seconds = folder, settings["timeout"]
         self._child: Child | None = None
         self._asked = 0
@@ -49,7 +41,8 @@ class CommandModel(Model):
         """A program that crashes or hangs is started again for the next example."""
         self._asked += 1
         try:
-            self._child = child = self._child or Child(self._words, self._folder, stop)
+            command = [self._program, *self._words[1:]]
+            self._child = child = self._child or Child(command, self._folder, stop)
             child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_AN_ANSWER)
             child.send([json.dumps({"id": self._asked, "input": example})])
             while (reply := _as_object(child.read_until("\n"))) is None:

@@ -249,3 +249,18 @@ def test_a_label_spelt_two_ways_is_not_two_classes(bench, slip):
         bench.run("checklist", suite="data.csv", model="vader")
     with pytest.raises(InputError, match="differ only in case or signs"):
         scored(bench, "0\n0\n0\n", "pred_only", THREE | {"label": "C"}, labels=["C", "C++"])
+
+
+def test_a_rate_that_equals_its_limit_passes_the_gate(bench):
+    test = {"template": "{n}", "fill": {"n": [*map(str, range(1000))]}, "label": "positive"}
+    suite = suite_file(test | {"max_fail_rate": "2.9%"})
+    for wrong, failures in ((29, 0), (30, 1)):
+        model = function_model(f"'negative' if int(text) < {wrong} else 'positive'")
+        assert len(bench.run("checklist", suite=suite, model=model).gate_failures) == failures
+
+
+def test_samples_are_drawn_with_the_suite_s_seed(bench):
+    test = {"template": "{n}", "fill": {"n": [*map(str, range(50))]}, "label": "positive"}
+    options = {"suite": suite_file(test, seed=7), "model": "vader", "samples": 5}
+    own, same, other = (bench.run("checklist", **options, seed=seed) for seed in (None, 7, 0))
+    assert own.layout.signature == same.layout.signature != other.layout.signature

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -12,8 +13,9 @@ import pytest
 from support import cli, missing, wait_until, write
 from support.app import drive
 from support.checklist import LABELS, rate, suite_file, verdicts
+from support.cluster import Cluster
 
-from runtally import InputError
+from runtally import InputError, Workbench
 from runtally.evaluators.checklist import Suite
 
 pytestmark = pytest.mark.models
@@ -195,3 +197,12 @@ def test_a_real_chat_server_is_asked_and_then_served_from_the_cache(bench, chat_
         )
         == "EE"
     )
+
+
+def test_a_cluster_gives_a_real_model_s_local_verdicts(bench, tmp_path):
+    options = {"suite": "sentiment", "model": f"hf:{SST2}"}
+    with closing(Cluster(tmp_path).fill(2)) as cluster:
+        spread = bench.run("checklist", scheduler=cluster.address, **options)
+    alone = Workbench("alone.db")  # With no cache to answer for the model.
+    local = alone.run("checklist", **options)
+    assert (spread.metrics, verdicts(bench, spread)) == (local.metrics, verdicts(alone, local))

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from support import cli, value_of
@@ -104,3 +105,10 @@ def test_pairwise_agreement_leads_to_the_lines_that_differ(bench):
     closest = bench.breakdowns(run)["a"][0].findings[0]
     assert (closest.key, closest.values["F1"]) == ("b", 6 / 7)
     assert [result.case.key for result in bench.cases_behind(run, "a", closest)] == ["doc:4"]
+
+
+def test_check_lists_every_file_that_has_no_text(bench):
+    options = corpus("Paris", one=["LIEU Paris"])
+    for number in range(40):
+        Path(f"one/stray-{number}.ann").touch()
+    assert len(bench.tool("rover", "check", **options)["findings"]) == 40

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
-from runtally.display import one_line
+from runtally.display import bar, one_line
 from runtally.evaluators.rover.board import Board, Entry
 from runtally.evaluators.rover.spans import Range, Span
 from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
@@ -149,9 +149,8 @@ def progress(board: Board) -> Text:
     total = board.total_ties
     if not total:
         return Text("no ties", "dim")
-    filled = _BAR_CELLS * (total - board.open_ties) // total
-    bar = Text.assemble(("█" * filled, "green"), ("░" * (_BAR_CELLS - filled), "dim"))
-    return bar + Text(f" {board.open_ties} of {total} ties open")
+    decided = bar(total - board.open_ties, total, _BAR_CELLS, "green")
+    return decided + Text(f" {board.open_ties} of {total} ties open")
 
 
 def queue_row(board: Board, current: str, width: int) -> Text:

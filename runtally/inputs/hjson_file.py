@@ -1,6 +1,7 @@
 """The one hjson loader. It refuses what the library would misread in silence."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,13 @@ from typing import Any
 
 import hjson
 
+from runtally.inputs.json_lines import DEPTH_HINT, check_value, unique_keys
 from runtally.inputs.text import decode, read_bytes
 from runtally.records.digests import digest
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input
+
+MOST_BYTES = 16 << 20
 
 _QUOTING_HINT = (
     'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
@@ -73,43 +77,58 @@ class HjsonFile:
         ]
 
     def swallowed_comments(self) -> list[InputError]:
-        return list(_swallowed_comments(self, self.data, ()))
+        """In hjson, a comment after text without quotes becomes part of that text."""
+        # By their comments, so that a list of tweets with hashtags is not searched once for each.
+        lines = defaultdict(list)
+        for line in self.text.split("\n"):
+            lines[_last_comment(line)].append(line.rstrip(" \t"))
+        return [
+            InputError(
+                f"the comment would become part of the value '{value}'",
+                where=self.where(*keys),
+                hint="Put the value in quotes, or the comment on a line of its own.",
+            )
+            for keys, value in _texts(self.data, ())
+            if (comment := _last_comment(value))
+            and any(_ends_unquoted(line, value) for line in lines[comment])
+        ]
 
 
 def load_hjson(path: Path) -> HjsonFile:
-    raw = read_bytes(path)
+    raw = read_bytes(path, MOST_BYTES)
     text = decode(raw, path)
     try:
         try:
-            data = _parse(text, path)
+            data = _parse(text)
         except hjson.HjsonDecodeError as error:
             if not error.msg.startswith("Extra data") or text.lstrip().startswith(("{", "[")):
                 raise
             data = ""
         if isinstance(data, str):
             # Without outer braces, a syntax error makes the text one string, or is put on line 2.
-            data = _parse("{" + text + "\n}", path)
+            data = _parse("{" + text + "\n}")
     except hjson.HjsonDecodeError as error:
         where = f"{path}:{min(error.lineno, text.count(chr(10)) + 1)}"
         raise InputError(f"bad hjson: {error.msg}", where=where, hint=_QUOTING_HINT) from error
     except IndexError as error:
         hint = "Close every ''', /* and bracket."
         raise InputError("bad hjson: the file ends too early", where=path, hint=hint) from error
+    except ValueError as error:
+        hint = "Write four hexadecimal digits after \\u, or \\\\ for a backslash."
+        raise InputError("bad hjson: an escape is no character", where=path, hint=hint) from error
     except RecursionError as error:
-        raise InputError("bad hjson: nested too deeply", where=path) from error
+        raise InputError("bad hjson: nested too deeply", where=path, hint=DEPTH_HINT) from error
+    except InputError as fault:
+        raise InputError(fault.message, where=path, hint=fault.hint) from None
+    check_value(data, path)
     if not isinstance(data, dict):
         raise InputError("must hold an object", where=path, hint="Write key: value lines.")
     return HjsonFile(path, text, data, Input(str(path), digest(raw)))
 
 
-def _parse(text: str, path: Path) -> Any:
+def _parse(text: str) -> Any:
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        built: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in built:
-                raise InputError(f"the key '{key}' is set twice", where=path, hint="Remove one.")
-            built[key] = _plain(value)
-        return built
+        return unique_keys([(key, _plain(value)) for key, value in pairs])
 
     return hjson.loads(text, object_pairs_hook=build, parse_float=_Numeral, parse_int=_Numeral)
 
@@ -124,19 +143,21 @@ def _key_pattern(key: str) -> re.Pattern[str]:
     return re.compile(rf"""(?:^|[{{,])[ \t]*["']?{re.escape(key)}["']?[ \t]*:""", re.MULTILINE)
 
 
-def _swallowed_comments(file: HjsonFile, value: Any, keys: tuple[str, ...]) -> Iterator[InputError]:
-    """In hjson, a comment after text without quotes becomes part of that text."""
+def _texts(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _swallowed_comments(file, item, (*keys, key))
+            yield from _texts(item, (*keys, key))
     elif isinstance(value, list):
         for item in value:
-            yield from _swallowed_comments(file, item, keys)
-    elif isinstance(value, str) and _TRAILING_COMMENT.search(value):
-        unquoted = rf"(?:^|[:\[,])[ \t]*{re.escape(value)}[ \t]*$"
-        if "\n" not in value and re.search(unquoted, file.text, re.MULTILINE):
-            yield InputError(
-                f"the comment would become part of the value '{value}'",
-                where=file.where(*keys),
-                hint="Put the value in quotes, or the comment on a line of its own.",
-            )
+            yield from _texts(item, keys)
+    elif isinstance(value, str):
+        yield keys, value
+
+
+def _last_comment(text: str) -> str:
+    starts = [found.start() for found in _TRAILING_COMMENT.finditer(text)]
+    return text[starts[-1] :].rstrip() if starts else ""
+
+
+def _ends_unquoted(line: str, value: str) -> bool:
+    return line.endswith(value) and line[: -len(value)].rstrip(" \t")[-1:] in ("", ":", "[", ",")

@@ -1,30 +1,83 @@
-"""JSON objects, one a line or in a list."""
+"""JSON objects, one a line or in a list. What `json` would misread in silence is refused."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from runtally.records.errors import InputError
 
+MOST_DEPTH = 100
+DEPTH_HINT = f"The limit is {MOST_DEPTH} levels; look for brackets that were opened by mistake."
+
 _BETWEEN = re.compile(r"[\s,\[\]]*")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_HINT = "Write one JSON object a line, or a list of them."
 
 
 def json_objects(text: str, where: object) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with the line on which it starts. They may be spread over several lines."""
-    decoder = json.JSONDecoder()
-    line, counted, position = 1, 0, 0
-    while (position := _BETWEEN.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", counted, position)
-        counted = position
-        hint = "Write one JSON object a line, or a list of them."
+    decoder = json.JSONDecoder(object_pairs_hook=unique_keys)
+    line, counted, end, open_lists = 1, 0, 0, 0
+    while True:
+        start = _BETWEEN.match(text, end).end()  # type: ignore[union-attr]
+        open_lists += text.count("[", end, start) - text.count("]", end, start)
+        if start == len(text):
+            break
+        line += text.count("\n", counted, start)
+        counted = start
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, end = decoder.raw_decode(text, start)
+            # Few objects could fail the check, and it is slow.
+            brackets = text.count("[", start, end) + text.count("{", start, end)
+            if brackets > MOST_DEPTH or _ESCAPED_SURROGATE.search(text, start, end):
+                check_value(value, None)
         except json.JSONDecodeError as error:
-            place = f"{where}:{error.lineno}"
-            raise InputError(f"is not JSON: {error.msg}", where=place, hint=hint) from error
-        except (RecursionError, ValueError) as error:
-            raise InputError("is too deep or too long", where=f"{where}:{line}") from error
+            message = f"is not JSON: {error.msg.removesuffix(' at')}"
+            if error.pos == start:
+                message = f"{text[start : start + 40].splitlines()[0]!r} is not JSON"
+            raise InputError(message, where=f"{where}:{error.lineno}", hint=_HINT) from error
+        except RecursionError as error:
+            raise _too_deep(f"{where}:{line}") from error
+        except ValueError as error:
+            hint = "Put it in quotes."
+            raise InputError("has too long a number", where=f"{where}:{line}", hint=hint) from error
+        except InputError as fault:
+            raise InputError(fault.message, where=f"{where}:{line}", hint=fault.hint) from None
         if not isinstance(value, dict):
-            raise InputError("is not a JSON object", where=f"{where}:{line}", hint=hint)
+            raise InputError("is not a JSON object", where=f"{where}:{line}", hint=_HINT)
         yield line, value
+    if open_lists > 0:
+        hint = "The file may have been cut short; if not, end it with ]."
+        raise InputError("the list is never closed", where=f"{where}:{line}", hint=hint)
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    built = dict(pairs)
+    if len(built) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key '{key}' is set twice", hint="Remove one.")
+    return built
+
+
+def _too_deep(where: object) -> InputError:
+    return InputError("is nested too deeply", where=where, hint=DEPTH_HINT)
+
+
+def check_value(value: Any, where: object) -> None:
+    """Refuse what would overflow the stack later, or could not be stored."""
+    level = [value]
+    for _ in range(MOST_DEPTH + 1):
+        holders = [item for item in level if isinstance(item, dict | list)]
+        for item in level:
+            if isinstance(item, str) and (found := _SURROGATE.search(item)):
+                near = ascii(item[max(found.start() - 30, 0) : found.end()])
+                hint = "It may be an emoji that was cut in two. Remove the escape, or complete it."
+                raise InputError(f"{near} ends in half a character", where=where, hint=hint)
+        if not holders:
+            return
+        level = [item for holder in holders for item in holder]
+        level += [item for h in holders if isinstance(h, dict) for item in h.values()]
+    raise _too_deep(where)

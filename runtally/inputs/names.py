@@ -1,5 +1,6 @@
 """Names for systems that are given as `NAME=VALUE` or as bare paths."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,8 @@ from runtally.records.errors import InputError
 def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
     """Split `NAME=VALUE`, unless the whole is a path such as `lr=0.1/pred.txt`."""
     name, equals, value = spec.partition("=")
-    if not (name and equals and value) or "/" in name or (folder / spec).exists():
+    is_path = os.path.exists(folder / spec)  # noqa: PTH110 - Path raises on too long a name.
+    if not (name and equals and value) or "/" in name or is_path:
         return None, spec
     return name, value
 

@@ -3,9 +3,18 @@
 import os
 from pathlib import Path
 
+from runtally.records.errors import InputError
+
+_LONGEST_NAME = 255
+
 
 def locate(folder: Path, written: str) -> Path:
     """An absolute path with `~` expanded. Links keep their names, since names label systems."""
+    too_long = max(map(len, os.fsencode(written).split(b"/"))) > _LONGEST_NAME
+    # macOS counts characters, not bytes.
+    if "\0" in written or (too_long and not os.path.lexists(folder / written)):
+        hint = f"A file's name has no NUL, and at most {_LONGEST_NAME} bytes."
+        raise InputError(f"{written[:60]!r} cannot be a path", hint=hint)
     path = folder / os.path.expanduser(written)  # noqa: PTH111 - Path raises on an unknown user.
     # Past a linked folder, `..` is not where the text suggests.
     return Path(os.path.realpath(path)) if path.name == ".." else _without_dots(path)

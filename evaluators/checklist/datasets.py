@@ -3,14 +3,16 @@
 import csv
 import io
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from runtally.display import counted
 from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
-from runtally.inputs.json_lines import json_objects
+from runtally.inputs.json_lines import check_value, json_objects
 from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Input, digest
 from runtally.records.errors import InputError, suggest
@@ -61,13 +63,14 @@ class Dataset:
         """Several answers may come as a list, or as SQuAD has them."""
         cell = row[1].get(self.label_column or "", "")
         if self.task == QA and cell.startswith(("[", "{")):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 value = json.loads(cell)
                 answers = value.get("text") if isinstance(value, dict) else value
                 if isinstance(answers, list):
                     answers = [a.get("text") if isinstance(a, dict) else a for a in answers]
                 if not isinstance(answers, list) or not all(isinstance(a, str) for a in answers):
                     raise InputError(f"{cell[:60]} is not an answer, nor a list of them")
+                check_value(answers, None)
                 return OR_ANSWER.join(dict.fromkeys(answers))
         return cell
 
@@ -94,22 +97,34 @@ def read_dataset(
         rows = read_table(text, path, [names for _, names in wanted])
     if not rows:
         raise InputError("holds no example", where=path)
-    names = {_usual(name): name for _, cells in rows for name in cells}
+    names = list(dict.fromkeys(name for _, cells in rows for name in cells))
+    known = set(map(_usual, names))
     for found_task, needed in wanted:
-        if all(_usual(name) in names for name in needed):
+        if known.issuperset(map(_usual, needed)):
             candidates = [label_column] if label_column else _LABEL_COLUMNS
-            label = next((names[_usual(c)] for c in candidates if _usual(c) in names), None)
+            label = next((name for name in candidates if _usual(name) in known), None)
             if label_column and not label:
-                hint = suggest(label_column, names.values())
+                hint = suggest(label_column, names)
                 raise InputError(f"has no column '{label_column}'", where=path, hint=hint)
-            inputs = [names[_usual(name)] for name in needed]
+            label = label and _column(label, names, path, named=bool(label_column))
+            inputs = [_column(name, names, path, named=bool(columns)) for name in needed]
             return Dataset(path, Input(str(path), digest(data)), found_task, rows, inputs, label)
     usual = wanted[0][1] if task or columns else ["text"]
     raise InputError(
         f"has no column named {' and '.join(usual)}",
         where=path,
-        hint=f"It has {', '.join(names.values())}. Name the input with 'columns' or --columns.",
+        hint=f"It has {', '.join(names)}. Name the input with 'columns' or --columns.",
     )
+
+
+def _column(wanted: str, names: Sequence[str], path: Path, *, named: bool) -> str:
+    alike = [name for name in names if _usual(name) == _usual(wanted)]
+    if named and wanted in alike:
+        return wanted
+    if len(alike) > 1:
+        hint = "Rename one, or name the one that you mean exactly."
+        raise InputError(f"has the columns '{alike[0]}' and '{alike[1]}'", where=path, hint=hint)
+    return alike[0]
 
 
 def read_table(text: str, path: Path, headers: Sequence[Sequence[str]] = ()) -> list[Row]:
@@ -123,16 +138,26 @@ def read_table(text: str, path: Path, headers: Sequence[Sequence[str]] = ()) -> 
     body = text.split("\n", top)[-1]
     (_, names), *records = _records(body, separator, top, path) or [(0, [])]
     names = [name.strip() for name in names]
-    if repeated := [name for name in names if name and names.count(name) > 1]:
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
         raise InputError(f"has two columns named '{repeated[0]}'", where=f"{path}:{top + 1}")
     width = max((number for number, name in enumerate(names, 1) if name), default=0)
+    # With no `headers` to go by, one name above several columns can only be a title.
+    room = 1 if width == 1 and not headers else len(names)
+    if not any(cell.strip() for _, cells in records for cell in cells[width:]):
+        names = names[:width]  # A spreadsheet's empty last columns.
     rows: list[Row] = []
     for line, cells in records:
-        if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
+        if len(cells) < width or any(cell.strip() for cell in cells[room:]):
             hint = f"Put a text that holds {separator!r} in double quotes."
-            message = f"has {len(cells)} cells where the header has {width}"
+            if len(cells) < width:
+                hint = f"Give it every cell, with {separator!r} between, or remove the line."
+            elif not rows:
+                hint += f" If line {top + 1} is a title, remove it."
+            message = f"has {counted(len(cells), 'cell')} where the header has {width}"
             raise InputError(message, where=f"{path}:{line}", hint=hint)
-        if [cell.strip() for cell in cells] != names:  # Joined files repeat their header.
+        if [
+            cell.strip() for cell in cells[: len(names)]
+        ] != names:  # Joined files repeat their header.
             rows.append((line, dict(zip(names, map(str.strip, cells), strict=False))))
     return rows
 
@@ -165,6 +190,10 @@ def _records(body: str, separator: str, top: int, path: Path) -> list[tuple[int,
     except csv.Error as error:
         if is_table:
             return bare
+        if "field limit" in str(error):
+            message = f"a cell has over {_LONGEST_FIELD:,} characters"
+            hint = "Look for a quote that is never closed."
+            raise InputError(message, where=f"{path}:{line}", hint=hint) from error
         hint = 'Inside a quoted text, write " twice.'
         raise InputError(f"has bad quoting: {error}", where=f"{path}:{line}", hint=hint) from error
     return bare if is_table and len(bare) > len(records) else records

@@ -71,7 +71,7 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> Battery:
             cases[name].append(_case(values, battery))
     for line, values in tests:
         if (stated := values.get("cases")) not in (None, found := len(cases[str(values["id"])])):
-            message = f"'{values['id']}' should have {stated} cases, but {CASES} has {found}"
+            message = f"'{values['id']}' should have {stated!r} cases, but {CASES} has {found}"
             hint = "If you changed them on purpose, change this number too."
             raise InputError(message, where=f"{folder / TESTS}:{line}", hint=hint)
     return battery

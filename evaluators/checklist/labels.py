@@ -75,6 +75,10 @@ class Labels:
             self._mapped[_spelt(theirs)] = own[usual_name(ours)]
 
     @property
+    def spellings(self) -> list[str]:
+        return [*self.names, *self._mapped]
+
+    @property
     def advice(self) -> str:
         known = ", ".join(self.names)
         return (

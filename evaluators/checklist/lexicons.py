@@ -41,11 +41,12 @@ def built_in() -> Lexicons:
 
 def suite_lexicons(given: Any, language: str, folder: Path, inputs: list[Input]) -> Lexicons:
     """The suite's own hide those in its folder, which hide ours."""
-    beside = {
-        path.stem: path
-        for path in sorted((folder / FOLDER).glob("[!.]*"))
-        if path.suffix in (".txt", *TABLE_SUFFIXES)
-    }
+    beside: dict[str, Path] = {}
+    for path in sorted((folder / FOLDER).glob("[!.]*")):
+        is_lexicon = path.suffix.lower() in (".txt", *TABLE_SUFFIXES)
+        if is_lexicon and beside.setdefault(path.stem, path) != path:
+            message = f"would be the same lexicon as {beside[path.stem].name}"
+            raise InputError(message, where=path, hint="Rename one.")
     files = {name: read_lexicon(path, inputs) for name, path in beside.items()}
     return extended(
         ChainMap(files, _in_language(language), dict(built_in())), given, folder, inputs

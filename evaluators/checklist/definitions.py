@@ -10,7 +10,7 @@ from runtally.evaluators.checklist.draws import Draws
 from runtally.evaluators.checklist.expectations import AGGREGATES, parts, read_rule, uses_labels
 from runtally.evaluators.checklist.keys import Keys, faults_at, listed, read_label
 from runtally.evaluators.checklist.lexicons import Lexicons, extended
-from runtally.evaluators.checklist.perturb.chain import Variant, read_chain
+from runtally.evaluators.checklist.perturb.chain import MOST_VARIANTS, Variant, read_chain
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TEXT, TYPES, Battery, Example, Sample, Test
 from runtally.evaluators.checklist.templates import Template
@@ -37,9 +37,13 @@ _CAPABILITIES = (
     *("Vocabulary", "Taxonomy", "Robustness", "NER", "Fairness", "Temporal", "Negation"),
     *("Coreference", "SRL", "Logic"),
 )
-_MOST_VARIANTS = 10
+_USUAL_VARIANTS = 10
+# Above ten million fillings with their usual variants.
+MOST_EXAMPLES = 200_000_000
 
 _Source = Callable[[], Iterable[Sample]]
+# With the number of its examples, known before any is made.
+_Sized = tuple[_Source, int]
 
 
 def capability_named(name: str) -> str:
@@ -83,14 +87,17 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     lexicons = extended(resources.lexicons, keys.raw("fill"), resources.folder, battery.inputs)
     dataset = False
     if "data" in keys:
-        source, dataset = _from_data(keys, name, kind, resources)
+        source, size, dataset = _from_data(keys, name, kind, resources)
     else:
-        source = _from_templates(keys, name, lexicons, resources)
+        source, size = _from_templates(keys, name, lexicons, resources)
     if perturbed:
-        vary = read_chain(
-            keys.raw("perturb"), keys.count("variants", _MOST_VARIANTS), lexicons, resources
-        )
+        variants = keys.count("variants", _USUAL_VARIANTS, MOST_VARIANTS)
+        vary = read_chain(keys.raw("perturb"), variants, lexicons, resources)
+        size *= 1 + variants
         source = _perturbed(source, vary, keys.flag("keep_original", True), resources.seed, name)
+    if size > MOST_EXAMPLES:
+        hint = f"The limit is {MOST_EXAMPLES:,}: draw fewer with 'samples', or lower 'variants'."
+        raise InputError(f"there would be up to {size:,} examples", hint=hint)
     if "data" in keys and "samples" in keys:
         source = _first(source, keys.count("samples"))
     dataset = dataset and not perturbed and "rule" not in keys
@@ -157,7 +164,7 @@ def _labelled(label: Any, battery: Battery) -> Any:
     return None if label is None else read_label(label, battery.task, battery.labels)
 
 
-def _from_templates(keys: Keys, name: str, lexicons: Lexicons, resources: Resources) -> _Source:
+def _from_templates(keys: Keys, name: str, lexicons: Lexicons, resources: Resources) -> _Sized:
     """Each of `templates` takes the test's own template keys as its defaults."""
     shared = {key: keys.raw(key) for key in _TEMPLATE_KEYS if key != "fill"}
     entries = [{}] if "template" in keys else listed(keys.raw("templates"))
@@ -171,12 +178,13 @@ def _from_templates(keys: Keys, name: str, lexicons: Lexicons, resources: Resour
         )
         filled = extended(lexicons, own.raw("fill"), resources.folder, resources.battery.inputs)
         sources.append(_from_template(own, (resources.seed, name, number), filled, resources))
-    return lambda: (case for source in sources for case in source())
+    examples = sum(size for _, size in sources)
+    return lambda: (case for source, _ in sources for case in source()), examples
 
 
 def _from_template(
     keys: Keys, seed: tuple[object, ...], lexicons: Lexicons, resources: Resources
-) -> _Source:
+) -> _Sized:
     battery = resources.battery
     shape = keys.raw("template"), keys.raw("label")
     template = Template(shape, lexicons)
@@ -185,6 +193,10 @@ def _from_template(
         raise InputError(f"the template has no tag '{across}'", hint=suggest(across, template.tags))
     samples, unroll = keys.count("samples"), keys.flag("unroll")
     zipped, distinct = not keys.flag("product", True), keys.flag("remove_duplicates")
+    size = template.size(samples=samples, zipped=zipped, fixed=across)
+    size *= max(_texts_in(shape[0]) // (1 if battery.task == TEXT else 2), 1)
+    if across:
+        size *= len(template.values[template.tags.index(across)]) or 1
     known: dict[Any, Any] = {}
 
     def case_of(filling: Any) -> tuple[list[Example], Any]:
@@ -217,11 +229,16 @@ def _from_template(
             else:
                 yield case
 
-    return cases
+    return cases, size
 
 
-def _from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[_Source, bool]:
-    """Also whether the data has labels of its own."""
+def _texts_in(shape: Any) -> int:
+    inside = list(shape.values()) if isinstance(shape, Mapping) else shape
+    return sum(map(_texts_in, inside)) if isinstance(inside, list | tuple) else 1
+
+
+def _from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[_Source, int, bool]:
+    """Also the number of examples, and whether the data has labels of its own."""
     battery, given = resources.battery, keys.raw("data")
     fixed = _labelled(keys.raw("label"), battery)
     labelled = False
@@ -242,7 +259,8 @@ def _from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[
                 cases.append(Sample([dataset.example(row)], label, None, dataset.tags(row)))
     if "samples" in keys:
         cases = Draws(resources.seed, name).sample(cases, len(cases))
-    return lambda: cases, labelled
+    size = sum(len(case.inputs) for case in cases[: keys.count("samples") or None])
+    return lambda: cases, size, labelled
 
 
 def _first(source: _Source, size: int) -> _Source:

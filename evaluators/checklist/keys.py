@@ -1,5 +1,7 @@
 """Reading the keys of a suite, which come as text from hjson and as values from Python."""
 
+import re
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -36,8 +38,11 @@ class Keys:
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self._read(Option(key, "", "flag", default=default)))
 
-    def count(self, key: str, default: int = 0) -> int:
-        return int(self._read(Option(key, "", "integer", default=default, positive=True)))
+    def count(self, key: str, default: int = 0, most: int = sys.maxsize) -> int:
+        number = int(self._read(Option(key, "", "integer", default=default, positive=True)))
+        if number > most:
+            raise InputError(f"'{key}' is {number:,}", hint=f"The limit is {most:,}.")
+        return number
 
     def fraction(self, key: str, default: float | None = None) -> Any:
         """Written as 0.05 or as 5%."""
@@ -70,7 +75,7 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
         for name in (spelt, spelt.casefold(), digits):
             if name in names:
                 return list(names).index(name)
-    is_number = digits.isascii() and digits.isdigit() and int(digits) < len(labels)
+    is_number = re.fullmatch("[0-9]{1,18}", digits) and int(digits) < len(labels)
     if is_number and (by_number or not are_numbered_otherwise(labels)):
         return int(digits)
     raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))

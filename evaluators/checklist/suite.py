@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,9 @@ from runtally.inputs.hjson_file import HjsonFile, load_hjson
 from runtally.inputs.options import Option, read_options
 from runtally.records.errors import InputError, raise_together, suggest
 
+MOST_TESTS = 10_000
+
+_MOST_FAULTS = 100
 _HEADER_KEYS = ("name", "task", "labels", "lexicons", "seed", "language", "mask_model", "wordnet")
 
 
@@ -60,7 +63,7 @@ def read_suite_file(path: Path, overrides: Mapping[str, Any]) -> Battery:
     if not isinstance(tests, list):
         hint = "Write tests: [ { id: ..., ... } ]."
         raise InputError("a suite needs its 'tests'", where=file.where("tests"), hint=hint)
-    battery = _build(header, tests, path.parent, lambda name: _line_of(file, name))
+    battery = _build(header, tests, path.parent, lambda name: _Place(file, name))
     battery.inputs.insert(0, file.input)
     return battery
 
@@ -94,17 +97,22 @@ def _build(
             keys.text("mask_model", default_model(language)),
             keys.text("wordnet", "") or None,
         )
+        if len(definitions) > MOST_TESTS:
+            hint = f"The limit is {MOST_TESTS:,}. One test may have many cases, in 'data'."
+            raise InputError(f"the suite has {len(definitions):,} tests", hint=hint)
         names = [id_of(definition) for definition in definitions]
     faults = []
     for number, (name, definition) in enumerate(zip(names, definitions, strict=True)):
         try:
-            with faults_at(where(name), f"in the test '{name}', "):
+            with faults_at(place := where(name), f"in the test '{name}', "):
                 if name in names[:number]:
                     raise InputError("the id is taken", hint="Give each test its own.")
                 if test := read_test(definition, resources):
-                    battery.tests.append(_placed(test, where(name)))
+                    battery.tests.append(_placed(test, place))
         except InputError as fault:
             faults.append(fault)
+            if len(faults) == _MOST_FAULTS:
+                break
     raise_together(faults)
     return battery
 
@@ -117,10 +125,18 @@ def _placed(test: Test, where: object) -> Test:
     return replace(test, cases=cases)
 
 
-def _line_of(file: HjsonFile, name: str | None) -> str:
-    if name is None:
-        return str(file.path)
-    found = re.search(rf"""\bid["']?\s*:\s*["']?{re.escape(name)}(?![\w-])""", file.text)
-    if not found:
-        return file.where("tests", name)
-    return f"{file.path}:{file.text.count(chr(10), 0, found.start()) + 1}"
+@dataclass(frozen=True)
+class _Place:
+    """A test's line. Finding it means searching the file, so that waits until there is a fault."""
+
+    file: HjsonFile
+    name: str | None
+
+    def __str__(self) -> str:
+        file, name = self.file, self.name
+        if name is None:
+            return str(file.path)
+        found = re.search(rf"""\bid["']?\s*:\s*["']?{re.escape(name)}(?![\w-])""", file.text)
+        if not found:
+            return file.where("tests", name)
+        return f"{file.path}:{file.text.count(chr(10), 0, found.start()) + 1}"

@@ -13,10 +13,12 @@ from runtally.evaluators.checklist.lexicons import Lexicons
 from runtally.records.errors import InputError, suggest
 
 MOST_FILLINGS = 10_000_000
+# Past about 2 ** 128, `Draws.shuffled` would leave some tags at their first value.
+MOST_TO_DRAW_FROM = 10**36
 _SAMPLE_SENTENCES = 20
 _MASK_WORDS = 100
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
-_TAG = re.compile(r"(?:([aA])?(?:t(\d+))?([aA])?:)?([^\W\d]\w*)((?:\.[^.\[\]]+|\[[^\[\]]+\])*)")
+_TAG = re.compile(r"(?:([aA])?(?:t(\d{1,9}))?([aA])?:)?([^\W\d]\w*)((?:\.[^.\[\]]+|\[[^\[\]]+\])*)")
 _STEP = re.compile(r"\.([^.\[\]]+)|\[([^\[\]]+)\]")
 _MASK = re.compile(r"mask\d*")
 
@@ -65,6 +67,17 @@ class Template:
             self.values[tag] = [words for words, _ in found]
             self._tabulate()
 
+    def size(self, *, samples: int, zipped: bool, fixed: str | None) -> int:
+        """How many fillings there will be, if that is allowed. A mask counts as one word."""
+        sizes = [
+            len(values if zipped else _without_repeats(values)) or 1
+            for tag, values in zip(self.tags, self.values, strict=True)
+            if tag != fixed
+        ]
+        total = min(sizes, default=1) if zipped else math.prod(sizes)
+        _check_total(total, samples)
+        return min(total, samples or total)
+
     def fillings(
         self,
         draws: Draws,
@@ -76,16 +89,16 @@ class Template:
     ) -> Iterator[Filling]:
         """All in order, or a sample without replacement. The tag `fixed` keeps its first value."""
         if not zipped:  # A repeated value would repeat its cases; a zip needs its places kept.
-            self.values = [list({_key(v): v for v in values}.values()) for values in self.values]
+            self.values = list(map(_without_repeats, self.values))
             self._tabulate()
         sizes = [
             1 if tag == fixed else len(v) for tag, v in zip(self.tags, self.values, strict=True)
         ]
         drawn = [size for tag, size in zip(self.tags, sizes, strict=True) if tag != fixed]
         total = min(drawn, default=1) if zipped else math.prod(sizes)
-        if min(total, samples or total) > MOST_FILLINGS:
-            hint = f"Draw at most {MOST_FILLINGS:,} of them with 'samples'."
-            raise InputError(f"the template has {total:,} fillings", hint=hint)
+        _check_total(total, samples)
+        if distinct and not self._has_enough_values(fixed):
+            return iter(())
         sampled = 0 < samples < total
         numbers = islice(draws.shuffled(total), MOST_FILLINGS) if sampled else range(total)
         found: Iterable[Filling]
@@ -206,7 +219,7 @@ class Template:
         for step in slot.path:
             if isinstance(value, Mapping) and step in value:
                 value = value[step]
-            elif isinstance(value, list | tuple) and step.isdecimal() and int(step) < len(value):
+            elif isinstance(value, list | tuple) and _is_index(step, len(value)):
                 value = value[int(step)]
             elif isinstance(value, str | Mapping | list) or not hasattr(value, step):
                 raise InputError(
@@ -224,6 +237,11 @@ class Template:
             return words
         return f"{article(words).title() if slot.article == 'A' else article(words)} {words}"
 
+    def _has_enough_values(self, fixed: str | None) -> bool:
+        """For every tag to have its own. If not, ten million fillings would be tried in vain."""
+        drawn = [v for tag, v in zip(self.tags, self.values, strict=True) if tag != fixed]
+        return len({_key(value) for values in drawn for value in values}) >= len(drawn)
+
     def _distinctness(self, fixed: str | None) -> Callable[[Filling], bool]:
         compared = [
             (number, [_key(value) for value in values])
@@ -233,8 +251,25 @@ class Template:
         return lambda filling: len({keys[filling[n]] for n, keys in compared}) == len(compared)
 
 
+def _check_total(total: int, samples: int) -> None:
+    if total > MOST_TO_DRAW_FROM:
+        hint = "That is too many even to draw from: use fewer tags."
+        raise InputError(f"the template has over {MOST_TO_DRAW_FROM:.0e} fillings", hint=hint)
+    if min(total, samples or total) > MOST_FILLINGS:
+        hint = f"Draw at most {MOST_FILLINGS:,} of them with 'samples'."
+        raise InputError(f"the template has {total:,} fillings", hint=hint)
+
+
+def _without_repeats(values: Sequence[Any]) -> list[Any]:
+    return list({_key(value): value for value in values}.values())
+
+
 def _mask_count(pieces: Sequence[str | _Slot], tag: int) -> int:
     return sum(not isinstance(piece, str) and piece.tag == tag for piece in pieces)
+
+
+def _is_index(step: str, size: int) -> bool:
+    return step.isdecimal() and len(step) < 10 and int(step) < size
 
 
 def _digits(number: int, sizes: Sequence[int]) -> list[int]:

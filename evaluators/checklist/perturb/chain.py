@@ -54,12 +54,16 @@ _SIDES: dict[str, dict[str, list[tuple[int, ...]]]] = {
     QA: {"question": [(1,)], "passage": [(0,)], "both": [(0, 1)]},
 }
 _DEFAULT_N = 5
+MOST_VARIANTS = 1000
+MOST_STEPS = MOST_TYPOS = 100
 
 
 def read_chain(
     given: Any, most: int, lexicons: Lexicons, resources: Resources
 ) -> Callable[[Example, Draws], list[Variant]]:
     """Each step works on the variants of the one before. None equals the original, or another."""
+    if len(listed(given)) > MOST_STEPS:
+        raise InputError(f"'perturb' has {len(given):,} steps", hint=f"The limit is {MOST_STEPS}.")
     steps = [_read_step(step, lexicons, resources) for step in listed(given)]
 
     def vary(original: Example, draws: Draws) -> list[Variant]:
@@ -101,7 +105,7 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     elif task == QA and kind == "irrelevant_sentence":
         usual = "passage"
     sides = _SIDES[task][keys.text("in", usual, list(_SIDES[task]))]
-    n = keys.count("n", 1 if kind == "typos" else _DEFAULT_N)
+    n = keys.count("n", 1 if kind == "typos" else _DEFAULT_N, MOST_VARIANTS)
     if kind in _ENTITIES:
         part = keys.text("part", "both", ("both", "first", "last"))
         find: dict[str, Callable[[Sequence[str], Draws, int], list[Change]]] = {
@@ -117,7 +121,7 @@ def _on_text(kind: str, keys: Keys, n: int, lexicons: Lexicons, resources: Resou
     if kind in _PLAIN:
         return lambda text, draws: _PLAIN[kind](text)
     if kind == "typos":
-        return partial(surface.typos, n=n, size=keys.count("typos", 1))
+        return partial(surface.typos, n=n, size=keys.count("typos", 1, MOST_TYPOS))
     if kind == "urls_and_handles":
         return partial(surface.urls_and_handles, n=n)
     if kind in ("neutral_words", "synonyms"):
@@ -138,10 +142,12 @@ def _on_text(kind: str, keys: Keys, n: int, lexicons: Lexicons, resources: Resou
 
 
 def _named(value: Any, lexicons: Lexicons) -> Any:
+    """A list, or the name of a lexicon that is one. None for anything else."""
     if isinstance(value, str) and value not in lexicons:
         hint = f'{suggest(value, lexicons)} A single phrase is written ["{value}"].'
         raise InputError(f"there is no lexicon '{value}'", hint=hint)
-    return lexicons[value] if isinstance(value, str) else value
+    found = lexicons[value] if isinstance(value, str) else value
+    return found if isinstance(found, Sequence) else None
 
 
 def _on_sides(

@@ -15,6 +15,8 @@ OUTPUT_TYPES = (
     *("IN", "OUT", "ANSWER", "EXE", "ACHIEVED", "ANTICIPATE"),
     *("ERROR", "INFO", "COMMENT", "TERMINATED", "OTHER"),
 )
+# Each is tried as the start of the expected operation.
+MOST_OPERATIONS = 100
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def parse_expectation(text: str) -> Expectation:
     kind, rest = [*text.split(maxsplit=1), "", ""][:2]
     if kind.upper() not in OUTPUT_TYPES:
         raise NarseseError(f"'{kind}' is not a type of output. {suggest(kind, OUTPUT_TYPES)}")
+    if rest.count("(^") > MOST_OPERATIONS:
+        raise NarseseError(f"it has more than {MOST_OPERATIONS} operations")
     kind, operation = kind.upper(), None
     for start in (at for at in range(len(rest)) if rest.startswith("(^", at)):
         with suppress(NarseseError):

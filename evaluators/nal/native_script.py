@@ -8,19 +8,26 @@ from runtally.records.errors import InputError
 OPENNARS, ONA = "opennars", "ona"
 # OpenNARS's harness runs these after a file's last line.
 CLOSING_CYCLES = 1550
+LONGEST_LINE = 10_000
 
-_BABELNAR_CHECK = re.compile(r"^\s*''(?:expect-|await)", re.MULTILINE)
+_BABELNAR_CHECK = re.compile(r"^[^\S\n]*''(?:expect-|await)", re.MULTILINE)
 _STYLES = {
-    OPENNARS: re.compile(r"^\s*''(?:outputMust|expect\.outEmpty)", re.MULTILINE | re.IGNORECASE),
-    ONA: re.compile(r"^\s*//\s*expected\s*:", re.MULTILINE | re.IGNORECASE),
+    OPENNARS: re.compile(
+        r"^[^\S\n]*''(?:outputMust|expect\.outEmpty)", re.MULTILINE | re.IGNORECASE
+    ),
+    ONA: re.compile(r"^[^\S\n]*//\s*expected\s*:", re.MULTILINE | re.IGNORECASE),
 }
-_NATIVE_LINE = re.compile(r"^\s*(?://|\*)", re.MULTILINE)
+_NATIVE_LINE = re.compile(r"^[^\S\n]*(?://|\*)", re.MULTILINE)
 _CONDITION = re.compile(r"''outputMust(Not)?Contain\('(.*)'\)")
 _TRUTH = re.compile(r"Truth: frequency=[0-9.]+,? confidence=([0-9]*\.?[0-9]+)")
 
 
 def parse_test(text: str, where: object) -> Script:
     """In whichever of the three styles its expectations are written."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > LONGEST_LINE:
+            message = f"the line has {len(line):,} characters, and the limit is {LONGEST_LINE:,}"
+            raise InputError(message, where=f"{where}:{number}", hint="Write one item a line.")
     styles = [style for style, mark in _STYLES.items() if mark.search(text)]
     if _BABELNAR_CHECK.search(text) or not (styles or _NATIVE_LINE.search(text)):
         return parse_script(text, where)

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import orjson
+
+from runtally.inputs.json_lines import json_objects
 from runtally.inputs.text import decode
 from runtally.records.errors import InputError
 
@@ -33,12 +36,15 @@ def read_cells(data: bytes, path: Path) -> list[Cell] | None:
     try:
         text = decode(data, path)
     except InputError:
+        if _has_header(data[:4000].decode(errors="replace")) or b'"success"' in data:
+            raise
         text = data.decode("gb18030", errors="replace")  # As a Chinese Excel saves it.
-        if _HEADER[3] not in text[:2000]:
+        if not _has_header(text):
             return None
-    if text.lstrip().startswith("{"):
-        return _from_json(text, path)
-    return list(_from_csv(text, path)) if _HEADER[3] in text[:2000] else None
+    if _has_header(text) and not text.lstrip().startswith("{"):
+        return list(_from_csv(text, path))
+    is_json = text.lstrip().startswith("{") or '"success_cycles"' in text
+    return _from_json(text, path) if is_json and '"success"' in text else None
 
 
 def write_json(cells: Iterable[Cell]) -> bytes:
@@ -63,15 +69,16 @@ def write_csv(cells: Iterable[Cell]) -> bytes:
     return table.getvalue().encode("utf-8-sig")
 
 
-def _from_json(text: str, path: Path) -> list[Cell] | None:
-    if '"success"' not in text:
-        return None
-    try:
-        groups = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"is not JSON: {error.msg}", where=f"{path}:{error.lineno}") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError("is too deep or too long", where=path) from error
+def _has_header(text: str) -> bool:
+    """By either of two names, so that a missing column is reported as that."""
+    return any(name in text[:2000] for name in _HEADER[2:4])
+
+
+def _from_json(text: str, path: Path) -> list[Cell]:
+    (_, groups), *others = json_objects(text, path)
+    if others:
+        hint = "Import one file of results at a time."
+        raise InputError("a second object begins here", where=f"{path}:{others[0][0]}", hint=hint)
 
     def members(value: Any, *place: str) -> Iterable[tuple[str, Any]]:
         if not isinstance(value, dict):
@@ -101,12 +108,16 @@ def _fault(fields: Mapping[str, Any]) -> str | None:
         return "the time must be a number of seconds"
     if not all(isinstance(fields.get(name), str | None) for name in _TEXTS):
         return "its command and outputs must be text"
+    try:
+        orjson.dumps(fields)
+    except TypeError:
+        return "a number is too large to be stored"
     return None
 
 
 def _from_csv(text: str, path: Path) -> Iterator[Cell]:
     lines = text.replace("\r", "").split("\n")
-    top = next(number for number, line in enumerate(lines) if _HEADER[3] in line)
+    top = next(number for number, line in enumerate(lines) if _has_header(line))
     separator = max(",;\t", key=lines[top].count)
     rows = csv.reader(lines[top:], delimiter=separator)
     try:
@@ -140,6 +151,8 @@ def _from_row(cells: list[str], where: str) -> Cell:
         raise InputError("this row cannot be read", where=where, hint=hint) from None
     if fault := _fault(fields):
         raise InputError(fault, where=where)
+    if not (first and reasoner):
+        raise InputError("this row names no test, or no reasoner", where=where, hint="Fill it in.")
     names = (group, ",".join([first, *name]), reasoner)
     bare = [n[1:] if n.startswith("'") and n[1:].startswith(_FORMULA_SIGNS) else n for n in names]
     return Cell(bare[0], bare[1], bare[2], fields)

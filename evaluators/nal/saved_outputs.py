@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.nal.expectation import Output
+from runtally.inputs.text import read_bytes
 from runtally.records.errors import InputError
 
 
@@ -29,8 +30,8 @@ def save_outputs(outputs: Sequence[Output], path: Path, reasoner: str) -> None:
 
 def _holds_outputs(path: Path) -> bool:
     try:
-        entries = json.loads(path.read_bytes() or b"[]") if path.is_file() else None
-    except ValueError:
+        entries = json.loads(read_bytes(path) or b"[]") if path.is_file() else None
+    except (ValueError, RecursionError):
         return False
     return isinstance(entries, list) and all(
         isinstance(entry, dict) and "content" in entry for entry in entries

@@ -18,6 +18,7 @@ from runtally.records.errors import InputError, raise_together
 
 BUNDLED = Path(__file__).parent / "bundled"
 NO_LEVEL = "other"
+MOST_BYTES = 16 << 20
 
 _LEVEL = re.compile(r"(?:nal-?)?([0-9]+(?:-[0-9]+)?)(?:$|[._ -])", re.IGNORECASE)
 
@@ -133,7 +134,7 @@ def _load(path: Path) -> NalTest:
                 hint = "A test has preludeNAL: { file: ... }; a launch file goes after --reasoner."
                 raise InputError("names no test", where=path, hint=hint)
         if text is None:
-            raw = read_bytes(test.path)
+            raw = read_bytes(test.path, MOST_BYTES)
             test = replace(test, inputs=[*test.inputs, Input(str(test.path), digest(raw))])
             text = decode(raw, test.path)
         test = replace(test, text=text)

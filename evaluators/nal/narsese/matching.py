@@ -2,8 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import count
+from typing import NamedTuple
 
 from runtally.evaluators.nal.narsese.syntax import Term
+from runtally.records.errors import InputError
+
+# Parts that differ only in their variables may have to be tried in every order.
+MOST_PAIRINGS = 200_000
 
 _UNORDERED = frozenset(["{}", "[]", "&", "|", "&&", "||", "&|", "<->", "<=>", "<|>"])
 _LEAST_DECIMALS = 2
@@ -11,9 +17,24 @@ _LEAST_DECIMALS = 2
 _Renaming = dict[str, str]
 
 
+class _Node(NamedTuple):
+    """A term with its shape, and only those of its parts that have variables."""
+
+    term: Term
+    shape: str
+    parts: list["_Node"]
+
+    @classmethod
+    def of(cls, term: Term) -> "_Node":
+        parts = [n for n in map(cls.of, term.parts) if n.parts or n.term.is_variable]
+        return cls(term, _shape(term), parts)
+
+
 def same_term(expected: Term, found: Term) -> bool:
     """Equal up to the order of unordered parts and a one-to-one renaming of variables."""
-    return _shape(expected) == _shape(found) and any(True for _ in _renamings(expected, found, {}))
+    if _shape(expected) != _shape(found):
+        return False
+    return any(True for _ in _renamings(_Node.of(expected), _Node.of(found), {}, count(1)))
 
 
 def same_numbers(expected: Sequence[str], found: Sequence[str], tolerance: Decimal) -> bool:
@@ -42,37 +63,37 @@ def _shape(term: Term) -> str:
     return f"({term.head} {' '.join(sorted(shapes) if term.head in _UNORDERED else shapes)})"
 
 
-def _renamings(expected: Term, found: Term, so_far: _Renaming) -> Iterator[_Renaming]:
+def _renamings(
+    expected: _Node, found: _Node, so_far: _Renaming, tries: Iterator[int]
+) -> Iterator[_Renaming]:
     """Each renaming that makes two terms of one shape equal.
 
     Sorting alone would not do: the order of parts depends on their variables' names, and the
     names on that order.
     """
-    if expected.is_variable:
-        if so_far.get(expected.head) == found.head:
-            yield so_far
-        elif expected.head not in so_far and found.head not in so_far.values():
-            yield so_far | {expected.head: found.head}
-    elif not _has_variable(expected):
+    if next(tries) > MOST_PAIRINGS:
+        raise InputError(
+            f"comparing an output with the expected term takes over {MOST_PAIRINGS:,} tries",
+            hint="Expect a term with fewer unordered parts that differ only in their variables.",
+        )
+    ours, theirs = expected.term.head, found.term.head
+    if not expected.term.is_variable:
+        ordered = ours not in _UNORDERED
+        yield from _pair_up(expected.parts, found.parts, so_far, tries, ordered=ordered)
+    elif so_far.get(ours) == theirs:
         yield so_far
-    else:
-        left, right = (list(filter(_has_variable, term.parts)) for term in (expected, found))
-        yield from _pair_up(left, right, so_far, ordered=expected.head not in _UNORDERED)
+    elif ours not in so_far and theirs not in so_far.values():
+        yield so_far | {ours: theirs}
 
 
 def _pair_up(
-    left: list[Term], right: list[Term], so_far: _Renaming, *, ordered: bool
+    left: list[_Node], right: list[_Node], so_far: _Renaming, tries: Iterator[int], *, ordered: bool
 ) -> Iterator[_Renaming]:
     if not left:
         yield so_far
         return
-    shape = _shape(left[0])
     for index, candidate in enumerate(right[:1] if ordered else right):
-        if _shape(candidate) == shape:
+        if candidate.shape == left[0].shape:
             others = right[:index] + right[index + 1 :]
-            for renaming in _renamings(left[0], candidate, so_far):
-                yield from _pair_up(left[1:], others, renaming, ordered=ordered)
-
-
-def _has_variable(term: Term) -> bool:
-    return any(part.is_variable for part in term.walk())
+            for renaming in _renamings(left[0], candidate, so_far, tries):
+                yield from _pair_up(left[1:], others, renaming, tries, ordered=ordered)

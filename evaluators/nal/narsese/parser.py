@@ -5,6 +5,8 @@ import re
 from runtally.evaluators.nal.narsese.syntax import COPULAS, IMAGES, PLACEHOLDER, Sentence, Term
 
 MAX_DEPTH = 100
+# Matching, and the nesting that ONA needs, go a level deeper for each.
+MAX_WORDS = 200
 
 _CONNECTORS = ("&&", "||", "&/", "&|", "--", "/1", "/2", "\\1", "\\2", *"&|*~-/\\!")
 _ARITY = {"--": 1, "-": 2, "~": 2}
@@ -62,7 +64,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens: list[str] = []
         self._words: set[str] = set()
-        self._next = 0
+        self._next = self._taken_words = 0
         for found in _TOKEN.finditer(text.rstrip()):
             if found["bad"]:
                 raise NarseseError(f"unexpected character '{found['bad']}'")
@@ -87,6 +89,9 @@ class _Parser:
         if token in ("{", "["):
             closer = "}" if token == "{" else "]"
             return Term(token + closer, self._members(closer, depth + 1, spaces=True))
+        self._taken_words += 1
+        if self._taken_words > MAX_WORDS:
+            raise NarseseError(f"a term has more than {MAX_WORDS} words")
         return Term(token)
 
     def _statement(self, subject: Term, closer: str, depth: int) -> Term:

@@ -16,7 +16,8 @@ from runtally.records.errors import InputError
 _PAIR = r"\d{1,15} +\d{1,15}"
 _RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"
 _PLAIN = re.compile(r"T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)")
-_TABBED = re.compile(rf"\s*(T\S*) *\t+ *([^\t]+?) +({_RANGES}) *(?:\t(.*))?")
+# The label is bounded, and has no space at either end, so that matching takes linear time.
+_TABBED = re.compile(rf"\s*(T\S*) *\t+ *(?! )([^\t]{{1,200}}?)(?<! ) +({_RANGES}) *(?:\t(.*))?")
 _SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
 _OTHER_KIND = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+ |[*#])")
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")

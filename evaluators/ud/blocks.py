@@ -26,6 +26,7 @@ from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines, whole_l
 from runtally.evaluators.ud.sources import Source
 from runtally.records.errors import InputError
 
+MOST_LINES = 1_000_000
 CODED = {
     "upos": column.UPOS,
     "xpos": column.XPOS,
@@ -77,9 +78,12 @@ def _split(source: Source) -> Iterator[tuple[Lines, Array, Array]]:
     piece = next(pieces, None)
     while piece is not None:
         data, piece = carried + piece, next(pieces, None)
-        if len(data) > MOST_BYTES:
-            where = f"{source.name}:{first_line}"
-            raise InputError(f"has a sentence of over {MOST_BYTES >> 20} MiB", where=where)
+        if len(data) > MOST_BYTES or carried.count(b"\n") > MOST_LINES:
+            raise InputError(
+                f"has a sentence of over {MOST_BYTES >> 20} MiB or {MOST_LINES:,} lines",
+                where=f"{source.name}:{first_line}",
+                hint="Split it, and remove long runs of blank lines or comments.",
+            )
         lines = split_lines(source.name, data, first_line)
         ids, bounds = _sentences(lines)
         # The last sentence may go on in the next piece.

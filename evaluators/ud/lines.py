@@ -14,7 +14,7 @@ from runtally.records.errors import InputError
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 
 # No sentence comes near this, and offsets into a block are 32-bit.
-MOST_BYTES = 256 << 20
+MOST_BYTES = 64 << 20
 _TAB, _LINE_FEED, _SPACE, _HASH = b"\t\n #"
 _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _AS_UTF8 = "Save the file as UTF-8."
@@ -74,7 +74,8 @@ def whole_lines(source: Source) -> Iterator[bytes]:
             yield _plain(b"".join([rest, memoryview(piece)[:end]]))
         rest = piece[end:] if end else rest + piece
         if len(rest) > MOST_BYTES:
-            raise InputError(f"has a line of over {MOST_BYTES >> 20} MiB", where=source.name)
+            message = f"has a line of over {MOST_BYTES >> 20} MiB"
+            raise InputError(message, where=source.name, hint="Check that it is CoNLL-U.")
     if rest:
         yield _plain(rest + b"\n")
 

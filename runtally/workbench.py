@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
 from runtally.inputs.paths import locate
-from runtally.inputs.text import hash_file
+from runtally.inputs.text import MOST_BYTES, hash_file
 from runtally.plugin import Context, ToolOutput
 from runtally.records.boards import Board
 from runtally.records.breakdowns import Breakdown, Finding
@@ -266,7 +266,7 @@ class Workbench:
                 raise InputError("the runs of a store keep their labels and notes", hint=hint)
             return [self.show(uuid) for uuid in merge_store(path.resolve(), self.path)]
         with self._store() as store:
-            known = runs.imported_run(store, hash_file(path).sha256)
+            known = runs.imported_run(store, hash_file(path, MOST_BYTES).sha256)
         return [known or start_run(self.path, import_request(path, self.folder, label, note))]
 
     def edit(

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
-from runtally.records.errors import InputError, StoreError
+from runtally.inputs.outputs import replacing
+from runtally.records.errors import StoreError
 from runtally.records.runs import FOREIGN, Run
 from runtally.store.database import Store, open_store
 from runtally.store.liveness import Liveness
@@ -28,25 +28,13 @@ def is_sqlite(path: Path) -> bool:
 
 def write_store(home: Path, runs: Sequence[Run], target: Path) -> int:
     """A new store of these runs and the decisions on their texts, whose number is returned."""
-    partial = target.with_name(f".{uuid4().hex}.partial")
-    try:
-        with open_store(partial, create=True) as into:
-            for run in runs:
-                with open_store(run.source or home, read_only=True) as source:
-                    _copy_run(source, into, run)
-                    texts = source.rows("SELECT sha256 FROM run_texts WHERE run_id = ?", [run.id])
-                    _copy_decisions(source, into, {row[0] for row in texts})
-            decisions = int(into.rows("SELECT count(*) FROM decisions")[0][0])
-        partial.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", where=target) from error
-    except StoreError as error:
-        error.where = error.where.replace(str(partial), str(target))
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-    return decisions
+    with replacing(target) as partial, open_store(partial, create=True) as into:
+        for run in runs:
+            with open_store(run.source or home, read_only=True) as source:
+                _copy_run(source, into, run)
+                texts = source.rows("SELECT sha256 FROM run_texts WHERE run_id = ?", [run.id])
+                _copy_decisions(source, into, {row[0] for row in texts})
+        return int(into.rows("SELECT count(*) FROM decisions")[0][0])
 
 
 def merge_store(file: Path, home: Path) -> list[str]:

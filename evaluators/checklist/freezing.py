@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.checklist.expectations import check_case, function_name, parts
-from runtally.evaluators.checklist.keys import faults_at
+from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.shapes import PAIR, QA, Battery, Example, Sample, Test, texts_of
 from runtally.inputs.outputs import check_targets, write_files
 from runtally.records.errors import InputError
@@ -32,10 +32,10 @@ def freeze(battery: Battery, out: Path, *, force: bool, form: str | None = None)
     for test in battery.tests:
         first_case, first_example = len(cases), len(examples)
         kinds = {part["kind"] for part in parts(test.rule)}
-        with faults_at(None, f"in the test '{test.id}', "):
+        with in_test(test.id):
             header = _test_json(test)
         for case in test.cases():
-            with faults_at(None, f"in the test '{test.id}', "):
+            with in_test(test.id):
                 check_case(kinds, case)
             cases.append(_line(case_json(test.id, case)))
             examples += case.inputs

@@ -7,12 +7,12 @@ from typing import Any
 from runtally.evaluators.checklist.definitions import (
     capability_named,
     check_id,
-    examples_of,
     read_aggregate,
 )
 from runtally.evaluators.checklist.expectations import read_rule
 from runtally.evaluators.checklist.freezing import CASES, HEADER, TESTS
-from runtally.evaluators.checklist.keys import Keys, faults_at, listed, read_label
+from runtally.evaluators.checklist.keys import Keys, listed, read_label
+from runtally.evaluators.checklist.making import examples_of
 from runtally.evaluators.checklist.shapes import (
     DUPLICATES,
     PAIR,
@@ -27,9 +27,9 @@ from runtally.evaluators.checklist.shapes import (
 )
 from runtally.evaluators.checklist.suite import read_labels
 from runtally.inputs.json_lines import json_objects
-from runtally.inputs.text import decode, read_bytes
-from runtally.plugin import Input, digest
-from runtally.records.errors import InputError, suggest
+from runtally.inputs.text import read_input
+from runtally.plugin import Input
+from runtally.records.errors import InputError, faults_at, suggest
 
 _Objects = list[tuple[int, dict[str, Any]]]
 _LABEL_KEYS = ("value", "label", "keep_if_original_pred", "keep_if_original_pred_not")
@@ -40,9 +40,9 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> Battery:
     inputs: list[Input] = []
 
     def read(name: str) -> _Objects:
-        data = read_bytes(folder / name)
-        inputs.append(Input(str(folder / name), digest(data)))
-        return list(json_objects(decode(data, folder / name), folder / name))
+        text, file = read_input(folder / name)
+        inputs.append(file)
+        return list(json_objects(text, folder / name))
 
     tests, lines = read(TESTS), read(CASES)
     if not (tests and lines):

@@ -2,13 +2,13 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from runtally.evaluators.checklist.shapes import QA, Label, are_numbered_otherwise
 from runtally.inputs.options import Option, read_options
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import InputError, faults_at, suggest
 
 
 class Keys:
@@ -32,8 +32,8 @@ class Keys:
         required = default is None
         return str(self._read(Option(key, "", default=default, required=required, choices=choices)))
 
-    def texts(self, key: str, default: Sequence[str] = ()) -> list[str]:
-        return list(self._read(Option(key, "", many=True, default=default)))
+    def texts(self, key: str) -> list[str]:
+        return list(self._read(Option(key, "", many=True)))
 
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self._read(Option(key, "", "flag", default=default)))
@@ -81,12 +81,5 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
     raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
 
 
-@contextmanager
-def faults_at(where: object, subject: str = "") -> Iterator[None]:
-    """Give a place to an error that has none."""
-    try:
-        yield
-    except InputError as fault:
-        if fault.where or hasattr(fault, "faults"):
-            raise
-        raise InputError(f"{subject}{fault.message}", where=where, hint=fault.hint) from fault
+def in_test(name: str, where: object = None) -> AbstractContextManager[None]:
+    return faults_at(where, f"in the test '{name}', ")

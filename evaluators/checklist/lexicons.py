@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.checklist.datasets import TABLE_SUFFIXES, read_table
 from runtally.evaluators.checklist.keys import Keys, listed
 from runtally.inputs.hjson_file import load_hjson
 from runtally.inputs.paths import locate
-from runtally.inputs.text import decode, read_bytes
-from runtally.plugin import Input, digest
+from runtally.inputs.tables import TABLE_SUFFIXES, read_table
+from runtally.inputs.text import read_input
+from runtally.plugin import Input
 from runtally.records.errors import InputError, suggest
 
 FOLDER = "lexicons"
@@ -79,9 +79,8 @@ def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> 
 
 def read_lexicon(path: Path, inputs: list[Input]) -> list[Any]:
     """A value a line; or a table, whose rows have fields unless it has only one column."""
-    data = read_bytes(path)
-    inputs.append(Input(str(path), digest(data)))
-    text = decode(data, path)
+    text, file = read_input(path)
+    inputs.append(file)
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return [line.strip() for line in text.split("\n") if line.strip()]
     return [next(iter(row.values())) if len(row) == 1 else row for _, row in read_table(text, path)]

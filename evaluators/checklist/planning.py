@@ -9,7 +9,7 @@ from threading import Event
 from runtally.display import counted
 from runtally.evaluators.checklist.asking import Asker, Replies
 from runtally.evaluators.checklist.definitions import capability_rank
-from runtally.evaluators.checklist.keys import faults_at
+from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.labels import Labels
 from runtally.evaluators.checklist.metrics import Counting
 from runtally.evaluators.checklist.models.questioning import Questioner
@@ -21,10 +21,10 @@ from runtally.evaluators.checklist.sources import load_suite, select_tests
 from runtally.evaluators.checklist.spool import Page, Placed, Spool
 from runtally.evaluators.checklist.spreading import in_order, remote_question
 from runtally.evaluators.checklist.verdicts import Examiner
-from runtally.inputs.names import default_names, require_unique, split_name
+from runtally.inputs.names import named_paths, require_unique
 from runtally.plugin import Batch, Cluster, Context, GroupInfo, Layout, Options, Plan, System, Task
 from runtally.records.cases import ALL
-from runtally.records.errors import InputError, raise_together
+from runtally.records.errors import Faults, InputError, raise_together
 from runtally.records.interpreter import collecting_rarely
 from runtally.records.runs import Run
 
@@ -49,7 +49,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     with collecting_rarely():
         for test in battery.tests:
             if test.id in chosen:
-                with faults_at(None, f"in the test '{test.id}', "):
+                with in_test(test.id):
                     examiner = Examiner(test, battery, folder)
                 markers[test.id] = Marker(test, examiner, battery, counting)
                 spool.add(test, options["samples"], seed, whole=examiner.sees_whole_test)
@@ -172,17 +172,13 @@ def _read_files(
         raise InputError(
             f"there are {len(forms)} formats for {counted(len(specs), 'file')}", hint=hint
         )
-    split = [split_name(spec, context.folder) for spec in specs]
-    paths = [context.path(value) for _, value in split]
     labels = Labels(battery, options["label_map"], band=not options["no_neutral_band"])
-    files, faults = [], []
-    for number, (path, usual) in enumerate(zip(paths, default_names(paths), strict=True)):
+    files, faults = [], Faults()
+    for number, (name, path) in enumerate(named_paths(specs, context.folder).items()):
         form = forms[min(number, len(forms) - 1)] if forms else None
-        try:
+        with faults.caught():
             file = PredictionFile(path, form, labels, battery.task, examples)
-            files.append((split[number][0] or usual, file))
-        except InputError as fault:
-            faults.append(fault)
+            files.append((name, file))
     raise_together(faults)
     return files
 

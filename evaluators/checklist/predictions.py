@@ -8,8 +8,7 @@ from typing import Any
 from runtally.display import counted
 from runtally.evaluators.checklist.labels import BadAnswer, Labels, UnknownLabel
 from runtally.evaluators.checklist.shapes import QA, Prediction
-from runtally.inputs.text import decode, read_bytes
-from runtally.plugin import Input, digest
+from runtally.inputs.text import read_input
 from runtally.records.errors import InputError
 
 _LINES = {
@@ -37,9 +36,8 @@ class PredictionFile:
         if task == QA and self.form not in ("pred_only", "pred_and_conf"):
             raise InputError(f"answers cannot be given as {self.form}", hint="Use pred_only.")
         self._labels, self._answers = labels, task == QA
-        data = read_bytes(path)
-        self.input = Input(str(path), digest(data))
-        lines = decode(data, path).removesuffix("\n").split("\n") if data else []
+        text, self.input = read_input(path)
+        lines = text.removesuffix("\n").split("\n") if text else []
         if self._answers:
             self._lines = lines = _answer_lines(lines, size, path)
         else:

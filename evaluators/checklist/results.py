@@ -7,7 +7,7 @@ from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.checklist.changes import edit_summary
 from runtally.evaluators.checklist.expectations import describe, needs
-from runtally.evaluators.checklist.keys import faults_at
+from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.metrics import Counting
 from runtally.evaluators.checklist.models.base import Failure
 from runtally.evaluators.checklist.shapes import QA, Battery, Prediction, Sample, Test, texts_of
@@ -47,7 +47,7 @@ class Marker:
                 warnings = [f"{self._test.id} was skipped: {reason}"]
             else:
                 sound.append((placed, found))
-        with faults_at(None, f"in the test '{self._test.id}', "):
+        with in_test(self._test.id):
             verdicts = self._examiner.judge([(placed.case, found) for placed, found in sound])
         for (placed, predictions), verdict in zip(sound, verdicts, strict=True):
             results.append(self._judged(system, placed, predictions, verdict))

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from runtally.evaluators.checklist.datasets import TABLE_SUFFIXES, read_dataset
+from runtally.evaluators.checklist.datasets import read_dataset
 from runtally.evaluators.checklist.freezing import CASES, TESTS
 from runtally.evaluators.checklist.frozen import read_frozen
 from runtally.evaluators.checklist.functions import load_object
 from runtally.evaluators.checklist.labels import usual_name
 from runtally.evaluators.checklist.shapes import DUPLICATES, PAIR, QA, Battery, Test
 from runtally.evaluators.checklist.suite import Suite, read_suite_file
+from runtally.inputs.tables import TABLE_SUFFIXES
 from runtally.plugin import Context, Input, Options
 from runtally.records.errors import InputError, suggest
 

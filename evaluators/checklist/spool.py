@@ -19,7 +19,7 @@ from runtally.evaluators.checklist.expectations import (
     function_name,
     parts,
 )
-from runtally.evaluators.checklist.keys import faults_at
+from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.shapes import Sample, Test
 from runtally.records.errors import InputError
 
@@ -104,7 +104,7 @@ class Spool:
         expected = orjson.dumps([test.rule, test.aggregate], function_name, orjson.OPT_SORT_KEYS)
         seed = xxh3_64_intdigest(expected)
         seen: dict[int, int] = {}
-        with faults_at(None, f"in the test '{test.id}', "):
+        with in_test(test.id):
             for case in test.cases():
                 check_case(kinds, case)
                 try:

@@ -9,14 +9,14 @@ from typing import Any, Self
 
 from runtally.evaluators.checklist.definitions import id_of, read_test
 from runtally.evaluators.checklist.freezing import case_json, freeze
-from runtally.evaluators.checklist.keys import Keys, faults_at
+from runtally.evaluators.checklist.keys import Keys, in_test
 from runtally.evaluators.checklist.lexicons import suite_lexicons
 from runtally.evaluators.checklist.masks import default_model
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TASKS, Battery, Sample, Test
 from runtally.inputs.hjson_file import HjsonFile, load_hjson
 from runtally.inputs.options import Option, read_options
-from runtally.records.errors import InputError, raise_together, suggest
+from runtally.records.errors import InputError, faults_at, raise_together, suggest
 
 MOST_TESTS = 10_000
 
@@ -105,7 +105,7 @@ def _build(
     faults = []
     for number, (name, definition) in enumerate(zip(names, definitions, strict=True)):
         try:
-            with faults_at(place := where(name), f"in the test '{name}', "):
+            with in_test(name, place := where(name)):
                 if name in names[:number]:
                     raise InputError("the id is taken", hint="Give each test its own.")
                 if test := read_test(definition, resources):
@@ -120,7 +120,7 @@ def _build(
 
 def _placed(test: Test, where: object) -> Test:
     def cases() -> Iterator[Sample]:
-        with faults_at(where, f"in the test '{test.id}', "):
+        with in_test(test.id, where):
             yield from test.cases()
 
     return replace(test, cases=cases)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from runtally.inputs.hjson_file import MOST_BYTES
+from runtally.inputs.text import read_bytes
 from runtally.plugin import (
     CaseView,
     Context,
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 def _is_suite(word: str) -> bool:
     path = Path(word)
     if path.suffix in (".hjson", ".json") and path.is_file():
-        return b"cmdArgs" not in path.read_bytes()
+        return b"cmdArgs" not in read_bytes(path, MOST_BYTES)
     if word.partition("=")[2].startswith("cmd:") or (path / "pynars" / "Console.py").is_file():
         return False
     return path.suffix == ".nal" or ("/" in word and path.is_dir()) or any(path.glob("**/*.nal"))

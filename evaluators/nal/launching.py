@@ -1,11 +1,11 @@
 """From a program, a jar or a launch file to a command and a dialect."""
 
 import importlib.util
-import os
 import re
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -133,7 +133,7 @@ def from_command(
     )
     command = [program, *command[1:]]
     # The first input is the file whose hash identifies the reasoner.
-    files = [Path(program), *(f for a in command[1:] if os.path.isfile(f := locate(folder, a)))]  # noqa: PTH113
+    files = [Path(program), *_named_files(command[1:], folder)]
     if "-jar" in command[:-1]:
         written = command[command.index("-jar") + 1]
         path = locate(folder, written)
@@ -163,6 +163,14 @@ def from_command(
     return Reasoner(
         "", dialect, command, folder, [hash_file(file) for file in dict.fromkeys(files)]
     )
+
+
+def _named_files(arguments: Sequence[str], folder: Path) -> list[Path]:
+    found = []
+    for argument in arguments:
+        with suppress(InputError, OSError):  # It may be a whole script, too long for a name.
+            found += [path] if (path := locate(folder, argument)).is_file() else []
+    return found
 
 
 def _by_version(text: str) -> Dialect | None:

@@ -2,8 +2,9 @@
 
 import re
 
+from runtally.evaluators.nal.narsese.parser import MAX_DEPTH
 from runtally.evaluators.nal.script import MAX_CYCLES, Action, Claim, Script, Verbatim, parse_script
-from runtally.records.errors import InputError
+from runtally.records.errors import InputError, faults_at
 
 OPENNARS, ONA = "opennars", "ona"
 # OpenNARS's harness runs these after a file's last line.
@@ -18,6 +19,7 @@ _STYLES = {
     ONA: re.compile(r"^[^\S\n]*//\s*expected\s*:", re.MULTILINE | re.IGNORECASE),
 }
 _NATIVE_LINE = re.compile(r"^[^\S\n]*(?://|\*)", re.MULTILINE)
+_COMMENT = re.compile(r"'(?!['/])")
 _CONDITION = re.compile(r"''outputMust(Not)?Contain\('(.*)'\)")
 _TRUTH = re.compile(r"Truth: frequency=[0-9.]+,? confidence=([0-9]*\.?[0-9]+)")
 
@@ -25,9 +27,10 @@ _TRUTH = re.compile(r"Truth: frequency=[0-9.]+,? confidence=([0-9]*\.?[0-9]+)")
 def parse_test(text: str, where: object) -> Script:
     """In whichever of the three styles its expectations are written."""
     for number, line in enumerate(text.split("\n"), 1):
-        if len(line) > LONGEST_LINE:
+        if len(line) > LONGEST_LINE and not _COMMENT.match(line):
             message = f"the line has {len(line):,} characters, and the limit is {LONGEST_LINE:,}"
-            raise InputError(message, where=f"{where}:{number}", hint="Write one item a line.")
+            hint = f"Write one item a line, with terms nested at most {MAX_DEPTH} deep."
+            raise InputError(message, where=f"{where}:{number}", hint=hint)
     styles = [style for style, mark in _STYLES.items() if mark.search(text)]
     if _BABELNAR_CHECK.search(text) or not (styles or _NATIVE_LINE.search(text)):
         return parse_script(text, where)
@@ -38,15 +41,13 @@ def parse_test(text: str, where: object) -> Script:
     actions: list[tuple[int, Action]] = []
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         line = line.strip()
-        try:
+        with faults_at(f"{where}:{number}"):
             if (styles, line) == ([ONA], "quit"):
                 break
             if line.isdecimal() and (len(line) > 10 or int(line) > MAX_CYCLES):
                 raise InputError(f"'{line[:40]}' is too many cycles")
             if action := _opennars_line(line) if styles == [OPENNARS] else _ona_line(line):
                 actions.append((number, action))
-        except InputError as fault:
-            raise InputError(fault.message, where=f"{where}:{number}", hint=fault.hint) from None
     idle = [
         f"{where}:{number}: this cannot fail, since ONA's harness needs 'Answer:' before it"
         for number, line in enumerate(text.split("\n"), 1)

@@ -25,7 +25,7 @@ from runtally.inputs.names import default_names, require_unique, split_name
 from runtally.inputs.options import Option, read_entry
 from runtally.inputs.paths import locate
 from runtally.plugin import Context
-from runtally.records.errors import InputError, raise_together, suggest
+from runtally.records.errors import Faults, InputError, raise_together, suggest
 
 
 def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reasoner], list[str]]:
@@ -44,13 +44,11 @@ def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reaso
     unnamed = [value for name, value in named if not name and value not in (*entries, ONA, PYNARS)]
     paths = [with_known_suffix(context.path(_main_file(value))) for value in unnamed]
     file_names = dict(zip(unnamed, default_names(paths), strict=True))
-    reasoners, faults = [], []
+    reasoners, faults = [], Faults()
     for name, value in named:
-        try:
+        with faults.caught():
             reasoner = find_reasoner(value, context, name)
             reasoners.append(replace(reasoner, name=name or file_names.get(value, value)))
-        except InputError as fault:
-            faults.append(fault)
     raise_together(faults)
     require_unique([reasoner.name for reasoner in reasoners])
     warnings = [f"the reasoner '{name}' is switched off, and was left out" for name in off]

@@ -11,13 +11,13 @@ from typing import Any
 import orjson
 
 from runtally.inputs.json_lines import json_objects
+from runtally.inputs.outputs import as_written, no_formula
 from runtally.inputs.text import decode
 from runtally.records.errors import InputError
 
 _HEADER = ("序号", "测试组", "推理器类型", "推理测试名称", "是否成功", "步数", "运行耗时(秒)")
 _YES, _NO = "是", "否"
 _STEP_SEPARATOR = "，"
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 _TEXTS = ("launch_cmd_args", "output_std", "output_err")
 
 
@@ -59,10 +59,7 @@ def write_csv(cells: Iterable[Cell]) -> bytes:
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(_HEADER)
     for number, cell in enumerate(cells, 1):
-        names = [
-            f"'{n}" if n.startswith(_FORMULA_SIGNS) else n
-            for n in (cell.group, cell.reasoner, cell.test)
-        ]
+        names = map(no_formula, (cell.group, cell.reasoner, cell.test))
         steps = _STEP_SEPARATOR.join(map(str, cell.fields.get("success_cycles", ())))
         passed = _YES if cell.fields["success"] else _NO
         writer.writerow([number, *names, passed, steps, cell.fields.get("time_diff")])
@@ -153,6 +150,6 @@ def _from_row(cells: list[str], where: str) -> Cell:
         raise InputError(fault, where=where)
     if not (first and reasoner):
         raise InputError("this row names no test, or no reasoner", where=where, hint="Fill it in.")
-    names = (group, ",".join([first, *name]), reasoner)
-    bare = [n[1:] if n.startswith("'") and n[1:].startswith(_FORMULA_SIGNS) else n for n in names]
-    return Cell(bare[0], bare[1], bare[2], fields)
+    return Cell(
+        as_written(group), as_written(",".join([first, *name])), as_written(reasoner), fields
+    )

@@ -8,7 +8,7 @@ from typing import Literal
 from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Expectation, parse_expectation
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.narsese.syntax import Sentence
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import InputError, faults_at, suggest
 
 # The reasoners read a cycle count into a 32-bit integer.
 MAX_CYCLES = 2**31 - 1
@@ -125,10 +125,8 @@ def parse_script(text: str, where: object) -> Script:
     actions: list[tuple[int, Action]] = []
     unreached = []
     for number, line in enumerate(text.split("\n"), 1):
-        try:
+        with faults_at(f"{where}:{number}"):
             action = _parse_line(line.strip())
-        except InputError as fault:
-            raise InputError(fault.message, where=f"{where}:{number}", hint=fault.hint) from None
         if actions and isinstance(actions[-1][1], Terminate):
             if isinstance(action, Check):
                 unreached.append(f"{where}:{number}: never checked: the test ends before this line")

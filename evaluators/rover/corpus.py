@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.rover.notes import Note, summarise
-from runtally.inputs.names import default_names, require_unique, split_name
 from runtally.inputs.text import read_bytes, unreadable
-from runtally.plugin import Context, RunView, Text
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import RunView, Text
+from runtally.records.errors import Faults, InputError, raise_together
 
 RECORD = "corpus"
 
@@ -94,14 +93,6 @@ def stored_corpus(view: RunView) -> Corpus:
     return Corpus(documents, record["folders"], record["gold_folder"], record["warnings"])
 
 
-def system_folders(specs: Sequence[str], context: Context) -> dict[str, Path]:
-    split = [split_name(spec, context.folder) for spec in specs]
-    paths = [context.path(value) for _, value in split]
-    names = [given or name for (given, _), name in zip(split, default_names(paths), strict=True)]
-    require_unique(names)
-    return dict(zip(names, paths, strict=True))
-
-
 def find_corpus(
     texts: Path,
     systems: Mapping[str, Path],
@@ -144,14 +135,12 @@ def find_corpus(
         for name, path in sorted(files.items())
         if name not in known
     ]
-    faults: list[InputError] = []
+    faults = Faults()
 
     def load(path: Path | None) -> File | None:
-        try:
+        with faults.caught():
             return None if path is None else File(str(path), Text(read_bytes(path)))
-        except InputError as fault:
-            faults.append(fault)
-            return None
+        return None
 
     documents = [
         Sources(

@@ -18,13 +18,13 @@ from runtally.evaluators.rover.corpus import (
     File,
     find_corpus,
     stored_corpus,
-    system_folders,
 )
 from runtally.evaluators.rover.election import VOTE, Election
 from runtally.evaluators.rover.metrics import count_names, define_metrics
 from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.reference_files import check_out, write_reference
 from runtally.evaluators.rover.results import Scorer
+from runtally.inputs.names import named_paths
 from runtally.plugin import Batch, Context, Input, Layout, Options, Plan, RunView, System, Task
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, RunFailed
@@ -38,7 +38,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     out = context.path(options["out"]) if options["out"] else None
     corpus = find_corpus(
         context.path(options["texts"]),
-        system_folders(options["systems"], context),
+        named_paths(options["systems"], context.folder),
         context.path(options["gold"]) if options["gold"] else None,
         out=out,
     )

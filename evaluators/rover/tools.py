@@ -10,7 +10,7 @@ from rich.console import Group
 
 from runtally.display import counted, one_line, percent, plain, table
 from runtally.evaluators.rover.agreement import agreements
-from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus, system_folders
+from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus
 from runtally.evaluators.rover.counting import FIELDS, Cell, count, unpacked
 from runtally.evaluators.rover.documents import Document, read_documents
 from runtally.evaluators.rover.election import Election
@@ -20,6 +20,7 @@ from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.planning import check_options
 from runtally.evaluators.rover.results import group_of
 from runtally.evaluators.rover.spans import Span
+from runtally.inputs.names import named_paths
 from runtally.inputs.text import read_bytes
 from runtally.plugin import Context, Options, Text, ToolOutput
 from runtally.records.cases import ALL
@@ -31,7 +32,7 @@ _CHARACTER_NAMES = {" ": "SPACE", "\n": "LINE", "\t": "TAB", "\r": "CR", "\ufeff
 
 def align(options: Options, context: Context) -> ToolOutput:
     check_options(options)
-    paths = system_folders(options["annotations"], context)
+    paths = named_paths(options["annotations"], context.folder)
     text, *files = (
         File(str(path), Text(read_bytes(path)))
         for path in (context.path(options["text"]), *paths.values())
@@ -63,7 +64,9 @@ def score(options: Options, context: Context) -> ToolOutput:
         raise InputError("an approximate match needs its labels", hint="Drop --ignore-labels.")
     gold = context.path(options["gold"])
     texts = context.path(options["texts"]) if options["texts"] else gold
-    corpus = find_corpus(texts, system_folders(options["systems"], context), gold, gold_leads=True)
+    corpus = find_corpus(
+        texts, named_paths(options["systems"], context.folder), gold, gold_leads=True
+    )
     documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
     hint = "Add the file, or --missing empty if it found nothing there."
     raise_together([InputError(why, hint=hint) for d in documents for why in d.absent.values()])
@@ -87,7 +90,7 @@ def score(options: Options, context: Context) -> ToolOutput:
 
 def agree(options: Options, context: Context) -> ToolOutput:
     corpus = find_corpus(
-        context.path(options["texts"]), system_folders(options["systems"], context)
+        context.path(options["texts"]), named_paths(options["systems"], context.folder)
     )
     if len(corpus.systems) < 2:
         raise InputError("agreement needs two systems or more")
@@ -112,7 +115,7 @@ def agree(options: Options, context: Context) -> ToolOutput:
 
 def check(options: Options, context: Context) -> ToolOutput:
     corpus = find_corpus(
-        context.path(options["texts"]), system_folders(options["systems"], context)
+        context.path(options["texts"]), named_paths(options["systems"], context.folder)
     )
     _, notes = read_documents(corpus, keep_going=True)
     told = [*map(str, (*notes, *corpus.ignored))]

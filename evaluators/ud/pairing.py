@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtally.evaluators.ud.sources import STDIN, Source, from_file, open_source
-from runtally.inputs.names import default_names, require_unique, split_name, stem
+from runtally.inputs.names import split_name, stem, system_names
 from runtally.plugin import Context
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, raise_together
@@ -30,11 +30,7 @@ def pair_files(
     if [gold, *(value for _, value in named)].count(STDIN) > 1:
         raise InputError("only one input can be '-'")
     paths = [Path("stdin") if value == STDIN else context.path(value) for _, value in named]
-    unnamed = iter(
-        default_names([p for p, (name, _) in zip(paths, named, strict=True) if not name])
-    )
-    names = [name or next(unnamed) for name, _ in named]
-    require_unique(names)
+    names = system_names([name for name, _ in named], paths)
     golds = _files(gold, context)
     answers: dict[str, dict[str, Source | str]] = {genre: {} for genre in golds}
     faults, warnings = [], []

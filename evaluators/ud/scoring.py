@@ -15,7 +15,7 @@ from runtally.evaluators.ud.metrics import define_metrics
 from runtally.evaluators.ud.sources import Source, from_bytes, from_file
 from runtally.evaluators.ud.treebank import read_treebank
 from runtally.records.cases import ALL
-from runtally.records.errors import InputError, raise_together
+from runtally.records.errors import Faults, InputError, raise_together
 from runtally.records.metrics import Score, add_up, score
 
 if TYPE_CHECKING:
@@ -45,12 +45,10 @@ def score_sources(
     on_stretch: Callable[[Stretch], None] = lambda stretch: None,
 ) -> Scores:
     rules, vocabularies = load_rules(rules_file), Vocabularies()
-    treebanks, faults = [], []
+    treebanks, faults = [], Faults()
     for source in (gold_source, system_source):
-        try:
+        with faults.caught():
             treebanks.append(read_treebank(source, vocabularies, strict=strict))
-        except InputError as fault:
-            faults.append(fault)
     raise_together(faults)
     gold, system = treebanks
     parts = defaultdict(list)

@@ -10,7 +10,7 @@ from runtally.cli.command import Command, json_option
 from runtally.cli.printing import follow
 from runtally.cli.surroundings import workbench
 from runtally.inputs.json_lines import json_objects
-from runtally.inputs.text import decode, read_bytes
+from runtally.inputs.text import decode, read_bytes, read_stream
 
 
 @click.command(cls=Command, params=[json_option])
@@ -39,7 +39,8 @@ def ties(
     bench = workbench()
     if source is not None:
         name = "standard input" if source == "-" else source
-        data = sys.stdin.buffer.read() if source == "-" else read_bytes(bench.folder / source)
+        piped = source == "-"
+        data = read_stream(sys.stdin.buffer, name) if piped else read_bytes(bench.folder / source)
         choices = [
             (f"{name}:{line}", value) for line, value in json_objects(decode(data, name), name)
         ]

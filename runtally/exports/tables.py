@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from runtally.display import one_line
+from runtally.inputs.outputs import no_formula
 from runtally.records.boards import Board
 from runtally.views.boards import BEST, TIED, figures, headers, legend
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -71,10 +71,8 @@ def board_csv(board: Board) -> str:
 
 
 def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
-
     def cells(row: Sequence[object]) -> list[object]:
-        return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row]
+        return [no_formula(c) if isinstance(c, str) else c for c in row]
 
     text = io.StringIO()
     writer = csv.writer(text)

@@ -1,1 +1,1 @@
-"""Reading what users hand us: text files, hjson, the configuration and system names."""
+"""Users' files and options: reading what they hand us, and writing where they say."""

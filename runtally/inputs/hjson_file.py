@@ -10,8 +10,7 @@ from typing import Any
 import hjson
 
 from runtally.inputs.json_lines import DEPTH_HINT, check_value, unique_keys
-from runtally.inputs.text import decode, read_bytes
-from runtally.records.digests import digest
+from runtally.inputs.text import read_input
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input
 
@@ -95,8 +94,7 @@ class HjsonFile:
 
 
 def load_hjson(path: Path) -> HjsonFile:
-    raw = read_bytes(path, MOST_BYTES)
-    text = decode(raw, path)
+    text, file = read_input(path, MOST_BYTES)
     try:
         try:
             data = _parse(text)
@@ -123,7 +121,7 @@ def load_hjson(path: Path) -> HjsonFile:
     check_value(data, path)
     if not isinstance(data, dict):
         raise InputError("must hold an object", where=path, hint="Write key: value lines.")
-    return HjsonFile(path, text, data, Input(str(path), digest(raw)))
+    return HjsonFile(path, text, data, file)
 
 
 def _parse(text: str) -> Any:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from runtally.inputs.paths import locate
 from runtally.records.errors import InputError
 
 
@@ -33,6 +34,20 @@ def default_names(paths: Sequence[Path]) -> list[str]:
             for index, name in zip(indexes, differing, strict=True):
                 names[index] = name
     return names
+
+
+def system_names(given: Sequence[str | None], paths: Sequence[Path]) -> list[str]:
+    """Those without a name of their own are told apart from each other."""
+    usual = iter(default_names([path for path, name in zip(paths, given, strict=True) if not name]))
+    names = [name or next(usual) for name in given]
+    require_unique(names)
+    return names
+
+
+def named_paths(specs: Sequence[str], folder: Path) -> dict[str, Path]:
+    split = [split_name(spec, folder) for spec in specs]
+    paths = [locate(folder, value) for _, value in split]
+    return dict(zip(system_names([name for name, _ in split], paths), paths, strict=True))
 
 
 def require_unique(names: Sequence[str]) -> None:

@@ -2,11 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from uuid import uuid4
 
-from runtally.records.errors import InputError
+from runtally.records.errors import InputError, RuntallyError
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, force: bool) -> None:
@@ -30,17 +33,37 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, force: boo
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:
-    """Each file appears whole or not at all."""
     for path, data in files.items():
-        partial = path.with_name(f".{uuid4().hex}.partial")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
             partial.write_bytes(data)
-            partial.replace(path)
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                partial.unlink()
-            raise InputError(f"cannot be written: {error.strerror}", where=path) from error
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write, from which the file appears whole or not at all."""
+    partial = path.with_name(f".{uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", where=path) from error
+    except RuntallyError as error:
+        error.where = error.where.replace(str(partial), str(path))
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def no_formula(text: str) -> str:
+    """What a spreadsheet would run gets an apostrophe before it."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_written(cell: str) -> str:
+    """Undoes `no_formula`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def holds(path: Path, data: bytes) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from runtally.records.digests import digest
 from runtally.records.errors import InputError
 from runtally.records.runs import Input
 
@@ -45,6 +46,12 @@ def too_large(where: object, most: int) -> InputError:
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     return b"".join(_pieces_at(path, most))
+
+
+def read_input(path: Path, most: int = MOST_BYTES) -> tuple[str, Input]:
+    """The text, and the hash of the very bytes that it was read from."""
+    data = read_bytes(path, most)
+    return decode(data, path), Input(str(path), digest(data))
 
 
 def read_stream(file: BinaryIO, where: object) -> bytes:

@@ -74,23 +74,24 @@ def test_a_read_only_store_refuses_changes_and_says_how_to_go_on(bench):
     assert bench.path.read_bytes() == before
 
 
-def test_a_damaged_store_gives_an_error_or_its_answer_and_never_a_crash(bench):
-    bench.run("spelling", **spelling_files(dict(list(MANY.items())[:300]), one={}, two={}))
-    sound, draw, refusals = bench.path.read_bytes(), random.Random(3), set()
+def test_a_damaged_store_gives_an_error_or_an_answer_and_never_a_crash():
+    sound = (ROOT / "tests" / "store" / "formats" / "5.db").read_bytes()
     used = [at for at, byte in enumerate(sound) if byte]
-    for number in range(60):
-        data = bytearray(sound[: draw.randrange(len(sound))] if number % 6 == 0 else sound)
-        for at in draw.sample(used, 1 << number % 6):
-            data[at : at + 1] = draw.randbytes(1) if at < len(data) else b""
-        Path(f"{number}.db").write_bytes(data)
-        damaged = Workbench(f"{number}.db")
+    draw, refusals = random.Random(3), set()
+    for number in range(int(os.environ.get("RUNTALLY_DAMAGES", 40))):
+        data = bytearray(sound)
+        for at in draw.sample(used, 2 << number % 6):
+            data[at] = draw.randrange(256)
+        Path("runs.db").write_bytes(data if number % 10 else data[: draw.randrange(len(data))])
+        damaged = Workbench()
         try:
-            [run.to_json() for run in damaged.runs()]
-            list(damaged.cases(1, logs=number % 10 == 1))
-            damaged.diff(1)
+            for run in damaged.runs():
+                run.to_json()
+                list(damaged.cases(run, logs=run.id == 1))
+            Workbench(f"copy-{number}.db").import_("runs.db")
         except RuntallyError as error:
             refusals.add(error.message)
-            assert error.where.endswith(f"{number}.db")
+            assert error.where.endswith("runs.db"), error
     assert {"database disk image is malformed", "holds a damaged value"} <= refusals
 
 

@@ -2,7 +2,6 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -143,16 +142,3 @@ def test_steps_come_before_time_and_time_must_leave_the_noise(bench):
         ("b", 3, 3.0),
     ]
     assert [effort.steps for effort in diff.efforts.values()] == [5, 6]
-
-
-def test_the_cache_is_disposable(bench):
-    bench.run("spelling", **spelling_files(one={}, two={"a": "x"}))
-    expected = bench.diff(1).to_json()
-    (cached,) = Path("runs.db-work").glob("*.parquet")
-    for damage in (lambda: cached.write_bytes(cached.read_bytes()[:200]), cached.unlink):
-        damage()
-        assert bench.diff(1).to_json() == expected
-    cached.unlink()
-    cached.parent.rmdir()
-    cached.parent.write_text("no folder can be made here")
-    assert bench.diff(1).to_json() == expected

@@ -13,6 +13,7 @@ from runtally.plugin import Options
 from runtally.processes import Child, ChildFault
 
 _MOST_BYTES_AN_ANSWER = 1 << 24
+_MOST_STRAY_LINES = 100_000
 
 
 class CommandModel(Model):
@@ -45,8 +46,10 @@ class CommandModel(Model):
             self._child = child = self._child or Child(command, self._folder, stop)
             child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_AN_ANSWER)
             child.send([json.dumps({"id": self._asked, "input": example})])
-            while (reply := _as_object(child.read_until("\n"))) is None:
-                pass  # Libraries print all sorts of things.
+            # Libraries print all sorts of things.
+            replies = (_as_object(child.read_until("\n")) for _ in range(_MOST_STRAY_LINES))
+            if (reply := next((one for one in replies if one is not None), None)) is None:
+                raise ChildFault(f"printed {_MOST_STRAY_LINES:,} lines that are no answer")
             child.take_stderr()
             # Without this, one stray object would put every later answer on the wrong example.
             if reply.pop("id", None) != self._asked:

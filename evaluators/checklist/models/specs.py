@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from runtally.evaluators.checklist.keys import faults_at
 from runtally.evaluators.checklist.labels import BadAnswer, Labels
 from runtally.evaluators.checklist.models.base import Model
 from runtally.evaluators.checklist.models.command import CommandModel
@@ -18,7 +17,7 @@ from runtally.evaluators.checklist.shapes import TEXT, Battery
 from runtally.inputs.config import Entry
 from runtally.inputs.options import Option, read_entry
 from runtally.plugin import Context, Options
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import InputError, faults_at, suggest
 
 _ENTRY_KEYS = (
     Option("model", "Give the model, as --model takes it.", required=True),

@@ -222,3 +222,9 @@ def test_a_model_that_cannot_work_is_refused_at_once(bench, options, message, mo
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(InputError, match=message):
         bench.run("checklist", suite=on_texts("x"), **options)
+
+
+def test_a_command_that_prints_without_end_is_told_so(bench):
+    suite = suite_file({"template": "good", "label": "positive"})
+    run = bench.run("checklist", suite=suite, model="cmd:yes")
+    assert "100,000 lines that are no answer" in next(bench.cases(run)).message

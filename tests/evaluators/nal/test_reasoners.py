@@ -77,7 +77,7 @@ def test_ona_is_the_configured_path_else_the_extra_else_on_the_path(choose, ona,
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert choose()[0][0].command == [on_path, "shell"]
     Path(on_path).unlink()
-    with pytest.raises(InputError, match=r"ONA was not found.*install the ona extra"):
+    with pytest.raises(InputError, match=r"ONA was not found.*pip install 'runtally\[ona\]'"):
         choose()
 
 
@@ -94,3 +94,8 @@ def test_configured_reasoners_are_the_default_and_can_be_switched_off(choose):
     write("runtally.hjson", 'reasoners: {\nnew: {\npth: "NAR"\n}\n}')
     with pytest.raises(InputError, match=r"hjson:3: unknown key 'pth'\. Did you mean 'path'"):
         choose()
+
+
+def test_an_argument_may_be_longer_than_any_file_s_name(choose):
+    (reasoner,), _ = choose(f"cmd:sh -c {'x' * 300}.y")
+    assert reasoner.command[-1] == f"{'x' * 300}.y"

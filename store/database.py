@@ -21,6 +21,7 @@ _BUSY_SECONDS = 60
 _ROWS_A_STATEMENT = 100
 _ELSEWHERE = "Choose another file with --db; this one was not changed."
 _RESTORE = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
+_DAMAGE = ("Could not decode", "no such column", "no such table", "malformed")
 _HINTS = {
     "SQLITE_NOTADB": _ELSEWHERE,
     "SQLITE_CORRUPT": _RESTORE,
@@ -107,7 +108,7 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
             try:
                 _migrate(store)
             except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                if _code(error) not in ("SQLITE_READONLY", "SQLITE_CANTOPEN"):
                     raise
                 # An older store that may not be written is still read, through a copy.
                 copy = connections.enter_context(closing(sqlite3.connect(":memory:")))
@@ -128,9 +129,16 @@ def open_holder(home: Path, run: Run) -> AbstractContextManager[Store]:
 
 
 def store_error(path: Path, error: sqlite3.Error) -> StoreError:
-    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    code = _code(error)
+    if str(error).startswith(_DAMAGE):
+        return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE)
     message = "is not a runtally store" if code == "SQLITE_NOTADB" else str(error)
     return StoreError(message, where=path, hint=_HINTS.get(code, ""))
+
+
+def _code(error: sqlite3.Error, words: int = 2) -> str:
+    """Python's own errors have none."""
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:words])
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -160,8 +168,10 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
                 "SELECT application_id, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id"
             ).fetchone()
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged schema.
+        raise StoreError("is damaged", where=path, hint=_RESTORE) from error
     except sqlite3.OperationalError as error:
-        if mode == "ro" and error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+        if mode == "ro" and _code(error, 3) == "SQLITE_READONLY_ROLLBACK":
             return _holds_store(path, "rw")  # A killed writer left a journal to roll back.
         raise
     if mark == APPLICATION_ID:
@@ -174,7 +184,10 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
 
 def _migrate(store: Store) -> None:
     known = {step.__name__ for step in STEPS}
-    applied = {migration.name for migration in migrations.applied(store.db)}
+    try:
+        applied = {migration.name for migration in migrations.applied(store.db)}
+    except KeyError as error:
+        raise StoreError("is damaged", where=store.path, hint=_RESTORE) from error
     if unknown := applied - known:
         raise StoreError(
             f"was written by a newer runtally (it has the migration {min(unknown)})",

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import Any, get_args
 from uuid import UUID
 
+from runtally.records.cases import ALL
 from runtally.records.errors import InputError, StoreError
-from runtally.records.metrics import Metric
+from runtally.records.metrics import Metric, score
 from runtally.records.runs import (
     IMPORTED,
     GroupInfo,
@@ -67,6 +68,9 @@ def _checked(run: Run) -> Run:
     UUID(run.uuid)
     datetime.fromisoformat(run.started_at).astimezone()
     layout = run.layout
+    ones = dict.fromkeys(layout.counts, 1)
+    for metric in layout.metrics:
+        score(metric, "", {ALL: ones})
     texts = (run.evaluator, run.label, run.note, run.provenance.folder, *run.systems, *run.warnings)
     if not (
         run.status in get_args(RunStatus)
@@ -74,7 +78,6 @@ def _checked(run: Run) -> Run:
         and all(isinstance(table, dict) for table in (run.options, layout.settings))
         and all(isinstance(system.info, dict) for system in layout.systems)
         and all(len(tally.counts) == len(layout.counts) for tally in run.tallies)
-        and {name for m in layout.metrics for name in m.counts.values()} <= set(layout.counts)
     ):
         raise ValueError("a value has the wrong form")
     return run

@@ -1,5 +1,6 @@
 """The app: it opens on the list of runs, and tells the screen on top when the store changes."""
 
+import asyncio
 import gc
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
@@ -47,7 +48,10 @@ class RuntallyApp(App[None]):
             gc.freeze()  # Or a collection would walk all that was imported, and hold up a key.
 
     async def on_key(self, event: events.Key) -> None:
-        if isinstance(self.screen, Ask) and await self.screen.take_early(event):
+        # Over a slow link, a key may arrive before the screen that it is meant for is drawn.
+        while self.is_running and not self.screen.is_mounted:
+            await asyncio.sleep(0.005)
+        if self.is_running and isinstance(self.screen, Ask) and self.screen.take_early(event):
             event.prevent_default()
 
     def action_help(self) -> None:

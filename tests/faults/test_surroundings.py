@@ -78,7 +78,7 @@ def test_a_damaged_store_gives_an_error_or_an_answer_and_never_a_crash():
     sound = (ROOT / "tests" / "store" / "formats" / "5.db").read_bytes()
     used = [at for at, byte in enumerate(sound) if byte]
     draw, refusals = random.Random(3), set()
-    for number in range(int(os.environ.get("RUNTALLY_DAMAGES", 40))):
+    for number in range(40):
         data = bytearray(sound)
         for at in draw.sample(used, 2 << number % 6):
             data[at] = draw.randrange(256)
@@ -92,7 +92,7 @@ def test_a_damaged_store_gives_an_error_or_an_answer_and_never_a_crash():
         except RuntallyError as error:
             refusals.add(error.message)
             assert error.where.endswith("runs.db"), error
-    assert {"database disk image is malformed", "holds a damaged value"} <= refusals
+    assert {"database disk image is malformed", "run 3 is damaged"} <= refusals
 
 
 def test_a_damaged_cache_changes_no_answer(bench):

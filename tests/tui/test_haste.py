@@ -131,3 +131,15 @@ def test_a_value_that_cannot_be_shown_is_an_error_and_no_crash(bench):
         await user.sees("a value cannot be shown")
 
     drive(bench, journey)
+
+
+def test_a_key_waits_for_the_screen_that_it_is_meant_for(bench):
+    bench.run("spelling", **spelling_files(one={}))
+
+    async def journey(user):
+        await user.sees("finished")
+        await burst(user, "d slash")
+        await user.until(lambda: user.app.screen.filter_bar.has_class("-open"))
+        await user.sees("Diff")
+
+    drive(bench, journey)

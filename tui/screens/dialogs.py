@@ -1,6 +1,5 @@
 """Small screens over the main one: help, questions, a report and a picker."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
@@ -86,7 +85,6 @@ class Ask(Dialog[str | None]):
     def __init__(self, question: str, value: str = "", known: Sequence[str] = ()) -> None:
         super().__init__()
         self._question = question
-        self._ready = asyncio.Event()
         self._field = steady_input(value)
         self._field.suggester = SuggestFromList(known, case_sensitive=False) if known else None
 
@@ -99,11 +97,10 @@ class Ask(Dialog[str | None]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value)
 
-    async def take_early(self, event: events.Key) -> bool:
-        """Over a slow link, keys arrive in a burst, before the field is there to take them."""
+    def take_early(self, event: events.Key) -> bool:
+        """The keys of a burst were sent on before the field had the focus."""
         if not (event.is_printable or event.key in ("enter", "backspace")):
             return False
-        await self._ready.wait()
         if event.key == "enter":
             self.dismiss(self._field.value)
         elif event.character and event.is_printable:
@@ -111,9 +108,6 @@ class Ask(Dialog[str | None]):
         else:
             self._field.action_delete_left()
         return True
-
-    def on_mount(self) -> None:
-        self._ready.set()
 
 
 class Picker(Dialog[list[str] | None]):

@@ -50,7 +50,7 @@ class Request:
     # False if its options and its folder come from a stranger's run.
     own: bool = True
 
-    def plan(self, store: Path, cluster: Cluster | None, *, resuming: bool = False) -> Plan:
+    def plan(self, store: Path, cluster: Cluster | None = None, *, resuming: bool = False) -> Plan:
         from runtally.runner.stored import run_view, store_context  # Too slow for --help.
 
         evaluator = load_evaluator(self.evaluator)

@@ -45,6 +45,7 @@ class Child:
             self._process = subprocess.Popen(
                 command,
                 cwd=folder,
+                env=_environment([*command, str(folder)]),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -162,3 +163,10 @@ class Child:
         text = buffer[:size].decode(errors="replace")
         del buffer[:size]
         return text
+
+
+def _environment(paths: Sequence[str]) -> dict[str, str] | None:
+    """Under LC_ALL=C, Java cannot open a file whose name is not ASCII."""
+    if os.environ.get("LC_ALL") in ("C", "POSIX") and not "".join(paths).isascii():
+        return os.environ | {"LC_ALL": "C.UTF-8"}
+    return None

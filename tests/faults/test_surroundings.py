@@ -6,12 +6,15 @@ import random
 import resource
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
+from threading import Event
 
 import pytest
 from support import ROOT, RUNTALLY, cli, execute, outcome, spelling_files, without_privileges, write
 
 from runtally import RuntallyError, Workbench
+from runtally.processes import Child
 
 MANY = {f"k{n}": f"g{n % 3} word{n}" for n in range(6000)}
 RUN = ["run", "spelling", "one.tsv", "--gold", "gold.tsv"]
@@ -161,3 +164,10 @@ def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(benc
     assert_refused(
         cli("run", "ud", "--gold", "разбор/gold", "разбор/careful", **place), 2, "locale"
     )
+
+
+def test_a_child_with_a_cyrillic_path_gets_a_locale_that_can_name_it(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    for path, locale in (("plain.jar", "C\n"), ("нарс.jar", "C.UTF-8\n")):
+        with closing(Child(["sh", "-c", "echo $LC_ALL", path], None, Event())) as child:
+            assert child.read_until("\n") == locale

@@ -115,7 +115,8 @@ def _prepared(
         if request.scheduler and not cluster:
             unused = f"{request.evaluator} works on this machine, so the cluster was not used"
             plan = replace(plan, warnings=[*plan.warnings, unused])
-        secrets = Secrets(evaluator.options, request.options, plan.layout.systems)
+        systems = plan.layout.systems
+        secrets = Secrets(evaluator.options, request.options, systems, Path(request.folder))
         yield request, secrets.conceal(plan), secrets, cluster
 
 

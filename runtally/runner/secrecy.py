@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
+from pathlib import Path
 from typing import Any
 
 from runtally.inputs.options import Option, Options
@@ -27,7 +28,9 @@ _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"""(?<![\w-])--?(?:\w+-)*{_NOT_NLP}{_WORD}[ \n]+{_VALUE}""",
-        rf"""(?<![a-z]){_NOT_NLP}{_WORD}={_VALUE}""",
+        # A whole word `token=x` names a system or maps a label, unless it is a variable.
+        rf"""(?:[?&;"']|(?<!\S)--?| )[\w-]*?(?<![a-z]){_NOT_NLP}{_WORD}={_VALUE}""",
+        rf"""(?<![a-z])(?-i:(?=[A-Z_]+=)){_NOT_NLP}{_WORD}={_VALUE}""",
         rf"""(?<![a-z<]){_NOT_NLP}{_WORD}["']?: *["']?([\w.~+/=-]{{12,}})""",
         r"""(?:[?&]|[A-Z]_)(?:key|sig|signature)=([^\s"'&]{8,})""",
         r"(?:\bBearer|Authorization: *\w+) +([\w.~+/=-]{8,})",
@@ -44,15 +47,22 @@ _SHORTEST_IN_OUTPUT = 6
 class Secrets:
     """Those in a run's options and its systems' descriptions, wherever else they then turn up."""
 
-    def __init__(self, declared: Sequence[Option], options: Options, systems: Sequence[System]):
-        texts = list(_texts([options, [system.info for system in systems]]))
+    def __init__(
+        self, declared: Sequence[Option], options: Options, systems: Sequence[System], folder: Path
+    ) -> None:
+        texts = list(_texts([options, [system.info for system in systems]], folder))
         variables = {
             value: name
             for name, value in sorted(os.environ.items())
             if _VARIABLE.search(name) and not value.startswith(("/", "~"))
         }
         found = [
-            *_texts([options.get(option.name) for option in declared if option.secret]),
+            *(
+                str(value)
+                for option in declared
+                if option.secret
+                for value in _given(option, options)
+            ),
             *(
                 next(filter(None, match.groups()))
                 for text in texts
@@ -107,6 +117,8 @@ class Secrets:
                         for result in batch.results
                     ]
                     rest = hidden(batch, "warnings", "records", "cached")
+                    if rest["cached"] != batch.cached:
+                        rest["cached"] = None  # An altered answer must not be given again.
                     yield replace(batch, results=results, **rest)
 
         return batches
@@ -150,13 +162,24 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _texts(value: Any) -> Iterator[str]:
-    """A list of words is also read as one text, since a flag and its value are two of them."""
+def _given(option: Option, options: Options) -> Sequence[Any]:
+    value = options.get(option.name)
+    return [] if value is None else value if option.many else [value]
+
+
+def _texts(value: Any, folder: Path) -> Iterator[str]:
+    """All but files' names. A list is also one text, since a flag and its value are two words."""
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        items = list(value.values() if isinstance(value, Mapping) else value)
-        for item in items:
-            yield from _texts(item)
-        if not isinstance(value, Mapping):
-            yield "\n".join(item for item in items if isinstance(item, str))
+        if not any(
+            os.path.lexists(folder / part) for part in {value, value.split("=", 1)[-1]} - {""}
+        ):
+            yield value
+    elif isinstance(value, Mapping):
+        for item in value.values():
+            yield from _texts(item, folder)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item, folder)
+        for flag, item in pairwise(value):
+            if isinstance(flag, str) and flag.startswith("-") and isinstance(item, str):
+                yield from (f"{flag}\n{text}" for text in _texts(item, folder))

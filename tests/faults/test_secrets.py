@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import zstandard
-from support import echo_test, execute, faulty_reasoner, write
+from support import echo_test, execute, faulty_reasoner, spelling_files, write
 
 from runtally import InputError, RunFailed
 from runtally.inputs.options import Option
@@ -47,7 +47,7 @@ def stored_bytes(bench):
 )
 def test_the_usual_ways_to_write_one_are_recognised(text):
     options = {"model": [text.format(SECRET)]}
-    hidden = Secrets([], options, []).hide(options)["model"][0]
+    hidden = Secrets([], options, [], Path()).hide(options)["model"][0]
     assert hidden == text.removeprefix("sk-").format("<secret:RUNTALLY_SECRET_1>")
 
 
@@ -58,17 +58,19 @@ def test_the_usual_ways_to_write_one_are_recognised(text):
         "cmd:client --no-token --key-variable MY_KEY --token-column 2",
         "Which token is the subject? The secret is out: {text}",
         "http://127.0.0.1:8000/v1",
+        "secret=positive",
+        "bpe-token=vader",
         "runs/token-level/sk-learn-baseline-predictions.txt",
     ],
 )
 def test_ordinary_options_stay_as_they_are(text):
-    assert Secrets([], {"model": [text]}, []).hide(text) == text
+    assert Secrets([], {"model": [text]}, [], Path()).hide(text) == text
 
 
 def test_a_declared_option_or_a_variables_value_is_one_whatever_it_looks_like(monkeypatch):
     monkeypatch.setenv("LAB_TOKEN", "plainlookingword")
     options = {"pin": "12", "command": "client -t plainlookingword 1234"}
-    assert Secrets([Option("pin", "", secret=True)], options, []).hide(options) == {
+    assert Secrets([Option("pin", "", secret=True)], options, [], Path()).hide(options) == {
         "pin": "<secret:RUNTALLY_SECRET_1>",
         "command": "client -t <secret:LAB_TOKEN> 1234",
     }
@@ -98,3 +100,11 @@ def test_it_is_kept_out_of_a_configured_reasoners_record_and_logs(bench):
     assert run.layout.systems[0].info["command"][-1] == "<secret:RUNTALLY_SECRET_1>"
     assert "--password <secret:RUNTALLY" in next(bench.cases(run, logs=True)).logs["stdout"]
     assert SECRET.encode() not in stored_bytes(bench)
+
+
+def test_a_file_s_name_is_none(bench, monkeypatch):
+    monkeypatch.setenv("PROJECT_KEY", "spring-campaign")
+    files = spelling_files(one={})
+    system = write("spring-campaign/API_TOKEN=5/one.tsv", Path("one.tsv").read_text())
+    run = bench.run("spelling", gold=files["gold"], systems=system)
+    assert (run.options["systems"], run.warnings) == ([system], [])

@@ -5,6 +5,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,8 +29,16 @@ class Stopped(Exception):
 class Child:
     """A program in a process group of its own, with limits on its time and output."""
 
-    def __init__(self, command: Sequence[str], folder: Path | None, stop: Event) -> None:
-        self._stop = stop
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path | None,
+        stop: Event,
+        *,
+        shares_stderr: bool = False,
+    ) -> None:
+        self.stop = stop
+        self._shares_stderr = shares_stderr
         self._outgoing = bytearray()
         self._unread = bytearray()
         self._stderr = bytearray()
@@ -109,7 +118,7 @@ class Child:
                 pipe.close()
 
     def _wait(self) -> None:
-        if self._stop.is_set():
+        if self.stop.is_set():
             raise Stopped
         if self._printed > self._output_limit:
             raise ChildFault(f"printed more than {self._output_limit / (1 << 20):g} MiB")
@@ -141,7 +150,14 @@ class Child:
             return False
         if not data:
             self._selector.unregister(descriptor)
-        (self._unread if descriptor == self._out else self._stderr).extend(data)
+        if descriptor == self._out:
+            self._unread.extend(data)
+        elif self._shares_stderr:
+            # Through us: from its own process group, writing to a terminal could stop it.
+            with contextlib.suppress(OSError):
+                print(data.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        else:
+            self._stderr.extend(data)
         self._printed += len(data)
         return bool(data)
 

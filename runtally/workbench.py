@@ -23,6 +23,7 @@ from runtally.runner.ownership import is_own
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
 from runtally.runner.resuming import stranger_notice
+from runtally.runner.secrecy import Secrets
 from runtally.runner.stored import review_run, run_view
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_holder, open_store
@@ -283,7 +284,7 @@ class Workbench:
         if baseline and found.status != "finished":
             raise InputError(f"run {found.id} is {found.status}, so it cannot be the baseline")
         with self._store() as store:
-            runs.edit_run(store, found, label, note, baseline)
+            runs.edit_run(store, found, label, Secrets(note, self.folder).hide(note), baseline)
         return self.show(found)
 
     def remove(self, *removed: Reference) -> list[int]:

@@ -75,7 +75,8 @@ def run_file(
 ) -> str:
     """Its path as DuckDB takes it: in the cache, if the run is finished and the cache has it."""
     path = cached = side_file(home, run.uuid, _SUFFIX)
-    keeps = run.status == "finished" and run.source is None
+    # A link in someone else's folder must not make us write outside it.
+    keeps = run.status == "finished" and run.source is None and not cached.parent.is_symlink()
     if rebuild or not (keeps and _is_sound(cached)):
         path = scratch / cached.name
         with open_holder(home, run) as store:

@@ -1,6 +1,7 @@
 """Copying runs and decisions between stores. Both are known by UUID, so none is copied twice."""
 
 import contextlib
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,11 @@ def merge_store(file: Path, home: Path) -> list[str]:
             raise StoreError(f"is damaged: {verdict}", where=file, hint="Export it again.")
         runs = [read_run(source, run_id) for run_id in reversed(run_ids(source))]
         resting = [run for run in runs if run.status != "running"]
+        for run in runs:
+            if run.status == "running":
+                logging.getLogger("runtally").warning(
+                    "Run %d of %s is still running, and was left out.", run.id, file.name
+                )
         for run in resting:
             run.to_json()  # One that cannot be shown would spoil the list of runs for good.
         with open_store(home, create=True) as into:

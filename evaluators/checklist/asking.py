@@ -9,7 +9,7 @@ import orjson
 from xxhash import xxh3_128_hexdigest
 
 from runtally.evaluators.checklist.labels import BadAnswer, Misread, UnknownLabel
-from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.models.base import ANSWER_KEYS, Answer, Failure
 from runtally.evaluators.checklist.models.questioning import Question
 from runtally.evaluators.checklist.models.specs import Contestant
 from runtally.evaluators.checklist.shapes import Example, Prediction
@@ -38,6 +38,7 @@ class Asker:
         distinct, replies = list(dict.fromkeys(examples)), Replies()
         keys = {e: xxh3_128_hexdigest(orjson.dumps(e)) for e in distinct} if self._cache else {}
         stored = self._cache.look_up(self._owner, list(keys.values())) if self._cache else {}
+        stored = {key: answer for key, answer in stored.items() if _is_answer(answer)}
         answers: dict[Example, Answer | Failure] = {
             example: stored[key] for example, key in keys.items() if key in stored
         }
@@ -66,3 +67,8 @@ class Asker:
         if unknown and not self._understood:
             raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
         return replies
+
+
+def _is_answer(cached: Any) -> bool:
+    """A damaged one is asked for again."""
+    return isinstance(cached, dict) and bool(cached) and cached.keys() <= ANSWER_KEYS

@@ -75,9 +75,18 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
         raise InputError(f"{name} raised {error!r}", hint="--debug shows where.") from error
 
 
-def _load_module(place: str, folder: Path) -> ModuleType:
+def is_imported(spec: str, folder: Path) -> bool:
+    place = spec.rpartition(":")[0]
+    return place in sys.modules and _file_of(place, folder) is None
+
+
+def _file_of(place: str, folder: Path) -> Path | None:
     beside = folder / f"{place}.py"
-    path = locate(folder, place) if place.endswith(".py") else beside if beside.is_file() else None
+    return locate(folder, place) if place.endswith(".py") else beside if beside.is_file() else None
+
+
+def _load_module(place: str, folder: Path) -> ModuleType:
+    path = _file_of(place, folder)
     home = str(path.parent if path else folder)
     if home not in sys.path:
         sys.path.insert(0, home)  # It stays: a model may import its neighbours when it is called.

@@ -96,6 +96,8 @@ class _Work:
     ) -> Generator[Batch, None, None]:
         name, model = contestant.name, contestant.model
         cluster = None if model.stays_here else context.cluster
+        if cluster:
+            model.close()  # It was opened here only to be checked.
         question = (
             remote_question(cluster, name, contestant.reopen)
             if cluster

@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 from runtally.evaluators.nal import java
 from runtally.evaluators.nal.babelnar import load_babelnar
 from runtally.evaluators.nal.dialect import Dialect, all_dialects
-from runtally.inputs.commands import find_program
+from runtally.inputs.commands import find_program, named_files
 from runtally.inputs.extras import install_command
 from runtally.inputs.paths import locate
 from runtally.inputs.text import hash_file
@@ -133,7 +132,7 @@ def from_command(
     )
     command = [program, *command[1:]]
     # The first input is the file whose hash identifies the reasoner.
-    files = [Path(program), *_named_files(command[1:], folder)]
+    files = [Path(program), *named_files(command[1:], folder)]
     if "-jar" in command[:-1]:
         written = command[command.index("-jar") + 1]
         path = locate(folder, written)
@@ -163,14 +162,6 @@ def from_command(
     return Reasoner(
         "", dialect, command, folder, [hash_file(file) for file in dict.fromkeys(files)]
     )
-
-
-def _named_files(arguments: Sequence[str], folder: Path) -> list[Path]:
-    found = []
-    for argument in arguments:
-        with suppress(InputError, OSError):  # It may be a whole script, too long for a name.
-            found += [path] if (path := locate(folder, argument)).is_file() else []
-    return found
 
 
 def _by_version(text: str) -> Dialect | None:

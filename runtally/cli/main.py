@@ -8,7 +8,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -47,19 +47,20 @@ def _own_statuses(context: click.Context) -> Iterator[None]:
             output.tell(f"Interrupted. 'runtally resume {interruption.run_id}' finishes the run.")
         context.exit(INTERRUPTED)
     except BrokenPipeError:
-        _drop_output()
+        _drop_output(sys.stdout, sys.stderr)
         context.exit(_CLOSED_PIPE)
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
-        _drop_output()
+        _drop_output(sys.stdout)
         hint = "Free some space where the output goes, or in TMPDIR."
         raise RunFailed(str(error.strerror), where=error.filename, hint=hint) from error
 
 
-def _drop_output() -> None:
+def _drop_output(*streams: TextIO) -> None:
     """Or Python would try to write it once more as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in streams:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(
@@ -100,6 +101,9 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed, as by >&-.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

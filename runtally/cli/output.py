@@ -19,9 +19,13 @@ _MOST_WARNINGS = 20
 def _console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    class Piped(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # Rich would exit with the status of a failed gate.
+
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _PIPE_WIDTH
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return Piped(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def show(renderable: "RenderableType") -> None:

@@ -2,6 +2,8 @@
 
 import shlex
 import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from runtally.inputs.paths import locate
@@ -26,3 +28,11 @@ def find_program(written: str, folder: Path, where: str | None = None) -> str:
         hint = "Install it, or mend its path and make it executable. It runs without a shell."
         raise InputError(f"there is no program '{written}'", where=where, hint=hint)
     return str(Path(found).absolute())
+
+
+def named_files(arguments: Sequence[str], folder: Path) -> list[Path]:
+    found = []
+    for argument in arguments:
+        with suppress(InputError, OSError):  # It may be a whole script, too long for a name.
+            found += [path] if (path := locate(folder, argument)).is_file() else []
+    return found

@@ -113,6 +113,13 @@ def open_cluster(address: str, jobs: int | None) -> Iterator[DaskCluster]:
     from distributed import Client
 
     file = locate(Path.cwd(), address)
+    if file.suffix == ".json":  # A scheduler that has just been started is about to write it.
+        deadline = time.monotonic() + _CONNECT_SECONDS
+        while not file.is_file():
+            if time.monotonic() > deadline:
+                hint = "Start 'dask scheduler --scheduler-file' first."
+                raise InputError("there is no such scheduler file", where=file, hint=hint)
+            time.sleep(_CHECK_SECONDS)
     place = {"scheduler_file": str(file)} if file.is_file() else {"address": address}
     try:
         client = Client(

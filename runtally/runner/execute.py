@@ -25,7 +25,7 @@ from runtally.runner.pump import pump
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import Request
 from runtally.runner.resuming import require_unchanged
-from runtally.runner.secrecy import Secrets, reveal
+from runtally.runner.secrecy import Secrets, declared_secrets, reveal
 from runtally.store.database import open_store
 from runtally.store.references import check_label
 from runtally.store.runs import read_inputs, read_run, remove_run
@@ -115,8 +115,9 @@ def _prepared(
         if request.scheduler and not cluster:
             unused = f"{request.evaluator} works on this machine, so the cluster was not used"
             plan = replace(plan, warnings=[*plan.warnings, unused])
-        systems = plan.layout.systems
-        secrets = Secrets(evaluator.options, request.options, systems, Path(request.folder))
+        given = [request.options, [system.info for system in plan.layout.systems], request.note]
+        declared = declared_secrets(evaluator.options, request.options)
+        secrets = Secrets(given, Path(request.folder), declared)
         yield request, secrets.conceal(plan), secrets, cluster
 
 

@@ -24,9 +24,10 @@ def stranger_notice(run: Run, store: Path, here: Path) -> str | None:
         return None
     origin = run.provenance
     words = _as_typed(load_evaluator(run.evaluator).options, run)
+    doubt = "was imported, or is someone else's" if run.seal else "has no seal to show whose it is"
     # One line each, so that no text can pass for a line of ours or push one out of sight.
     lines = [
-        f"Run {run.id} was imported, or made by someone else (on {origin.host}). In the folder",
+        f"Run {run.id}, made on {origin.host}, {doubt}. In the folder",
         f"  {origin.folder}",
         "resuming does this, and runs any program or Python that it names:",
         f"  {shlex.join(['runtally', 'run', run.evaluator, *words])}",

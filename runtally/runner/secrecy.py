@@ -5,87 +5,54 @@ A secret is recorded as `<secret:NAME>`, and read from the variable NAME when th
 
 import os
 import re
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import count, pairwise
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from runtally.inputs.options import Option, Options
 from runtally.plugin import Plan, Task
-from runtally.records.cases import Batch
+from runtally.records.cases import Batch, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import System
+from runtally.runner.secret_signs import in_command, in_text, secret_variables
 
 _MARK = re.compile(r"<secret:(\w+)>")
-_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API)?KEY)(?:_|$)")
-_WORD = r"(?:token|secret|password|passwd|credentials?|(?:api|access|auth|secret|private)[-_]?key)"
-# A tokeniser's special tokens are no secrets.
-_NOT_NLP = r"(?<!(?:eos|bos|pad|unk|sep|cls)[-_])(?<!(?:mask|stop)[-_])"
-_VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|(?!-|<secret:)([^\s"'&]+))"""
-_PATTERNS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"""(?<![\w-])--?(?:\w+-)*{_NOT_NLP}{_WORD}[ \n]+{_VALUE}""",
-        # A whole word `token=x` names a system or maps a label, unless it is a variable.
-        rf"""(?:[?&;"']|(?<!\S)--?| )[\w-]*?(?<![a-z]){_NOT_NLP}{_WORD}={_VALUE}""",
-        rf"""(?<![a-z])(?-i:(?=[A-Z_]+=)){_NOT_NLP}{_WORD}={_VALUE}""",
-        rf"""(?<![a-z<]){_NOT_NLP}{_WORD}["']?: *["']?([\w.~+/=-]{{12,}})""",
-        r"""(?:[?&]|[A-Z]_)(?:key|sig|signature)=([^\s"'&]{8,})""",
-        r"(?:\bBearer|Authorization: *\w+) +([\w.~+/=-]{8,})",
-        r"""://[^\s/:@"']*:([^\s/"']+)@""",
-        r"""://([^\s/:@"']{16,})@""",
-        r"""(?<![\w-])(?:-u|--user)[ =\n]["']?[^\s:"']+:(?!//)([^\s"']+)""",
-        r"(?<![\w/-])((?:sk-|gh[pos]_|glpat-|xox[bp]-)(?=[\w-]*\d)[\w-]{16,}|hf_[a-z0-9]{30,})",
-    )
-]
 # Anything shorter turns up by chance in what systems print.
 _SHORTEST_IN_OUTPUT = 6
 
+_Record = TypeVar("_Record", Batch, Result)
+_Batches = Generator[Batch, None, None]
+
 
 class Secrets:
-    """Those in a run's options and its systems' descriptions, wherever else they then turn up."""
+    """Those in `given` and in the environment, wherever they then turn up."""
 
-    def __init__(
-        self, declared: Sequence[Option], options: Options, systems: Sequence[System], folder: Path
-    ) -> None:
-        texts = list(_texts([options, [system.info for system in systems]], folder))
-        variables = {
-            value: name
-            for name, value in sorted(os.environ.items())
-            if _VARIABLE.search(name) and not value.startswith(("/", "~"))
-        }
-        found = [
-            *(
-                str(value)
-                for option in declared
-                if option.secret
-                for value in _given(option, options)
-            ),
-            *(
-                next(filter(None, match.groups()))
-                for text in texts
-                for pattern in _PATTERNS
-                for match in pattern.finditer(text)
-            ),
-            *(value for value in variables if len(value) > 11 and any(value in t for t in texts)),
-        ]
+    def __init__(self, given: Any, folder: Path, declared: Sequence[str] = ()) -> None:
+        variables = secret_variables()
+        found = [value for value in (*declared, *_found(given, folder, variables)) if value]
         spare = (name for n in count(1) if (name := f"RUNTALLY_SECRET_{n}") not in os.environ)
-        self._names = {
-            value: variables.get(value) or next(spare) for value in dict.fromkeys(found) if value
-        }
-        self.hide = self._hider(0)
-        self.hide_in_output = self._hider(_SHORTEST_IN_OUTPUT)
+        self._given = {value: variables.get(value) or next(spare) for value in dict.fromkeys(found)}
+        self.hide = _hider(self._given)
+        known = variables | self._given
+        self._in_output = {v: name for v, name in known.items() if len(v) >= _SHORTEST_IN_OUTPUT}
+        self.hide_in_output = _hider(self._in_output)
 
     @property
     def warnings(self) -> list[str]:
-        marks = ", ".join(f"<secret:{name}>" for name in self._names.values())
+        marks = ", ".join(f"<secret:{name}>" for name in self._given.values())
         return [f"what looks like a secret was recorded only as {marks}"] if marks else []
 
     def conceal(self, plan: Plan) -> Plan:
-        if not self._names:
-            return plan
+        if not self._given:
+            return (
+                replace(plan, tasks=map(self._muffled_task, plan.tasks))
+                if self._in_output
+                else plan
+            )
         hide, name, layout = self.hide, self.hide_in_output, plan.layout
         systems = [System(name(system.name), hide(system.info)) for system in layout.systems]
         metrics = [replace(metric, systems=name(metric.systems)) for metric in layout.metrics]
@@ -95,47 +62,39 @@ class Secrets:
             layout=replace(
                 layout, systems=systems, metrics=metrics, settings=name(layout.settings)
             ),
-            tasks=(
-                Task(name(t.key), self._muffled(t.run), t.run_from and self._muffled(t.run_from))
-                for t in plan.tasks
-            ),
+            tasks=(replace(self._muffled_task(task), key=name(task.key)) for task in plan.tasks),
             warnings=[*name(plan.warnings), *self.warnings],
             conclude=conclude and (lambda run: name(conclude(run))),
         )
 
-    def _muffled(
-        self, run: Callable[..., Generator[Batch, None, None]]
-    ) -> Callable[..., Generator[Batch, None, None]]:
-        def hidden(record: Any, *fields: str) -> dict[str, Any]:
-            return {name: self.hide_in_output(getattr(record, name)) for name in fields}
-
-        def batches(*arguments: Any) -> Generator[Batch, None, None]:
+    def _muffled_task(self, task: Task) -> Task:
+        def batches(run: Callable[..., _Batches], *arguments: Any) -> _Batches:
             with closing(run(*arguments)) as made:
-                for batch in made:
-                    results = [
-                        replace(result, **hidden(result, "system", "message", "detail", "logs"))
-                        for result in batch.results
-                    ]
-                    rest = hidden(batch, "warnings", "records", "cached")
-                    if rest["cached"] != batch.cached:
-                        rest["cached"] = None  # An altered answer must not be given again.
-                    yield replace(batch, results=results, **rest)
+                yield from map(self._muffled, made)
 
-        return batches
+        run_from = partial(batches, task.run_from) if task.run_from else None
+        return Task(task.key, partial(batches, task.run), run_from)
 
-    def _hider(self, shortest: int) -> Callable[[Any], Any]:
-        values = sorted((v for v in self._names if len(v) >= shortest), key=len, reverse=True)
-        if not values:
-            return lambda value: value
-        pattern = re.compile(
-            "|".join(
-                re.escape(v) if len(v) >= _SHORTEST_IN_OUTPUT else rf"(?<!\w){re.escape(v)}(?!\w)"
-                for v in values
-            )
-        )
-        return lambda value: _mapped(
-            value, lambda text: pattern.sub(lambda found: f"<secret:{self._names[found[0]]}>", text)
-        )
+    def _muffled(self, batch: Batch) -> Batch:
+        def hidden(record: _Record, *fields: str) -> _Record:
+            return replace(record, **{f: self.hide_in_output(getattr(record, f)) for f in fields})
+
+        if not self._given:
+            # A variable's value turns up in complaints and logs; other results can be spared.
+            results = [
+                hidden(r, "message", "logs") if r.logs or r.status == "error" else r
+                for r in batch.results
+            ]
+            return hidden(replace(batch, results=results), "warnings")
+        results = [hidden(r, "system", "message", "detail", "logs") for r in batch.results]
+        # An answer that was altered must not be given again as the model's.
+        cached = batch.cached if self.hide_in_output(batch.cached) == batch.cached else None
+        return hidden(replace(batch, results=results, cached=cached), "warnings", "records")
+
+
+def declared_secrets(declared: Sequence[Option], options: Options) -> list[str]:
+    given = (options.get(o.name) for o in declared if o.secret and options.get(o.name))
+    return [str(one) for value in given for one in (value if isinstance(value, list) else [value])]
 
 
 def reveal(options: Options) -> Options:
@@ -162,24 +121,33 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _given(option: Option, options: Options) -> Sequence[Any]:
-    value = options.get(option.name)
-    return [] if value is None else value if option.many else [value]
+def _hider(names: Mapping[str, str]) -> Callable[[Any], Any]:
+    if not names:
+        return lambda value: value
+    pattern = re.compile(
+        "|".join(
+            re.escape(v) if len(v) >= _SHORTEST_IN_OUTPUT else rf"(?<!\w){re.escape(v)}(?!\w)"
+            for v in sorted(names, key=len, reverse=True)
+        )
+    )
+    return partial(
+        _mapped, change=partial(pattern.sub, lambda found: f"<secret:{names[found[0]]}>")
+    )
 
 
-def _texts(value: Any, folder: Path) -> Iterator[str]:
-    """All but files' names. A list is also one text, since a flag and its value are two words."""
-    if isinstance(value, str):
-        if not any(
-            os.path.lexists(folder / part) for part in {value, value.split("=", 1)[-1]} - {""}
-        ):
-            yield value
+def _found(value: Any, folder: Path, variables: Collection[str]) -> Iterator[str]:
+    if isinstance(value, str) and not _is_file(value, folder):
+        yield from (secret for secret in in_text(value) if not _is_file(secret, folder))
+        yield from (secret for secret in variables if secret in value)
     elif isinstance(value, Mapping):
-        for item in value.values():
-            yield from _texts(item, folder)
+        if isinstance(command := value.get("command"), list | tuple):
+            words = in_command([*map(str, command)])
+            yield from (secret for secret in words if not _is_file(secret, folder))
+        yield from _found(list(value.values()), folder, variables)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _texts(item, folder)
-        for flag, item in pairwise(value):
-            if isinstance(flag, str) and flag.startswith("-") and isinstance(item, str):
-                yield from (f"{flag}\n{text}" for text in _texts(item, folder))
+            yield from _found(item, folder, variables)
+
+
+def _is_file(text: str, folder: Path) -> bool:
+    return any(part and os.path.lexists(folder / part) for part in (text, text.partition("=")[2]))

@@ -39,6 +39,13 @@ for number, line in enumerate(sys.stdin):
     positive = len(request["input"]) % 10 / 10
     print(json.dumps({"id": request["id"], "positive": positive}), flush=True)
 """
+STATEFUL = """import time
+WEIGHT, buffer = int(open("weight").read()), []
+def predict(texts):
+    buffer[:] = texts
+    time.sleep(0.005)
+    return [len(text) * WEIGHT % 10 / 10 for text in buffer]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +90,7 @@ def test_a_model_is_opened_once_on_each_worker_and_closed_at_the_end(bench, clus
 
 
 def test_functions_and_built_in_models_go_there_too_and_the_cache_stays_here(bench, cluster):
-    predict = "import os\ndef predict(texts):\n    open(f'{__file__}-{os.getpid()}', 'w').close()"
+    predict = "import os\ndef predict(texts):\n    open(f'{__file__}-{os.getppid()}', 'w').close()"
     write("mine.py", f"{predict}\n    return [len(text) % 10 / 10 for text in texts]")
     options = {"suite": "sentiment", "model": ["py:mine:predict", "vader"], "revision": "1"}
     spread = bench.run("checklist", scheduler=cluster.address, **options)
@@ -91,6 +98,19 @@ def test_functions_and_built_in_models_go_there_too_and_the_cache_stays_here(ben
     assert outcome(bench, spread) == outcome(bench, local)
     askers = {int(file.name[8:]) for file in Path().glob("mine.py-*")}
     assert askers and askers <= cluster.pids
+
+
+def test_each_run_and_thread_loads_a_function_anew_in_the_run_s_folder(bench, running, tmp_path):
+    write("pack/__init__.py", "")
+    write("pack/model.py", STATEFUL)
+    options = {"suite": "sentiment", "model": "py:pack.model:predict"}
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    with closing(Cluster(elsewhere, threads=3).fill(1)) as threaded:
+        for weight in ("3", "7"):
+            write("weight", weight)
+            spread = bench.run("checklist", scheduler=threaded.address, **options)
+            assert outcome(bench, spread) == outcome(bench, bench.run("checklist", **options))
+    assert bench.show(1).metrics != bench.show(3).metrics
 
 
 def test_a_models_worker_may_be_killed(bench, cluster):
@@ -157,7 +177,7 @@ def test_a_worker_with_other_files_gives_no_results(bench, cluster):
     ):
 
         def change(run, done, total, changed=changed):
-            write(changed, "def predict(texts): return [0.1] * len(texts)")
+            Path(write("next", "def predict(texts): return [0.1] * len(texts)")).replace(changed)
 
         with pytest.raises(RunFailed, match=r"on the worker on .*is not the (same model|file)"):
             bench.run(evaluator, scheduler=cluster.address, on_progress=change, **options)

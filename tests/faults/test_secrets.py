@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 import zstandard
 from support import echo_test, execute, faulty_reasoner, spelling_files, write
+from support.checklist import command_model, function_model
 
 from runtally import InputError, RunFailed
 from runtally.inputs.options import Option
-from runtally.runner.secrecy import Secrets
+from runtally.runner.secrecy import Secrets, declared_secrets
 
 SECRET = "s3cr3t-Valu3-0123456789"
 LEAKY = """import json, sys
@@ -42,12 +43,16 @@ def stored_bytes(bench):
         "http://me:{}@127.0.0.1/v1",
         "http://127.0.0.1/v1?key={}&x=1",
         "http://127.0.0.1/v1?access_token={}",
+        "cmd:client --openai_api_key {}",
+        "cmd:client --accessToken {}",
+        "cmd:sh -c 'client --db_password {}'",
+        "http://127.0.0.1/v1?accessToken={}",
         "sk-{}",
     ],
 )
 def test_the_usual_ways_to_write_one_are_recognised(text):
     options = {"model": [text.format(SECRET)]}
-    hidden = Secrets([], options, [], Path()).hide(options)["model"][0]
+    hidden = Secrets(options, Path()).hide(options)["model"][0]
     assert hidden == text.removeprefix("sk-").format("<secret:RUNTALLY_SECRET_1>")
 
 
@@ -58,21 +63,27 @@ def test_the_usual_ways_to_write_one_are_recognised(text):
         "cmd:client --no-token --key-variable MY_KEY --token-column 2",
         "Which token is the subject? The secret is out: {text}",
         "http://127.0.0.1:8000/v1",
+        "cmd:docker run -u 1000:1000 x --use-auth-token True",
+        "cmd:client --start-token <s> --yes-token positive",
+        "cmd:client first_token=true --label-token 1",
+        "Answer in a single token: positive/negative/neutral.",
+        "sk-snk-udpipe-2_12-230717",
         "secret=positive",
         "bpe-token=vader",
         "runs/token-level/sk-learn-baseline-predictions.txt",
     ],
 )
 def test_ordinary_options_stay_as_they_are(text):
-    assert Secrets([], {"model": [text]}, [], Path()).hide(text) == text
+    assert Secrets({"model": [text]}, Path()).hide(text) == text
 
 
 def test_a_declared_option_or_a_variables_value_is_one_whatever_it_looks_like(monkeypatch):
-    monkeypatch.setenv("LAB_TOKEN", "plainlookingword")
+    monkeypatch.setenv("LAB_API_TOKEN", "plainlookingword")
     options = {"pin": "12", "command": "client -t plainlookingword 1234"}
-    assert Secrets([Option("pin", "", secret=True)], options, [], Path()).hide(options) == {
+    declared = declared_secrets([Option("pin", "", secret=True)], options)
+    assert Secrets(options, Path(), declared).hide(options) == {
         "pin": "<secret:RUNTALLY_SECRET_1>",
-        "command": "client -t <secret:LAB_TOKEN> 1234",
+        "command": "client -t <secret:LAB_API_TOKEN> 1234",
     }
 
 
@@ -108,3 +119,34 @@ def test_a_file_s_name_is_none(bench, monkeypatch):
     system = write("spring-campaign/API_TOKEN=5/one.tsv", Path("one.tsv").read_text())
     run = bench.run("spelling", gold=files["gold"], systems=system)
     assert (run.options["systems"], run.warnings) == ([system], [])
+
+
+@pytest.mark.parametrize("secret", ["a&b#c", "-Xy", "Zq9madeup13.AAAA", "two words"])
+def test_any_password_is_hidden_whole_and_names_no_system(bench, secret):
+    model = command_model("--password", secret)
+    run = bench.run("checklist", suite="sentiment", model=model, only="religion", samples=1)
+    assert shlex.split(run.options["model"][0])[-1] == "<secret:RUNTALLY_SECRET_1>"
+    assert run.systems == ["line_model"]
+
+
+def test_a_variable_that_a_model_reads_and_repeats_is_kept_out_as_is_a_note(bench, monkeypatch):
+    monkeypatch.setenv("LAB_TOKEN", SECRET)
+    model = function_model("{'error': '401 for ' + __import__('os').environ['LAB_TOKEN']}")
+    run = bench.run("checklist", suite="sentiment", model=model, only="religion", samples=1)
+    assert next(bench.cases(run)).message == "401 for <secret:LAB_TOKEN>"
+    assert bench.edit(run, note=f"with {SECRET}").note == "with <secret:LAB_TOKEN>"
+    assert SECRET.encode() not in stored_bytes(bench)
+
+
+def test_a_name_in_a_variable_is_no_secret(bench, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", "roberta-large-mnli-v2")
+    options = {"suite": "sentiment", "model": "roberta-large-mnli-v2=vader", "samples": 1}
+    assert bench.run("checklist", **options).systems == ["roberta-large-mnli-v2"]
+
+
+def test_a_hidden_word_changes_no_later_score(bench):
+    write("m.py", LEAKY.replace('"error": f"no {sys.argv[-1]}"', '"label": sys.argv[-1]'))
+    options = {"suite": "sentiment", "samples": 2, "revision": "1"}
+    model = f"cmd:{sys.executable} m.py --password positive"
+    first, second = (bench.run("checklist", model=model, **options) for _ in range(2))
+    assert first.metrics == second.metrics

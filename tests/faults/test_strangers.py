@@ -96,7 +96,7 @@ def test_a_run_with_no_seal_is_ones_own_only_on_its_host_and_in_its_place(bench)
     for change in ("host = 'elsewhere'", "folder = '/'", "folder = folder || '/../..'"):
         bench.path.write_bytes(sound)
         execute(bench.path, f"UPDATE runs SET {change}")
-        assert "someone else" in bench.stranger_notice(1)
+        assert "has no seal" in bench.stranger_notice(1)
 
 
 def test_a_finished_copy_replaces_an_unfinished_one_in_any_order(bench, theirs):
@@ -144,3 +144,16 @@ def test_forged_names_links_and_texts_reach_nothing(bench):
     execute(bench.path, "UPDATE runs SET uuid = '../../outside'")
     with pytest.raises(StoreError, match="run 1 is damaged"):
         Workbench("mine.db").import_(bench.path)
+
+
+def test_no_cache_is_written_through_a_link(bench):
+    bench.run("spelling", **spelling_files(one={}, two={"a": "x"}))
+    Path("runs.db-work").rename("outside")
+    Path("runs.db-work").symlink_to("outside")
+    assert (bench.diff(1).summary.regressed, list(Path("outside").iterdir())) == (1, [])
+
+
+def test_a_run_that_is_running_is_left_out_by_name(theirs):
+    beat = "strftime('%Y-%m-%dT%H:%M:%S+00:00')"
+    execute(theirs, f"UPDATE runs SET status = 'running', seen_on = 'node7', seen_at = {beat}")
+    assert "Run 1 of theirs.db is still running, and was left out" in cli("import", theirs).stderr

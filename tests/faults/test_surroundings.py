@@ -126,9 +126,10 @@ def test_a_damaged_cached_answer_is_asked_for_again(bench):
     write("model.py", "def predict(texts): return [0.9] * len(texts)")
     options = {"suite": "sentiment", "model": "py:model:predict", "revision": "1", "samples": 2}
     first = bench.run("checklist", **options)
-    execute(bench.path, "UPDATE cache SET value = '{'")
-    assert outcome(bench, bench.run("checklist", **options)) == outcome(bench, first)
-    assert execute(bench.path, "SELECT count(*) FROM cache WHERE value = '{'") == [(0,)]
+    for damaged in ("{", '{"probabiliky": 0.9}'):
+        execute(bench.path, "UPDATE cache SET value = ?", damaged)
+        assert outcome(bench, bench.run("checklist", **options)) == outcome(bench, first)
+        assert not execute(bench.path, "SELECT 1 FROM cache WHERE value = ?", damaged)
 
 
 def test_a_closed_pipe_ends_a_command_quietly_and_a_run_is_still_recorded(bench):
@@ -141,6 +142,12 @@ def test_a_closed_pipe_ends_a_command_quietly_and_a_run_is_still_recorded(bench)
         os.close(writer)
         assert (done.returncode, done.stderr) == (141, ""), words
     assert bench.show(1).status == "finished"
+    execute(bench.path, """UPDATE runs SET warnings = '["one"]'""")
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run([RUNTALLY, "show", "1"], stdout=writer, stderr=writer).returncode == 141
+    os.close(writer)
+    assert subprocess.run(["sh", "-c", '"$0" runs >&- <&-', RUNTALLY]).returncode == 0
 
 
 def test_the_c_locale_and_a_cyrillic_path_with_spaces_give_the_same_results(bench):

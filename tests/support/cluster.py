@@ -13,7 +13,8 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, threads=1):
+        self._worker = ["--no-nanny", "--nthreads", str(threads)]
         self.file = folder / "scheduler.json"
         self.workers = []
         self._log = (folder / "dask.log").open("w")
@@ -27,9 +28,7 @@ class Cluster:
 
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) < size:
-            self.workers.append(
-                self._start("worker", self.address, "--no-nanny", "--nthreads", "1")
-            )
+            self.workers.append(self._start("worker", self.address, *self._worker))
         with Client(self.address, set_as_default=False) as client:
             wait_until(lambda: set(client.run(os.getpid).values()) == self.pids)
         return self

@@ -25,6 +25,7 @@ class Failure:
 
 # In the model's own terms, as `Labels.read` takes it and the cache keeps it.
 Answer = dict[str, Any]
+ANSWER_KEYS = {*_NAMES, "probability", "text", "truncated"}
 
 
 class Model(ABC):

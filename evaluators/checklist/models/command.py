@@ -8,8 +8,9 @@ from typing import Any
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, as_answer
 from runtally.evaluators.checklist.shapes import Example
-from runtally.inputs.commands import find_program, split_command
-from runtally.plugin import Options
+from runtally.inputs.commands import find_program, named_files, split_command
+from runtally.inputs.text import hash_file
+from runtally.plugin import Input, Options
 from runtally.processes import Child, ChildFault
 
 _MOST_BYTES_AN_ANSWER = 1 << 24
@@ -20,15 +21,18 @@ class CommandModel(Model):
     chunk = 128
     stride = 1
 
-    def __init__(self, command: str, settings: Options, folder: Path) -> None:
+    def __init__(self, command: str, settings: Options, folder: Path, inputs: list[Input]) -> None:
         self._words = split_command(command)
         self._program = find_program(self._words[0], folder)
+        files = [*map(hash_file, [Path(self._program), *named_files(self._words[1:], folder)])]
+        inputs += files
         self._folder, self._seconds = folder, settings["timeout"]
         self._child: Child | None = None
         self._asked = 0
         self.info = {"model": f"cmd:{command}", "revision": settings["revision"]}
         if settings["revision"]:
-            self.identity = ["cmd", self._words, str(folder), settings["revision"]]
+            hashes = [file.sha256 for file in files]
+            self.identity = ["cmd", self._words, str(folder), settings["revision"], hashes]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
         return [self._ask(example, stop) for example in examples]

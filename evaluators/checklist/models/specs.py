@@ -14,6 +14,7 @@ from runtally.evaluators.checklist.models.hugging_face import HubModel
 from runtally.evaluators.checklist.models.light import PACKAGES, LightModel
 from runtally.evaluators.checklist.options import MODEL_OPTIONS
 from runtally.evaluators.checklist.shapes import TEXT, Battery
+from runtally.inputs.commands import split_command
 from runtally.inputs.config import Entry
 from runtally.inputs.options import Option, read_entry
 from runtally.plugin import Context, Options
@@ -85,6 +86,7 @@ def _reopen(
     again = replace(first, inputs=[])
     model = _open(spec, settings, folder, again, ())
     if (model.info, [f.sha256 for f in again.inputs]) != (info, [f.sha256 for f in first.inputs]):
+        model.close()
         raise InputError(f"{spec} is not the same model as where the run began")
     return model
 
@@ -106,7 +108,7 @@ def _open(
     if kind == "py" and rest:
         return FunctionModel(rest, settings, folder, battery.inputs)
     if kind == "cmd" and rest:
-        return CommandModel(rest, settings, folder)
+        return CommandModel(rest, settings, folder, battery.inputs)
     if kind == "openai" and rest:
         # httpx is slow to import.
         from runtally.evaluators.checklist.models.server import ServerModel
@@ -128,7 +130,10 @@ def _check_labels(spec: str, model: Model, labels: Labels) -> None:
 def _short_name(spec: str) -> str:
     kind, _, rest = spec.partition(":")
     if kind == "cmd":
-        words = [word for word in rest.split() if not word.startswith("-")][:2]
-        script = next((word for word in reversed(words) if "." in Path(word).name), words[0])
+        # A word after a flag may be its value, and even a password.
+        program, *more = split_command(rest)
+        while more[:1] in (["-u"], ["-jar"], ["-m"]):
+            more.pop(0)
+        script = more[0] if more and "." in Path(more[0]).name and more[0][0] != "-" else program
         return Path(script).stem
     return (rest.rpartition(":")[2] if kind == "py" else Path(rest).name) or spec

@@ -1,4 +1,5 @@
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -228,3 +229,41 @@ def test_a_command_that_prints_without_end_is_told_so(bench):
     suite = suite_file({"template": "good", "label": "positive"})
     run = bench.run("checklist", suite=suite, model="cmd:yes")
     assert "100,000 lines that are no answer" in next(bench.cases(run)).message
+
+
+def test_two_checkouts_share_no_module_and_an_edit_counts_at_once(bench):
+    suite = suite_file({"template": "good", "label": "positive"})
+    for name in ("old", "new"):
+        write(f"{name}/model.py", "import said\ndef predict(texts): return [said.LABEL]")
+        write(f"{name}/said.py", "LABEL = 'positive'")
+    models = [f"{name}=py:{name}/model.py:predict" for name in ("old", "new")]
+    assert verdicts(bench, bench.run("checklist", suite=suite, model=models)) == "PP"
+    write("new/said.py", "LABEL = 'neutral'")
+    assert verdicts(bench, bench.run("checklist", suite=suite, model=models)) == "PF"
+
+
+def test_a_function_that_the_calling_program_holds_is_called_there(bench, monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "mine", lambda texts: ["positive"], raising=False)
+    suite = suite_file({"template": "good", "label": "positive"})
+    assert verdicts(bench, bench.run("checklist", suite=suite, model="py:__main__:mine")) == "P"
+
+
+def test_a_function_that_takes_its_process_down_fails_the_run(bench):
+    suite = suite_file({"template": "good", "label": "positive"})
+    with pytest.raises(RunFailed, match="exited with status 9"):
+        bench.run("checklist", suite=suite, model=function_model("__import__('os')._exit(9)"))
+
+
+def test_a_command_whose_script_was_edited_is_not_resumed(bench):
+    write("m.py", "raise SystemExit")
+    with pytest.raises(RunFailed):
+        bench.run("checklist", suite="sentiment", model=f"cmd:{sys.executable} m.py")
+    write("m.py", "pass")
+    with pytest.raises(InputError, match=r"m\.py changed"):
+        bench.resume(1)
+
+
+def test_a_module_that_cannot_be_imported_is_named_with_its_line(bench):
+    write("broken.py", "weights = {}\nweights['missing']")
+    with pytest.raises(InputError, match=r"broken\.py:2: 'broken' cannot be imported: KeyError"):
+        bench.run("checklist", suite="sentiment", model="py:broken:predict")

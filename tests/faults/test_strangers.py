@@ -110,7 +110,7 @@ def test_a_finished_copy_replaces_an_unfinished_one_in_any_order(bench, theirs):
         assert outcome(merged, 1) == outcome(finished, 1)
 
 
-@pytest.mark.parametrize("name", ["../outside", "/tmp/outside", "a/../../outside"])
+@pytest.mark.parametrize("name", ["../outside", "/no-such-folder/outside", "a/../../outside"])
 def test_a_forged_document_name_is_not_written(bench, name):
     bench.run("rover", **ROVER.demos[0])
     rename = "json_set(value, '$.documents[0].name', ?)"

@@ -30,7 +30,7 @@ class Cluster:
         while len(self.workers) < size:
             self.workers.append(self._start("worker", self.address, *self._worker))
         with Client(self.address, set_as_default=False) as client:
-            wait_until(lambda: set(client.run(os.getpid).values()) == self.pids)
+            wait_until(lambda: set(client.run(os.getpid, on_error="ignore").values()) == self.pids)
         return self
 
     @property

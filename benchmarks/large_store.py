@@ -15,6 +15,7 @@ from collections import Counter
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
+from uuid import uuid4
 
 from terminal import App
 
@@ -41,7 +42,8 @@ def build(path: Path) -> None:
     with open_store(path, create=True) as store:
         for seed, size in enumerate(SIZES):
             chance = random.Random(seed)
-            with begin_run(store, NewRun("nal", "", "", {}, layout, [], origin, size, [])) as run:
+            new = NewRun(str(uuid4()), "nal", "", "", {}, layout, [], origin, size, [], None)
+            with begin_run(store, new) as run:
                 for start in range(0, size, 20_000):
                     numbers = range(start, min(start + 20_000, size))
                     run.add("all", Batch([result(n, chance) for n in numbers]))

@@ -41,10 +41,8 @@ def run_status(run: Run) -> Text:
 
 def run_row(run: Run) -> list[Text]:
     """Only a finished run shows its main metric."""
-    name = run.layout.main_metric.name if run.status == "finished" else None
-    values = {
-        s.system: f" {percent(s.value)}" for s in run.metrics if (s.name, s.group) == (name, ALL)
-    }
+    scores = run.scored_by(run.layout.main_metric).metrics if run.status == "finished" else []
+    values = {s.system: f" {percent(s.value)}" for s in scores if s.group == ALL}
     return [
         Text(str(run.id)),
         one_line(run.evaluator),

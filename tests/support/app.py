@@ -35,9 +35,9 @@ class Driver:
         await self.until(shown, patience)
 
 
-def drive(bench, journey):
+def drive(bench, journey, size=(80, 24)):
     async def run():
-        async with RuntallyApp(bench).run_test(size=(80, 24), notifications=True) as pilot:
+        async with RuntallyApp(bench).run_test(size=size, notifications=True) as pilot:
             await journey(Driver(pilot))
 
     asyncio.run(run())

@@ -21,7 +21,8 @@ from runtally.tui.widgets.sorting import sort_key
 Item = TypeVar("Item")
 
 PAGE = 25
-_PAGES_KEPT = 40
+# Beyond those in view. Each full garbage collection walks what is kept, and holds up a key.
+_SPARE_PAGES = 4
 _NARROWEST = 9
 _GAP = 2
 # Sorting reads every row, which a long list must never need.
@@ -79,7 +80,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         self.cursor = 0
         self.openable = True
         self._rows: Rows[Item] | None = None
-        self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_PAGES_KEPT)
+        self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_SPARE_PAGES)
         self._wanted: list[int] = []
         self._widths: list[int] = []
         self._sorted_by: int | None = None
@@ -131,6 +132,8 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         return self._strip(text, style, round(self.scroll_x))
 
     def on_resize(self) -> None:
+        if (kept := self.size.height // PAGE + _SPARE_PAGES) != self._pages.maxsize:
+            self._pages = LRUCache(kept)
         self._fit()
         self._place(self.cursor)
 

@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import signal
 import sys
 
 import pytest
@@ -12,6 +13,12 @@ from runtally.browser import Browser
 # The spelling evaluator is found as any installed package is, here and in child processes.
 sys.path.append(str(SUPPORT / "plugins"))
 os.environ["PYTHONPATH"] = str(SUPPORT / "plugins")
+
+# Under nohup or `&`, children would ignore the signals that tests send. An empty handler
+# shields pytest as well, and is not inherited.
+for number in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

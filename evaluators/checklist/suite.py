@@ -55,7 +55,7 @@ class Suite:
 
 def read_suite_file(path: Path, overrides: Mapping[str, Any]) -> Battery:
     file = load_hjson(path)
-    raise_together([*file.unknown_keys((*_HEADER_KEYS, "tests")), *file.swallowed_comments()])
+    raise_together(file.unknown_keys((*_HEADER_KEYS, "tests")))
     header = {"name": path.stem, **file.data, **overrides}
     tests = header.pop("tests", None)
     if isinstance(tests, Mapping):

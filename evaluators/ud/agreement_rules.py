@@ -78,7 +78,7 @@ class Rules:
 def load_rules(path: Path | None) -> Rules:
     default = load_hjson(DEFAULT_RULES)
     file = load_hjson(path) if path else default
-    raise_together([*file.unknown_keys(default.data), *file.swallowed_comments()])
+    raise_together(file.unknown_keys(default.data))
     values = {**default.data, **file.data}
     source = file if "patterns" in file.data else default
     del values["patterns"]

@@ -48,7 +48,7 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     file = load_hjson(path)
-    raise_together([*file.unknown_keys(SECTIONS), *file.swallowed_comments()])
+    raise_together(file.unknown_keys(SECTIONS))
     entries = (_entry(file, section, name) for section in SECTIONS for name in file.table(section))
     return Config(path, tuple(entries))
 

@@ -1,17 +1,17 @@
 """The one hjson loader. It refuses what the library would misread in silence."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import hjson
 
+from runtally.inputs.hjson_traps import TrapFinder
 from runtally.inputs.json_lines import DEPTH_HINT, check_value, unique_keys
 from runtally.inputs.text import read_input
-from runtally.records.errors import InputError, suggest
+from runtally.records.errors import Faults, InputError, raise_together, suggest
 from runtally.records.runs import Input
 
 MOST_BYTES = 16 << 20
@@ -20,7 +20,6 @@ _QUOTING_HINT = (
     'A value without quotes runs to the end of its line: write ["a", "b"], not [a, b].'
     " One that begins with { or [ needs quotes too."
 )
-_TRAILING_COMMENT = re.compile(r"\s(#|//)")
 
 
 class _Numeral(str):
@@ -75,36 +74,36 @@ class HjsonFile:
             if key not in names
         ]
 
-    def swallowed_comments(self) -> list[InputError]:
-        """In hjson, a comment after text without quotes becomes part of that text."""
-        # By their comments, so that a list of tweets with hashtags is not searched once for each.
-        lines = defaultdict(list)
-        for line in self.text.split("\n"):
-            lines[_last_comment(line)].append(line.rstrip(" \t"))
-        return [
-            InputError(
-                f"the comment would become part of the value '{value}'",
-                where=self.where(*keys),
-                hint="Put the value in quotes, or the comment on a line of its own.",
-            )
-            for keys, value in _texts(self.data, ())
-            if (comment := _last_comment(value))
-            and any(_ends_unquoted(line, value) for line in lines[comment])
-        ]
-
 
 def load_hjson(path: Path) -> HjsonFile:
+    """Read an Hjson file that holds an object.
+
+    Raises:
+        InputError: With every ambiguous line, and the first error of syntax.
+    """
     text, file = read_input(path, MOST_BYTES)
+    traps, bad_syntax = TrapFinder(path), Faults()
+    with bad_syntax.caught():
+        data = _parse_file(text, path, traps)
+    # An ambiguous line is often the cause of an error further down, so it is named first.
+    raise_together([*traps.faults, *bad_syntax])
+    check_value(data, path)
+    if not isinstance(data, dict):
+        raise InputError("must hold an object", where=path, hint="Write key: value lines.")
+    return HjsonFile(path, text, data, file)
+
+
+def _parse_file(text: str, path: Path, traps: TrapFinder) -> Any:
     try:
         try:
-            data = _parse(text)
+            data = _parse(text, traps)
         except hjson.HjsonDecodeError as error:
             if not error.msg.startswith("Extra data") or text.lstrip().startswith(("{", "[")):
                 raise
             data = ""
         if isinstance(data, str):
             # Without outer braces, a syntax error makes the text one string, or is put on line 2.
-            data = _parse("{" + text + "\n}")
+            data = _parse("{" + text + "\n}", traps)
     except hjson.HjsonDecodeError as error:
         where = f"{path}:{min(error.lineno, text.count(chr(10)) + 1)}"
         raise InputError(f"bad hjson: {error.msg}", where=where, hint=_QUOTING_HINT) from error
@@ -118,17 +117,14 @@ def load_hjson(path: Path) -> HjsonFile:
         raise InputError("bad hjson: nested too deeply", where=path, hint=DEPTH_HINT) from error
     except InputError as fault:
         raise InputError(fault.message, where=path, hint=fault.hint) from None
-    check_value(data, path)
-    if not isinstance(data, dict):
-        raise InputError("must hold an object", where=path, hint="Write key: value lines.")
-    return HjsonFile(path, text, data, file)
+    return data
 
 
-def _parse(text: str) -> Any:
+def _parse(text: str, traps: TrapFinder) -> Any:
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return unique_keys([(key, _plain(value)) for key, value in pairs])
 
-    return hjson.loads(text, object_pairs_hook=build, parse_float=_Numeral, parse_int=_Numeral)
+    return traps.parse(text, object_pairs_hook=build, parse_float=_Numeral, parse_int=_Numeral)
 
 
 def _plain(value: Any) -> Any:
@@ -139,23 +135,3 @@ def _plain(value: Any) -> Any:
 
 def _key_pattern(key: str) -> re.Pattern[str]:
     return re.compile(rf"""(?:^|[{{,])[ \t]*["']?{re.escape(key)}["']?[ \t]*:""", re.MULTILINE)
-
-
-def _texts(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _texts(item, (*keys, key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, keys)
-    elif isinstance(value, str):
-        yield keys, value
-
-
-def _last_comment(text: str) -> str:
-    starts = [found.start() for found in _TRAILING_COMMENT.finditer(text)]
-    return text[starts[-1] :].rstrip() if starts else ""
-
-
-def _ends_unquoted(line: str, value: str) -> bool:
-    return line.endswith(value) and line[: -len(value)].rstrip(" \t")[-1:] in ("", ":", "[", ",")

@@ -33,14 +33,14 @@ class Cell:
 
 def read_cells(data: bytes, path: Path) -> list[Cell] | None:
     """None if the file is not BabelNAR's."""
+    # A Chinese Excel saves CSV as GB18030. JSON is always Unicode.
+    has_json_key = b'"success"' in data
     try:
-        text = decode(data, path)
+        text = decode(data, path, [] if has_json_key else ["gb18030"])
     except InputError:
-        if _has_header(data[:4000].decode(errors="replace")) or b'"success"' in data:
+        if has_json_key or _has_header(data[:4000].decode(errors="replace")):
             raise
-        text = data.decode("gb18030", errors="replace")  # As a Chinese Excel saves it.
-        if not _has_header(text):
-            return None
+        return None
     if _has_header(text) and not text.lstrip().startswith("{"):
         return list(_from_csv(text, path))
     is_json = text.lstrip().startswith("{") or '"success_cycles"' in text

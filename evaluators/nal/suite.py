@@ -54,6 +54,8 @@ class NalTest:
 
 def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) -> list[NalTest]:
     """In natural order. A script that is named twice, also through an `.hjson`, runs once."""
+    from natsort import natsorted
+
     by_script: dict[str, NalTest] = {}
     faults = []
     for root in [with_known_suffix(context.path(value)) for value in suite] or [BUNDLED]:
@@ -73,7 +75,9 @@ def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) ->
         replace(test, id=name)
         for test, name in zip(by_script.values(), _ids(list(by_script.values())), strict=True)
     ]
-    return sorted(tests, key=lambda test: (_natural(test.group), _natural(test.id)))
+    # natsort takes 01 and 1 for equal, so the plain order settles such ties.
+    tests.sort(key=lambda test: (test.group, test.id))
+    return natsorted(tests, key=lambda test: (test.group, test.id))
 
 
 def _ids(tests: list[NalTest]) -> list[str]:
@@ -142,10 +146,3 @@ def _load(path: Path) -> NalTest:
         return replace(test, script=parsed, warnings=[*test.warnings, *parsed.warnings])
     except InputError as fault:
         return replace(test, fault=str(fault))
-
-
-def _natural(text: str) -> list[tuple[int, int, str]]:
-    return [
-        (0, int(part), part) if part.isdecimal() else (1, 0, part)
-        for part in re.findall(r"[0-9]+|[^0-9]+", text)
-    ]

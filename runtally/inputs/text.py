@@ -1,11 +1,12 @@
 """Text files as people save them."""
 
-import codecs
 import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,13 +19,7 @@ MOST_BYTES = 2 << 30
 MOST_HASHED_BYTES = 64 << 30
 
 _PIECE_BYTES = 1 << 20
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 _ARCHIVES = {
     b"\x1f\x8b": ("is a gzip file", "Unpack it first."),
     b"PK\x03\x04": ("is a zip file, or a workbook such as .xlsx", "Save it as CSV or text."),
@@ -45,7 +40,8 @@ def too_large(where: object, most: int) -> InputError:
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
-    return b"".join(_pieces_at(path, most))
+    with _opened(path, most) as file:
+        return b"".join(_pieces(file, path, most))
 
 
 def read_input(path: Path, most: int = MOST_BYTES) -> tuple[str, Input]:
@@ -60,13 +56,14 @@ def read_stream(file: BinaryIO, where: object) -> bytes:
 
 
 def hash_file(path: Path, most: int = MOST_HASHED_BYTES) -> Input:
-    hashed = hashlib.sha256()
-    for piece in _pieces_at(path, most):
-        hashed.update(piece)
-    return Input(str(path), hashed.hexdigest())
+    """Return the path with the SHA-256 of its content, which is never held in memory whole."""
+    with _opened(path, most) as file:
+        return Input(str(path), hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def _pieces_at(path: Path, most: int) -> Iterator[bytes]:
+@contextmanager
+def _opened(path: Path, most: int) -> Iterator[BufferedReader]:
+    """Open a file for reading, unless it is a device or has more than `most` bytes."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
@@ -74,7 +71,7 @@ def _pieces_at(path: Path, most: int) -> Iterator[bytes]:
                 raise too_large(path, most)
             if stat.S_ISCHR(status.st_mode) and not file.isatty() and file.read(1):
                 raise InputError("is a device, not a file", where=path, hint="Check the path.")
-            yield from _pieces(file, path, most)
+            yield file
     except OSError as error:
         raise unreadable(path, error) from error
 
@@ -87,25 +84,44 @@ def _pieces(file: BinaryIO, where: object, most: int) -> Iterator[bytes]:
         yield piece
 
 
-def decode(data: bytes, where: object) -> str:
-    """UTF-8, or what a byte-order mark announces, with every line ending as a line feed."""
-    text = _LINE_END.sub("\n", decode_exactly(data, where))
+def decode(data: bytes, where: object, other_encodings: Sequence[str] = ()) -> str:
+    """Turn bytes into text, with no byte-order mark and every line ending as a line feed.
+
+    Args:
+        data: The whole content of a file.
+        where: The file's name, for messages.
+        other_encodings: Those that are usual for this format, besides Unicode's.
+
+    Raises:
+        InputError: If the bytes are binary, or not valid in any of those encodings.
+    """
+    text = _LINE_END.sub("\n", decode_exactly(data, where, other_encodings))
     # Files joined with cat have a mark at the start of each.
     return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
 
-def decode_exactly(data: bytes, where: object) -> str:
+def decode_exactly(data: bytes, where: object, other_encodings: Sequence[str] = ()) -> str:
     """For a text that offsets point into: line ends stay, and so does UTF-8's byte-order mark."""
+    import chardet
+
     for mark, (message, hint) in _ARCHIVES.items():
         if data.startswith(mark):
             raise InputError(message, where=where, hint=hint)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    detected = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        include_encodings=[*_UNICODE, *other_encodings],
+        no_match_encoding="utf-8",
+    )["encoding"]
+    # chardet names none for valid text that has escape codes or begins "%PDF-", as a user's may.
+    # Without "-SIG", Python keeps UTF-8's mark.
+    encoding = (detected or "utf-8").upper().removesuffix("-SIG")
     hint = "Save the file as UTF-8."
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        message = f"is not valid {encoding.upper()}"
+        message = f"is not valid {encoding}"
         raise InputError(message, where=f"{where}:{line}", hint=hint) from error
     if "\0" in text:
         message = "holds NUL bytes, so it is binary, or UTF-16 without a byte-order mark"

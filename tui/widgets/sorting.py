@@ -1,17 +1,20 @@
 """The order of a table's cells, by what they show."""
 
 import re
+from typing import Any
 
 _PERCENT = re.compile(r"(-?\d+(?:\.\d+)?)%")
 _QUANTITY = re.compile(r"([-+<]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)( ms| s| to \S+| of \d+)?")
 
-SortKey = tuple[int, float, list[tuple[int, str]]]
+SortKey = tuple[int, float, tuple[Any, ...]]
 
 
 def sort_key(text: str) -> SortKey:
     """Percentages and quantities by size, then words, in which 2 comes before 10."""
+    from natsort import natsort_key
+
     text = text.strip().removeprefix("* ")
-    words = [(len(run) * run.isdecimal(), run) for run in re.findall(r"\d+|\D+", text.casefold())]
+    words = natsort_key(text.casefold())
     if found := _PERCENT.search(text):
         return 0, float(found[1]), words
     if found := _QUANTITY.fullmatch(text):

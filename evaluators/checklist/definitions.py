@@ -14,7 +14,11 @@ from runtally.evaluators.checklist.making import (
     from_templates,
     with_variants,
 )
-from runtally.evaluators.checklist.perturb.chain import MOST_VARIANTS, read_chain
+from runtally.evaluators.checklist.perturb.chain import (
+    MOST_VARIANTS,
+    read_chain,
+    step_that_changes_meaning,
+)
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TYPES, Battery, Test
 from runtally.records.cases import ALL
@@ -82,7 +86,8 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         variants = keys.count("variants", _USUAL_VARIANTS, MOST_VARIANTS)
         vary = read_chain(keys.raw("perturb"), variants, lexicons, resources)
         size *= 1 + variants
-        source = with_variants(source, vary, keys.flag("keep_original", True), resources.seed, name)
+        keep_original = _keeps_original(keys, kind, battery)
+        source = with_variants(source, vary, keep_original, resources.seed, name)
     if size > MOST_EXAMPLES:
         hint = f"The limit is {MOST_EXAMPLES:,}: draw fewer with 'samples', or lower 'variants'."
         raise InputError(f"there would be up to {size:,} examples", hint=hint)
@@ -90,8 +95,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         source = first_of(source, keys.count("samples"))
     dataset = dataset and not perturbed and "rule" not in keys
     rule = read_rule(keys.raw("rule") or _usual_rule(kind, battery, dataset), battery)
-    entries = [entry for entry in listed(keys.raw("templates")) if isinstance(entry, Mapping)]
-    if ("label" in keys or any("label" in entry for entry in entries)) and not uses_labels(rule):
+    if _has_label(keys) and not uses_labels(rule):
         hint = "Remove it; or, for monotonic, put it inside the rule."
         raise InputError(f"the rule '{rule['kind']}' would ignore 'label'", hint=hint)
     if not keys.flag("keep_original", True) and kind != "MFT":
@@ -106,6 +110,31 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         cases=source,
         max_fail_rate=keys.fraction("max_fail_rate"),
         dataset=dataset,
+    )
+
+
+def _has_label(keys: Keys) -> bool:
+    entries = [entry for entry in listed(keys.raw("templates")) if isinstance(entry, Mapping)]
+    return "label" in keys or any("label" in entry for entry in entries)
+
+
+def _keeps_original(keys: Keys, kind: str, battery: Battery) -> bool:
+    """Whether a perturbed test's cases begin with the original example.
+
+    Raises:
+        InputError: If the perturbation changes the meaning, and the test would only by default
+            expect the same answer for the original and its variants.
+    """
+    step = step_that_changes_meaning(keys.raw("perturb"), battery)
+    if step is None or "rule" in keys or (kind != "MFT" and "type" in keys):
+        return keys.flag("keep_original", True)
+    if kind == "MFT" and (_has_label(keys) or "keep_original" in keys):
+        # The label is that of the variants. A model would be wrong to give it to the original.
+        return keys.flag("keep_original", False)
+    raise InputError(
+        f"'{step}' changes the meaning, so the test needs a 'rule' or a 'label'",
+        hint="Give the variants' 'label', or type: DIR with a 'rule'."
+        " If the answer really should stay the same, write type: INV.",
     )
 
 

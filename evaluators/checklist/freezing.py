@@ -3,16 +3,21 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from runtally.evaluators.checklist.expectations import check_case, function_name, parts
 from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.shapes import PAIR, QA, Battery, Example, Sample, Test, texts_of
 from runtally.inputs.outputs import check_targets, write_files
+from runtally.inputs.text import decode, read_bytes
 from runtally.records.errors import InputError
 
 HEADER, TESTS, CASES = "suite.json", "tests.json", "cases.jsonl"
+_FORMS = {PAIR: "qqp", QA: "squad"}
 # Every character that some reader takes for the end of a line or of a cell.
 _BREAK = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 
@@ -47,8 +52,7 @@ def freeze(battery: Battery, out: Path, *, force: bool, form: str | None = None)
         TESTS: json.dumps(tests, indent=1) + "\n",
         CASES: "".join(cases),
     }
-    texts["examples.txt"] = "".join(map(_tabbed, examples))
-    texts["examples.jsonl"] = "".join(_line(_plain(example)) for example in examples)
+    texts |= _example_files(examples)
     texts |= _in_form(form, examples, battery.task) if form else {}
     files = {out / name: text.encode() for name, text in texts.items()}
     check_targets(files, [Path(file.path) for file in battery.inputs], force=force)
@@ -57,9 +61,60 @@ def freeze(battery: Battery, out: Path, *, force: bool, form: str | None = None)
     return {"out": str(out), "files": list(texts)} | counts
 
 
+def check_example_files(battery: Battery, folder: Path) -> None:
+    """Refuse a frozen suite whose files of examples differ from its cases.
+
+    Predictions are made from those files and go by position, so they would be scored against
+    texts that the model never saw. A file that is absent is not checked.
+    """
+    examples = [one for test in battery.tests for case in test.cases() for one in case.inputs]
+    files = _example_files(examples)
+    if form := _FORMS.get(battery.task):
+        files |= _in_form(form, examples, battery.task)
+    for name, expected in files.items():
+        path = folder / name
+        if path.is_file() and (line := _first_difference(path, expected.encode())):
+            raise InputError(
+                f"does not match {CASES}, so the predictions may be for other texts",
+                where=f"{path}:{line}",
+                hint="Write both anew with 'runtally checklist freeze FOLDER --out NEW', and score"
+                " the examples again; or delete this file, if the predictions are not from it.",
+            )
+
+
+def _first_difference(path: Path, expected: bytes) -> int | None:
+    """The first line that differs by more than its encoding, line end or JSON's layout."""
+    found = read_bytes(path)
+    if found == expected:
+        return None
+
+    def entries(data: bytes) -> list[Any]:
+        text = decode(data, path).rstrip()
+        lines = [text] if path.suffix == ".json" else text.split("\n")
+        return [_parsed(line) if "json" in path.suffix else line.rstrip() for line in lines]
+
+    pairs = enumerate(zip_longest(entries(found), entries(expected)), 1)
+    return next((number for number, (one, other) in pairs if one != other), None)
+
+
+def _parsed(text: str) -> Any:
+    """JSON's value; for anything else, an object that equals nothing."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return object()
+
+
+def _example_files(examples: Sequence[Example]) -> dict[str, str]:
+    return {
+        "examples.txt": "".join(map(_tabbed, examples)),
+        "examples.jsonl": "".join(_line(_plain(example)) for example in examples),
+    }
+
+
 def _in_form(form: str, examples: Sequence[Example], task: str) -> dict[str, str]:
     """The files that scripts made for the QQP and SQuAD benchmarks read."""
-    if task != {"qqp": PAIR, "squad": QA}[form]:
+    if form != _FORMS.get(task):
         raise InputError(f"a {task} suite cannot be written as {form}")
     if form == "qqp":
         rows = (f"{number}\t{_tabbed(pair)}" for number, pair in enumerate(examples))

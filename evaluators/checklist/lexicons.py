@@ -1,5 +1,6 @@
 """Word lists: ours, those in a suite's `lexicons` folder, and those that it spells out."""
 
+import re
 from collections import ChainMap
 from collections.abc import Mapping
 from functools import cache
@@ -16,6 +17,7 @@ from runtally.records.errors import InputError, suggest
 
 FOLDER = "lexicons"
 _BUNDLED = Path(__file__).parent / "bundled" / "lexicons"
+_EMPTY_CELLS = re.compile(r'(?:[,;|\t]|"")*$')
 
 # A list of values, or such lists by name, as `male_from` has one for each country.
 Lexicons = Mapping[str, Any]
@@ -42,15 +44,29 @@ def built_in() -> Lexicons:
 def suite_lexicons(given: Any, language: str, folder: Path, inputs: list[Input]) -> Lexicons:
     """The suite's own hide those in its folder, which hide ours."""
     beside: dict[str, Path] = {}
+    unread = []
     for path in sorted((folder / FOLDER).glob("[!.]*")):
-        is_lexicon = path.suffix.lower() in (".txt", *TABLE_SUFFIXES)
-        if is_lexicon and beside.setdefault(path.stem, path) != path:
+        if path.suffix.lower() not in (".txt", *TABLE_SUFFIXES):
+            unread.append(path)
+        elif beside.setdefault(path.stem, path) != path:
             message = f"would be the same lexicon as {beside[path.stem].name}"
             raise InputError(message, where=path, hint="Rename one.")
+    replaced = _replaced_names(given)
+    for path in unread:
+        if path.is_file() and path.stem in built_in().keys() - beside.keys() - replaced:
+            message = f"cannot be read as a lexicon, so the built-in '{path.stem}' would be used"
+            raise InputError(message, where=path, hint="Save it as .txt or .csv, or move it.")
+    beside = {name: path for name, path in beside.items() if name not in replaced}
     files = {name: read_lexicon(path, inputs) for name, path in beside.items()}
     return extended(
         ChainMap(files, _in_language(language), dict(built_in())), given, folder, inputs
     )
+
+
+def _replaced_names(given: Any) -> set[str]:
+    """The lexicons that a suite defines afresh, and does not append to."""
+    entries = given.items() if isinstance(given, Mapping) else ()
+    return {name for name, how in entries if not (isinstance(how, Mapping) and how.get("append"))}
 
 
 def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> Lexicons:
@@ -62,7 +78,7 @@ def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> 
             hint = "Use letters and _. A final digit marks a separate draw, as in {name1}."
             raise InputError(f"'{name}' cannot name a lexicon", hint=hint)
         if isinstance(value, Mapping):
-            keys = Keys(value, f"the lexicon '{name}'", ("file", "words", "append"))
+            keys = Keys(value, f"the lexicon '{name}'", ("file", "header", "words", "append"))
             if keys.flag("append") and not isinstance(known.get(name), list):
                 raise InputError(
                     f"there is no list '{name}' to append to", hint=suggest(name, known)
@@ -72,18 +88,54 @@ def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> 
                 *listed(keys.raw("words") or []),
             ]
             if "file" in keys:
-                value += read_lexicon(locate(folder, keys.text("file")), inputs)
+                header = keys.flag("header") if "header" in keys else None
+                value += read_lexicon(locate(folder, keys.text("file")), inputs, header)
+        elif isinstance(value, str) and "," in value:
+            hint = 'Write a list: ["one", "two"], or ["one, two"] for a single value.'
+            raise InputError(f"the lexicon '{name}' is one text with commas in it", hint=hint)
         added[name] = [value] if isinstance(value, str | int | float) else list(value or ())
     return ChainMap(added, dict(known))
 
 
-def read_lexicon(path: Path, inputs: list[Input]) -> list[Any]:
-    """A value a line; or a table, whose rows have fields unless it has only one column."""
+def read_lexicon(path: Path, inputs: list[Input], header: bool | None = None) -> list[Any]:
+    """Read a value a line; or a table, whose rows have fields unless it has only one column.
+
+    Args:
+        path: A text file or a table.
+        inputs: The suite's files, to which this one is added.
+        header: Whether the first line names the columns. None if the suite does not say.
+
+    Raises:
+        InputError: If CSV or TSV has one column, and `header` is None.
+    """
     text, file = read_input(path)
     inputs.append(file)
     if path.suffix.lower() not in TABLE_SUFFIXES:
-        return [line.strip() for line in text.split("\n") if line.strip()]
-    return [next(iter(row.values())) if len(row) == 1 else row for _, row in read_table(text, path)]
+        lines = [line.strip() for line in text.split("\n") if line.strip()]
+        return lines[1:] if header else lines
+    rows = [row for _, row in read_table(text, path)]
+    if path.suffix.lower() in (".csv", ".tsv") and text.strip() and not header:
+        if all(len(row) == 1 for row in rows):
+            rows = _rows_without_header(text, path, header)
+        elif header is False:
+            hint = "Name its columns in the first line, and remove 'header: false'."
+            raise InputError("has several columns, so it needs a header", where=path, hint=hint)
+    return [next(iter(row.values())) if len(row) == 1 else row for row in rows]
+
+
+def _rows_without_header(text: str, path: Path, header: bool | None) -> list[Mapping[str, str]]:
+    """All the rows of one column. Nothing in such a file tells a header from a first value."""
+    first = next(line for line in text.split("\n") if line.strip())
+    name = _EMPTY_CELLS.sub("", first)
+    if header is None:
+        raise InputError(
+            f"has one column, so {name[:40]!r} could be its header or its first value",
+            where=path,
+            hint="In the suite's lexicons, write { file: ..., header: false } if it is a value,"
+            " or header: true. A .txt file has no header.",
+        )
+    # A name that no value has, with the same empty last columns as the first line.
+    return [row for _, row in read_table(f"\x01{first[len(name) :]}\n{text}", path)]
 
 
 def _in_language(language: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runtally.evaluators.checklist.datasets import read_dataset
-from runtally.evaluators.checklist.freezing import CASES, TESTS
+from runtally.evaluators.checklist.freezing import CASES, TESTS, check_example_files
 from runtally.evaluators.checklist.frozen import read_frozen
 from runtally.evaluators.checklist.functions import load_object
 from runtally.evaluators.checklist.labels import usual_name
@@ -49,7 +49,10 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
     if path.is_dir() or path.name in (TESTS, CASES):
         _refuse(options, "columns", "label_column")
         folder = path if path.is_dir() else path.parent
-        return read_frozen(folder, labels), folder
+        battery = read_frozen(folder, labels)
+        if options.get("predictions"):
+            check_example_files(battery, folder)
+        return battery, folder
     if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
         return _from_dataset(path, labels, options), path.parent
     _refuse(options, "labels", "columns", "label_column")

@@ -17,7 +17,7 @@ from runtally.evaluators.checklist.perturb import (
 )
 from runtally.evaluators.checklist.perturb.entities import Change
 from runtally.evaluators.checklist.resources import Resources
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, texts_of
+from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
 from runtally.records.errors import InputError, suggest
 
 # An example, with each entity that was changed in it and what it became.
@@ -81,6 +81,22 @@ def read_chain(
         return variants
 
     return vary
+
+
+def step_that_changes_meaning(given: Any, battery: Battery) -> str | None:
+    """The kind of the first step in `perturb` that is made to change the right answer, if any."""
+    for step in listed(given):
+        values = step if isinstance(step, Mapping) else {"kind": step}
+        kind = str(values.get("kind"))
+        in_one_text = battery.task == PAIR and values.get("in") in ("one", "first", "second")
+        is_entailment = any("entail" in label.casefold() for label in battery.labels)
+        if (
+            kind in ("add_negation", "remove_negation")
+            or (kind in _ENTITIES and in_one_text)
+            or (kind == "swap" and is_entailment)
+        ):
+            return kind
+    return None
 
 
 def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:

@@ -15,6 +15,7 @@ OFFLINE = [
 
 def cases(data, perturb, task="text", **more):
     suite = Suite("s", task=task, labels=[] if task == "qa" else ["no", "yes"])
+    more = {"type": "INV"} | more
     return list(suite.add("t", data=data, perturb=perturb, **more).cases("t"))
 
 

@@ -12,6 +12,7 @@ from runtally.evaluators.rover.rulings import Ruling, Say, lineage, ruling_entry
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Spans, merged
 from runtally.evaluators.rover.standings import Standings
+from runtally.evaluators.rover.whitespace import all_split_at_lines
 from runtally.plugin import Decision
 
 # In the order of their urgency. Deciding a region takes it out of any of the first six.
@@ -81,7 +82,7 @@ class Board:
         differ, unless they were in conflict already and it is meant to `settle` that.
         """
         sheet = entry.sheet
-        spans = None if spans is None else tuple(sorted(set(spans)))
+        spans = None if spans is None else all_split_at_lines(spans, sheet.document.text)
         covers = sheet.cover(entry.region, spans or (), keep=keep)
         there = sheet.rulings_on(covers)
         if spans is None and any(ruling.spans is not None for ruling in there):

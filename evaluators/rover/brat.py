@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 from runtally.display import counted
 from runtally.evaluators.rover import offsets
+from runtally.evaluators.rover.links import Link, format_link, read_links
 from runtally.evaluators.rover.notes import Note
 from runtally.evaluators.rover.offsets import Quoted
 from runtally.evaluators.rover.spans import Span, span_of
+from runtally.evaluators.rover.whitespace import LINE_BREAK, line_pieces, split_at_lines
 from runtally.records.errors import InputError
 
 _PAIR = r"\d{1,15} +\d{1,15}"
@@ -19,8 +21,7 @@ _PLAIN = re.compile(r"T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)")
 # The label is bounded, and has no space at either end, so that matching takes linear time.
 _TABBED = re.compile(rf"\s*(T\S*) *\t+ *(?! )([^\t]{{1,200}}?)(?<! ) +({_RANGES}) *(?:\t(.*))?")
 _SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
-_OTHER_KIND = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+ |[*#])")
-_LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_LINK = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+\S*\s|[*#])")
 _LONGEST_QUOTE = 60
 
 
@@ -30,12 +31,16 @@ class Annotations:
 
     `strays` cover no character of the text: they are scored, but cannot be voted on.
     `quotes` has the text columns, only where there was no text to read them from.
+    `links` are the relations, events and so on, in the layers of `read_links`. In a file that has
+    any, `named` gives the entity for each id.
     """
 
     spans: list[Span] = field(default_factory=list)
     strays: list[Span] = field(default_factory=list)
     quotes: dict[Span, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    links: list[list[Link]] = field(default_factory=list)
+    named: dict[str, Span] = field(default_factory=dict)
 
 
 def read_brat(content: str, text: str | None, where: str, *, repair: bool = True) -> Annotations:
@@ -47,18 +52,27 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
         if text is not None and (plain := _PLAIN.fullmatch(line)):
             label, first, last, words = plain.groups()
             start, end = int(first), int(last)
-            if len(words) == end - start > 0 and text[start:end] == words:
+            if (
+                len(words) == end - start > 0
+                and text[start:end] == words
+                and (words.isprintable() or not LINE_BREAK.search(words))
+            ):
                 read.spans.append(Span(start, end, sys.intern(label)))
                 continue
         if line and not line.isspace():
             rest.append((number, line))
+    link_lines = [(number, line) for number, line in rest if _LINK.match(line)]
+    if link_lines:  # Links need the ids, which the quick pass does not keep.
+        read.spans, rest = [], list(enumerate(lines, 1))
     entities = _parse(rest, where, read.notes, alone=not read.spans)
     if text is not None and _may_be_miscounted(entities, read.spans, text):
         everything = _parse(enumerate(lines, 1), where, [], alone=False)
         if recounted := _recount(everything, text, where, read.notes, repair=repair):
             read.spans, entities = [], recounted
-    for entity in entities:
-        _take(entity, text, where, read)
+    taken = [(entity.name, _take(entity, text, where, read, repair)) for entity in entities]
+    if link_lines:
+        read.links = read_links(link_lines, taken, where, read.notes)
+        read.named = {name: span for name, span in taken if span}
     read.spans.sort()
     if len(set(read.spans)) < len(read.spans):
         repeats = sum(times - 1 for times in Counter(read.spans).values())
@@ -67,12 +81,30 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
     return read
 
 
-def write_brat(spans: Iterable[Span], text: str) -> bytes:
+def entity_ids(spans: Iterable[Span]) -> dict[Span, str]:
+    """Return the id that `write_brat` gives to each of some distinct entities."""
+    return {span: f"T{number}" for number, span in enumerate(sorted(spans), 1)}
+
+
+def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> bytes:
+    """Return an .ann file that brat loads. `links` name the entities as `entity_ids` does.
+
+    brat allows no line break in a fragment, no overlap between an entity's fragments, and no space
+    in a label. So fragments are cut or joined, and a label gets underscores.
+    """
     lines = []
     for number, span in enumerate(sorted(spans), 1):
-        ranges = ";".join(f"{start} {end}" for start, end in span.ranges)
-        words = _LINE_BREAK.sub(" ", span.words(text))
-        lines.append(f"T{number}\t{span.label} {ranges}\t{words}\n")
+        pieces: list[tuple[int, int]] = []
+        for start, end in sorted(line_pieces(span.ranges, text)):
+            if pieces and start < pieces[-1][1]:
+                pieces[-1] = pieces[-1][0], max(end, pieces[-1][1])
+            else:
+                pieces.append((start, end))
+        if pieces:
+            ranges = ";".join(f"{start} {end}" for start, end in pieces)
+            words = " ".join(text[start:end] for start, end in pieces)
+            lines.append(f"T{number}\t{'_'.join(span.label.split())} {ranges}\t{words}\n")
+    lines += [f"{format_link(link)}\n" for link in links]
     return "".join(lines).encode()
 
 
@@ -89,7 +121,7 @@ def _parse(
             bounds = [int(bound) for bound in re.findall(r"\d+", found[3])]
             ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
             entities.append(Quoted(number, found[1], found[2], ranges, found[4] or ""))
-        elif _OTHER_KIND.match(line):
+        elif _LINK.match(line):
             others.append(number)
         elif line.strip():
             unknown.append((number, line))
@@ -103,12 +135,6 @@ def _parse(
     if spaced:
         message = f"columns are separated by spaces, not tabs, on {counted(len(spaced), 'line')}"
         notes.append(Note("spaces for tabs", f"{where}:{spaced[0]}", f"{message}; they were read"))
-    if others:
-        message = (
-            f"{counted(len(others), 'non-entity line')} (relations, events, attributes, notes)"
-            " skipped: only entities are voted on and scored"
-        )
-        notes.append(Note("non-entity lines", f"{where}:{others[0]}", message))
     return entities
 
 
@@ -158,7 +184,10 @@ def _recount(
     return None
 
 
-def _take(entity: Quoted, text: str | None, where: str, read: Annotations) -> None:
+def _take(
+    entity: Quoted, text: str | None, where: str, read: Annotations, repair: bool
+) -> Span | None:
+    """Add an entity to `read`, and return its span unless it cannot be voted on."""
     span = span_of(entity.label, entity.ranges)
     place = f"{where}:{entity.line}"
     fault = None
@@ -166,11 +195,15 @@ def _take(entity: Quoted, text: str | None, where: str, read: Annotations) -> No
         fault = "does not end after its start"
     elif text is not None and span.end > len(text):
         fault = f"ends at {span.end}, but the text has {counted(len(text), 'character')}"
+    elif text is not None and repair:
+        # With or without a fragment for each line, it is the same entity.
+        split = split_at_lines(span, text)
+        span, fault = (split, None) if split else (span, "covers only a line break")
     if fault:
         read.strays.append(span)
         message = f"{entity.name} {fault}; it is scored, but has no vote"
         read.notes.append(Note("span outside the text", place, message))
-        return
+        return None
     read.spans.append(span)
     if text is None:
         read.quotes[span] = entity.words
@@ -181,6 +214,7 @@ def _take(entity: Quoted, text: str | None, where: str, read: Annotations) -> No
             f" {offsets.likely_cause(entity, text)}"
         )
         read.notes.append(Note("text column mismatch", place, message))
+    return span
 
 
 def _quote(words: str) -> str:

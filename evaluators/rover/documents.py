@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from runtally.display import counted
 from runtally.evaluators.rover.brat import Annotations, read_brat
 from runtally.evaluators.rover.corpus import Corpus, File, Sources
+from runtally.evaluators.rover.links import LINK_WORDS
 from runtally.evaluators.rover.notes import Note
 from runtally.evaluators.rover.spans import Span
 from runtally.inputs.text import decode, decode_exactly
@@ -70,6 +72,13 @@ class Document:
             return span.words(self.text)
         files = filter(None, (self.gold, *self.answers.values()))
         return next((file.quotes[span] for file in files if span in file.quotes), "")
+
+
+def ignored_links(documents: Iterable[Document], why: str) -> list[str]:
+    """Return a warning if any file has links, for work that uses only the entities."""
+    files = (file for d in documents for file in (d.gold, *d.answers.values()) if file)
+    count = sum(len(layer) for file in files for layer in file.links)
+    return [f"{counted(count, 'non-entity line')} ({LINK_WORDS}) skipped: {why}"] if count else []
 
 
 def read_documents(

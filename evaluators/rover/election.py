@@ -8,13 +8,15 @@ from runtally.display import counted
 from runtally.evaluators.rover.brat import write_brat
 from runtally.evaluators.rover.char_vote import vote_characters
 from runtally.evaluators.rover.corpus import Corpus
-from runtally.evaluators.rover.documents import Document, read_documents
+from runtally.evaluators.rover.documents import Document, ignored_links, read_documents
 from runtally.evaluators.rover.legacy import legacy_vote
+from runtally.evaluators.rover.link_vote import LabelRoles, LinkResult, vote_links
 from runtally.evaluators.rover.proposals import add_proposals
 from runtally.evaluators.rover.regions import Region, vote_regions
 from runtally.evaluators.rover.rulings import Ruling, Rulings
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Span
+from runtally.evaluators.rover.whitespace import padding_to_trim
 from runtally.plugin import Context, Decision, Options
 from runtally.records.errors import InputError, suggest
 
@@ -43,6 +45,7 @@ class Election:
         self._subjects = {document.digest for document in self.documents}
         self._read_to = 0
         self._legacy: dict[Document, tuple[list[Span], bytes]] = {}
+        self._trimmed = 0
         for entry in self.new_entries():
             self.rulings.take(entry)
 
@@ -88,7 +91,17 @@ class Election:
         if self.is_legacy:
             return self._by_perl(sheet.document)[1]
         spans = self.reference(sheet)
-        return None if spans is None else write_brat(spans, sheet.document.text)
+        if spans is None:
+            return None
+        return write_brat(spans, sheet.document.text, self.links(sheet).links)
+
+    def links(self, sheet: Sheet) -> LinkResult:
+        """Vote on a document's relations, events and so on, given its entities as they stand."""
+        answers = [sheet.document.answers[voter] for voter in sheet.voters]
+        if self.is_legacy or not any(answer.links for answer in answers):
+            return LinkResult()
+        text, roles = sheet.document.text, self._label_roles
+        return vote_links(answers, sheet.reference(), text, roles, omit_ties=self._omit_ties)
 
     def ties(self) -> tuple[int, int]:
         """How many are open, and how many there are."""
@@ -116,11 +129,52 @@ class Election:
                 f"decisions conflict in {counted(conflicts, 'region')}, where the vote stands;"
                 " settle them with 'runtally ties'"
             )
-        return [*told, *(self._losses() if self.is_legacy else [])]
+        if self._trimmed:
+            told.append(
+                f"white space at the ends of {counted(self._trimmed, 'span')} was trimmed, so as"
+                " not to split the vote. Exact scores still count it"
+            )
+        if self.is_legacy:
+            skipped = ignored_links(self.documents, "a legacy vote has only entities")
+            return [*told, *self._losses(), *skipped]
+        return [*told, *self._link_warnings(), *self._label_warnings()]
+
+    @cached_property
+    def _label_roles(self) -> LabelRoles:
+        return LabelRoles.of([s.document.answers[v] for s in self.sheets for v in s.voters])
+
+    def _link_warnings(self) -> list[str]:
+        results = [self.links(sheet) for sheet in self.sheets]
+        told = []
+        if ties := sum(result.ties for result in results):
+            fate = "was left out" if self._omit_ties else "took its first reading"
+            told.append(
+                f"{counted(ties, 'tie')} over relations, events or other links: each {fate}"
+                " (see --ties)"
+            )
+        outvoted = sum(result.outvoted for result in results)
+        orphaned = sum(result.orphaned for result in results)
+        if outvoted or orphaned:
+            told.append(
+                f"of the voters' relations, events and other links, the reference leaves out"
+                f" {outvoted} that lost the vote and {orphaned} whose target it does not have"
+            )
+        return told
+
+    def _label_warnings(self) -> list[str]:
+        labels = {span.label for s in self.sheets for region in s.regions for span in region.voted}
+        return [
+            f"BRAT has no spaces in labels, so {label!r} is written as {'_'.join(label.split())!r}"
+            for label in sorted(labels)
+            if len(label.split()) > 1
+        ]
 
     def _regions(self, document: Document) -> list[Region]:
         answers = document.answers
         ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
+        if not self.is_legacy and (bare := padding_to_trim(ballots, document.text)):
+            self._trimmed += sum(span in bare for spans in ballots.values() for span in spans)
+            ballots = {v: [bare.get(span, span) for span in spans] for v, spans in ballots.items()}
         regions = vote_regions(ballots, omit_ties=self._omit_ties)
         for region in regions if self.method != "region" else ():
             if self.is_legacy:

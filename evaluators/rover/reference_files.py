@@ -46,15 +46,17 @@ def export_brat(
     still_open, total = election.ties()
     decisions = len({r.entry.uuid for s in election.sheets for r in s.rulings if s.applies(r)})
     entities = sum(len(election.reference(sheet) or ()) for sheet in election.sheets)
+    links = sum(len(election.links(sheet).links) for sheet in election.sheets)
+    also = f" and {counted(links, 'link')}" if links else ""
     fate = "left out" if options["ties"] == "omit" else "given their first reading"
     summary = (
-        f"Wrote {counted(written, 'document')} with {counted(entities, 'span')} to {out},"
+        f"Wrote {counted(written, 'document')} with {counted(entities, 'span')}{also} to {out},"
         f" applying {counted(decisions, 'decision')}.\n{still_open} of {counted(total, 'tie')}"
         f" remain open{f', and were {fate}' if still_open else ''}.\n"
     )
     data = {"out": str(out), "documents": written, "entities": entities, "decisions": decisions}
     warnings = election.warnings()
-    data |= {"ties": {"open": still_open, "total": total}, "warnings": warnings}
+    data |= {"links": links, "ties": {"open": still_open, "total": total}, "warnings": warnings}
     return ToolOutput(summary, data, warnings)
 
 

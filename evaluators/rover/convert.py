@@ -16,7 +16,7 @@ from runtally.evaluators.rover.conll import (
     write_conll,
 )
 from runtally.evaluators.rover.corpus import find_corpus, list_files
-from runtally.evaluators.rover.documents import read_documents
+from runtally.evaluators.rover.documents import ignored_links, read_documents
 from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.spans import Span
 from runtally.inputs.outputs import check_targets, holds, write_files
@@ -53,6 +53,7 @@ class _Conversion:
         documents, notes = read_documents(corpus)
         self.inputs = [Path(file.path) for file in corpus.files()]
         self.warnings = [*summarise(notes), *corpus.warnings]
+        self.warnings += ignored_links(documents, "CoNLL columns hold only entities")
         scheme = self.options["scheme"] or "BIO"
         self.schemes.add(scheme)
         columns = {}

@@ -31,7 +31,7 @@ _natural_order = natsort_keygen()
 
 
 class Question(NamedTuple):
-    """What rival links answer, such as the relation between two entities or an attribute's value."""
+    """What rival links answer, such as how two entities are related or an attribute's value."""
 
     kind: str
     targets: tuple[str, ...]

@@ -12,7 +12,7 @@ from runtally.display import counted, one_line, percent, plain, table
 from runtally.evaluators.rover.agreement import agreements
 from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus
 from runtally.evaluators.rover.counting import FIELDS, Cell, count, unpacked
-from runtally.evaluators.rover.documents import Document, read_documents
+from runtally.evaluators.rover.documents import Document, ignored_links, read_documents
 from runtally.evaluators.rover.election import Election
 from runtally.evaluators.rover.matching import MODES
 from runtally.evaluators.rover.metrics import OUTCOMES
@@ -80,6 +80,7 @@ def score(options: Options, context: Context) -> ToolOutput:
         for system, rows in tables.items()
     )
     warnings = [*summarise(notes), *corpus.warnings]
+    warnings += ignored_links(documents, "only entities are scored")
     if untexted := sum(document.sources.text is None for document in documents):
         warnings.append(
             f"offsets were not checked in {counted(untexted, 'document')} with no .txt file in"
@@ -110,6 +111,7 @@ def agree(options: Options, context: Context) -> ToolOutput:
         means.add_row(one_line(label), percent(spread["mean"]), percent(spread["deviation"]))
     listed = [{"systems": [pair.first, pair.second], "f1": pair.f1()} for pair in pairs]
     warnings = [*summarise(notes), *corpus.warnings]
+    warnings += ignored_links(documents, "only entities are compared")
     return ToolOutput(Group(matrix, "", means), {"pairs": listed, "labels": spreads}, warnings)
 
 

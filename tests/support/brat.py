@@ -48,7 +48,7 @@ def written(path):
 
 def words_in(path):
     rows = [line.split("\t") for line in Path(path).read_text(encoding="utf-8").splitlines()]
-    return [f"{span.split()[0]} {words}" for _, span, words in rows]
+    return [f"{row[1].split()[0]} {row[2]}" for row in rows if row[0].startswith("T")]
 
 
 def counts_of(run, system, name, group="all"):

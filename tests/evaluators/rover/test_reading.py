@@ -10,6 +10,7 @@ from support.brat import ann, corpus, counts_of, save, words_in
 from runtally import InputError
 from runtally.evaluators.rover.brat import read_brat, write_brat
 from runtally.evaluators.rover.spans import Span, span_of
+from runtally.evaluators.rover.whitespace import all_split_at_lines
 
 TEXT = "Zoë 🎉 met Anna.\nThey flew to Oslo 🛫 and 北京.\n"
 ENTITIES = ["PER Zoë", "PER Anna", "LOC Oslo", "LOC 北京"]
@@ -34,7 +35,7 @@ def counted_in(encoding, width, text=TEXT):
         (TEXT.encode("utf-16"), CLEAN, None),
         (TEXT, CLEAN.replace("\n", " \t\n").rstrip(), None),
         (TEXT, CLEAN.replace("\t", "  "), "spaces, not tabs"),
-        (TEXT, CLEAN + "R1\tMet Arg1:T1 Arg2:T2\n#1\tAnnotatorNotes T1\tok\n", "2 non-entity"),
+        (TEXT, CLEAN + "R1\tMet Arg1:T1 Arg2:T2\n#1\tAnnotatorNotes T1\tok\n", None),
         (TEXT, CLEAN + "T9\tPER four\tAnna\n", "doc.ann:5: 'T9.* is not a BRAT line"),
         (TEXT.replace("\n", "\r\n"), CLEAN, "CRLF counts as one character. They were repaired"),
         (TEXT, ann(TEXT.replace("\n", "\r\n"), ENTITIES), "a line end counts as two"),
@@ -119,7 +120,8 @@ def test_what_is_written_reads_back_the_same(text, data):
     spans = [Span(bounds[0], bounds[3], "A"), span_of("B", [tuple(bounds[:2]), tuple(bounds[2:])])]
     content = write_brat(spans, text).decode()
     read = read_brat(content, text, "x.ann")
-    assert (read.spans, len(content.splitlines())) == (spans, 2)
+    split = list(all_split_at_lines(spans, text))
+    assert (read.spans, len(content.splitlines())) == (split, len(split))
     assert {note.kind for note in read.notes} <= {"unchecked offsets"}
 
 

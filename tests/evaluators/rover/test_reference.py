@@ -17,8 +17,7 @@ MODES = {
 # What each case's `must_report` asks for, in our words.
 REPORTS = {
     "newline_in_ann_line": "doc.ann:2: 'York' is not a BRAT line",
-    "numeric_attribute": "1 non-entity line",
-    "other_lines": "6 non-entity lines",
+    "other_lines": "E1 is a Hire event, but its trigger T2 is not",
     "crlf_not_counted": "all fit if CRLF counts as one character",
     "astral_utf16": "all fit if they count UTF-16 units",
     "bom_in_text": "all fit if the byte-order mark is not counted",
@@ -64,7 +63,11 @@ def triples(rows):
 def test_the_small_votes_with_their_ties_and_warnings(bench, data):
     for name, case, folder, inputs in vote_cases(data):
         run = bench.run("rover", **inputs, ties="omit", out=f"{name}/out")
-        assert written(f"{name}/out/doc.ann") == written(folder / "expected.ann"), name
+        expected = written(folder / "expected.ann")
+        if name in ("newline_inside", "newline_in_ann_line"):
+            # The recorded span holds a line break, and brat loads it only as two fragments.
+            expected = [span.replace("7 15", "7 10;11 15") for span in expected]
+        assert written(f"{name}/out/doc.ann") == expected, name
         tied = [
             sorted(
                 [f"{s['label']} {s['start']} {s['end']}" for s in reading["spans"]]
@@ -74,7 +77,7 @@ def test_the_small_votes_with_their_ties_and_warnings(bench, data):
             for tie in bench.ties(run)
         ]
         assert tied == [sorted(tie) for tie in case["ties"]], name
-        if "must_report" in case or name == "numeric_attribute":
+        if "must_report" in case:
             assert REPORTS[name] in "\n".join(run.warnings)
         else:
             assert run.warnings == [], name

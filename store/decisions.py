@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from runtally.records.decisions import Decision
 from runtally.store.database import from_json, open_store, to_json
+from runtally.store.texts import read_text
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,27 @@ class StoredDecisions:
             if row["subject"] in subjects
         ]
         return found, rows[-1]["id"] if rows else after
+
+    def subjects(self) -> set[str]:
+        with open_store(self.path) as store:
+            sql = "SELECT DISTINCT subject FROM decisions WHERE evaluator = ?"
+            return {row["subject"] for row in store.rows(sql, [self.evaluator])}
+
+    def read_subject(self, subject: str) -> bytes | None:
+        with open_store(self.path) as store:
+            is_kept = store.rows("SELECT 1 FROM texts WHERE sha256 = ?", [subject])
+            return read_text(store, subject) if is_kept else None
+
+    def run_records(self, name: str) -> list[Any]:
+        with open_store(self.path) as store:
+            rows = store.rows(
+                """SELECT DISTINCT value FROM records JOIN runs ON runs.id = run_id
+                   WHERE name = ? AND evaluator = ? AND run_id IN (
+                       SELECT run_id FROM run_texts
+                       WHERE sha256 IN (SELECT subject FROM decisions))""",
+                [name, self.evaluator],
+            )
+        return [from_json(row["value"]) for row in rows]
 
     def append(self, decisions: Sequence[Decision]) -> None:
         rows = [

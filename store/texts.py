@@ -48,11 +48,12 @@ def read_text(store: Store, name: str) -> bytes:
 
 
 def drop_texts(store: Store, run_id: int) -> None:
-    """Delete the texts that only this run uses."""
+    """Delete the texts that only this run uses, except those that people's decisions are on."""
     store.db.conn.execute(
         """DELETE FROM texts WHERE sha256 IN (
                SELECT sha256 FROM run_texts AS mine WHERE run_id = :run AND NOT EXISTS (
-                   SELECT 1 FROM run_texts WHERE sha256 = mine.sha256 AND run_id != :run))""",
+                   SELECT 1 FROM run_texts WHERE sha256 = mine.sha256 AND run_id != :run))
+           AND sha256 NOT IN (SELECT subject FROM decisions)""",
         {"run": run_id},
     )
 

@@ -8,7 +8,14 @@ from functools import cached_property
 
 from runtally.evaluators.rover.election import Election
 from runtally.evaluators.rover.regions import IDENTICAL, Region
-from runtally.evaluators.rover.rulings import Ruling, Say, lineage, ruling_entry, undoing_entry
+from runtally.evaluators.rover.rulings import (
+    READINGS_CHANGED,
+    Ruling,
+    Say,
+    lineage,
+    ruling_entry,
+    undoing_entry,
+)
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Spans, merged
 from runtally.evaluators.rover.standings import Standings
@@ -51,7 +58,11 @@ class Board:
         for sheet, region in sorted(placed, key=lambda pair: _urgency(pair[1])):
             self._file(sheet, region)
         logged = (rulings[0].entry for rulings in election.rulings.of_entry.values())
-        self._done = [entry for entry in logged if entry.author == by]
+        self._done = [
+            entry
+            for entry in logged
+            if entry.author == by and election.rulings.of_entry[entry.uuid][0].covers
+        ]
         self._undone: list[Decision] = []
 
     @cached_property
@@ -74,12 +85,20 @@ class Board:
             self.queues[entry.queue].append(entry.number)
 
     def draft(
-        self, entry: Entry, spans: Spans | None, note: str, *, settle: bool, keep: bool = False
+        self,
+        entry: Entry,
+        spans: Spans | None,
+        note: str,
+        *,
+        settle: bool,
+        keep: bool = False,
+        informed: bool = True,
     ) -> Decision | None:
         """The log entry that decides a region, or defers it; None if it would add nothing.
 
         It overrules this person's own rulings there. Another's stand, and conflict with it if they
         differ, unless they were in conflict already and it is meant to `settle` that.
+        Unless it is `informed` of the present readings, it is flagged for review.
         """
         sheet = entry.sheet
         spans = None if spans is None else all_split_at_lines(spans, sheet.document.text)
@@ -94,13 +113,14 @@ class Board:
             or ruling.spans is None
             or (settle and not sheet.applies(ruling))
         ]
-        say = Say(covers, spans, sheet.fingerprint(covers))
+        say = Say(covers, spans, sheet.fingerprint(covers) if informed else READINGS_CHANGED)
         if len(replaced) == 1:
             old = replaced[0]
-            if (old.covers, old.spans, old.readings) == say and note in ("", old.entry.note):
+            is_same = (old.covers, old.spans) == (covers, spans) and note in ("", old.entry.note)
+            if is_same and (sheet.is_informed(old) or not informed):
                 return None
         spared = dict.fromkeys(filter(None, (sheet.spared(old, covers) for old in replaced)))
-        return ruling_entry(sheet.document.digest, self.by, note, [say, *spared], replaced)
+        return ruling_entry(sheet.document, self.by, note, [say, *spared], replaced)
 
     def record(self, decisions: Sequence[Decision]) -> None:
         """Nothing changes here unless the store has taken them."""
@@ -155,7 +175,7 @@ class Board:
         before = sheet.reference(reach)
         sheet.set_standing(ruling, self.election.rulings.stands(ruling))
         self.standings.change(sheet.document, before, sheet.reference(reach))
-        for region in sheet.regions_on(reach):
+        for region in sheet.regions_on([*reach, *(ruling.outdated or ())]):
             self._file(sheet, region)
 
     def _file(self, sheet: Sheet, region: Region) -> None:
@@ -168,6 +188,8 @@ class Board:
             del queue[bisect_left(queue, entry.number)]
         state = sheet.state(region)
         entry.queue = _open_queue(region) if state == "open" else _QUEUE_OF_STATE.get(state, state)
+        if state == "open" and not region.tied and sheet.outdated_on(region.ranges):
+            entry.queue = "changed"
         if self._is_wanted(entry):
             insort(self.queues[entry.queue], entry.number)
         is_tie, is_open = sheet.tie(region)

@@ -1,6 +1,6 @@
 """Reading and checking the decisions that `ties --apply` is given."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +8,7 @@ from runtally.evaluators.rover.board import Entry
 from runtally.evaluators.rover.regions import Reading, Region
 from runtally.evaluators.rover.sheet import UNPROPOSED, Sheet
 from runtally.evaluators.rover.spans import Span, Spans, span_of
+from runtally.evaluators.rover.whitespace import all_split_at_lines
 from runtally.records.errors import InputError, suggest
 
 _ACTIONS = ("choose", "spans", "defer")
@@ -44,14 +45,43 @@ def read_choice(
     if actions == ["defer"]:
         return entry, None
     if actions == ["choose"]:
-        number, most = choice["choose"], len(region.readings)
+        # The number counts the readings that were listed, whose order may have changed since.
+        readings = _listed_readings(choice, entry)
+        number, most = choice["choose"], len(readings)
         if type(number) is not int or not 0 <= number <= most:
             hint = f"Give a reading's number, from 1 to {most}, or 0 for no entity."
             raise InputError(f"'choose' is {number!r}", hint=hint)
-        return entry, region.readings[number - 1].spans if number else ()
+        return entry, readings[number - 1][0] if number else ()
     if not isinstance(choice["spans"], list):
         raise InputError("'spans' must be a list", hint="[] means no entity.")
     return entry, tuple(sorted({_span(item, sheet.document.text) for item in choice["spans"]}))
+
+
+def saw_present_readings(choice: Mapping[str, Any], entry: Entry) -> bool:
+    """False if a choice was listed from a run that had other readings or votes there."""
+    listed, present = _listed_readings(choice, entry), _listed_readings({}, entry)
+    # As for a stored decision, only the readings with an entity count.
+    return {one for one in listed if one[0]} == {one for one in present if one[0]}
+
+
+def _listed_readings(choice: Mapping[str, Any], entry: Entry) -> list[tuple[Spans, int]]:
+    """Return the spans and votes of a choice's own `readings`, or else of its region's."""
+    present = {reading.spans: reading.votes for reading in entry.region.readings}
+    if (listed := choice.get("readings")) is None:
+        return [(reading.spans, reading.votes) for reading in entry.region.readings]
+    if not isinstance(listed, list) or not all(
+        isinstance(reading, dict) and isinstance(reading.get("spans"), list) for reading in listed
+    ):
+        hint = "Hand them back as they were listed, or leave them out."
+        raise InputError("'readings' must be a list of objects with 'spans'", hint=hint)
+    text = entry.sheet.document.text
+    labels = {span.label for spans in present for span in spans}
+    readings = []
+    for reading in listed:
+        spans = all_split_at_lines([_span(item, text, labels) for item in reading["spans"]], text)
+        votes = reading.get("votes")
+        readings.append((spans, votes if isinstance(votes, int) else present.get(spans, 0)))
+    return readings
 
 
 def _region(choice: Mapping[str, Any], sheet: Sheet) -> Region:
@@ -73,10 +103,13 @@ def _region(choice: Mapping[str, Any], sheet: Sheet) -> Region:
     return Region(((start, end),), [Reading((), sheet.voters)], UNPROPOSED, ())
 
 
-def _span(item: Any, text: str) -> Span:
+def _span(item: Any, text: str, given_labels: Collection[str] = ()) -> Span:
+    """Read a span. Its label is one printable word, unless a system gave it."""
     shape = 'A span is {"label": "PER", "start": 0, "end": 4}.'
     label = item.get("label") if isinstance(item, dict) else None
-    if not isinstance(label, str) or not label.isprintable() or [label] != label.split():
+    if not isinstance(label, str) or not (
+        label in given_labels or (label.isprintable() and [label] == label.split())
+    ):
         raise InputError(f"the span {item!r} has no usable label", hint=shape)
     pieces = item.get("fragments") or [[item.get("start"), item.get("end")]]
     if not (isinstance(pieces, list) and all(isinstance(p, list) and len(p) == 2 for p in pieces)):
@@ -84,6 +117,9 @@ def _span(item: Any, text: str) -> Span:
     span = span_of(label, [_range(start, end, text) for start, end in pieces])
     if any(end > start for (_, end), (start, _) in pairwise(span.ranges)):
         raise InputError("a span's fragments overlap")
+    if (item.get("start", span.start), item.get("end", span.end)) != (span.start, span.end):
+        message = f"the 'fragments' run from {span.start} to {span.end}, unlike 'start' and 'end'"
+        raise InputError(message, hint="Make them agree, or leave out one of the two.")
     if item.get("text", span.words(text)) != span.words(text):
         hint = "Mend the offsets, or leave out the span's text."
         raise InputError(f"the offsets give {span.words(text)!r}, not {item['text']!r}", hint=hint)

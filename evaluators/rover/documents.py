@@ -46,6 +46,10 @@ class Document:
     def digest(self) -> str:
         return self.sources.text.content.digest if self.sources.text else ""
 
+    @property
+    def path(self) -> str:
+        return self.sources.text.path if self.sources.text else ""
+
     @cached_property
     def lines(self) -> list[Line]:
         """Those that are not blank. A blank text has its first, to hold whatever was marked."""

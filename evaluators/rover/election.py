@@ -13,9 +13,10 @@ from runtally.evaluators.rover.legacy import legacy_vote
 from runtally.evaluators.rover.link_vote import LabelRoles, LinkResult, vote_links
 from runtally.evaluators.rover.proposals import add_proposals
 from runtally.evaluators.rover.regions import Region, vote_regions
-from runtally.evaluators.rover.rulings import Ruling, Rulings
+from runtally.evaluators.rover.rulings import LINE_EDITED, Ruling, Rulings
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Span
+from runtally.evaluators.rover.versions import VersionedLog
 from runtally.evaluators.rover.whitespace import padding_to_trim
 from runtally.plugin import Context, Decision, Options
 from runtally.records.errors import InputError, suggest
@@ -42,8 +43,7 @@ class Election:
         )
         self.log = None if self.is_legacy else context.decisions
         self.rulings = Rulings()
-        self._subjects = {document.digest for document in self.documents}
-        self._read_to = 0
+        self.versions = None if self.log is None else VersionedLog(self.log, self.documents)
         self._legacy: dict[Document, tuple[list[Span], bytes]] = {}
         self._trimmed = 0
         for entry in self.new_entries():
@@ -62,10 +62,7 @@ class Election:
         return sorted({ruling.entry.uuid for ruling in self.standing if ruling.spans is not None})
 
     def new_entries(self) -> list[Decision]:
-        if self.log is None:
-            return []
-        entries, self._read_to = self.log.read(self._subjects, self._read_to)
-        return entries
+        return self.versions.new_entries() if self.versions else []
 
     @cached_property
     def sheets(self) -> list[Sheet]:
@@ -115,7 +112,7 @@ class Election:
             if not sheet.voters and not self.is_legacy
         ]
         states = [
-            sheet.state(region)
+            _reviewed_state(sheet, region)
             for sheet in self.sheets
             for region in sheet.regions_on(p for ruling in sheet.rulings for p in ruling.covers)
         ]
@@ -123,6 +120,18 @@ class Election:
             told.append(
                 f"the readings changed in {counted(changed, 'decided region')}. The decisions were"
                 " applied; review them with 'runtally ties'"
+            )
+        if edited := states.count(LINE_EDITED):
+            told.append(
+                f"the line around {counted(edited, 'decided region')} was edited. The decisions"
+                " were applied; review them with 'runtally ties'"
+            )
+        if outdated := [s.document.name for s in self.sheets for _ in s.to_decide_again()]:
+            names = list(dict.fromkeys(outdated))
+            told.append(
+                f"the decided words were edited, so the vote stands in place of"
+                f" {counted(len(outdated), 'decision')}, in {', '.join(names[:5])}"
+                f"{', ...' if names[5:] else ''}; decide again with 'runtally ties'"
             )
         if conflicts := states.count("conflict"):
             told.append(
@@ -208,6 +217,13 @@ class Election:
             f"the legacy vote lost {counted(lost, 'span')} on which most voters agree, and wrote"
             f" {invented} that no voter proposed; --vote region does neither"
         ]
+
+
+def _reviewed_state(sheet: Sheet, region: Region) -> str:
+    """Return a region's state, or `LINE_EDITED` if that is why it has changed."""
+    state = sheet.state(region)
+    edited = any(ruling.readings == LINE_EDITED for ruling in sheet.rulings_on(region.ranges))
+    return LINE_EDITED if state == "changed" and edited else state
 
 
 def _voters(chosen: Iterable[str], systems: Sequence[str]) -> list[str]:

@@ -24,6 +24,7 @@ from runtally.evaluators.rover.metrics import count_names, define_metrics
 from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.reference_files import check_out, write_reference
 from runtally.evaluators.rover.results import Scorer
+from runtally.evaluators.rover.versions import OTHER_VERSIONS
 from runtally.inputs.names import named_paths
 from runtally.plugin import Batch, Context, Input, Layout, Options, Plan, RunView, System, Task
 from runtally.records.digests import short_digest
@@ -74,8 +75,12 @@ def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) 
     pairs = agreements(election.documents, corpus.systems)
 
     def run(stop: Event) -> Generator[Batch, None, None]:
-        records = {RECORD: corpus.to_record(), "decisions": decisions}
-        yield Batch([], [file.content for file in corpus.files()], records=records)
+        record, texts = corpus.to_record(), [file.content for file in corpus.files()]
+        if (versions := election.versions) and versions.other_versions:
+            # Kept with the run, so that an exported store has the decisions that it took.
+            record[OTHER_VERSIONS] = versions.other_versions
+            texts += versions.other_texts.values()
+        yield Batch([], texts, records={RECORD: record, "decisions": decisions})
         scorer = Scorer(election, options["threshold"])
         results = (result for sheet in election.sheets for result in scorer.results(sheet))
         while some := list(islice(results, _RESULTS_A_BATCH)):

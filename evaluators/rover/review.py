@@ -8,7 +8,7 @@ from rich.text import Text
 
 from runtally.display import counted, one_line, table
 from runtally.evaluators.rover.board import QUEUES, Board, Entry
-from runtally.evaluators.rover.choices import Claims, claim, read_choice
+from runtally.evaluators.rover.choices import Claims, claim, read_choice, saw_present_readings
 from runtally.evaluators.rover.corpus import stored_corpus
 from runtally.evaluators.rover.election import Election
 from runtally.evaluators.rover.spans import Span
@@ -60,8 +60,11 @@ class TieReview:
                 entry, spans = read
                 acted += 1
                 note, keep = choice.get("note") or "", choice.get("keep", False)
+                informed = saw_present_readings(choice, entry)
                 if claim(claimed, entry, spans, keep, where) and (
-                    draft := board.draft(entry, spans, note, settle=settle, keep=keep)
+                    draft := board.draft(
+                        entry, spans, note, settle=settle, keep=keep, informed=informed
+                    )
                 ):
                     drafts.append(draft)
         raise_together(faults)

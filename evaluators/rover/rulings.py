@@ -6,8 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from runtally.evaluators.rover.documents import Document
 from runtally.evaluators.rover.spans import Range, Spans, covered, merged, pack, unpack
 from runtally.plugin import Decision
+
+# These stand in for the hash of the readings, so that a decision is flagged for review.
+LINE_EDITED = "line edited"
+READINGS_CHANGED = "readings changed"
 
 
 class Say(NamedTuple):
@@ -23,7 +28,11 @@ class Say(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ruling:
-    """One say of a log entry. `replaces` names all that it overrules, and what those overruled."""
+    """One say of a log entry. `replaces` names all that it overrules, and what those overruled.
+
+    One that was made on another version of the text has moved by `shift` characters. If its own
+    words were edited it decides nothing, and `outdated` says what became of them.
+    """
 
     uuid: str
     entry: Decision
@@ -31,6 +40,8 @@ class Ruling:
     spans: Spans | None
     readings: str
     replaces: tuple[str, ...]
+    shift: int = 0
+    outdated: tuple[Range, ...] | None = None
 
     @cached_property
     def reach(self) -> tuple[Range, ...]:
@@ -38,7 +49,7 @@ class Ruling:
 
 
 def ruling_entry(
-    subject: str, author: str, note: str, says: Sequence[Say], replaced: Iterable[Ruling]
+    document: Document, author: str, note: str, says: Sequence[Say], replaced: Iterable[Ruling]
 ) -> Decision:
     """The first say is the decision; any others are what it spares of those that it replaces."""
     value = {
@@ -51,8 +62,9 @@ def ruling_entry(
             for say in says
         ],
         "replaces": lineage(replaced),
+        "document": [document.name, document.path],
     }
-    return Decision(subject, author, value, note)
+    return Decision(document.digest, author, value, note)
 
 
 def lineage(rulings: Iterable[Ruling]) -> list[str]:
@@ -98,6 +110,8 @@ class Rulings:
                     None if say["spans"] is None else unpack(say["spans"]),
                     say["readings"],
                     tuple(value["replaces"]),
+                    say.get("shift", 0),
+                    say.get("outdated"),
                 )
                 for number, say in enumerate(value["says"])
             ]

@@ -34,24 +34,32 @@ class Sheet:
         self.regions = regions
         self.voters = tuple(voter for voter in voters if voter in document.answers)
         self.rulings: dict[Ruling, None] = {}
+        # The standing rulings whose own words were edited since.
+        self.outdated: dict[Ruling, None] = {}
         self._buckets: dict[int, dict[Ruling, None]] = defaultdict(dict)
 
     def set_standing(self, ruling: Ruling, stands: bool) -> None:
+        if not ruling.covers:
+            self.outdated.pop(ruling, None)
+            if stands and ruling.outdated is not None:
+                self.outdated[ruling] = None
+                self._ensure_region(ruling.outdated)
+            return
         for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.reach))):
             if stands:
                 held[ruling] = None
             else:
                 held.pop(ruling, None)
-        # What no system marks, or marks any more, must stay within reach of the panel.
-        for ranges in (
-            (ruling.covers, *(span.ranges for span in ruling.spans or ())) if stands else ()
-        ):
-            if not self.regions_on(ranges):
-                self.regions.append(
-                    Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED, ())
-                )
-                for piece in merged(ranges):
-                    insort(self._pieces, (*piece, len(self.regions) - 1))
+        if stands:
+            for ranges in (ruling.covers, *(span.ranges for span in ruling.spans or ())):
+                self._ensure_region(ranges)
+
+    def _ensure_region(self, ranges: Sequence[Range]) -> None:
+        """What no system marks, or marks any more, must stay within reach of the panel."""
+        if ranges and not self.regions_on(ranges):
+            self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED, ()))
+            for piece in merged(ranges):
+                insort(self._pieces, (*piece, len(self.regions) - 1))
 
     def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
         pieces, found = self._pieces, []
@@ -78,7 +86,7 @@ class Sheet:
             return "deferred" if rulings else "open"
         if not all(map(self.applies, decisions)):
             return "conflict"
-        informed = any(ruling.readings == self.fingerprint(ruling.covers) for ruling in decisions)
+        informed = any(map(self.is_informed, decisions))
         return "decided" if informed else "changed"
 
     def tie(self, region: Region) -> tuple[bool, bool]:
@@ -129,14 +137,35 @@ class Sheet:
         spans = tuple(span for span in touching(ruling.spans, left) if span not in lost)
         if not (spans or self.regions_on(left)):
             return None
-        informed = ruling.readings == self.fingerprint(ruling.covers)
+        informed = self.is_informed(ruling)
         return Say(left, spans, self.fingerprint(left) if informed else ruling.readings)
 
-    def fingerprint(self, ranges: Sequence[Range]) -> str:
-        """Of the readings and their votes. Renaming or reordering the systems changes nothing."""
+    def is_informed(self, ruling: Ruling) -> bool:
+        """Tell whether a ruling was made on the readings that are there now."""
+        return ruling.readings == self.fingerprint(ruling.covers, ruling.shift)
+
+    def to_decide_again(self) -> list[Ruling]:
+        """Return the rulings whose words were edited, unless someone has decided the new words."""
+        return [
+            ruling
+            for ruling in self.outdated
+            if all(other.spans is None for other in self.rulings_on(ruling.outdated or ()))
+        ]
+
+    def outdated_on(self, ranges: Sequence[Range]) -> list[Ruling]:
+        return [r for r in self.outdated if share_characters(r.outdated or (), ranges)]
+
+    def fingerprint(self, ranges: Sequence[Range], shift: int = 0) -> str:
+        """Of the readings and their votes. Renaming or reordering the systems changes nothing.
+
+        The offsets are hashed as they were before an edit moved them by `shift`.
+        """
         return short_digest(
             sorted(
-                (pack(reading.spans), reading.votes)
+                (
+                    [[label, *(n - shift for n in ends)] for label, *ends in pack(reading.spans)],
+                    reading.votes,
+                )
                 for region in self.regions_on(ranges)
                 for reading in region.readings
                 if reading.spans and reading.systems

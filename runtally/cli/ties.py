@@ -36,6 +36,8 @@ def ties(
     as_json: bool,
 ) -> None:
     """Resolve a run's ties in the panel, or list and decide them as JSON."""
+    if settle and source is None:
+        raise click.UsageError("--settle needs --apply; in the panel, use the queue 'conflicts'.")
     bench = workbench()
     if source is not None:
         name = "standard input" if source == "-" else source

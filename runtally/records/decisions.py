@@ -25,5 +25,14 @@ class DecisionLog(Protocol):
     def read(self, subjects: Collection[str], after: int = 0) -> tuple[list[Decision], int]:
         """Oldest first, with the number to give as `after` to get only later ones."""
 
+    def subjects(self) -> set[str]:
+        """Return the digest of every text that has a decision."""
+
+    def read_subject(self, subject: str) -> bytes | None:
+        """Return the text with this digest, or None if the store does not have it."""
+
+    def run_records(self, name: str) -> list[Any]:
+        """Return the distinct records of this name among the runs that hold a decided text."""
+
     def append(self, decisions: Sequence[Decision]) -> None:
         """All are on disk when this returns, or none is."""

@@ -87,10 +87,31 @@ def test_a_decision_is_applied_and_flagged_when_the_readings_change(
     assert (bench.ties(again, queue="changed"), exported(bench, again)) == ([], ([], 0))
 
 
-def test_a_changed_text_takes_no_old_decision(bench, run):
-    bench.decide(run, [PARIS | {"choose": 0}])
-    again = bench.run("rover", **corpus(TEXT + "More.\n", a=A, b=B))
-    assert counts_of(again, "rover", "ties") == [1, 1]
+def test_choose_counts_the_readings_that_were_listed(bench, run):
+    (tie,) = bench.ties(run)
+    late = bench.run("rover", **corpus(TEXT, a=A, b=B, late=A))
+    assert bench.ties(late, queue="close")[0]["readings"][0]["spans"][0]["label"] == "PER"
+    assert [bench.decide(late, [tie | {"choose": 2}])["recorded"] for _ in range(2)] == [1, 0]
+    assert exported(bench, late) == (["PER Paris"], 0)
+    assert [region["text"] for region in bench.ties(late, queue="changed")] == ["Paris"]
+
+
+def test_a_listed_reading_that_no_system_gives_any_more_can_be_chosen(bench, run):
+    (tie,) = bench.ties(run)
+    later = bench.run("rover", **corpus(TEXT, a=B, b=B))
+    bench.decide(later, [tie | {"choose": 2}])
+    assert exported(bench, later) == (["PER Paris"], 0)
+
+
+def test_bounds_that_contradict_the_fragments_are_refused(bench, run):
+    span = {"label": "A", "start": 0, "end": 20, "fragments": [[0, 4], [5, 10]]}
+    with pytest.raises(InputError, match="'fragments' run from 0 to 10, unlike"):
+        bench.decide(run, [PARIS | {"spans": [span]}])
+
+
+def test_settle_without_apply_is_refused(run):
+    refused = cli("ties", "1", "--settle")
+    assert (refused.returncode, "--settle needs --apply" in refused.stderr) == (2, True)
 
 
 def test_differing_decisions_conflict_until_someone_settles_them(bench, run):

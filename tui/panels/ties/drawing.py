@@ -134,13 +134,19 @@ def ruling_rows(entry: Entry) -> list[Text]:
     sheet = entry.sheet
     heading = {
         "conflicts": "! These decisions differ. A choice in the queue 'conflicts' settles it.",
-        "changed": "! The readings have changed since this was decided. Choose again to confirm.",
+        "changed": "! The text or readings changed after this was decided. Choose again.",
     }
     rows = [Text(heading[entry.queue], "bold yellow")] if entry.queue in heading else []
     for ruling in sheet.rulings_on(entry.region.ranges)[-4:]:
         made, spans = ruling.entry, ruling.spans
         what = "deferred" if spans is None else spans_in_words(spans, sheet.document.text)
         said = one_line(f"{made.author}, {local_time(made.made_at, '%b %d %H:%M')}: {what}")
+        rows.append(said + one_line(f"  {made.note}", "italic"))
+    for ruling in (
+        [] if sheet.rulings_on(entry.region.ranges) else sheet.outdated_on(entry.region.ranges)[-2:]
+    ):
+        made = ruling.entry
+        said = one_line(f"{made.author} decided this before its words were edited", "yellow")
         rows.append(said + one_line(f"  {made.note}", "italic"))
     return rows
 

@@ -9,7 +9,14 @@ import duckdb
 
 from runtally.records.diffs import Side
 from runtally.records.errors import StoreError
-from runtally.store.parquet import connect, named_sql, run_file, scratch_folder, view_name
+from runtally.store.parquet import (
+    connect,
+    interruptible,
+    named_sql,
+    run_file,
+    scratch_folder,
+    view_name,
+)
 
 Value = TypeVar("Value")
 
@@ -32,7 +39,10 @@ class Cells:
         self._attached = False
 
     def query(self, name: str, **parameters: Any) -> list[Any]:
-        return self.use(lambda duck: duck.execute(named_sql(name), parameters).fetchall())
+        def rows() -> list[Any]:
+            return self._duck.execute(named_sql(name), parameters).fetchall()
+
+        return self.use(lambda duck: interruptible(duck, rows))
 
     def use(self, work: Callable[[duckdb.DuckDBPyConnection], Value]) -> Value:
         try:

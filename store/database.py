@@ -164,10 +164,13 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
     """False for an empty file. Looks read-only, so that a stranger's database stays as it is."""
     try:
         with closing(_connect(path, mode)) as connection:
-            mark, tables = connection.execute(
-                "SELECT application_id, (SELECT count(*) FROM sqlite_master)"
-                " FROM pragma_application_id"
+            connection.execute("BEGIN")  # No writer can change the size until this ends.
+            mark, tables, pages, page_size = connection.execute(
+                """SELECT application_id, (SELECT count(*) FROM sqlite_master),
+                       page_count, page_size
+                   FROM pragma_application_id, pragma_page_count, pragma_page_size"""
             ).fetchone()
+            size = path.stat().st_size
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged schema.
         raise StoreError("is damaged", where=path, hint=_RESTORE) from error
     except sqlite3.OperationalError as error:
@@ -175,9 +178,13 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
             return _holds_store(path, "rw")  # A killed writer left a journal to roll back.
         raise
     if mark == APPLICATION_ID:
+        # SQLite misses whole pages, but fills a last page that was cut with zeros.
+        if size % page_size and size < pages * page_size:
+            message = f"is cut short: it has {size} of {pages * page_size} bytes"
+            raise StoreError(message, where=path, hint="Copy or export it again.")
         return True
     # SQLite takes a file of one byte for an empty database.
-    if mark or tables or path.stat().st_size == 1:
+    if mark or tables or size == 1:
         raise StoreError("is not a runtally store", where=path, hint=_ELSEWHERE)
     return False
 

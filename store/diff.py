@@ -26,10 +26,11 @@ from runtally.store.cells import Cells
 from runtally.store.deltas import measure
 from runtally.store.parquet import place, read_place
 from runtally.store.references import Chosen
-from runtally.store.sides import arrange
+from runtally.store.sides import arrange, missing_systems
 
 _PAGE = 20_000
 _MOST_HOTSPOTS = 20
+_MOST_NAMED = 10
 _UNKNOWN_CONTENT = (
     "imported cases are paired by id alone: unless both runs used the same test files,"
     " the differences are the tests' and not the systems'"
@@ -117,8 +118,13 @@ class Diff:
                 _, lane, key, name, group, level, change, ratio = header
                 yield Difference(lane, key, name, group, level, change, ratio, outcomes)
 
-    def gate_failures(self, *, significant: bool = False) -> list[str]:
-        """Why a gate fails: a regression or a `significant` drop, or nothing to judge by."""
+    def gate_failures(self, *, significant: bool = False, allow_missing: bool = False) -> list[str]:
+        """Say why a gate fails; an empty list means that it passes.
+
+        Args:
+            significant: Fail on a significant drop of the main metric, not on any regressed case.
+            allow_missing: Judge by what both sides have, though the base had more.
+        """
         runs = {side.run.name: side.run for side in self.sides}.values()
         reasons = [f"run {run.name} is not finished" for run in runs if run.status != "finished"]
         for pair in self.pairs:
@@ -132,6 +138,28 @@ class Diff:
             whole = [t for t in other.run.tallies if (t.system, t.group) == (other.system, ALL)]
             if not any(tally.passed + tally.failed for tally in whole):
                 reasons.append(f"{other.label} answered no case")
+        return reasons + ([] if allow_missing else self.gaps(skips=not significant))
+
+    def gaps(self, *, skips: bool = False) -> list[str]:
+        """Name the systems, groups and cases of the base that have nothing to be compared with.
+
+        A regression could hide in any of them, so each fails a gate. With `skips`, so does a case
+        that the base passed and the other system skipped.
+        """
+        reasons = missing_systems(self._chosen, self.sides)
+        for pair in self.pairs:
+            base, other = pair.base.label, pair.other.label
+            numbers = {"base": self.sides.index(pair.base), "other": self.sides.index(pair.other)}
+            ((missing, skipped, groups),) = self._cells.query("coverage", **numbers)
+            if missing:
+                reasons.append(f"{other} lacks {missing} of the cases of {base}")
+            if skipped and skips:
+                reasons.append(f"{other} skipped {skipped} of the cases that {base} passed")
+            if groups:
+                named = ", ".join(groups[:_MOST_NAMED])
+                more = len(groups) - _MOST_NAMED
+                named += f" and {more} more" if more > 0 else ""
+                reasons.append(f"{other} has no result to compare with {base} in {named}")
         return reasons
 
     def broken_limits(self, limits: Sequence[Limit]) -> list[str]:

@@ -7,11 +7,12 @@ import hashlib
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 import duckdb
@@ -22,6 +23,8 @@ from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.database import Store, from_json, open_holder, to_json
 from runtally.store.liveness import side_file
+
+Value = TypeVar("Value")
 
 # Raise the number whenever the columns change.
 _SUFFIX = ".2.parquet"
@@ -47,9 +50,25 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
             "temp_directory": str(scratch),
         }
     )
-    connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     connection.execute(named_sql("macros"))
     return connection
+
+
+def interruptible(duck: duckdb.DuckDBPyConnection, query: Callable[[], Value]) -> Value:
+    """Run a query so that Ctrl-C stops it at once.
+
+    Python sees a signal only on the main thread and outside DuckDB, so the query gets a thread
+    of its own while this one waits.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(query)
+        try:
+            return running.result()
+        except KeyboardInterrupt:
+            while not wait([running], timeout=0.02).done:
+                duck.interrupt()
+            raise
 
 
 def named_sql(name: str) -> str:
@@ -77,12 +96,12 @@ def run_file(
     path = cached = side_file(home, run.uuid, _SUFFIX)
     # A link in someone else's folder must not make us write outside it.
     keeps = run.status == "finished" and run.source is None and not cached.parent.is_symlink()
-    if rebuild or not (keeps and _is_sound(cached)):
+    if rebuild or not (keeps and _is_sound(cached, run)):
         path = scratch / cached.name
         with open_holder(home, run) as store:
             _build(duck, store, run, path)
         if keeps:
-            _publish(path, cached)
+            _publish(path, cached, run)
     return glob.escape(str(path))
 
 
@@ -98,23 +117,30 @@ def _build(duck: duckdb.DuckDBPyConnection, store: Store, run: Run, target: Path
     spool.unlink()
 
 
-def _checksum(file: Path) -> bytes:
-    """Parquet checks nothing, so a flipped bit would be a wrong number. The name is the run's."""
+def _checksum(file: Path, run: Run) -> bytes:
+    """Hash a Parquet file, which has no check of its own, with the identity of its run.
+
+    The time of finishing is part of that identity: a store that is restored from a copy can
+    finish the same run again, with other results.
+    """
+    identity = f"{file.name} {run.finished_at}".encode()
     with file.open("rb") as content:
-        return hashlib.file_digest(content, lambda: hashlib.sha1(file.name.encode())).digest()
+        return hashlib.file_digest(content, lambda: hashlib.sha1(identity)).digest()
 
 
-def _is_sound(cached: Path) -> bool:
+def _is_sound(cached: Path, run: Run) -> bool:
+    recorded = cached.with_suffix(_CHECKSUM)
     try:
-        return cached.is_file() and cached.with_suffix(_CHECKSUM).read_bytes() == _checksum(cached)
+        return cached.is_file() and recorded.read_bytes() == _checksum(cached, run)
     except OSError:
         return False
 
 
-def _publish(built: Path, cached: Path) -> None:
+def _publish(built: Path, cached: Path, run: Run) -> None:
     # A folder that is read-only or full only costs the cache.
     with contextlib.suppress(OSError, InputError):
-        write_files({cached: built.read_bytes(), cached.with_suffix(_CHECKSUM): _checksum(built)})
+        checksum = _checksum(built, run)
+        write_files({cached: built.read_bytes(), cached.with_suffix(_CHECKSUM): checksum})
 
 
 def _rows(store: Store, run: Run) -> Iterator[tuple[Any, ...]]:

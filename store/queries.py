@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,17 @@ import pyarrow as pa
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.database import open_store
-from runtally.store.parquet import connect, named_sql, run_file, scratch_folder
+from runtally.store.parquet import connect, interruptible, named_sql, run_file, scratch_folder
 from runtally.store.runs import read_runs, run_ids
 
 _PAGE = 10_000
 _TEXT, _WHOLE = pa.string(), pa.int64()
+_TIMES = ("started_at", "finished_at")
 _RUNS = {
     "run": _WHOLE,
-    **dict.fromkeys(("uuid", "evaluator", "status", "label", "note", "started_at"), _TEXT),
-    **dict.fromkeys(("finished_at", "signature", "host", "git_commit"), _TEXT),
+    **dict.fromkeys(("uuid", "evaluator", "status", "label", "note"), _TEXT),
+    **dict.fromkeys(_TIMES, pa.timestamp("us", "UTC")),
+    **dict.fromkeys(("signature", "host", "git_commit"), _TEXT),
     "baseline": pa.bool_(),
 }
 _SYSTEMS = {"run": _WHOLE, "uuid": _TEXT, "number": _WHOLE, "system": _TEXT}
@@ -73,7 +75,7 @@ class Answer:
         _attach_results(duck, wanted, files)
         duck.execute("SET allowed_paths = ?", [[*files, *map(_unescaped, files)]])
         duck.execute("SET enable_external_access = false; SET lock_configuration = true")
-        duck.sql(query).create("answer")
+        interruptible(duck, lambda: duck.sql(query).create("answer"))
         self.columns: list[str] = duck.table("answer").columns
         self.count: int = duck.execute("SELECT count(*) FROM answer").fetchall()[0][0]
 
@@ -100,7 +102,8 @@ def _unescaped(pattern: str) -> str:
 def _header(run: Run) -> dict[str, Any]:
     own = {name: getattr(run, name) for name in _RUNS if hasattr(run, name)}
     origin = {"host": run.provenance.host, "git_commit": run.provenance.git_commit}
-    return own | origin | {"run": run.id, "signature": run.layout.signature}
+    times = {name: own[name] and datetime.fromisoformat(own[name]) for name in _TIMES}
+    return own | times | origin | {"run": run.id, "signature": run.layout.signature}
 
 
 def _scores(runs: Sequence[Run]) -> list[dict[str, Any]]:

@@ -85,8 +85,10 @@ def _recorded(store: Store, name: str, evaluator: str | None) -> Run | None:
         back = 0 if last[1] is None else int(last[1] or 1)
         rows = store.rows("SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?", [back])
     else:
+        # An imported run has a high id, however old it is.
         rows = store.rows(
-            "SELECT id FROM runs WHERE ? IN (nullif(label, ''), uuid) ORDER BY id DESC LIMIT 1",
+            """SELECT id FROM runs WHERE ? IN (nullif(label, ''), uuid)
+               ORDER BY started_at DESC, id DESC LIMIT 1""",
             [name],
         )
     return read_run(store, rows[0]["id"]) if rows else None

@@ -44,6 +44,19 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
     return sides, warnings
 
 
+def missing_systems(chosen: Sequence[Chosen], sides: Sequence[Side]) -> list[str]:
+    """Name each system of the base that another whole run has no counterpart for."""
+    (base, picked), *others = chosen
+    lanes = {side.system: side.lane for side in reversed(sides) if side.run.name == base.name}
+    present = {(side.run.name, side.lane) for side in sides}
+    return [
+        f"run {run.name} lacks the system {system} of run {base.name}"
+        for run, one in others
+        for system in ([picked] if picked else base.systems)
+        if one is None and (run.name, lanes.get(system)) not in present
+    ]
+
+
 def comparability(runs: Sequence[Run]) -> list[str]:
     """Warnings about what stands in the way of comparing them."""
     if len({run.evaluator for run in runs}) > 1:

@@ -74,8 +74,10 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
             delete_rows(into, ours.id)
             header |= {"id": ours.id, "label": ours.label, "note": ours.note}
         sql = f"""INSERT INTO runs ({", ".join(header)}) VALUES ({", ".join("?" * len(header))})
-                  ON CONFLICT DO NOTHING RETURNING id"""
-        for (new_id,) in connection.execute(sql, tuple(header.values())).fetchall():
+                  ON CONFLICT DO NOTHING"""
+        inserted = connection.execute(sql, tuple(header.values()))
+        if inserted.rowcount:  # Unless another process has just imported it.
+            new_id = inserted.lastrowid
             for table in RUN_TABLES:
                 columns = _columns(into, table)
                 select = f"SELECT ?, {columns} FROM {table} WHERE run_id = ?"

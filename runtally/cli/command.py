@@ -1,5 +1,6 @@
 """What every command shares: `--db`, `--config`, `--debug`, and options declared as data."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,13 +8,19 @@ import click
 
 from runtally.cli.completion import Word
 from runtally.inputs.options import Option
+from runtally.records.errors import InputError
 
 json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-    if value:
-        context.ensure_object(dict)[parameter.name] = value
+    if value and context.ensure_object(dict).setdefault(parameter.name, value) != value:
+        raise _given_twice(parameter)
+
+
+def _given_twice(parameter: click.Parameter) -> InputError:
+    flags = " or ".join([parameter.opts[0], *parameter.secondary_opts])
+    return InputError(f"{flags} is given more than once", hint="It takes one value; keep one.")
 
 
 def shared_parameters() -> list[click.Parameter]:
@@ -28,7 +35,24 @@ def shared_parameters() -> list[click.Parameter]:
     ]
 
 
-class Command(click.Command):
+class RefusingRepeats(click.Command):
+    """Refuses an option that takes one value and is given twice. Click would keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:  # Completing a command line refuses nothing.
+            _, _, given = self.make_parser(ctx).parse_args(list(args))
+            for option, times in Counter(given).items():
+                is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+                if times > 1 and not (option.multiple or is_switch):
+                    raise _given_twice(option)
+        return super().parse_args(ctx, args)
+
+
+class Group(RefusingRepeats, click.Group):
+    """A command with commands under it."""
+
+
+class Command(RefusingRepeats):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += shared_parameters()

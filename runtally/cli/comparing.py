@@ -33,6 +33,11 @@ from runtally.records.runs import Run
     is_flag=True,
     help="Exit with 1 if the main metric is significantly worse, in all or in a group.",
 )
+@click.option(
+    "--allow-missing",
+    is_flag=True,
+    help="Let a gate pass though systems, groups or cases of the base are missing or skipped.",
+)
 def diff(
     references: tuple[str, ...],
     level: int,
@@ -41,6 +46,7 @@ def diff(
     case: str | None,
     fail_on_regression: bool,
     fail_on_significant_drop: bool,
+    allow_missing: bool,
     floors: tuple[str, ...],
     ceilings: tuple[str, ...],
     limit: int | None,
@@ -61,10 +67,12 @@ def diff(
         output.print_json(compared.to_json(limit))
     else:
         output.show(diff_report(compared, limit or TABLE_ROWS))
+    if limits and not allow_missing:
+        failures += compared.gaps()
     if fail_on_regression:
-        failures += compared.gate_failures()
+        failures += compared.gate_failures(allow_missing=allow_missing)
     if fail_on_significant_drop:
-        failures += compared.gate_failures(significant=True)
+        failures += compared.gate_failures(significant=True, allow_missing=allow_missing)
     enforce(failures)
 
 

@@ -14,18 +14,18 @@ import click
 
 from runtally.cli import analysis, comparing, exchange, history, output, running, ties
 from runtally.cli.breakdown import breakdown
-from runtally.cli.command import shared_parameters
+from runtally.cli.command import Group, shared_parameters
+from runtally.cli.interrupts import INTERRUPTED, exit_on_unheard_interrupt
 from runtally.cli.surroundings import workbench
 from runtally.cli.tools import ToolGroup
 from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError
 from runtally.runner.registry import evaluator_names
 
-INTERRUPTED = 130
 _CLOSED_PIPE = 141
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class MainGroup(click.Group):
+class MainGroup(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _own_statuses(ctx):
             return super().parse_args(ctx, args)
@@ -45,6 +45,11 @@ def _own_statuses(context: click.Context) -> Iterator[None]:
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, Interrupted):
             output.tell(f"Interrupted. 'runtally resume {interruption.run_id}' finishes the run.")
+        context.exit(INTERRUPTED)
+    except RuntimeError as error:
+        # DuckDB reports Ctrl-C in this way.
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
         context.exit(INTERRUPTED)
     except BrokenPipeError:
         _drop_output(sys.stdout, sys.stderr)
@@ -109,7 +114,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     settings: dict[str, Any] = {}
     try:
-        runtally.main(arguments, prog_name="runtally", obj=settings)
+        with exit_on_unheard_interrupt():
+            runtally.main(arguments, prog_name="runtally", obj=settings)
     except Exception as error:
         with contextlib.suppress(OSError):  # The terminal may be gone.
             if settings.get("debug"):

@@ -1,6 +1,7 @@
 """Data to stdout; progress, warnings and errors to stderr."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 _PIPE_WIDTH = 200
 _MOST_WARNINGS = 20
+# JSON allows these control codes unescaped, but terminals obey them.
+_UNESCAPED_CONTROLS = re.compile("[\x7f-\x9f]")
 
 
 def _console(*, stderr: bool = False) -> "Console":
@@ -30,7 +33,13 @@ def _console(*, stderr: bool = False) -> "Console":
 
 def show(renderable: "RenderableType") -> None:
     if isinstance(renderable, str):
-        sys.stdout.write(renderable)
+        from runtally.display import plain
+
+        # A file or a pipe gets the text exactly; a terminal must not be driven by it.
+        on_terminal = sys.stdout.isatty()
+        sys.stdout.write(
+            plain(renderable.replace("\r\n", "\n")).plain if on_terminal else renderable
+        )
         return
     console = _console()
     with console.capture() as captured:
@@ -42,7 +51,8 @@ def show(renderable: "RenderableType") -> None:
 def print_json(value: Any) -> None:
     # Escapes keep the JSON right where stdout cannot carry every character.
     in_utf8 = sys.stdout.encoding.lower().replace("-", "") == "utf8"
-    print(json.dumps(value, ensure_ascii=not in_utf8, allow_nan=False))
+    text = json.dumps(value, ensure_ascii=not in_utf8, allow_nan=False)
+    print(_UNESCAPED_CONTROLS.sub(lambda code: f"\\u{ord(code[0]):04x}", text))
 
 
 def report(made: "ToolOutput", as_json: bool) -> None:

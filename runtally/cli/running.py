@@ -10,7 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from runtally.cli import output
-from runtally.cli.command import Command, DeclaredCommand, json_option, shared_parameters
+from runtally.cli.command import Command, DeclaredCommand, Group, json_option, shared_parameters
 from runtally.cli.completion import job_names, offer
 from runtally.cli.gates import limit_options
 from runtally.cli.printing import follow
@@ -25,7 +25,7 @@ _DETACH = click.Option(
 )
 
 
-class RunGroup(click.Group):
+class RunGroup(Group):
     """Its commands are the installed evaluators; any other name is taken for a job."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from runtally.cli import output
-from runtally.cli.command import DeclaredCommand, shared_parameters
+from runtally.cli.command import DeclaredCommand, Group, shared_parameters
 from runtally.cli.gates import GATE_FAILED
 from runtally.cli.surroundings import workbench
 from runtally.inputs.options import read_options
@@ -14,7 +14,7 @@ from runtally.plugin import Tool
 from runtally.runner.registry import load_evaluator
 
 
-class ToolGroup(click.Group):
+class ToolGroup(Group):
     """Imports its evaluator only when it is entered."""
 
     def __init__(self, evaluator: str) -> None:

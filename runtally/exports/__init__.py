@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from runtally.display import counted, plain
-from runtally.exports import report, results, tables
+from runtally.exports import junit, report, results, tables
 from runtally.inputs.outputs import check_targets, write_files
 from runtally.plugin import ToolOutput
 from runtally.records.errors import InputError, suggest
@@ -21,7 +21,7 @@ _WRITERS: dict[str, Callable[[Path, Sequence[Chosen]], bytes]] = {
     "json": results.as_json,
     "csv": results.as_csv,
     "parquet": results.as_parquet,
-    "junit": results.as_junit,
+    "junit": junit.as_junit,
     "markdown": lambda home, chosen: tables.markdown(rank(home, chosen, None, None)).encode(),
     "latex": lambda home, chosen: tables.latex(rank(home, chosen, None, None)).encode(),
     "html": lambda home, chosen: report.page(home, chosen).encode(),

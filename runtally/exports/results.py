@@ -1,16 +1,13 @@
-"""Every result of some runs, as JSON, CSV, Parquet or JUnit XML."""
+"""Every result of some runs, as JSON, CSV or Parquet."""
 
 import io
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import orjson
 
-from runtally.display import plain, steps_text
+from runtally.display import steps_text
 from runtally.exports.tables import safe_csv
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
@@ -18,7 +15,6 @@ from runtally.store.cases import matching_results
 from runtally.store.references import Chosen
 
 _TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
-_JUNIT = {"fail": "failure", "error": "error", "skip": "skipped"}
 
 
 def as_json(home: Path, chosen: Sequence[Chosen]) -> bytes:
@@ -46,42 +42,6 @@ def as_parquet(home: Path, chosen: Sequence[Chosen]) -> bytes:
     file = io.BytesIO()
     pq.write_table(pa.table(list(map(list, columns)), schema=schema), file, compression="zstd")
     return file.getvalue()
-
-
-def as_junit(home: Path, chosen: Sequence[Chosen]) -> bytes:
-    """A suite for each system. An unfinished run adds an error, so that it is never green."""
-    root = ElementTree.Element("testsuites", name="runtally")
-    for run, one in chosen:
-        for system in [one] if one else run.systems:
-            suite = _element(root, "testsuite", name=f"{run.evaluator} {run.name}:{system}")
-            seen = Counter(_add_case(suite, result) for result in _read(home, run, system))
-            for warning in run.partial_warnings:
-                case = _element(suite, "testcase", classname=system, name="the run is finished")
-                _element(case, "error", message=warning)
-                seen["error"] += 1
-            totals = {"failures": seen["fail"], "errors": seen["error"], "skipped": seen["skip"]}
-            suite.attrib |= {k: str(n) for k, n in {"tests": seen.total(), **totals}.items()}
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
-
-
-def _add_case(suite: ElementTree.Element, result: Result) -> str:
-    case = _element(
-        suite,
-        "testcase",
-        classname=f"{result.system}.{result.case.group}".rstrip("."),
-        name=f"{result.case.key} {result.case.name}".rstrip(),
-        time=f"{result.seconds or 0:.3f}",
-    )
-    if tag := _JUNIT.get(result.status):
-        _element(case, tag, message=result.message)
-    return result.status
-
-
-def _element(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
-    """XML has no way to write most control codes."""
-    legal = {k: re.sub("[\ufffe\uffff]", "\ufffd", plain(v).plain) for k, v in attributes.items()}
-    return ElementTree.SubElement(parent, tag, legal)
 
 
 def _flat(home: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[list[Any]]]:

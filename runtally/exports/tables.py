@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from runtally.display import one_line
+from runtally.display import one_line, plain
 from runtally.inputs.outputs import no_formula
 from runtally.records.boards import Board
 from runtally.views.boards import BEST, TIED, figures, headers, legend
@@ -62,12 +62,15 @@ def latex(board: Board) -> str:
 
 
 def board_csv(board: Board) -> str:
-    """Fractions, unrounded."""
+    """Fractions, unrounded. It is printed, so control codes in names become pictures."""
     rows = (
-        [row.rank, row.label, row.value, *map(row.values.get, board.groups), row.p, row.verdict]
+        [
+            *(row.rank, plain(row.label).plain, row.value),
+            *(*map(row.values.get, board.groups), row.p, row.verdict),
+        ]
         for row in board.standings
     )
-    return safe_csv([*headers(board), "p", "verdict"], rows)
+    return safe_csv([*(plain(name).plain for name in headers(board)), "p", "verdict"], rows)
 
 
 def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -55,7 +55,7 @@ def start_run(
         new = NewRun(
             uuid=uuid,
             evaluator=request.evaluator,
-            label=secrets.hide_in_output(request.label or ""),
+            label=request.label or "",
             note=secrets.hide_in_output(request.note or ""),
             options=options,
             layout=plan.layout,
@@ -117,7 +117,8 @@ def _prepared(
             plan = replace(plan, warnings=[*plan.warnings, unused])
         given = [request.options, [system.info for system in plan.layout.systems], request.note]
         declared = declared_secrets(evaluator.options, request.options)
-        secrets = Secrets(given, Path(request.folder), declared)
+        names = [request.label or "", *(system.name for system in plan.layout.systems)]
+        secrets = Secrets(given, Path(request.folder), declared, names)
         yield request, secrets.conceal(plan), secrets, cluster
 
 

@@ -18,9 +18,11 @@ from runtally.plugin import Plan, Task
 from runtally.records.cases import Batch, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import System
-from runtally.runner.secret_signs import in_command, in_text, secret_variables
+from runtally.runner.secret_signs import in_command, in_text, prefixed_keys, secret_variables
 
 _MARK = re.compile(r"<secret:(\w+)>")
+# Systems that are given no name, and would share one, are named by their whole command.
+_COMMAND_OR_ADDRESS = re.compile(r"^\w+:.*\s|://|[?&][\w-]+=")
 # Anything shorter turns up by chance in what systems print.
 _SHORTEST_IN_OUTPUT = 6
 
@@ -29,11 +31,21 @@ _Batches = Generator[Batch, None, None]
 
 
 class Secrets:
-    """Those in `given` and in the environment, wherever they then turn up."""
+    """The secrets in `given` and in the environment, to be hidden wherever they turn up.
 
-    def __init__(self, given: Any, folder: Path, declared: Sequence[str] = ()) -> None:
+    Args:
+        given: Options and other values that are about to be recorded.
+        folder: Where relative paths start. The name of a file is no secret.
+        declared: The values of options that the evaluator calls secret.
+        names: The run's label and its systems' names, which are never secrets.
+    """
+
+    def __init__(
+        self, given: Any, folder: Path, declared: Sequence[str] = (), names: Collection[str] = ()
+    ) -> None:
         variables = secret_variables()
-        found = [value for value in (*declared, *_found(given, folder, variables)) if value]
+        names = [name for name in names if name and not _COMMAND_OR_ADDRESS.search(name)]
+        found = [value for value in (*declared, *_found(given, folder, variables, names)) if value]
         spare = (name for n in count(1) if (name := f"RUNTALLY_SECRET_{n}") not in os.environ)
         self._given = {value: variables.get(value) or next(spare) for value in dict.fromkeys(found)}
         self.hide = _hider(self._given)
@@ -53,19 +65,23 @@ class Secrets:
                 if self._in_output
                 else plan
             )
-        hide, name, layout = self.hide, self.hide_in_output, plan.layout
-        systems = [System(name(system.name), hide(system.info)) for system in layout.systems]
-        metrics = [replace(metric, systems=name(metric.systems)) for metric in layout.metrics]
+        hide, layout = self.hide_in_output, plan.layout
+        systems = [System(self._name(s.name), self.hide(s.info)) for s in layout.systems]
+        metrics = [replace(m, systems=_mapped(m.systems, self._name)) for m in layout.metrics]
         conclude = plan.conclude
         return replace(
             plan,
             layout=replace(
-                layout, systems=systems, metrics=metrics, settings=name(layout.settings)
+                layout, systems=systems, metrics=metrics, settings=hide(layout.settings)
             ),
-            tasks=(replace(self._muffled_task(task), key=name(task.key)) for task in plan.tasks),
-            warnings=[*name(plan.warnings), *self.warnings],
-            conclude=conclude and (lambda run: name(conclude(run))),
+            tasks=(replace(self._muffled_task(task), key=hide(task.key)) for task in plan.tasks),
+            warnings=[*hide(plan.warnings), *self.warnings],
+            conclude=conclude and (lambda run: hide(conclude(run))),
         )
+
+    def _name(self, system: str) -> str:
+        """A system's name as it is recorded: unchanged, unless it is named by its command."""
+        return str(self.hide_in_output(system)) if _COMMAND_OR_ADDRESS.search(system) else system
 
     def _muffled_task(self, task: Task) -> Task:
         def batches(run: Callable[..., _Batches], *arguments: Any) -> _Batches:
@@ -86,7 +102,10 @@ class Secrets:
                 for r in batch.results
             ]
             return hidden(replace(batch, results=results), "warnings")
-        results = [hidden(r, "system", "message", "detail", "logs") for r in batch.results]
+        results = [
+            hidden(replace(r, system=self._name(r.system)), "message", "detail", "logs")
+            for r in batch.results
+        ]
         # An answer that was altered must not be given again as the model's.
         cached = batch.cached if self.hide_in_output(batch.cached) == batch.cached else None
         return hidden(replace(batch, results=results, cached=cached), "warnings", "records")
@@ -135,18 +154,28 @@ def _hider(names: Mapping[str, str]) -> Callable[[Any], Any]:
     )
 
 
-def _found(value: Any, folder: Path, variables: Collection[str]) -> Iterator[str]:
+def _without_name(text: str, names: Collection[str]) -> str:
+    """What is left of `NAME` or `NAME=SYSTEM` without the name."""
+    name, _, rest = text.partition("=")
+    return rest if name in names else text
+
+
+def _found(
+    value: Any, folder: Path, variables: Collection[str], names: Collection[str]
+) -> Iterator[str]:
     if isinstance(value, str) and not _is_file(value, folder):
-        yield from (secret for secret in in_text(value) if not _is_file(secret, folder))
+        value = _without_name(value, names)
+        secrets = [*in_text(value), *(key for key in prefixed_keys(value) if key not in names)]
+        yield from (secret for secret in secrets if not _is_file(secret, folder))
         yield from (secret for secret in variables if secret in value)
     elif isinstance(value, Mapping):
         if isinstance(command := value.get("command"), list | tuple):
             words = in_command([*map(str, command)])
             yield from (secret for secret in words if not _is_file(secret, folder))
-        yield from _found(list(value.values()), folder, variables)
+        yield from _found(list(value.values()), folder, variables, names)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _found(item, folder, variables)
+            yield from _found(item, folder, variables, names)
 
 
 def _is_file(text: str, folder: Path) -> bool:

@@ -21,9 +21,8 @@ _SHORTEST_VARIABLE = 8
 _IN_AN_ADDRESS = re.compile(r"[?&]([\w-]+)=([^\s&\"']+)")
 _IN_A_HEADER = re.compile(r"""([\w-]+)["']?: *["']?([\w.~+/=-]{8,})""")
 _PASSWORDS = re.compile(r"""://[^\s/:@]*:([^\s/]+)@|Authorization: *\w+ +([^\s"']+)""", re.I)
-_KEYS = re.compile(
-    r"://([^\s/:@]+)@|Bearer +([\w.~+/=-]+)|(?<![\w/-])((?:sk-|hf_|gh[pos]_|glpat-|xox[bp]-)[\w-]+)"
-)
+_KEYS = re.compile(r"://([^\s/:@]+)@|Bearer +([\w.~+/=-]+)")
+_PREFIXED = re.compile(r"(?<![\w/-])(?:sk-|hf_|gh[pos]_|glpat-|xox[bp]-)[\w-]+")
 
 
 def secret_variables() -> dict[str, str]:
@@ -43,7 +42,7 @@ def secret_variables() -> dict[str, str]:
 def in_text(text: str) -> Iterator[str]:
     yield from (found[1] or found[2] for found in _PASSWORDS.finditer(text))
     for found in _KEYS.finditer(text):
-        if _RANDOM.search(value := found[1] or found[2] or found[3]):
+        if _RANDOM.search(value := found[1] or found[2]):
             yield value
     yield from (value for name, value in _IN_AN_ADDRESS.findall(text) if _tells(name, value))
     for name, value in _IN_A_HEADER.findall(text):
@@ -53,6 +52,11 @@ def in_text(text: str) -> Iterator[str]:
     if len(words := _words(text)) > 1:
         yield from in_command(words)
         yield from (secret for word in words if " " in word for secret in in_text(word))
+
+
+def prefixed_keys(text: str) -> list[str]:
+    """The words that look like a well-known service's keys, such as `sk-...` or `hf_...`."""
+    return [word for word in _PREFIXED.findall(text) if _RANDOM.search(word)]
 
 
 def in_command(words: Sequence[str]) -> Iterator[str]:

@@ -150,3 +150,33 @@ def test_a_hidden_word_changes_no_later_score(bench):
     model = f"cmd:{sys.executable} m.py --password positive"
     first, second = (bench.run("checklist", model=model, **options) for _ in range(2))
     assert first.metrics == second.metrics
+
+
+def test_names_that_look_like_keys_are_kept_in_any_order(bench):
+    good = "hf_baseline2024=" + function_model("'positive' if text == 'good' else 'negative'", "a")
+    bad = "hf_finetuned2025=" + function_model("'neutral'", "b")
+    write("d.csv", "text,label\ngood,positive\nbad,negative\nso-so,neutral\n")
+    first = bench.run("checklist", suite="d.csv", model=[good, bad])
+    second = bench.run("checklist", suite="d.csv", model=[bad, good])
+    assert (first.systems, first.warnings) == (["hf_baseline2024", "hf_finetuned2025"], [])
+    assert first.options["model"] == [good, bad]
+    assert bench.diff(first, second).gate_failures() == []
+
+
+def test_a_label_or_name_that_a_variable_holds_too_is_kept(bench, monkeypatch):
+    monkeypatch.setenv("CACHE_KEY", "nightly2026")
+    model = "nightly2026=" + command_model("--token", SECRET)
+    options = {"suite": "sentiment", "only": "religion", "samples": 1, "label": "nightly2026"}
+    bench.run("checklist", model=model, **options)
+    run = bench.show("nightly2026")
+    assert run.systems == ["nightly2026"]
+    assert run.options["model"][0].startswith("nightly2026=cmd:")
+    assert SECRET.encode() not in stored_bytes(bench)
+
+
+@pytest.mark.parametrize("words", [("--token", SECRET), ("--tag", f"sk-{SECRET}")])
+def test_a_system_that_is_named_by_its_command_gives_no_secret_away(bench, words):
+    models = [command_model(*words), command_model()]
+    run = bench.run("checklist", suite="sentiment", model=models, only="religion", samples=1)
+    assert run.systems[0].endswith("<secret:RUNTALLY_SECRET_1>")
+    assert SECRET.encode() not in stored_bytes(bench)

@@ -67,3 +67,22 @@ def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
         assert bench.show(2).status == "running"
     hold.unlink()
     wait_until(lambda: bench.show(2).status == "finished")
+
+
+def test_an_edit_box_sends_no_escape_code_from_a_note_and_keeps_the_note(bench):
+    note = "hi\x1b]2;CHANGED\x1b\\"
+    bench.run("spelling", note=note, **spelling_files(one={}))
+    seen = bytearray()
+    with on_a_terminal() as (terminal, app):
+        expect(terminal, "spelling")
+        os.write(terminal, b"E")
+        wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or b"esc Cancel" in seen)
+        os.write(terminal, b"\r")
+        expect(terminal, "spelling")
+        os.write(terminal, b"q")
+        wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or b"\x1b[?1049l" in seen)
+        app.wait()
+    os.close(terminal)
+    assert "hi␛]2;CHANGED".encode() in seen
+    assert b"\x1b]2;CHANGED" not in seen
+    assert bench.show(1).note == note

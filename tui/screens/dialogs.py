@@ -18,7 +18,8 @@ from textual.widgets import Input, Static
 from runtally.display import one_line, plain
 from runtally.plugin import Suggestion
 from runtally.tui.screens.base import holds_words
-from runtally.tui.widgets.filter_bar import FilterBar, steady_input
+from runtally.tui.widgets.filter_bar import FilterBar
+from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 
@@ -85,8 +86,12 @@ class Ask(Dialog[str | None]):
     def __init__(self, question: str, value: str = "", known: Sequence[str] = ()) -> None:
         super().__init__()
         self._question = question
-        self._field = steady_input(value)
-        self._field.suggester = SuggestFromList(known, case_sensitive=False) if known else None
+        self._field = LineInput(value)
+        # The field shows control codes as pictures; a text that is taken unedited keeps its own.
+        self._originals = {one_line(text).plain: text for text in (*known, value)}
+        if known:
+            shown = [one_line(text).plain for text in known]
+            self._field.suggester = SuggestFromList(shown, case_sensitive=False)
 
     def compose(self) -> ComposeResult:
         with Vertical():
@@ -95,14 +100,17 @@ class Ask(Dialog[str | None]):
             yield _keys(f"{'→ Complete  ' if self._field.suggester else ''}⏎ Done  esc Cancel")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
+        self._submit()
+
+    def _submit(self) -> None:
+        self.dismiss(self._originals.get(self._field.value, self._field.value))
 
     def take_early(self, event: events.Key) -> bool:
         """The keys of a burst were sent on before the field had the focus."""
         if not (event.is_printable or event.key in ("enter", "backspace")):
             return False
         if event.key == "enter":
-            self.dismiss(self._field.value)
+            self._submit()
         elif event.character and event.is_printable:
             self._field.insert_text_at_cursor(event.character)
         else:

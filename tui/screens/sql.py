@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 from runtally.browser import Browser
 from runtally.display import counted, plain
 from runtally.tui.screens.base import WorkbenchScreen, footer
-from runtally.tui.widgets.filter_bar import steady_input
+from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.answers import EXAMPLES, VIEWS, answer_cells, number_columns
 
@@ -31,7 +31,7 @@ class SqlScreen(WorkbenchScreen):
 
     def __init__(self, bench: Browser) -> None:
         super().__init__(bench)
-        self._query = steady_input("")
+        self._query = LineInput("")
         self._query.placeholder = "Type a query and press Enter"
         self._table: PagedTable[tuple[object, ...]] = PagedTable()
         self._examples = cycle(EXAMPLES)

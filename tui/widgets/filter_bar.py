@@ -9,12 +9,7 @@ from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input, Label
 
-
-def steady_input(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
-    """A blinking cursor would send bytes from an idle screen."""
-    field = Input(value, placeholder=placeholder, id=id, compact=True, select_on_focus=False)
-    field.cursor_blink = False
-    return field
+from runtally.tui.widgets.line_input import LineInput
 
 
 class FilterBar(Horizontal):
@@ -29,7 +24,7 @@ class FilterBar(Horizontal):
 
     def compose(self) -> ComposeResult:
         yield Label("/")
-        field = steady_input(placeholder="words to look for")
+        field = LineInput(placeholder="words to look for")
         field.can_focus = False
         yield field
 

@@ -12,7 +12,7 @@ from textual.widgets import Checkbox, Input, Label, Select
 from runtally.display import plain
 from runtally.inputs.options import Option
 from runtally.records.errors import InputError
-from runtally.tui.widgets.filter_bar import steady_input
+from runtally.tui.widgets.line_input import LineInput
 
 
 class Choice(Select[str], inherit_bindings=False):
@@ -75,4 +75,4 @@ def _control(option: Option, value: Any) -> Choice | Switch | Input:
         )
     text = shlex.join(map(str, value or ())) if option.many else "" if value is None else str(value)
     hint = "ctrl+o picks from a list" if option.pickable else str(option.default or "")
-    return steady_input(plain(text).plain, hint, name)
+    return LineInput(text, hint, name)

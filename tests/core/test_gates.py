@@ -1,0 +1,105 @@
+"""A gate passes only on evidence: what the base had must have been run again."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support import GOLD, cli, spelling_files
+from support.checklist import function_model, suite_file
+
+GATES = ["--fail-on-regression", "--fail-on-significant-drop", "--min=accuracy=0.5"]
+PLAIN = {"template": "The {x} was good.", "fill": {"x": list("abcd")}, "label": "positive"}
+
+
+@pytest.mark.parametrize("gate", GATES)
+def test_a_run_of_some_of_the_cases_fails_unless_that_is_allowed(bench, gate):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files({key: GOLD[key] for key in "ac"}, one={}))
+    done = cli("diff", 1, 2, gate)
+    assert (done.returncode, "2:one lacks 3 of the cases of 1:one" in done.stderr) == (1, True)
+    assert cli("diff", 1, 2, gate, "--allow-missing").returncode == 0
+    assert cli("diff", 2, 1, gate).returncode == 0
+
+
+def test_a_missing_system_fails_unless_the_others_are_picked(bench):
+    bench.run("spelling", **spelling_files(one={}, two={}))
+    bench.run("spelling", **spelling_files(one={}))
+    assert bench.diff(1, 2).gate_failures() == ["run 2 lacks the system two of run 1"]
+    for passing in ((1, "2:one"), ("1:one", 2), (2, 1), (1,)):
+        assert bench.diff(*passing).gate_failures() == []
+
+
+def test_a_pass_that_became_a_skip_fails_the_regression_gate(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files(one={"c": "!skip"}))
+    assert bench.diff(1, 2).gate_failures() == ["2:one skipped 1 of the cases that 1:one passed"]
+
+
+def test_a_group_whose_cases_were_all_edited_fails(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files(GOLD | {"a": "fruit x", "b": "fruit y"}, one={}))
+    assert bench.diff(1, 2).gate_failures() == [
+        "2:one has no result to compare with 1:one in fruit"
+    ]
+
+
+@pytest.mark.parametrize("significant", [False, True])
+def test_a_test_that_the_new_model_cannot_take_fails(bench, significant):
+    thanks = {"kind": "append", "phrases": ["Thanks!"]}
+    directional = {"type": "DIR", "perturb": thanks, "rule": "sentiment_not_down"}
+    suite = suite_file(
+        PLAIN,
+        {"template": "{first_name} found it good.", "samples": 5} | directional,
+        labels=["negative", "positive"],
+    )
+    for name, answer in (("old", "[0.1, 0.9]"), ("new", "'positive'")):
+        bench.run("checklist", suite=suite, model="m=" + function_model(answer, name))
+    failures = bench.diff(1, 2).gate_failures(significant=significant)
+    assert "2:m has no result to compare with 1:m in t2" in failures
+
+
+def test_a_sample_that_was_drawn_anew_fails(bench):
+    for words, answer in ((30, "'negative'"), (31, "'positive'")):
+        fill = {tag: [f"{tag}{n}" for n in range(words)] for tag in "xy"}
+        negated = {"template": "{x} is not {y}.", "fill": fill, "samples": 20, "label": "negative"}
+        model = function_model(f"{answer} if 'not' in text else 'positive'", f"m{words}")
+        bench.run("checklist", suite=suite_file(PLAIN, negated), model=f"m={model}")
+    assert cli("diff", 1, 2, "--fail-on-regression", "--fail-on-significant-drop").returncode == 1
+
+
+def junit(bench, *runs):
+    bench.export(*runs, format="junit", out="junit.xml", force=True)
+    return ElementTree.fromstring(Path("junit.xml").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("limited", "failures"),
+    [
+        ({"max_fail_rate": 0.25}, 0),
+        ({"max_fail_rate": 0.2}, 2),
+        (
+            {
+                "max_fail_rate": 1,
+                "rule": {"kind": "label", "keep_if_original_pred": "neutral"},
+            },
+            1,
+        ),
+    ],
+)
+def test_junit_fails_exactly_when_a_run_with_limits_does(bench, limited, failures):
+    model = function_model("'negative' if text == 'The a was good.' else 'positive'")
+    run = bench.run("checklist", suite=suite_file(PLAIN | limited, PLAIN), model=model)
+    (suite,) = junit(bench, run)
+    assert len(suite.findall("*/failure")) == int(suite.get("failures")) == failures
+    assert bool(run.gate_failures) == bool(failures)
+
+
+def test_junit_names_are_the_same_in_every_run_and_a_failure_has_a_text(bench):
+    options = {"suite": suite_file(PLAIN), "model": function_model("'negative'")}
+    first, second = (junit(bench, bench.run("checklist", **options)) for _ in range(2))
+    names = [[(e.get("name"), e.get("classname")) for e in tree.iter()] for tree in (first, second)]
+    assert names[0] == names[1]
+    failure = first.find(".//failure")
+    assert "negative" in failure.text
+    assert failure.text == failure.get("message")
+    assert len({suite.get("name") for suite in junit(bench, 1, 2)}) == 2

@@ -14,7 +14,7 @@ from typing import IO, cast
 
 # When we die, however we die, this shell's input closes and it ends its own process group.
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
-_STOP_CHECK_SECONDS = 0.05
+STOP_CHECK_SECONDS = 0.05
 _LAST_WORDS_SECONDS = 1.0
 
 
@@ -127,7 +127,7 @@ class Child:
         left = self._deadline - time.monotonic()
         if left <= 0:
             raise ChildFault(f"did not finish within {self._seconds:g} s")
-        ready = self._selector.select(min(left, _STOP_CHECK_SECONDS))
+        ready = self._selector.select(min(left, STOP_CHECK_SECONDS))
         for key, _ in ready:
             if key.fd == self._in:
                 self._write()

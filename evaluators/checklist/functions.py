@@ -11,12 +11,14 @@ from types import ModuleType
 from typing import Any, TextIO
 
 from runtally.inputs.paths import locate
-from runtally.inputs.text import hash_file
-from runtally.plugin import Input
+from runtally.inputs.text import hash_file, read_bytes
+from runtally.plugin import Input, digest
 from runtally.records.errors import InputError
 
 _lock = threading.Lock()
 _real_stdout: list[TextIO] = []
+# Each module's source as it was first seen. An edit to the file does not change the loaded code.
+_sources: dict[ModuleType, Input] = {}
 
 
 @contextmanager
@@ -48,8 +50,10 @@ def load_object(spec: str, folder: Path, inputs: list[Input]) -> Any:
         hint = f"Modules are looked for in {folder}, then among those installed."
         raise InputError(f"'{place}' cannot be imported: {error!r}", hint=hint) from error
     source = getattr(module, "__file__", None)
-    if source and Path(source).is_file():
-        inputs.append(hash_file(Path(source)))
+    if module not in _sources and source and Path(source).is_file():
+        _sources[module] = hash_file(Path(source))
+    if module in _sources:
+        inputs.append(_sources[module])
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -94,13 +98,15 @@ def _load_module(place: str, folder: Path) -> ModuleType:
     if path is None:
         return importlib.import_module(place)
     # Under its hash, so that an edited file, or another of that name, is never taken for it.
-    name = f"{path.stem}_{hash_file(path).sha256[:12]}_{abs(hash(path))}"
+    code = read_bytes(path)
+    name = f"{path.stem}_{digest(code)[:12]}_{abs(hash(path))}"
     if name not in sys.modules:
         module = ModuleType(name)
         module.__file__ = str(path)
         sys.modules[name] = module
+        _sources[module] = Input(str(path), digest(code))
         try:
-            exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+            exec(compile(code, str(path), "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

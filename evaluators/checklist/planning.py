@@ -8,6 +8,7 @@ from threading import Event
 
 from runtally.display import counted
 from runtally.evaluators.checklist.asking import Asker, Replies
+from runtally.evaluators.checklist.conclusions import Observed, conclude
 from runtally.evaluators.checklist.definitions import capability_rank
 from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.labels import Labels
@@ -16,21 +17,19 @@ from runtally.evaluators.checklist.models.questioning import Questioner
 from runtally.evaluators.checklist.models.specs import Contestant, read_models
 from runtally.evaluators.checklist.predictions import PredictionFile
 from runtally.evaluators.checklist.results import Marker, Outcomes
-from runtally.evaluators.checklist.shapes import Battery, Prediction
+from runtally.evaluators.checklist.shapes import Battery, Example, Prediction
 from runtally.evaluators.checklist.sources import load_suite, select_tests
 from runtally.evaluators.checklist.spool import Page, Placed, Spool
 from runtally.evaluators.checklist.spreading import in_order, remote_question
 from runtally.evaluators.checklist.verdicts import Examiner
 from runtally.inputs.names import named_paths, require_unique
 from runtally.plugin import Batch, Cluster, Context, GroupInfo, Layout, Options, Plan, System, Task
-from runtally.records.cases import ALL
 from runtally.records.errors import Faults, InputError, raise_together
 from runtally.records.interpreter import collecting_rarely
-from runtally.records.runs import Run
 
 _EXAMPLES_A_CHUNK = 4096
-# So many answers without one of the suite's labels suggest that its numbering is another.
-_ENOUGH_TO_MISS_A_LABEL = 100
+# The cache is checked on examples from this many pages, evenly spread over the suite.
+_SAMPLED_PAGES = 64
 
 # For some cases: each one's outcomes, and what else asking brought.
 _Source = Callable[[Sequence[Placed], Event], tuple[list[Outcomes], Replies]]
@@ -83,7 +82,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         ],
         total=spool.cases * len(systems),
         warnings=[*battery.warnings, *spool.warnings],
-        conclude=_conclusions,
+        conclude=partial(conclude, battery.labels, context.cache),
     )
 
 
@@ -103,7 +102,8 @@ class _Work:
             if cluster
             else Questioner(name, model).ask
         )
-        asker = Asker(contestant, question, context.cache, self._battery.task)
+        task = self._battery.task
+        asker = Asker(contestant, question, context.cache, task, self._sample, resuming=stored > 0)
 
         def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
             replies = asker.ask([one for placed in cases for one in placed.case.inputs], stop)
@@ -121,6 +121,12 @@ class _Work:
 
         return self._batches(name, source, _EXAMPLES_A_CHUNK, stop, stored)
 
+    def _sample(self) -> list[Example]:
+        pages = self._spool.pages
+        spread = pages[:: max(len(pages) // _SAMPLED_PAGES, 1)]
+        cases = (placed.case for page in spread for placed in self._spool.read(page))
+        return [example for case in cases for example in case.inputs]
+
     def _batches(
         self,
         system: str,
@@ -137,32 +143,27 @@ class _Work:
         chunks = islice(self._spool.chunks(size), stored, None)
         answered = in_order(answer, chunks, cluster) if cluster else (answer(c) for c in chunks)
         with closing(answered):
-            yield from self._marked(system, answered, whole=not stored)
+            yield from self._marked(system, answered, stored)
 
-    def _marked(
-        self, system: str, answered: Iterable[_Answered], *, whole: bool
-    ) -> Iterator[Batch]:
-        given: set[int | str] = set()
-        examples = 0
-        for chunk, pages, outcomes, replies in answered:
+    def _marked(self, system: str, answered: Iterable[_Answered], stored: int) -> Iterator[Batch]:
+        names = self._battery.labels
+        for number, (chunk, pages, outcomes, replies) in enumerate(answered, stored):
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
+            seen = Observed()
             for page, cases in zip(chunk, pages, strict=True):
                 marked, skipped = self._markers[page.test.id].mark(
-                    system, list(zip(cases, waiting, strict=False))
+                    system, list(zip(cases, waiting, strict=False)), replies.answers, seen
                 )
                 results += marked
                 warnings += skipped
-            if len(given) < len(self._battery.labels):
-                labels = [
-                    one.label for case in outcomes for one in case if isinstance(one, Prediction)
-                ]
-                given.update(labels)
-                examples += len(labels)
-            yield Batch(results, warnings=warnings, cached=replies.cached)
-        unused = [name for number, name in enumerate(self._battery.labels) if number not in given]
-        if unused and examples >= _ENOUGH_TO_MISS_A_LABEL and whole:
-            warning = f"{system} never predicted {', '.join(unused[:5])}; check its labels"
-            yield Batch([], warnings=[warning])
+            seen.answers.update(all=len(replies.predictions), cached=replies.from_cache)
+            seen.served_by.update(
+                answer["served_by"] for answer in replies.answers.values() if "served_by" in answer
+            )
+            found = (one for case in outcomes for one in case if isinstance(one, Prediction))
+            seen.predicted.update(names[one.label] for one in found if isinstance(one.label, int))
+            record = seen.as_record(system, number)
+            yield Batch(results, warnings=warnings, records=record, cached=replies.cached)
 
 
 def _read_files(
@@ -183,26 +184,3 @@ def _read_files(
             files.append((name, file))
     raise_together(faults)
     return files
-
-
-def _conclusions(run: Run) -> list[str]:
-    """Rates that rest on few of their cases."""
-    told: list[str] = []
-    for tally in run.tallies:
-        system, group = tally.system, tally.group
-        if group == ALL:
-            if tally.errors:
-                told.insert(
-                    0,
-                    f"{system} gave no usable answer for {tally.errors} of {tally.cases} cases,"
-                    f" which its rates omit; see 'runtally cases {run.id} --status error'",
-                )
-        elif 2 * tally.skipped > tally.cases and not any(
-            text.startswith(f"{group} was skipped") and f"which {system} does" in text
-            for text in run.warnings
-        ):
-            told.append(
-                f"{group} is mostly filtered for {system}:"
-                f" {tally.passed + tally.failed} of {tally.cases} cases count"
-            )
-    return told

@@ -1,22 +1,32 @@
 """One test's cases and a system's predictions, as rows of the table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.checklist.changes import edit_summary
-from runtally.evaluators.checklist.expectations import describe, needs
+from runtally.evaluators.checklist.conclusions import Observed
+from runtally.evaluators.checklist.expectations import describe, needs, parts
 from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.metrics import Counting
-from runtally.evaluators.checklist.models.base import Failure
-from runtally.evaluators.checklist.shapes import QA, Battery, Prediction, Sample, Test, texts_of
+from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.shapes import (
+    QA,
+    Battery,
+    Example,
+    Prediction,
+    Sample,
+    Test,
+    texts_of,
+)
 from runtally.evaluators.checklist.spool import Placed
 from runtally.evaluators.checklist.verdicts import Examiner, Verdict
 from runtally.plugin import Case, Result
 from runtally.records.cases import Status
 
 _LONGEST_NAME = 200
+_LONGEST_MESSAGE = 600
 
 Outcomes = Sequence[Prediction | Failure]
 
@@ -29,11 +39,26 @@ class Marker:
         self._battery, self._counting = battery, counting
         self._needs, self._expects = needs(test.rule), describe(test.rule, battery)
         self._tags = {"capability": test.capability, "type": test.type}
+        self._has_tolerance = battery.task != QA and any(
+            part["kind"] == "invariant" and part["tolerance"] for part in parts(test.rule)
+        )
 
     def mark(
-        self, system: str, cases: Sequence[tuple[Placed, Outcomes]]
+        self,
+        system: str,
+        cases: Sequence[tuple[Placed, Outcomes]],
+        answers: Mapping[Example, Answer],
+        seen: Observed,
     ) -> tuple[list[Result], list[str]]:
-        """The results, and a warning if the system gives too little to judge them by."""
+        """Judge some cases of this test.
+
+        Args:
+            answers: What the model said. A chat model's own words are kept with each result.
+            seen: Where to count the cases that an invariance's tolerance bears on.
+
+        Returns:
+            The results, and a warning if the system gives too little to judge them by.
+        """
         results, warnings = [], []
         sound: list[tuple[Placed, Sequence[Prediction]]] = []
         for placed, outcomes in cases:
@@ -50,8 +75,24 @@ class Marker:
         with in_test(self._test.id):
             verdicts = self._examiner.judge([(placed.case, found) for placed, found in sound])
         for (placed, predictions), verdict in zip(sound, verdicts, strict=True):
-            results.append(self._judged(system, placed, predictions, verdict))
+            result = self._judged(system, placed, predictions, verdict)
+            if "text" in answers.get(placed.case.inputs[0], ()):
+                result.detail |= _chat_detail([answers[one] for one in placed.case.inputs])
+            if self._has_tolerance:
+                self._count_tolerance(predictions, verdict, seen)
+            results.append(result)
         return results, warnings
+
+    def _count_tolerance(
+        self, found: Sequence[Prediction], verdict: Verdict, seen: Observed
+    ) -> None:
+        if any(one.probabilities is None for one in found):
+            seen.judged_strictly[self._test.id] += 1
+        elif verdict.passed and any(
+            score is not None and score > 0 and one.label != found[0].label
+            for one, score in zip(found, verdict.scores, strict=True)
+        ):
+            seen.tolerated[self._test.id] += 1
 
     def _lacks(self, one: Prediction) -> bool:
         return (one.probabilities if self._needs == "probabilities" else one.confidence) is None
@@ -74,7 +115,7 @@ class Marker:
 
     def _unjudged(self, system: str, placed: Placed, status: Status, reason: str) -> Result:
         counts = self._counting.of_verdict(None)
-        return Result(system, self._case(placed), status, counts, message=reason)
+        return Result(system, self._case(placed), status, counts, message=_storable(reason))
 
     def _judged(
         self, system: str, placed: Placed, found: Sequence[Prediction], verdict: Verdict
@@ -115,3 +156,17 @@ class Marker:
             return f"{said[1]}; expected {self._expects}"
         edit = edit_summary(case.inputs[0], case.inputs[worst])
         return f"{said[0]} → {said[1]} after {edit[:_LONGEST_NAME]}"
+
+
+def _chat_detail(answers: Sequence[Answer]) -> dict[str, Any]:
+    """The replies that labels were read from, and the server's names for the model."""
+    served = sorted({answer["served_by"] for answer in answers if "served_by" in answer})
+    replies = [_storable(answer["text"]) for answer in answers]
+    return {"replies": replies} | ({"served_by": served} if served else {})
+
+
+def _storable(text: str) -> str:
+    """Cut a model's words to a readable length, and escape any half of a surrogate pair."""
+    if len(text) > _LONGEST_MESSAGE:
+        text = f"{text[: _LONGEST_MESSAGE // 2]} … {text[-_LONGEST_MESSAGE // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()

@@ -59,14 +59,16 @@ def equals_label_or_not_negative(
 
 
 def invariant(rule: Rule, case: Sample, found: Sequence[Prediction]) -> list[Score]:
-    original, scores = found[0], list[Score]()
+    """Pass an example that keeps the original's label, or loses it within the tolerance."""
+    original, tolerance, scores = found[0], rule["tolerance"], list[Score]()
     for one in found:
         if one.probabilities is None or original.probabilities is None:
             moved = _sureness(one) + _sureness(original)
         else:
             kept = int(original.label)
             moved = abs(one.probabilities[kept] - original.probabilities[kept])
-        scores.append(PASS if one.label == original.label or moved <= rule["tolerance"] else -moved)
+        is_tolerated = tolerance > 0 and moved <= tolerance
+        scores.append(PASS if one.label == original.label or is_tolerated else -moved)
     return scores
 
 

@@ -44,6 +44,8 @@ def render_case(view: CaseView) -> RenderableType:
             )
         for result in answered:
             rows.add_row("", _prediction(result, index, judged=not varied or index > 0))
+            if replies := result.detail.get("replies"):
+                rows.add_row(Text("reply", "dim"), plain(replies[index]))
         parts += ["", rows]
     fillings = ", ".join(f"{name} = {value}" for name, value in tags.items())
     return Group(*parts, "", one_line(fillings, "dim"))

@@ -96,8 +96,13 @@ class Batch:
 
 
 class Cache(Protocol):
+    """What earlier batches stored."""
+
     def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
         """Those of the keys that an earlier `Batch.cached` stored."""
+
+    def records_of(self, run_id: int) -> dict[str, Any]:
+        """A run's `Batch.records`, with those from before it was resumed."""
 
 
 @dataclass(frozen=True)

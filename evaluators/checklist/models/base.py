@@ -23,9 +23,13 @@ class Failure:
     unreachable: bool = False
 
 
+class RequestLost(Exception):
+    """The model hung or crashed on a request, so none of its examples has an answer."""
+
+
 # In the model's own terms, as `Labels.read` takes it and the cache keeps it.
 Answer = dict[str, Any]
-ANSWER_KEYS = {*_NAMES, "probability", "text", "truncated"}
+ANSWER_KEYS = {*_NAMES, "probability", "text", "truncated", "served_by"}
 
 
 class Model(ABC):
@@ -33,9 +37,13 @@ class Model(ABC):
     info: Mapping[str, Any]
     # All that its answers depend on, or None if that is not known. Then nothing is cached.
     identity: object = None
-    # Examples between two commits, and between two checks that the model is alive.
+    # Whether that rests on `--revision`, so that cached answers must be checked before use.
+    identity_is_declared = False
+    # Examples between two commits, and in one call of `predict`.
     chunk = 512
     stride = 512
+    # Whether examples of like length go together, which saves a neural model padding.
+    sorts_by_length = False
     # An answer with every label that it can give, if they are known before it is asked.
     specimen: Answer | None = None
     # Whether it is asked from this machine even when there is a cluster.
@@ -43,7 +51,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        """One for each example. It may raise `Stopped` once `stop` is set."""
+        """One for each example. It may raise `RequestLost`, or `Stopped` once `stop` is set."""
 
     def close(self) -> None:  # noqa: B027 - most have nothing to close.
         pass

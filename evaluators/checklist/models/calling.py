@@ -1,24 +1,22 @@
 """Calling a user's function on a batch of examples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.checklist.functions import printing_to_stderr
 from runtally.evaluators.checklist.models.base import Answer, Failure, as_answer, plain_values
 from runtally.evaluators.checklist.shapes import Example
 from runtally.processes import Stopped
 
 
 def call_on_batch(
-    function: Callable[..., Any], examples: list[Example], stop: Event
+    function: Callable[..., Any], examples: Sequence[Example], stop: Event
 ) -> list[Answer | Failure]:
     """A batch that fails is halved, until the examples at fault stand alone."""
     if stop.is_set():
         raise Stopped
     try:
-        with printing_to_stderr():
-            outputs = _outputs(function(list(examples)))
+        outputs = _outputs(function(list(examples)))
         if len(outputs) != len(examples):
             raise ValueError(f"{len(outputs)} predictions for {len(examples)} examples")
     except (Exception, SystemExit) as error:

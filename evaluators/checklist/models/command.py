@@ -10,22 +10,29 @@ from runtally.evaluators.checklist.models.base import Answer, Failure, Model, as
 from runtally.evaluators.checklist.shapes import Example
 from runtally.inputs.commands import find_program, named_files, split_command
 from runtally.inputs.text import hash_file
+from runtally.inputs.unchanged import require_as_recorded
 from runtally.plugin import Input, Options
 from runtally.processes import Child, ChildFault
 
+_HOW_TO_ANSWER = '; it must answer with the "id", and flush its output after each line'
 _MOST_BYTES_AN_ANSWER = 1 << 24
 _MOST_STRAY_LINES = 100_000
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".jar", ".rb", ".pl", ".r", ".jl", ".lua", ".php")
+_REPLY_KEYS = {"id", "label", "prediction", "answer", "probabilities", "probs", "scores"}
 
 
 class CommandModel(Model):
     chunk = 128
     stride = 1
+    identity_is_declared = True
 
     def __init__(self, command: str, settings: Options, folder: Path, inputs: list[Input]) -> None:
         self._words = split_command(command)
         self._program = find_program(self._words[0], folder)
         files = [*map(hash_file, [Path(self._program), *named_files(self._words[1:], folder)])]
         inputs += files
+        # Another file among the arguments may be one that the program writes, such as its log.
+        self._code = [files[0], *(f for f in files[1:] if f.path.lower().endswith(_SCRIPTS))]
         self._folder, self._seconds = folder, settings["timeout"]
         self._child: Child | None = None
         self._asked = 0
@@ -47,28 +54,32 @@ class CommandModel(Model):
         self._asked += 1
         try:
             command = [self._program, *self._words[1:]]
+            is_new = self._child is None
             self._child = child = self._child or Child(command, self._folder, stop)
             child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_AN_ANSWER)
             child.send([json.dumps({"id": self._asked, "input": example})])
             # Libraries print all sorts of things.
-            replies = (_as_object(child.read_until("\n")) for _ in range(_MOST_STRAY_LINES))
-            if (reply := next((one for one in replies if one is not None), None)) is None:
+            replies = (_as_reply(child.read_until("\n")) for _ in range(_MOST_STRAY_LINES))
+            if (reply := next(filter(None, replies), None)) is None:
                 raise ChildFault(f"printed {_MOST_STRAY_LINES:,} lines that are no answer")
             child.take_stderr()
+            if is_new:
+                require_as_recorded(self._code)
             # Without this, one stray object would put every later answer on the wrong example.
             if reply.pop("id", None) != self._asked:
                 raise ChildFault(f'answered without the "id" {self._asked} that it was sent')
         except ChildFault as fault:
             said = self._child.take_stderr().strip().splitlines()[-1:] if self._child else []
             self.close()
-            hint = "; it must flush its output after each line" if "within" in str(fault) else ""
+            hint = _HOW_TO_ANSWER if "within" in str(fault) else ""
             return Failure(": ".join([f"the command {fault}{hint}", *said]), unreachable=True)
         return as_answer(reply)
 
 
-def _as_object(line: str) -> dict[str, Any] | None:
+def _as_reply(line: str) -> dict[str, Any] | None:
+    """The line's JSON object, unless it has neither an id nor an answer, as a log's line has."""
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value if isinstance(value, dict) and not _REPLY_KEYS.isdisjoint(value) else None

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from threading import Event
 
-from runtally.evaluators.checklist.models.base import Answer, Failure, Model
-from runtally.evaluators.checklist.shapes import Example
+from runtally.evaluators.checklist.models.base import Answer, Failure, Model, RequestLost
+from runtally.evaluators.checklist.shapes import Example, texts_of
+from runtally.processes import Stopped
 from runtally.records.errors import RunFailed
 
 _FAILURES_BEFORE_A_PROBE = 5
@@ -13,34 +14,77 @@ Question = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 
 
 class Questioner:
+    """Cuts examples into requests, so that one that hangs or crashes the model fails alone."""
+
     def __init__(self, name: str, model: Model) -> None:
         self._name, self._model = name, model
+        self._stride = model.stride
         self._answered: Example | None = None
         self._failures = 0
 
     def ask(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Give an answer or a failure for each example.
+
+        Raises:
+            RunFailed: The model answers nothing any more.
+            Stopped: `stop` was set.
+        """
+        order = sorted(examples, key=_length) if self._model.sorts_by_length else examples
         answers: list[Answer | Failure] = []
-        for first in range(0, len(examples), self._model.stride):
-            some = examples[first : first + self._model.stride]
-            answers += self._model.predict(some, stop)
-            self._watch(list(zip(some, answers[first:], strict=True)), examples[-1], stop)
-        return answers
+        while some := order[len(answers) : len(answers) + self._stride]:
+            answers += self._request(some, order[-1], stop)
+        by_example = dict(zip(order, answers, strict=True))
+        return [by_example[example] for example in examples]
 
     def close(self) -> None:
         self._model.close()
+
+    def _request(
+        self, examples: Sequence[Example], other: Example, stop: Event
+    ) -> list[Answer | Failure]:
+        if stop.is_set():
+            raise Stopped
+        try:
+            answers = self._model.predict(examples, stop)
+        except RequestLost as lost:
+            if len(examples) > 1:
+                return self._one_by_one(examples, other, stop)
+            answers = [Failure(str(lost), unreachable=True)]
+        self._watch(list(zip(examples, answers, strict=True)), other, stop)
+        return answers
+
+    def _one_by_one(
+        self, examples: Sequence[Example], other: Example, stop: Event
+    ) -> list[Answer | Failure]:
+        """Halving would wait out the time limit once for each halving, and this waits once."""
+        answers = [self._request([example], other, stop)[0] for example in examples]
+        if not any(map(_is_unreachable, answers)):
+            self._stride = len(examples) // 2  # No example was at fault, so their number was.
+        return answers
 
     def _watch(
         self, answers: Sequence[tuple[Example, Answer | Failure]], other: Example, stop: Event
     ) -> None:
         """Many failures in a row may be the examples' fault. Asking a sound one again tells."""
         for example, answer in answers:
-            if isinstance(answer, Failure) and answer.unreachable:
+            if _is_unreachable(answer):
                 self._failures += 1
             else:
                 self._failures, self._answered = 0, example
         if self._failures >= _FAILURES_BEFORE_A_PROBE:
             probe = self._answered or other
-            (answer,) = self._model.predict([probe], stop)
+            try:
+                (answer,) = self._model.predict([probe], stop)
+            except RequestLost as lost:
+                answer = Failure(str(lost), unreachable=True)
             if isinstance(answer, Failure) and answer.unreachable:
                 raise RunFailed(f"{self._name} does not answer: {answer.message}")
             self._failures, self._answered = 0, probe
+
+
+def _is_unreachable(answer: Answer | Failure) -> bool:
+    return isinstance(answer, Failure) and answer.unreachable
+
+
+def _length(example: Example) -> int:
+    return sum(map(len, texts_of(example)))

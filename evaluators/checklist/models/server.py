@@ -1,18 +1,20 @@
 """`openai:MODEL`: any server with OpenAI's chat completions."""
 
+import asyncio
 import os
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from urllib.parse import urlsplit
 
 import httpx
+import tenacity
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
+from runtally.evaluators.checklist.models.completions import read_completion
 from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
 from runtally.plugin import Options
-from runtally.processes import Stopped
+from runtally.processes import STOP_CHECK_SECONDS, Stopped
 from runtally.records.errors import InputError
 
 _FIELDS = {TEXT: ("text",), PAIR: ("text1", "text2"), QA: ("passage", "question")}
@@ -23,11 +25,22 @@ _PROMPTS = {
 }
 _FIELD = re.compile(r"\{(\w+)\}")
 _PASSING = (408, 409, 425, 429)
-_FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 30
+_BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=_LONGEST_WAIT_SECONDS)
+
+
+class _TryAgain(Exception):
+    """A fault that may pass. `seconds` is the wait that the server asked for, if any."""
+
+    def __init__(self, reason: str, seconds: float | None = None) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
 
 
 class ServerModel(Model):
+    """Requests are asyncio tasks, since those can be cancelled however the server dawdles."""
+
+    identity_is_declared = True
     stays_here = True  # The server does the work, and the key goes nowhere else.
 
     def __init__(self, name: str, settings: Options, battery: Battery) -> None:
@@ -49,65 +62,101 @@ class ServerModel(Model):
             raise InputError("the key has characters that cannot be sent in a header")
         self.stride = 4 * settings["concurrency"]
         self.chunk = max(self.stride, 32)
-        self._client: httpx.Client | None = None
+        self._client: httpx.AsyncClient | None = None
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         asked = {"url": self._url, "prompt": self._prompt, "max_tokens": settings["max_tokens"]}
         self.info = {"model": f"openai:{name}", "revision": settings["revision"], **asked}
         if settings["revision"]:
             self.identity = [self.info, self._labels]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        client = self._client = self._client or httpx.Client(
+        return self._runner.run(self._ask_all(examples, stop))
+
+    def close(self) -> None:
+        if self._client:
+            self._runner.run(self._client.aclose())
+            self._client = None
+        self._runner.close()
+
+    async def _ask_all(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        client = self._client = self._client or httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=self._settings["timeout"],
+            timeout=None,  # httpx limits each read, and `_post` the whole request.
             limits=httpx.Limits(max_connections=self._settings["concurrency"]),
             # A proxy in the environment cannot reach this machine's own server.
             trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
         )
-        with ThreadPoolExecutor(self._settings["concurrency"]) as workers:
-            return list(workers.map(lambda example: self._ask(client, example, stop), examples))
+        turns = asyncio.Semaphore(self._settings["concurrency"])
+        tasks = [asyncio.create_task(self._ask(client, turns, example)) for example in examples]
+        while not stop.is_set():
+            _, pending = await asyncio.wait(tasks, timeout=STOP_CHECK_SECONDS)
+            if not pending:
+                return [task.result() for task in tasks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        raise Stopped
 
-    def close(self) -> None:
-        if self._client:
-            self._client.close()
-            self._client = None
-
-    def _ask(self, client: httpx.Client, example: Example, stop: Event) -> Answer | Failure:
+    async def _ask(
+        self, client: httpx.AsyncClient, turns: asyncio.Semaphore, example: Example
+    ) -> Answer | Failure:
         values = dict(zip(self._fields, texts_of(example), strict=True)) | {"labels": self._labels}
         content = _FIELD.sub(lambda field: values[field[1]], self._prompt)
-        request = {"model": self._name, "messages": [{"role": "user", "content": content}]}
-        limits = {"temperature": 0, "max_tokens": self._settings["max_tokens"]}
-        wait, reason = 0.0, ""
-        for attempt in range(self._settings["retries"] + 1):
-            if stop.wait(min(wait, _LONGEST_WAIT_SECONDS)):
-                raise Stopped
-            wait = _FIRST_WAIT_SECONDS * 2**attempt
-            try:
-                reply = client.post(f"{self._url}/chat/completions", json=request | limits)
-            except httpx.HTTPError as error:
-                reason = self._scrubbed(f"{self._url} did not answer: {error!r}")
-                continue
-            if reply.is_success:
-                return self._read(reply)
-            reason = f"the server said {reply.status_code}: {self._scrubbed(reply.text)}"
-            if reply.status_code < 500 and reply.status_code not in _PASSING:
-                break
-            asked = reply.headers.get("Retry-After", "")
-            wait = float(asked) if asked.isdecimal() else wait
-        return Failure(reason, unreachable=True)
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_TryAgain),
+            stop=tenacity.stop_after_attempt(self._settings["retries"] + 1),
+            wait=_wait_before_retry,
+            reraise=True,
+        )
+        try:
+            async with turns:
+                return await retrying(self._post, client, content)
+        except _TryAgain as fault:
+            return Failure(str(fault), unreachable=True)
+
+    async def _post(self, client: httpx.AsyncClient, content: str) -> Answer | Failure:
+        request = {
+            "model": self._name,
+            "messages": [{"role": "user", "content": content}],
+            "temperature": 0,
+            "max_tokens": self._settings["max_tokens"],
+        }
+        seconds = self._settings["timeout"]
+        try:
+            async with asyncio.timeout(seconds):
+                reply = await client.post(f"{self._url}/chat/completions", json=request)
+        except TimeoutError as error:
+            raise _TryAgain(f"{self._url} timed out: no answer within {seconds:g} s") from error
+        except httpx.HTTPError as error:
+            raise _TryAgain(self._scrubbed(f"{self._url} did not answer: {error!r}")) from error
+        if reply.is_success:
+            return self._read(reply)
+        reason = f"the server said {reply.status_code}: {self._scrubbed(reply.text)}"
+        if reply.status_code < 500 and reply.status_code not in _PASSING:
+            return Failure(reason, unreachable=True)
+        asked = reply.headers.get("Retry-After", "")
+        raise _TryAgain(reason, float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None)
 
     def _read(self, reply: httpx.Response) -> Answer | Failure:
         try:
-            choice = reply.json()["choices"][0]
-            text = re.sub(r"(?s)\A\s*<think>.*?(?:</think>|\Z)", "", choice["message"]["content"])
-        except (ValueError, LookupError, TypeError):
+            answer = read_completion(reply.json())
+        except (ValueError, LookupError, TypeError, AttributeError):
             return Failure(f"the reply is no chat completion: {self._scrubbed(reply.text)}", True)
-        if not text.strip():
-            return Failure("the answer is empty; a model that reasons needs more --max-tokens")
-        return {"text": self._scrubbed(text.strip(), 10_000)}
+        if isinstance(answer, Failure):
+            return Failure(self._scrubbed(answer.message))
+        return {key: self._scrubbed(text, None) for key, text in answer.items()}
 
-    def _scrubbed(self, text: str, length: int = 200) -> str:
+    def _scrubbed(self, text: str, length: int | None = 200) -> str:
         """Some servers repeat the key in their complaints. A short one is only a placeholder."""
+        text = text.encode(errors="replace").decode()  # JSON can hold half a character.
         return (text.replace(self._key, "[key]") if len(self._key) > 7 else text)[:length]
+
+
+def _wait_before_retry(state: tenacity.RetryCallState) -> float:
+    fault = state.outcome.exception() if state.outcome else None
+    if isinstance(fault, _TryAgain) and fault.seconds is not None:
+        return min(fault.seconds, _LONGEST_WAIT_SECONDS)
+    return _BACKOFF(state)
 
 
 def _checked_url(given: str | None) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from runtally.evaluators.checklist.labels import BadAnswer, Labels
 from runtally.evaluators.checklist.models.base import Model
+from runtally.evaluators.checklist.models.bounded import InOwnProcess, OnOwnThread
 from runtally.evaluators.checklist.models.command import CommandModel
 from runtally.evaluators.checklist.models.function import FunctionModel
 from runtally.evaluators.checklist.models.hugging_face import HubModel
@@ -100,11 +101,12 @@ def _open(
             raise InputError(
                 f"{spec} judges the sentiment of one text, and this is a {battery.task} suite"
             )
-        return LightModel(spec)
+        return OnOwnThread(LightModel(spec), settings)
     if settings["retries"] < 0:
         raise InputError("'retries' cannot be negative")
     if kind == "hf" and rest:
-        return HubModel(rest, settings, folder, battery.task)
+        model = HubModel(rest, settings, folder, battery.task)
+        return InOwnProcess(model, settings, folder, battery.task)
     if kind == "py" and rest:
         return FunctionModel(rest, settings, folder, battery.inputs)
     if kind == "cmd" and rest:

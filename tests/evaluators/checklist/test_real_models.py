@@ -166,7 +166,7 @@ def chat_server():
             server.kill()
 
 
-def test_a_real_chat_server_is_asked_and_then_served_from_the_cache(bench, chat_server):
+def test_a_real_chat_server_is_asked_and_its_cache_does_not_stand_in_for_it(bench, chat_server):
     url, server = chat_server
     tests = [
         {"data": [country], "label": city}
@@ -177,7 +177,7 @@ def test_a_real_chat_server_is_asked_and_then_served_from_the_cache(bench, chat_
         "model": f"openai:{CHAT}",
         "base_url": url,
         "revision": "1",
-        "max_tokens": 10,
+        "max_tokens": 200,
         "timeout": 200,
     }
     entry |= {
@@ -189,14 +189,7 @@ def test_a_real_chat_server_is_asked_and_then_served_from_the_cache(bench, chat_
     assert verdicts(bench, bench.run("checklist", suite=suite, model="chat")) == "PP"
     server.kill()
     server.wait()
-    assert verdicts(bench, bench.run("checklist", suite=suite, model="chat")) == "PP"
-    assert (
-        verdicts(
-            bench,
-            bench.run("checklist", suite=suite, model=f"openai:{CHAT}", base_url=url, retries=0),
-        )
-        == "EE"
-    )
+    assert verdicts(bench, bench.run("checklist", suite=suite, model="chat", retries=0)) == "EE"
 
 
 def test_a_cluster_gives_a_real_model_s_local_verdicts(bench, tmp_path):

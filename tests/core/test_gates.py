@@ -80,7 +80,7 @@ def junit(bench, *runs):
         (
             {
                 "max_fail_rate": 1,
-                "rule": {"kind": "label", "keep_if_original_pred": "neutral"},
+                "rule": {"kind": "equals_label", "keep_if_original_pred": "neutral"},
             },
             1,
         ),

@@ -132,7 +132,8 @@ class _LinkVote:
         layer = voter.answer.links[depth] if depth < len(voter.answer.links) else []
         for link in equivalence_classes(link for link in layer if link.kind == EQUIVALENCE):
             members = {voter.ids[name] for _, name in link.arguments if name in voter.ids}
-            self.result.orphaned += len(members) < 2
+            is_whole = all(name in voter.ids for _, name in link.arguments)
+            self.result.orphaned += not is_whole
             for pair in combinations(sorted(members), 2):
                 yield link._replace(arguments=tuple(("", name) for name in pair))
         for link in (link for link in layer if link.kind != EQUIVALENCE):

@@ -115,7 +115,7 @@ def test_links_go_with_an_entity_that_is_decided_away(bench):
         "A2\tConfidence E2 High",
         "N1\tReference T2 Wikidata:Q585\tOslo, Norway",
     ]
-    assert "4 whose target it does not have" in report["warnings"][0]
+    assert "6 whose target it does not have" in report["warnings"][0]
 
 
 def test_choosing_a_lone_voter_s_entity_brings_its_links(bench):

@@ -1,6 +1,7 @@
 """The files of a run, as bytes: found on disk, or read back from the store."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,17 +9,55 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.rover.notes import Note, summarise
-from runtally.inputs.text import read_bytes, unreadable
+from runtally.inputs.text import decode, read_bytes, unreadable
 from runtally.plugin import RunView, Text
 from runtally.records.errors import Faults, InputError, raise_together
 
 RECORD = "corpus"
 
+# The BioNLP shared tasks give some entities in an .a1 file, and systems add the rest in an .a2.
+_PART_SUFFIXES = (".a1", ".a2")
+_ENTITY_ID = re.compile(rb"^T\d+(?=\s)", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class File:
+    """A file's bytes. Annotations that were joined from several files have those as `parts`."""
+
     path: str
     content: Text
+    parts: Sequence["File"] = ()
+
+    def locate(self, where: str) -> str:
+        """Turn a `path:line` in joined annotations into the part's own path and line."""
+        line = where.removeprefix(f"{self.path}:")
+        if not self.parts or not line.isdecimal():
+            return where
+        number = int(line)
+        for part in self.parts:
+            length = _whole_lines(part).count("\n")
+            if number <= length:
+                return f"{part.path}:{number}"
+            number -= length
+        return where
+
+
+def join_parts(parts: Sequence[File]) -> File:
+    """Make one annotation text of an .a1 and an .a2 file, whose ids refer to each other."""
+    if len(parts) == 1:
+        return parts[0]
+    contents = []
+    for part in parts:
+        try:
+            contents.append(_whole_lines(part))
+        except InputError:
+            # The reader reports it as it does any bad file, which --keep-going can pass over.
+            return File(part.path, part.content, parts)
+    return File(" + ".join(part.path for part in parts), Text("".join(contents).encode()), parts)
+
+
+def _whole_lines(file: File) -> str:
+    return decode(file.content.data, file.path).removesuffix("\n") + "\n"
 
 
 @dataclass(frozen=True)
@@ -45,12 +84,17 @@ class Corpus:
         return list(self.folders)
 
     def files(self) -> Iterator[File]:
+        """Every file that was read, as it is on disk."""
         for sources in self.documents:
-            yield from filter(None, (sources.text, sources.gold, *sources.answers.values()))
+            for file in filter(None, (sources.text, sources.gold, *sources.answers.values())):
+                yield from file.parts or [file]
 
     def to_record(self) -> dict[str, Any]:
         def named(file: File | None) -> list[str] | None:
-            return None if file is None else [file.path, file.content.digest]
+            """The path and digest of the file, or of each of its parts in turn."""
+            if file is None:
+                return None
+            return [item for f in file.parts or [file] for item in (f.path, f.content.digest)]
 
         return {
             "folders": self.folders,
@@ -75,7 +119,8 @@ def stored_corpus(view: RunView) -> Corpus:
     read: Callable[[str], Text] = cache(lambda digest: Text(view.read_text(digest)))
 
     def file(named: list[str]) -> File:
-        return File(named[0], read(named[1]))
+        pairs = zip(named[::2], named[1::2], strict=True)
+        return join_parts([File(path, read(digest)) for path, digest in pairs])
 
     # A name becomes a path when the reference is written, and the store may be a stranger's.
     for name in (entry["name"] for entry in record["documents"]):
@@ -112,8 +157,8 @@ def find_corpus(
     )
     apart = {os.path.realpath(folder) for folder in (*folders, *([out] if out else []))}
     text_files = list_files(texts, ".txt", apart)
-    gold_files = list_files(gold, ".ann", apart) if gold else {}
-    answers = {system: list_files(folder, ".ann", apart) for system, folder in systems.items()}
+    gold_files = list_annotations(gold, apart) if gold else {}
+    answers = {system: list_annotations(folder, apart) for system, folder in systems.items()}
     names = sorted(gold_files if gold_leads else text_files)
     if not names:
         place, suffix = (gold, ".ann") if gold_leads else (texts, ".txt")
@@ -121,7 +166,8 @@ def find_corpus(
         raise InputError(f"holds no {suffix} file", where=place, hint=hint)
     given = [*zip(systems.values(), answers.values(), strict=True)]
     given += [(gold, gold_files)] if gold else []
-    hint = f"It should hold files such as {names[0]}.ann; 'runtally rover convert' reads CoNLL."
+    hint = f"It should hold files such as {names[0]}.ann, or .a1 and .a2."
+    hint += " 'runtally rover convert' reads CoNLL."
     useless = [folder for folder, files in given if files.keys().isdisjoint(names)]
     # One system with nothing is a system with missing files, and is reported as that.
     if gold in useless or set(systems.values()) <= set(useless):
@@ -132,8 +178,9 @@ def find_corpus(
     extra = [
         Note("file without a text", str(path), f"has no {lacking}, and was ignored")
         for _, files in given
-        for name, path in sorted(files.items())
+        for name, paths in sorted(files.items())
         if name not in known
+        for path in paths
     ]
     faults = Faults()
 
@@ -142,18 +189,53 @@ def find_corpus(
             return None if path is None else File(str(path), Text(read_bytes(path)))
         return None
 
+    shared_a1 = {name: paths[0] for name, paths in gold_files.items() if _is(paths[0], ".a1")}
+    shared_a1 |= list_files(texts, ".a1", apart)
+
+    def load_annotations(files: Mapping[str, list[Path]], name: str) -> File | None:
+        paths = files.get(name, [])
+        if paths and _is(paths[0], ".ann"):
+            message = f"was ignored, as in brat, because {paths[0].name} is there"
+            extra.extend(Note("part beside an .ann", str(path), message) for path in paths[1:])
+            return load(paths[0])
+        parts = [part for path in paths if (part := load(path))]
+        # A submission to a shared task is the .a2 alone, unless that has its own entities.
+        a1 = load(shared_a1.get(name)) if parts and _is(paths[0], ".a2") else None
+        if a1 and _entity_ids(a1).isdisjoint(_entity_ids(parts[0])):
+            message = f"has no .a1 beside it, so it was read with {a1.path}, whose entities count"
+            extra.append(Note(".a2 without its .a1", parts[0].path, f"{message} as its own"))
+            parts.insert(0, a1)
+        return join_parts(parts) if parts else None
+
     documents = [
         Sources(
             name,
             load(text_files.get(name)),
-            load(gold_files.get(name)),
-            {system: file for system in systems if (file := load(answers[system].get(name)))},
+            load_annotations(gold_files, name),
+            {s: file for s in systems if (file := load_annotations(answers[s], name))},
         )
         for name in names
     ]
     raise_together(faults)
     folder_names = {system: str(folder) for system, folder in systems.items()}
     return Corpus(documents, folder_names, str(gold) if gold else None, summarise(extra), extra)
+
+
+def list_annotations(folder: Path, apart: Collection[str] = ()) -> dict[str, list[Path]]:
+    """Map each document's name to those of its .ann, .a1 and .a2 that exist, in that order."""
+    found: dict[str, list[Path]] = {}
+    for suffix in (".ann", *_PART_SUFFIXES):
+        for name, path in list_files(folder, suffix, apart).items():
+            found.setdefault(name, []).append(path)
+    return found
+
+
+def _is(path: Path, suffix: str) -> bool:
+    return path.suffix.lower() == suffix
+
+
+def _entity_ids(file: File) -> set[bytes]:
+    return set(_ENTITY_ID.findall(file.content.data))
 
 
 def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[str, Path]:

@@ -70,6 +70,7 @@ def score(options: Options, context: Context) -> ToolOutput:
     documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
     hint = "Add the file, or --missing empty if it found nothing there."
     raise_together([InputError(why, hint=hint) for d in documents for why in d.absent.values()])
+    _refuse_unchecked_inclusive_ends(documents, corpus)
     first = 3 * MODES.index(mode)
     tables = {
         system: _label_rows(documents, system, first, options["threshold"])
@@ -123,6 +124,32 @@ def check(options: Options, context: Context) -> ToolOutput:
     told = [*map(str, (*notes, *corpus.ignored))]
     printed = "".join(f"{one_line(line).plain}\n" for line in told) or "Nothing to report.\n"
     return ToolOutput(printed, {"findings": told}, ok=not told)
+
+
+def _refuse_unchecked_inclusive_ends(documents: Sequence[Document], corpus: Corpus) -> None:
+    """Refuse to compare a folder whose spans are all one character short with one whose are not.
+
+    Only the text can tell whether the start or the end has to move.
+    """
+    folders = {corpus.gold_folder: [document.gold for document in documents]}
+    folders |= {
+        path: [d.answers[system] for d in documents] for system, path in corpus.folders.items()
+    }
+    is_short = {}
+    for folder, files in folders.items():
+        lacks = [
+            len(words.strip()) - (span.end - span.start)
+            for file in filter(None, files)
+            for span, words in file.quotes.items()
+            if words.strip() and not span.fragments
+        ]
+        if lacks:
+            is_short[folder] = set(lacks) == {1}
+    if not all(is_short.values()):
+        message = "has inclusive ends: each span is one character shorter than its text column"
+        hint = "Name the folder of .txt files with --texts, and the offsets will be repaired."
+        short = [folder for folder in is_short if is_short[folder]]
+        raise_together([InputError(message, where=folder, hint=hint) for folder in short])
 
 
 def _tags(spans: Sequence[Span], length: int) -> list[str]:

@@ -66,10 +66,88 @@ def test_a_miscount_that_does_not_explain_everything_is_named_but_not_repaired()
     assert read.spans[1].words(TEXT) == "nna."
 
 
-def test_an_inclusive_end_is_named_as_the_likely_cause():
-    (note,) = read_brat("T1\tPER 10 13\tAnna\n", TEXT, "x.ann").notes
-    assert str(note).startswith("x.ann:1: the text column says 'Anna', but the offsets give 'Ann'")
-    assert "inclusive" in note.message
+def shifted(content, to_start, to_end):
+    return re.sub(r"(\d+) (\d+)", lambda m: f"{int(m[1]) + to_start} {int(m[2]) + to_end}", content)
+
+
+@pytest.mark.parametrize("shift", [(0, -1), (1, 1), (1, 0)])
+@pytest.mark.parametrize("text", [TEXT, TEXT.replace("\n", "\r\n")])
+def test_inclusive_ends_and_counting_from_one_are_repaired(bench, text, shift):
+    entities = [*ENTITIES, "FACE 🎉", "VERB 16 20;29 33"]
+    inputs = corpus(TEXT, a=shifted(ann(TEXT, entities), *shift))
+    save("texts/doc.txt", text)
+    save(
+        "gold/doc.ann",
+        ann(text, entities if text == TEXT else [*entities[:-1], "VERB 17 21;30 34"]),
+    )
+    done = bench.tool("rover", "score", gold="gold", **inputs)
+    assert (done["systems"]["a"]["all"]["tp"], done["systems"]["a"]["all"]["f1"]) == (6, 1)
+    assert "They were repaired" in done["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "right", ["T2\tPER 0 3\tZoë\n", "T2\tPER 0 3\tZoë \n", "T2\tX 16 20\tOslo\n"]
+)
+def test_one_inclusive_end_does_not_move_the_spans_that_are_right(right):
+    read = read_brat("T1\tPER 8 11\tAnna\n" + right, "Zoë met Anna at Oslo", "x.ann")
+    assert any("The end looks inclusive" in note.message for note in read.notes)
+    assert Span(8, 11, "PER") in read.spans
+
+
+def test_inclusive_ends_are_refused_where_there_is_no_text_to_repair_them_by(bench):
+    corpus(TEXT, gold=CLEAN, a=shifted(CLEAN, 0, -1))
+    with pytest.raises(InputError, match="a: has inclusive ends") as refusal:
+        bench.tool("rover", "score", gold="gold", systems=["a"])
+    assert "--texts" in refusal.value.hint
+    assert bench.tool("rover", "score", gold="a", systems=["a"])["systems"]["a"]["all"]["f1"] == 1
+
+
+PROTEINS = "Loss of KRX2 blocks growth."
+A1, A2 = "T1\tProtein 8 12\tKRX2", "T2\tRegulation 13 19\tblocks\n"
+
+
+def test_a1_and_a2_files_are_one_annotation_and_are_stored(bench):
+    inputs = corpus(PROTEINS, gold=f"{A1}\n{A2}", a=None, b=None)
+    for system, encoding in (("a", "utf-8"), ("b", "utf-16")):
+        save(f"{system}/doc.a1", A1.encode(encoding))
+        save(f"{system}/doc.a2", A2.encode("utf-8-sig"))
+    assert bench.tool("rover", "score", gold="gold", **inputs)["systems"]["a"]["all"]["f1"] == 1
+    assert bench.tool("rover", "convert", source="a", texts="texts", out="c")["entities"] == 2
+    run = bench.run("rover", **inputs, gold="gold")
+    assert counts_of(run, "b", "exact.F1") == [2, 0, 0]
+    Path("a/doc.a2").unlink()
+    bench.export(run, format="brat", out="out")
+    assert words_in("out/doc.ann") == ["Protein KRX2", "Regulation blocks"]
+
+
+@pytest.mark.parametrize("holder", ["texts", "gold"])
+def test_a_submitted_a2_is_read_with_the_given_a1(bench, holder):
+    inputs = corpus(PROTEINS, a=None, whole=None)
+    save(f"{holder}/doc.a1", A1)
+    save("gold/doc.a2", A2)
+    save("a/doc.a2", A2)
+    save("whole/doc.a2", f"{A1}\n{A2}")
+    done = bench.tool("rover", "score", gold="gold", **inputs)
+    assert [(t["all"]["tp"], t["all"]["f1"]) for t in done["systems"].values()] == [(2, 1)] * 2
+    assert "a/doc.a2: has no .a1 beside it" in done["warnings"][-1]
+
+
+def test_an_ann_file_is_read_instead_of_its_parts_with_a_warning(bench):
+    inputs = corpus(PROTEINS, gold=A1, a=A1)
+    save("a/doc.a1", A1)
+    done = bench.tool("rover", "score", gold="gold", **inputs)
+    assert done["systems"]["a"]["all"]["f1"] == 1
+    assert "a/doc.a1: was ignored" in done["warnings"][0]
+
+
+def test_a_bad_a2_is_named_and_can_be_passed_over(bench):
+    inputs = corpus(PROTEINS, a=A1, b=None)
+    save("b/doc.a1", A1)
+    save("b/doc.a2", b"\n\xff")
+    with pytest.raises(InputError, match=r"b/doc.a2:2: is not valid"):
+        bench.run("rover", **inputs)
+    run = bench.run("rover", **inputs, keep_going=True)
+    assert {result.system for result in bench.cases(run, status="error")} == {"b"}
 
 
 def test_a_span_outside_the_text_has_no_vote_but_is_a_false_positive(bench):

@@ -31,7 +31,7 @@ _TEXTS = Option(
 )
 _SYSTEMS = Option(
     "systems",
-    "Folders of .ann files, named as the texts are. NAME=PATH names one.",
+    "Folders of .ann files (or .a1 and .a2), named as the texts are. NAME=PATH names one.",
     many=True,
     positional=True,
     required=True,
@@ -136,14 +136,17 @@ _TOOLS = (
             Option(
                 "scheme",
                 "Default: recognised when reading, BIO when writing.",
-                choices=("BIO", "IOB1", "BIOES"),
+                choices=("BIO", "IOB1", "BIOES", "IO"),
             ),
             Option(
                 "column",
-                "The column of tags to read. Default: the last.",
+                "The column of tags to read. Default: the last, with any that it is nested in.",
                 "integer",
                 positive=True,
                 metavar="N",
+            ),
+            Option(
+                "nested", "Read every column of entity tags, as layers of one annotation.", "flag"
             ),
             Option(
                 "token_column",

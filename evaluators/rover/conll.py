@@ -1,90 +1,99 @@
-"""CoNLL columns: a token a line, tagged in IOB1, BIO or BIOES."""
+"""CoNLL columns: a token a line, with one or more columns of tags."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from runtally.evaluators.rover import tags
+from runtally.evaluators.rover.columns import Table, read_table
 from runtally.evaluators.rover.spans import Span
+from runtally.evaluators.rover.tags import Entity, Repairs
 from runtally.evaluators.rover.words import WORD
 from runtally.records.errors import InputError
 
-DOCUMENT_START = "-DOCSTART-"
-
-_TAG = re.compile(r"O|([BIESLU])[-_](.+)")
-# BILOU is BIOES by other names.
-_SAME_PREFIX = {"L": "E", "U": "S"}
-
-Repairs = Counter[str]
+# The phrase chunks of CoNLL-2000 and CoNLL-2003, English and German.
+_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_CHUNKS |= {"NC", "VC", "PC"}
+# GermEval 2014 puts each sentence's source and date above it.
+_GERMEVAL_COMMENT = re.compile(r"^#\t.*\t\[\d{4}-\d\d-\d\d\]", re.MULTILINE)
+# Annotators slip, so this share of a nested column may lie outside the outer entities.
+_MOST_MISFITS = 0.1
 
 
 class Token(NamedTuple):
     line: int
     form: str
-    prefix: str
-    label: str
-
-
-Sentence = list[Token]
-_OUTSIDE = Token(0, "", "O", "")
 
 
 @dataclass(frozen=True)
 class Tagged:
-    """Entities as the numbers of their first and last tokens in one document."""
+    """A document, with its entities as the numbers of their first and last tokens."""
 
-    sentences: Sequence[Sentence]
-    entities: Sequence[tuple[int, int, str]]
+    sentences: Sequence[Sequence[Token]]
+    entities: Sequence[Entity]
 
     @property
     def tokens(self) -> list[Token]:
         return [token for sentence in self.sentences for token in sentence]
 
 
+@dataclass(frozen=True)
+class Format:
+    """What the user said of a file. Columns count from 1, and None leaves it to be recognised."""
+
+    token_column: int | None = None
+    tag_column: int | None = None
+    scheme: str | None = None
+    nested: bool = False
+
+
+class _TagColumn(NamedTuple):
+    """A column that was read. Its entities count the rows of the whole file."""
+
+    number: int
+    entities: list[Entity]
+    scheme: str
+    repairs: Repairs
+
+
 def read_conll(
-    content: str,
-    where: str,
-    columns: tuple[int | None, int | None],
-    scheme: str | None,
-    repairs: Repairs,
+    content: str, where: str, given: Format, repairs: Repairs
 ) -> tuple[list[Tagged], str]:
-    """The documents, and the scheme that they follow. `columns` are the token's and the tag's."""
-    lines = content.split("\n")
-    rows = [
-        [field.strip(" ") for field in re.split(r"\t+" if "\t" in line else " +", line)]
-        if line
-        else []
-        for line in (line.strip(" \t") for line in lines)
-    ]
-    plain = [row for row in rows if row and not row[0].startswith(("#", DOCUMENT_START))]
-    widths = {len(row) for row in plain}
-    # Some formats put the token's number first.
-    numbered = bool(plain) and all(len(row) > 2 and row[0].isdecimal() for row in plain)
-    form_at = (columns[0] or 1 + numbered) - 1
-    documents: list[list[Sentence]] = [[[]]]
-    for number, (line, fields) in enumerate(zip(lines, rows, strict=True), 1):
-        tag = _tag(fields, columns[1]) if len(fields) > form_at else None
-        if not line.strip():
-            documents[-1].append([])
-        elif fields[0] == DOCUMENT_START:
-            documents.append([[]])
-        elif line.startswith("#") and (not tag or len(fields) not in widths):
-            continue
-        elif tag:
-            prefix = _SAME_PREFIX.get(tag[1], tag[1] or "O")
-            documents[-1][-1].append(Token(number, fields[form_at], prefix, tag[2] or ""))
-        else:
-            hint = (
-                "A line is a token, then a tag such as O or B-PER; --column says which is the tag."
-            )
-            raise InputError(f"{line[:60]!r} has no tag", where=f"{where}:{number}", hint=hint)
-    kept = [found for document in documents if (found := list(filter(None, document)))]
-    if not kept:
+    """Read a file's documents, and name the scheme that their tags follow.
+
+    Args:
+        content: The file's text.
+        where: Its name, for errors.
+        given: The columns and the scheme, as far as the user named them.
+        repairs: Counts what was mended.
+
+    Raises:
+        InputError: A line has no tag, or it is not clear which columns are meant.
+    """
+    table = read_table(content, where, given.token_column, given.tag_column, repairs)
+    columns = [_read_column(table, (given.tag_column or table.width) - 1, given.scheme, where)]
+    if not given.tag_column:
+        others = _other_entity_columns(table)
+        columns[:0] = [_read_column(table, at, given.scheme, where) for at in others]
+    if len({tuple(column.entities) for column in columns}) == 1:
+        columns = columns[-1:]
+    elif not given.nested and not _are_nested(columns, bool(_GERMEVAL_COMMENT.search(content))):
+        *firsts, last = (str(column.number) for column in columns)
+        raise InputError(
+            f"has tags in columns {', '.join(firsts)} and {last}, which may be gold and prediction",
+            where=where,
+            hint="Choose one with --column N, or add --nested to read them all as one annotation.",
+        )
+    for column in columns:
+        repairs.update(column.repairs)
+    entities = sorted({entity for column in columns for entity in column.entities})
+    fullest = max(columns, key=lambda column: len(column.entities))
+    if not (documents := _documents(table, entities, repairs)):
         raise InputError("holds no token", where=where)
-    scheme = scheme or _guess([sentence for document in kept for sentence in document])
-    return [Tagged(document, _entities(document, scheme, repairs)) for document in kept], scheme
+    return documents, fullest.scheme
 
 
 def write_conll(
@@ -129,54 +138,108 @@ def write_conll(
         if entity:
             last = index + 1 == len(tokens) or tokens[index + 1][0] >= entity[1]
             touches = previous is not None and previous[2] == entity[2]
-            tag = f"{_prefix(scheme, entity is not previous, last, touches)}-{entity[2]}"
+            first = entity is not previous
+            repairs["touching entities merged"] += scheme == "IO" and first and touches
+            tag = tags.write_tag(entity[2], scheme, first=first, last=last, touches=touches)
         lines.append(f"{text[start:end]}\t{tag}")
         previous = entity
     return "".join(f"{line}\n" for line in lines)
 
 
-def _tag(fields: Sequence[str], column: int | None) -> re.Match[str] | None:
-    if len(fields) < max(column or 0, 2):
-        return None
-    return _TAG.fullmatch(fields[column - 1 if column else -1])
+def _read_column(table: Table, at: int, scheme: str | None, where: str) -> _TagColumn:
+    cells = table.column(at)
+    notation = tags.notation_of(cells, scheme)
+    read = {cell: tags.read_cell(cell, notation) for cell in set(cells)}
+    sentences: dict[int, list[list[tags.Tag]]] = {}
+    for row, cell in zip(table.rows, cells, strict=True):
+        if at == table.token_at or not (found := read[cell]):
+            raise InputError(
+                f"{row.text[:60]!r} has no tag in column {at + 1}",
+                where=f"{where}:{row.line}",
+                hint="A line is a token, then a tag such as O or B-PER. --column says which is the"
+                " tag, and --scheme IO reads each tag but O as a plain label.",
+            )
+        sentences.setdefault(row.sentence, []).append(found)
+    layers = [
+        [
+            [stack[depth] if depth < len(stack) else tags.OUTSIDE for stack in sentence]
+            for sentence in sentences.values()
+        ]
+        for depth in range(max(len(stack or ()) for stack in read.values()))
+    ]
+    scheme = "IO" if notation is tags.plain else scheme or tags.guess_scheme(layers[0])
+    repairs: Repairs = Counter()
+    entities = [entity for layer in layers for entity in tags.find_entities(layer, scheme, repairs)]
+    return _TagColumn(at + 1, entities, scheme, repairs)
 
 
-def _guess(sentences: Sequence[Sentence]) -> str:
-    if any(token.prefix in "ES" for sentence in sentences for token in sentence):
-        return "BIOES"
-    openings = Counter(
-        token.prefix
-        for sentence in sentences
-        for before, token in pairwise([_OUTSIDE, *sentence])
-        if token.label and before.label != token.label
-    )
-    return "IOB1" if openings["I"] > openings["B"] else "BIO"
+def _other_entity_columns(table: Table) -> list[int]:
+    """The columns before the last that mark entities too, not chunks or word bounds."""
+    last = table.column(table.width - 1)
+    has_labelled_tags = any(tags.prefixed(cell) or tags.suffixed(cell) for cell in set(last))
+    found = []
+    for at in range(table.token_at + 1, table.width - 1):
+        cells = table.column(at)
+        notation = tags.notation_of(cells)
+        if notation in (tags.plain, tags.bare) and (has_labelled_tags or "O" not in cells):
+            continue
+        labels = [tag.label for cell in cells if cell != "O" and (tag := notation(cell))]
+        mostly_tags = 2 * (len(labels) + cells.count("O")) > len(cells)
+        if mostly_tags and 2 * sum(label in _CHUNKS for label in labels) < len(labels):
+            found.append(at)
+    return found
 
 
-def _entities(
-    sentences: Sequence[Sentence], scheme: str, repairs: Repairs
-) -> list[tuple[int, int, str]]:
-    """As conlleval reads tags: one that continues nothing begins an entity."""
-    entities: list[tuple[int, int, str]] = []
-    number = 0
-    for sentence in sentences:
-        before = _OUTSIDE
-        for token in (*sentence, _OUTSIDE):
-            is_open = before.prefix in "BI"
-            if token.prefix in "IE" and is_open and before.label == token.label:
-                entities[-1] = entities[-1][0], number, token.label
-            else:
-                repairs["entities without an E- tag ended"] += is_open and scheme == "BIOES"
-                if token.label:
-                    stray = token.prefix in "IE" and scheme != "IOB1"
-                    repairs["stray I- or E- tags made to begin an entity"] += stray
-                    entities.append((number, number, token.label))
-            number += token is not _OUTSIDE
-            before = token
-    return entities
+def _are_nested(columns: Sequence[_TagColumn], is_germeval: bool) -> bool:
+    """True if the columns cannot be rival answers, because each lies inside the one before.
+
+    Rivals agree on some entities, or find some that the other lacks. An empty column proves
+    nothing, since a system may have found nothing.
+    """
+    proven = is_germeval and len(columns) == 2
+    for outer, inner in pairwise(columns):
+        around = {
+            row: entity for entity in outer.entities for row in range(entity[0], entity[1] + 1)
+        }
+        misfits = 0
+        for entity in inner.entities:
+            holder = around.get(entity[0])
+            if holder is None or holder == entity or holder[1] < entity[1]:
+                misfits += 1
+            elif holder[:2] != entity[:2] and holder[2] != entity[2]:
+                proven = True
+        if misfits > _MOST_MISFITS * len(inner.entities):
+            return False
+    return proven
 
 
-def _prefix(scheme: str, first: bool, last: bool, touches: bool) -> str:
-    if scheme == "BIOES" and last:
-        return "S" if first else "E"
-    return "B" if first and (touches or scheme != "IOB1") else "I"
+def _documents(table: Table, entities: Sequence[Entity], repairs: Repairs) -> list[Tagged]:
+    """Share the rows and entities out among the documents, without the rows that have no token."""
+    tokens = [
+        Token(row.line, form)
+        for row, form in zip(table.rows, table.column(table.token_at), strict=True)
+    ]
+    rows_of: dict[int, list[int]] = {}
+    numbers = {}
+    for index, (row, token) in enumerate(zip(table.rows, tokens, strict=True)):
+        if token.form.strip():
+            numbers[index] = len(rows_of.setdefault(row.document, []))
+            rows_of[row.document].append(index)
+    repairs["tags without a token skipped"] += len(tokens) - len(numbers)
+    entities_of: dict[int, list[Entity]] = {document: [] for document in rows_of}
+    for first, last, label in entities:
+        if held := [numbers[index] for index in range(first, last + 1) if index in numbers]:
+            # BRAT ends a label at the first space.
+            name = "_".join(label.split())
+            repairs["spaces in a label replaced by _"] += name != label
+            entities_of[table.rows[first].document].append((held[0], held[-1], name))
+    return [
+        Tagged(
+            [
+                [tokens[index] for index in sentence]
+                for _, sentence in groupby(indexes, lambda index: table.rows[index].sentence)
+            ],
+            entities_of[document],
+        )
+        for document, indexes in rows_of.items()
+    ]

@@ -7,24 +7,20 @@ from pathlib import Path
 
 from runtally.display import counted
 from runtally.evaluators.rover.brat import write_brat
-from runtally.evaluators.rover.conll import (
-    DOCUMENT_START,
-    Repairs,
-    Tagged,
-    Token,
-    read_conll,
-    write_conll,
-)
-from runtally.evaluators.rover.corpus import find_corpus, list_files
+from runtally.evaluators.rover.columns import DOCUMENT_START
+from runtally.evaluators.rover.conll import Format, Tagged, Token, read_conll, write_conll
+from runtally.evaluators.rover.corpus import find_corpus, list_annotations, list_files
 from runtally.evaluators.rover.documents import ignored_links, read_documents
 from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.spans import Span
+from runtally.evaluators.rover.tags import Repairs
 from runtally.inputs.outputs import check_targets, holds, write_files
 from runtally.inputs.text import decode, decode_exactly, read_bytes
 from runtally.plugin import Context, Options, ToolOutput
-from runtally.records.errors import InputError
+from runtally.records.errors import Faults, InputError, raise_together
 
-_CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".bioes", ".tsv")
+_CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes", ".tsv")
+_BRAT_SUFFIXES = (".ann", ".a1", ".a2")
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SPACED_TOKEN = re.compile(r"[^\s\ufeff]+")
 
@@ -85,21 +81,27 @@ class _Conversion:
             message = f"holds no .ann file, and none ending in {', '.join(_CONLL_SUFFIXES)}"
             raise InputError(message, where=self.source)
         texts = self._texts()
+        faults = Faults()
         for name, path in sorted(sources.items()):
-            self.inputs.append(path)
-            content = decode(read_bytes(path), path)
-            columns = self.options["token_column"], self.options["column"]
-            tagged, scheme = read_conll(
-                content, str(path), columns, self.options["scheme"], self.repairs
-            )
-            self.schemes.add(scheme)
-            if texts is None:
-                chosen = _spelt_out(name, tagged)
-            elif name in texts or not self.source.is_dir():
-                chosen = {name: texts[name]} if name in texts else texts
-            else:
-                raise InputError(f"has no text {name}.txt in {self.texts}", where=path)
-            self._place(tagged, chosen, path)
+            with faults.caught():
+                self._read(name, path, texts)
+        raise_together(faults)
+
+    def _read(self, name: str, path: Path, texts: Mapping[str, bytes] | None) -> None:
+        self.inputs.append(path)
+        options = self.options
+        given = Format(
+            options["token_column"], options["column"], options["scheme"], options["nested"]
+        )
+        tagged, scheme = read_conll(decode(read_bytes(path), path), str(path), given, self.repairs)
+        self.schemes.add(scheme)
+        if texts is None:
+            chosen = _spelt_out(name, tagged)
+        elif name in texts or not self.source.is_dir():
+            chosen = {name: texts[name]} if name in texts else dict(texts)
+        else:
+            raise InputError(f"has no text {name}.txt in {self.texts}", where=path)
+        self._place(tagged, chosen, path)
 
     def _texts(self) -> dict[str, bytes] | None:
         if self.texts is None:
@@ -127,6 +129,9 @@ class _Conversion:
                 spans[name].append(Span(start, end, label))
             before += len(document.tokens)
         for name, found in spans.items():
+            if self.out / f"{name}.ann" in self.files:
+                message = f"gives the document {name}, as another file does"
+                raise InputError(message, where=path, hint="Rename one.")
             self.documents += 1
             self.entities += len(found)
             self.files[self.out / f"{name}.ann"] = write_brat(found, texts[name])
@@ -135,9 +140,11 @@ class _Conversion:
 
 
 def convert(options: Options, context: Context) -> ToolOutput:
+    if options["nested"] and options["column"]:
+        raise InputError("--nested reads every column of tags", hint="Drop it, or --column.")
     work = _Conversion(options, context)
     source = work.source
-    is_brat = bool(list_files(source, ".ann")) if source.is_dir() else source.suffix == ".ann"
+    is_brat = bool(list_annotations(source)) if source.is_dir() else source.suffix in _BRAT_SUFFIXES
     target = options["to"] or ("conll" if is_brat else "brat")
     (work.to_conll if target == "conll" else work.to_brat)()
     check_targets(work.files, work.inputs, force=options["force"])
@@ -164,6 +171,14 @@ def _spelt_out(name: str, tagged: Sequence[Tagged]) -> dict[str, bytes]:
     }
 
 
+def _end_of(form: str, text: str, start: int) -> int | None:
+    """Where a token ends, if it begins at `start`. A space in it matches any white space."""
+    if text.startswith(form, start):
+        return start + len(form)
+    found = re.compile(r"\s+".join(map(re.escape, form.split()))).match(text, start)
+    return found.end() if found else None
+
+
 def _align(
     tokens: Sequence[Token], texts: Mapping[str, str], path: Path, repairs: Repairs
 ) -> list[_Place]:
@@ -173,10 +188,11 @@ def _align(
     for name, text in texts.items():
         offset = 0
         while (offset := _SPACE.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
-            if len(places) == len(tokens) or not text.startswith(tokens[len(places)].form, offset):
+            end = len(places) < len(tokens) and _end_of(tokens[len(places)].form, text, offset)
+            if not end:
                 stuck = f"{name}.txt goes on with {text[offset : offset + 20]!r}"
                 break
-            places.append((name, offset, offset := offset + len(tokens[len(places)].form)))
+            places.append((name, offset, offset := end))
         if stuck:
             break
     if not stuck and len(places) == len(tokens):

@@ -76,8 +76,13 @@ class Rules:
 
 
 def load_rules(path: Path | None) -> Rules:
+    return read_rules(load_hjson(path) if path else None)
+
+
+def read_rules(given: HjsonFile | None) -> Rules:
+    """The default rules, with each setting that the user's file has in place of the default's."""
     default = load_hjson(DEFAULT_RULES)
-    file = load_hjson(path) if path else default
+    file = given or default
     raise_together(file.unknown_keys(default.data))
     values = {**default.data, **file.data}
     source = file if "patterns" in file.data else default

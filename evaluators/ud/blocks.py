@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud import lines as column
-from runtally.evaluators.ud.characters import Characters, is_decomposed, is_padded, without_spaces
+from runtally.evaluators.ud.characters import (
+    Characters,
+    is_decomposed,
+    is_padded,
+    is_white,
+    without_spaces,
+)
 from runtally.evaluators.ud.columns import (
     Array,
     Texts,
@@ -22,8 +28,10 @@ from runtally.evaluators.ud.columns import (
 )
 from runtally.evaluators.ud.defects import Defects
 from runtally.evaluators.ud.fields import BAD, EMPTY, INNER, RANGE, WORD, read_id
-from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines, whole_lines
+from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines
+from runtally.evaluators.ud.mending import Mender, whole_rows
 from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.white_tokens import without_white_tokens
 from runtally.records.errors import InputError
 
 MOST_LINES = 1_000_000
@@ -63,34 +71,35 @@ class Block:
 
 def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) -> Iterator[Block]:
     # NumPy and Arrow work outside the GIL, so one block is split while the last is being read.
-    splitting = _split(source)
+    splitting = _split(source, defects)
     with ThreadPoolExecutor(1) as helper:
         coming = helper.submit(next, splitting, None)
         while split := coming.result():
             coming = helper.submit(next, splitting, None)
-            yield _block(*split, vocabularies, defects)
+            if block := _block(*split, vocabularies, defects):
+                yield block
 
 
-def _split(source: Source) -> Iterator[tuple[Lines, Array, Array]]:
+def _split(source: Source, defects: Defects) -> Iterator[tuple[Lines, Array, Array]]:
     """Lines, with the ids and the bounds of their whole sentences."""
     carried, first_line = b"", 1
-    pieces = whole_lines(source)
+    pieces, mender = whole_rows(source), Mender(source, defects)
     piece = next(pieces, None)
     while piece is not None:
-        data, piece = carried + piece, next(pieces, None)
-        if len(data) > MOST_BYTES or carried.count(b"\n") > MOST_LINES:
+        current, piece = piece, next(pieces, None)
+        if len(carried) + len(current) > MOST_BYTES or carried.count(b"\n") > MOST_LINES:
             raise InputError(
                 f"has a sentence of over {MOST_BYTES >> 20} MiB or {MOST_LINES:,} lines",
                 where=f"{source.name}:{first_line}",
                 hint="Split it, and remove long runs of blank lines or comments.",
             )
-        lines = split_lines(source.name, data, first_line)
+        lines = mender.split(carried, current, first_line, is_last=piece is None)
         ids, bounds = _sentences(lines)
         # The last sentence may go on in the next piece.
         bounds = bounds if piece is None else bounds[:-1]
-        carried = data
+        carried = lines.data
         if len(bounds) > 1:
-            carried = data[lines.ends[bounds[-1] - 1] :]
+            carried = lines.data[lines.ends[bounds[-1] - 1] :]
             first_line = int(lines.numbers[bounds[-1] - 1]) + 1
             yield lines, ids[: bounds[-1]], bounds
 
@@ -117,18 +126,27 @@ def _sentences(lines: Lines) -> tuple[Array, Array]:
 
 def _block(
     lines: Lines, ids: Array, bounds: Array, vocabularies: Vocabularies, defects: Defects
-) -> Block:
+) -> Block | None:
+    """None if the sentences hold nothing but white-space tokens."""
     count = len(ids)
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
     in_forms, in_lemmas = Characters(form), Characters(lemma)
+    kind = _kinds(lines, ids, owners(bounds), bounds)
+    white = in_forms.rows_where(is_white)
+    if len(white := white[kind[white] == WORD]):
+        defects.note("white token", lines.numbers[white])
+        defects.white_lines += lines.numbers[white].tolist()
+        data = without_white_tokens(lines, bounds, white)
+        lines = split_lines(lines.name, data, lines.first_line)
+        if not len(lines.numbers):
+            return None
+        return _block(lines, *_sentences(lines), vocabularies, defects)
     defects.note("padded", lines.numbers[in_lemmas.rows_where(is_padded)])
     changed = np.concatenate([c.rows_where(is_decomposed) for c in (in_forms, in_lemmas)])
     if len(changed):
         defects.note("composed", lines.numbers[np.sort(changed)])
         lines = _composed(lines, np.unique(changed))
         form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
-    sentence = owners(bounds)
-    kind = _kinds(lines, ids, sentence, bounds)
     is_token = (kind == WORD) | (kind == RANGE)
     spelt = without_spaces(form) if in_forms.has_spaces else form
     width = np.where(is_token, pc.binary_length(spelt).to_numpy(), 0)

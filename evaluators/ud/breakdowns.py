@@ -11,6 +11,7 @@ from runtally.evaluators.ud.agreement_rules import load_rules
 from runtally.evaluators.ud.columns import Array, Vocabularies
 from runtally.evaluators.ud.comparison import compare
 from runtally.evaluators.ud.judgement import Judgement
+from runtally.evaluators.ud.multiword import with_gold_tokens
 from runtally.evaluators.ud.sentences import position
 from runtally.evaluators.ud.sources import Source
 from runtally.evaluators.ud.treebank import read_treebank
@@ -53,10 +54,13 @@ def break_down(view: RunView, system: str) -> list[Breakdown]:
 
 def _judgements(view: RunView, record: dict[str, Any]) -> Iterator[Judgement]:
     def stored(name: str) -> Source:
-        return Source(name, lambda: map(view.read_text, record[name]), lambda: Input(name, ""))
+        return Source(
+            name, lambda: map(view.read_text, record[name]), lambda: Input(name, ""), is_mended=True
+        )
 
     vocabularies = Vocabularies()
     gold, answer = (read_treebank(stored(name), vocabularies) for name in ("gold", "answer"))
+    answer = with_gold_tokens(gold, answer)
     return (stretch.judged for stretch in compare(gold, answer, vocabularies, load_rules(None)))
 
 

@@ -39,5 +39,9 @@ def is_padded(value: str) -> bool:
     return value != value.strip()
 
 
+def is_white(value: str) -> bool:
+    return re.fullmatch(f"{SPACES}+", value) is not None
+
+
 def without_spaces(forms: Texts) -> Texts:
     return pc.replace_substring_regex(forms, SPACES, "")

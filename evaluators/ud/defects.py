@@ -24,7 +24,12 @@ _OTHERS = {
     "composed": ("value", "in decomposed Unicode (NFD), read as NFC"),
     "no blank": ("sentence", "with no blank line before, split off where the ids restart"),
     "stray blank": ("blank line", "inside a sentence, ignored"),
-    "capitals": ("label", "in capitals, such as ROOT for root, which UD's metrics count as wrong"),
+    "capitals": (
+        "label",
+        "in capitals: ROOT matches ROOT but not root, and CLAS, MLAS and BLEX know only lower case",
+    ),
+    "spaces for tabs": ("row", "with spaces between columns, read as tabs"),
+    "white token": ("white-space token", "left out, and the other words renumbered"),
     "padded": ("value", "with a space around it, which makes it another value"),
     "bare feature": ("word", "with a feature that has no value"),
     "bad deps": ("word", "with a malformed DEPS edge, which matches nothing"),
@@ -37,7 +42,14 @@ class Defects:
     def __init__(self, name: str) -> None:
         self._name = name
         self._found: dict[str, tuple[int, int]] = {}
+        self._remarks: list[str] = []
         self.has_heads = False
+        self.white_lines: list[int] = []
+
+    def remark(self, text: str) -> None:
+        """Add a warning about the whole file, once."""
+        if text not in self._remarks:
+            self._remarks.append(text)
 
     def note(self, kind: str, lines: Array) -> None:
         if len(lines):
@@ -54,6 +66,7 @@ class Defects:
                 hint="Without --strict it is scored as it stands.",
             )
         said = [f"{self._name}: {text}" for _, text in self._describe(_OTHERS)]
+        said += [f"{self._name}: {text}" for text in self._remarks]
         if trees:
             listed = "; ".join(text for _, text in trees)
             said.insert(0, f"{self._name}: not all trees, scored as they stand: {listed}")

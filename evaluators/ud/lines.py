@@ -20,6 +20,10 @@ _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint6
 _AS_UTF8 = "Save the file as UTF-8."
 
 
+class WrongColumns(InputError):
+    """A token line does not have ten tab-separated columns."""
+
+
 @dataclass(frozen=True)
 class Lines:
     """The token lines of `data`. `blanks` counts the blank lines before each, from the start."""
@@ -81,7 +85,7 @@ def whole_lines(source: Source) -> Iterator[bytes]:
 
 
 def split_lines(name: str, data: bytes, first_line: int) -> Lines:
-    _require_utf8(name, data, first_line)
+    require_utf8(name, data, first_line)
     codes = np.frombuffer(data, np.uint8)
     separators = np.flatnonzero(codes <= _LINE_FEED)
     kinds = codes[separators]
@@ -103,7 +107,7 @@ def split_lines(name: str, data: bytes, first_line: int) -> Lines:
         is_token[line] = text.strip()[:1] not in ("", "#")
         columns = text.split("\t")
         if is_token[line] and (len(columns) <= MISC or "".join(columns[MISC + 1 :]).strip()):
-            raise _wrong_columns(f"{name}:{first_line + line}", text)
+            raise WrongColumns("does not have 10 columns", where=f"{name}:{first_line + line}")
     rows = np.flatnonzero(is_token)
     return Lines(
         name,
@@ -127,7 +131,7 @@ def _plain(data: bytes) -> bytes:
     return data
 
 
-def _require_utf8(name: str, data: bytes, first_line: int) -> None:
+def require_utf8(name: str, data: bytes, first_line: int) -> None:
     try:
         offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
         pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)]).validate(
@@ -141,12 +145,3 @@ def _require_utf8(name: str, data: bytes, first_line: int) -> None:
             message = f"is not valid UTF-8 (byte 0x{data[error.start]:02x})"
             raise InputError(message, where=where, hint=_AS_UTF8) from error
         raise
-
-
-def _wrong_columns(where: str, text: str) -> InputError:
-    found = text.count("\t") + 1
-    hint = "Write _ in an empty column; if this is the last line, the file was cut short."
-    if found == 1:
-        hint = "Separate columns with tabs, not spaces, and begin comments with #."
-    message = f"has {found} columns instead of 10: {text[:80]!r}"
-    return InputError(message, where=where, hint=hint)

@@ -10,7 +10,7 @@ from runtally.plugin import Context
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, raise_together
 
-_ENDINGS = (".conllu", ".conll", ".conllu.gz", ".conll.gz")
+_ENDINGS = tuple(f".{kind}{gz}" for kind in ("conllu", "conll", "conllup") for gz in ("", ".gz"))
 
 
 @dataclass(frozen=True)

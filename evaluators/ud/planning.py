@@ -2,25 +2,25 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event
 
 from xxhash import xxh3_128
 
 from runtally.evaluators.ud.agreement import unseen_names
-from runtally.evaluators.ud.agreement_rules import Rules, load_rules
+from runtally.evaluators.ud.agreement_rules import Rules, read_rules
 from runtally.evaluators.ud.columns import Vocabularies
 from runtally.evaluators.ud.comparison import compare, comparison_warnings
 from runtally.evaluators.ud.lines import whole_lines
 from runtally.evaluators.ud.metrics import HEADLINE, count_names, define_metrics
+from runtally.evaluators.ud.multiword import with_gold_tokens
 from runtally.evaluators.ud.pairing import Genre, pair_files
 from runtally.evaluators.ud.sentences import position, sentence_cases, sentence_results
-from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.sources import FileChanged, Source
 from runtally.evaluators.ud.tables import Tables
 from runtally.evaluators.ud.treebank import Treebank, reading_treebank
 from runtally.evaluators.ud.words import Words
-from runtally.inputs.text import hash_file
+from runtally.inputs.hjson_file import load_hjson
 from runtally.plugin import Batch, Case, Context, Input, Layout, Options, Plan, Result, System, Task
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, raise_together
@@ -30,8 +30,8 @@ _HASHING_THREADS = 2
 
 
 def plan_run(options: Options, context: Context) -> Plan:
-    rules_file = context.path(options["agreement"]) if options["agreement"] else None
-    rules = load_rules(rules_file)
+    rules_file = load_hjson(context.path(options["agreement"])) if options["agreement"] else None
+    rules = read_rules(rules_file)
     genres, warnings = pair_files(
         options["gold"], options["systems"], context, keep_going=options["keep_going"]
     )
@@ -59,7 +59,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     ]
     return Plan(
         layout=Layout(systems, counts, metrics, settings, HEADLINE),
-        inputs=[*inputs.values(), *([hash_file(rules_file)] if rules_file else [])],
+        inputs=[*inputs.values(), *([rules_file.input] if rules_file else [])],
         tasks=[Task(scorer.genre.name, scorer.run) for scorer in scorers],
         warnings=warnings,
     )
@@ -103,12 +103,21 @@ class _GenreScorer:
 
     def _read(self, source: Source, vocabularies: Vocabularies) -> Generator[Batch, None, Treebank]:
         is_gold = source is self.genre.gold
-        return reading_treebank(source, vocabularies, strict=self.strict, fingerprints=is_gold)
+        try:
+            return (
+                yield from reading_treebank(
+                    source, vocabularies, strict=self.strict, fingerprints=is_gold
+                )
+            )
+        except InputError:
+            # A file that is being written looks damaged. If it has changed, that is the cause.
+            _identify(source)
+            raise
 
     def _score(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, source: Source
     ) -> Iterator[Batch]:
-        answer = yield from self._read(source, vocabularies)
+        answer = with_gold_tokens(gold, (yield from self._read(source, vocabularies)))
         for stretch in compare(gold, answer, vocabularies, self.rules):
             judged = stretch.judged
             cases = sentence_cases(judged.gold, judged.tables, self.genre.name, self.number)
@@ -135,6 +144,8 @@ class _GenreScorer:
 def _identify(source: Source) -> Input:
     try:
         return source.identify()
+    except FileChanged:
+        raise
     except InputError:
         return Input(source.name, "")  # Reading it will report this, along with any other fault.
 
@@ -142,9 +153,13 @@ def _identify(source: Source) -> Input:
 def _content_hash(source: Source) -> str:
     """The same for a copy that is gzipped, or has a byte-order mark or other line ends."""
     content = xxh3_128()
-    with suppress(InputError):
+    try:
         for piece in whole_lines(source):
             content.update(piece)
+    except FileChanged:
+        raise
+    except InputError:
+        pass  # Reading it will report this.
     return content.hexdigest()
 
 

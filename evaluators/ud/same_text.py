@@ -1,9 +1,12 @@
 """Two files can be compared only if their tokens spell the same text."""
 
+import unicodedata
+
 import numpy as np
 
 from runtally.evaluators.ud.characters import without_spaces
-from runtally.evaluators.ud.columns import Array, joined
+from runtally.evaluators.ud.columns import Array, equal, joined
+from runtally.evaluators.ud.fields import INNER, RANGE
 from runtally.evaluators.ud.treebank import Treebank
 from runtally.records.errors import InputError
 
@@ -18,16 +21,74 @@ def require_same_text(gold: Treebank, system: Treebank) -> None:
     differs = wanted[:shared] != found[:shared]
     offset = int(differs.argmax()) if differs.any() else shared
     message, hint = "the text differs from the gold's", "Score the output for this very gold file."
-    if offset == len(found):
+    characters = ""
+    if unpaired := _unpaired_token(gold, system, offset):
+        hint = unpaired
+    elif offset < len(wanted) and (white := _white_token_at(system, offset)):
+        hint = f"At line {white} the form is empty or all spaces; a word may have been lost there."
+    elif offset == len(found):
         message, hint = "the file ends before the gold does", "It was cut short; write it again."
     elif offset == len(wanted):
         message = "the file goes on after the gold ends"
+    else:
+        characters = _differing_characters(found, wanted, offset)
     (gold_line, gold_words), (line, words) = _around(gold, offset), _around(system, offset)
     raise InputError(
-        f"{message}: it has «{words}» where {gold.name}:{gold_line} has «{gold_words}»",
+        f"{message}: it has «{words}» where {gold.name}:{gold_line} has «{gold_words}»{characters}",
         where=f"{system.name}:{line}",
         hint=hint,
     )
+
+
+def _differing_characters(found: Array, wanted: Array, offset: int) -> str:
+    """Name the first characters that differ, since they may be invisible or look alike."""
+    while wanted[offset] & 0xC0 == 0x80:  # Back to the first byte of a UTF-8 character.
+        offset -= 1
+    pair = [
+        text[offset : offset + 4].tobytes().decode(errors="ignore")[0] for text in (found, wanted)
+    ]
+    if all(character.isascii() and character.isprintable() for character in pair):
+        return ""
+    names = [f"U+{ord(c):04X} {unicodedata.name(c, '')}".strip() for c in pair]
+    return f" ({names[0]} against {names[1]})"
+
+
+def _unpaired_token(gold: Treebank, system: Treebank, offset: int) -> str | None:
+    """A hint, if the texts part at a multiword token of the gold's whose line the system lacks."""
+    rows, at = _token_at(gold, offset)
+    their_rows, their_at = _token_at(system, offset)
+    if at == len(rows) or their_at == len(their_rows):
+        return None
+    if (
+        gold.numbers["kind"][rows[at]] != RANGE
+        or system.numbers["kind"][their_rows[their_at]] == RANGE
+    ):
+        return None
+    hint = "The gold's multiword-token line is missing here"
+    ours, theirs = (np.flatnonzero(t.numbers["kind"] <= INNER) for t in (gold, system))
+    shared = min(len(ours), len(theirs))
+    same = equal(gold.form.take(ours[:shared]), system.form.take(theirs[:shared]))
+    if not same.all():
+        line = system.numbers["line"][theirs[same.argmin()]]
+        hint += f", and the words differ too, from line {line}"
+    elif len(ours) != len(theirs):
+        hint += f", and the file has {len(theirs):,} words for the gold's {len(ours):,}"
+    return f"{hint}. Write the multiword-token lines, or exactly the gold's words."
+
+
+def _white_token_at(treebank: Treebank, offset: int) -> int | None:
+    """The line of a white-space token that was left out just before the token at this offset."""
+    rows, at = _token_at(treebank, offset)
+    token_lines = treebank.numbers["line"][rows]
+    found = np.flatnonzero(np.searchsorted(token_lines, treebank.white_lines) == at)
+    return treebank.white_lines[found[0]] if len(found) else None
+
+
+def _token_at(treebank: Treebank, offset: int) -> tuple[Array, int]:
+    """The rows of all tokens, and the place among them of the one at this offset."""
+    rows = np.flatnonzero(treebank.numbers["width"])
+    ends = np.cumsum(treebank.numbers["width"][rows], dtype=int)
+    return rows, int(np.searchsorted(ends, offset, side="right"))
 
 
 def _text(treebank: Treebank) -> Array:
@@ -37,9 +98,7 @@ def _text(treebank: Treebank) -> Array:
 
 def _around(treebank: Treebank, offset: int) -> tuple[int, str]:
     """The line of the token at this offset, and the tokens around it, that one in brackets."""
-    rows = np.flatnonzero(treebank.numbers["width"])
-    ends = np.cumsum(treebank.numbers["width"][rows], dtype=int)
-    at = int(np.searchsorted(ends, offset, side="right"))
+    rows, at = _token_at(treebank, offset)
     first = max(at - _CONTEXT_TOKENS, 0)
     shown = treebank.form.take(rows[first : at + _CONTEXT_TOKENS]).to_pylist()
     shown += ["end of file"] * (at == len(rows))

@@ -12,6 +12,7 @@ from runtally.evaluators.ud.agreement_rules import load_rules
 from runtally.evaluators.ud.columns import Vocabularies
 from runtally.evaluators.ud.comparison import Stretch, compare, comparison_warnings
 from runtally.evaluators.ud.metrics import define_metrics
+from runtally.evaluators.ud.multiword import with_gold_tokens
 from runtally.evaluators.ud.sources import Source, from_bytes, from_file
 from runtally.evaluators.ud.treebank import read_treebank
 from runtally.records.cases import ALL
@@ -50,7 +51,7 @@ def score_sources(
         with faults.caught():
             treebanks.append(read_treebank(source, vocabularies, strict=strict))
     raise_together(faults)
-    gold, system = treebanks
+    gold, system = treebanks[0], with_gold_tokens(*treebanks)
     parts = defaultdict(list)
     for stretch in compare(gold, system, vocabularies, rules):
         on_stretch(stretch)

@@ -1,15 +1,18 @@
 """Where CoNLL-U comes from: a file, a gzipped file, standard input, or memory."""
 
 import gzip
+import hashlib
 import io
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, cast
 
-from runtally.inputs.text import hash_file, read_bytes, read_stream, too_large, unreadable
+from xxhash import xxh3_128
+
+from runtally.inputs.text import read_bytes, read_stream, too_large, unreadable
 from runtally.plugin import Context, Input, digest
 from runtally.records.errors import InputError
 
@@ -22,11 +25,64 @@ MOST_SHRINKING, ANY_SHRINKING_BYTES = 100, 128 << 20
 _GZIP_MARK = b"\x1f\x8b"
 
 
+class FileChanged(InputError):
+    """A file did not hold the same bytes each time that it was read."""
+
+
 @dataclass(frozen=True)
 class Source:
+    """CoNLL-U that can be read several times, and gives the same bytes or raises `FileChanged`.
+
+    `is_mended` marks text from the store, whose rows have the standard columns whatever its
+    comments say.
+    """
+
     name: str
     pieces: Callable[[], Iterator[bytes]]
     identify: Callable[[], Input]
+    is_mended: bool = False
+
+
+class _Checksummed:
+    """An open file, with a checksum of all that has been read from it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.checksum = xxh3_128()
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._file.read(size)
+        self.checksum.update(data)
+        return data
+
+
+class _File:
+    """A file too large to hold, which is read once for its hash and again to be scored."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._checksums: set[bytes | None] = set()
+
+    def identify(self) -> Input:
+        hashed = hashlib.sha256()
+        try:
+            for piece in self.pieces(unpack=False):
+                hashed.update(piece)
+        except InputError:
+            self._checksums.add(None)  # With no hash on record, no later content may be scored.
+            raise
+        return Input(str(self._path), hashed.hexdigest())
+
+    def pieces(self, *, unpack: bool = True) -> Iterator[bytes]:
+        try:
+            with self._path.open("rb") as file:
+                checksum = yield from _pieces(self._path, file, unpack=unpack)
+        except OSError as error:
+            raise unreadable(self._path, error) from error
+        self._checksums.add(checksum)
+        if len(self._checksums) > 1:
+            hint = "Run again once it is written, or score a copy."
+            raise FileChanged("changed after the run began", where=self._path, hint=hint)
 
 
 def open_source(written: str, context: Context) -> Source:
@@ -43,34 +99,33 @@ def from_file(path: Path) -> Source:
             return from_bytes(str(path), read_bytes(path))  # A pipe can be read only once.
     except OSError as error:
         raise unreadable(path, error) from error
-    return Source(str(path), lambda: _pieces(path, None), lambda: hash_file(path, MOST_BYTES))
+    file = _File(path)
+    return Source(str(path), file.pieces, file.identify)
 
 
 def from_bytes(name: str, data: bytes) -> Source:
-    return Source(name, lambda: _pieces(Path(name), data), lambda: Input(name, digest(data)))
+    return Source(
+        name, lambda: _pieces(Path(name), io.BytesIO(data)), lambda: Input(name, digest(data))
+    )
 
 
-def _pieces(path: Path, data: bytes | None) -> Iterator[bytes]:
+def _pieces(path: Path, file: BinaryIO, *, unpack: bool = True) -> Generator[bytes, None, bytes]:
+    """Yield the file's content, and return a checksum of its bytes as they are on disk."""
+    zipped = unpack and file.read(2) == _GZIP_MARK
+    if (size := file.seek(0, io.SEEK_END)) > MOST_BYTES:
+        raise too_large(path, MOST_BYTES)
+    file.seek(0)
+    raw, done = _Checksummed(file), 0
+    content = gzip.GzipFile(fileobj=cast(BinaryIO, raw), mode="rb") if zipped else raw
     try:
-        with ExitStack() as stack:
-            file: io.BufferedIOBase = stack.enter_context(
-                path.open("rb") if data is None else io.BytesIO(data)
-            )
-            zipped = file.read(2) == _GZIP_MARK
-            if (size := file.seek(0, io.SEEK_END)) > MOST_BYTES:
+        while piece := content.read(PIECE_BYTES):
+            if (done := done + len(piece)) > MOST_BYTES:
                 raise too_large(path, MOST_BYTES)
-            file.seek(0)
-            if zipped:
-                file = stack.enter_context(gzip.GzipFile(fileobj=file))
-            while piece := file.read(PIECE_BYTES):
-                if file.tell() > MOST_BYTES:
-                    raise too_large(path, MOST_BYTES)
-                if file.tell() > max(MOST_SHRINKING * size, ANY_SHRINKING_BYTES):
-                    message = f"unpacks to more than {MOST_SHRINKING} times its size"
-                    raise InputError(message, where=path, hint="If that is right, unpack it first.")
-                yield piece
+            if zipped and done > max(MOST_SHRINKING * size, ANY_SHRINKING_BYTES):
+                message = f"unpacks to more than {MOST_SHRINKING} times its size"
+                raise InputError(message, where=path, hint="If that is right, unpack it first.")
+            yield piece
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         message = f"is a truncated or damaged gzip file ({error})"
         raise InputError(message, where=path, hint="Copy or compress it again.") from error
-    except OSError as error:
-        raise unreadable(path, error) from error
+    return raw.checksum.digest()

@@ -21,6 +21,7 @@ class Treebank:
     """Sentence i has the rows, and the bytes of running text, from bound i up to bound i + 1.
 
     `places[i]` says where its lines are kept: a block of `digests`, and a range of bytes in it.
+    `white_lines` are the lines of the white-space tokens that were left out.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Treebank:
     digests: list[str]
     fingerprints: list[str]
     has_heads: bool
+    white_lines: list[int]
     warnings: list[str]
 
     def __len__(self) -> int:
@@ -97,5 +99,6 @@ def reading_treebank(
         digests=digests,
         fingerprints=hashes,
         has_heads=defects.has_heads,
+        white_lines=defects.white_lines,
         warnings=defects.warnings(strict=strict),
     )

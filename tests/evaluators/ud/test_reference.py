@@ -18,11 +18,16 @@ REFUSED = {
     "text_mismatch": "text differs",
     "missing_last_sentence": "ends before the gold",
     "extra_sentence": "goes on after the gold",
-    "spaces_for_tabs": "1 columns instead of 10",
     "empty_system": "has no sentences",
-    "multiword_line_dropped": "text differs",
 }
-AS_IF_CLEAN = ["bom", "bom_before_comment", "no_final_blank_line", "nfd", "trailing_tab"]
+AS_IF_CLEAN = [
+    "bom",
+    "bom_before_comment",
+    "no_final_blank_line",
+    "nfd",
+    "trailing_tab",
+    "spaces_for_tabs",
+]
 
 
 @pytest.fixture
@@ -125,6 +130,9 @@ def test_edge_cases(bench, data):
                 score_texts(*texts)
             continue
         scores = score_texts(*texts)
+        if name == "multiword_line_dropped":
+            assert scores.metrics == score_texts(texts[0], texts[0]).metrics
+            continue
         expected = cases["identical"] if name in AS_IF_CLEAN else case
         if "error" not in expected["udeval"]:
             check_udeval(scores.metrics, expected["udeval"])

@@ -104,7 +104,7 @@ def test_likely_slips_count_as_wrong_and_are_pointed_out(old, new, metric, right
         (conllu(FIRST, SECOND, FIRST).encode(), "s:10: the file goes on after"),
         (GOLD[:-12].encode(), "s:8: has 7 columns instead of 10"),
         (GOLD.replace("amod", "amod\tx").encode(), "s:1: has 11 columns"),
-        (GOLD.replace("\t", "  ").encode(), "s:1: .*tabs, not spaces"),
+        (("text = x\n" + GOLD).encode(), "s:1: .*begin comments with #"),
         (GOLD.encode("cp1251"), "s:1: is not valid UTF-8"),
         (GOLD.encode("utf-16"), "is UTF-16"),
         (conllu(SECOND).encode("utf-16-le"), "holds NUL bytes"),

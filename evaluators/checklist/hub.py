@@ -1,5 +1,6 @@
 """Hugging Face models, from the hub or a folder. Finding one imports no PyTorch."""
 
+import hashlib
 import json
 import threading
 from dataclasses import dataclass
@@ -14,7 +15,6 @@ from runtally.records.errors import InputError
 
 # transformers imports lazily and changes global state as it loads, neither of it safe in threads.
 _LOADING = threading.Lock()
-_BLOCK_BYTES = 1 << 22
 # Training leaves these beside a model. They are large, and change no prediction.
 _TRAINING_FILES = ("optimizer", "scheduler", "rng_state", "trainer_state", "training_args")
 
@@ -85,8 +85,7 @@ def _content_hash(folder: Path) -> str:
         if path.is_file() and not path.name.startswith((".", *_TRAINING_FILES)):
             content.update(f"{path.name} {path.stat().st_size}\n".encode())
             with path.open("rb") as file:
-                while block := file.read(_BLOCK_BYTES):
-                    content.update(block)
+                hashlib.file_digest(file, lambda: content)
     return content.hexdigest()
 
 

@@ -4,7 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from runtally.evaluators.checklist.expectations import AGGREGATES, parts, read_rule, uses_labels
+from runtally.evaluators.checklist.expectations import (
+    AGGREGATES,
+    compares_with_original,
+    parts,
+    read_rule,
+    uses_labels,
+)
 from runtally.evaluators.checklist.keys import Keys, listed
 from runtally.evaluators.checklist.lexicons import extended
 from runtally.evaluators.checklist.making import (
@@ -12,6 +18,7 @@ from runtally.evaluators.checklist.making import (
     first_of,
     from_data,
     from_templates,
+    requiring_a_variant,
     with_variants,
 )
 from runtally.evaluators.checklist.perturb.chain import (
@@ -107,7 +114,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         type=kind,
         rule=rule,
         aggregate=read_aggregate(keys.raw("aggregate"), kind, rule),
-        cases=source,
+        cases=requiring_a_variant(source) if compares_with_original(rule) else source,
         max_fail_rate=keys.fraction("max_fail_rate"),
         dataset=dataset,
     )

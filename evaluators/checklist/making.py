@@ -157,6 +157,24 @@ def first_of(source: _Source, size: int) -> _Source:
     return lambda: islice(source(), size)
 
 
+def requiring_a_variant(source: _Source) -> _Source:
+    """The same cases, for a rule that compares examples with the first of their case.
+
+    Making them raises InputError if no case has two different examples, as any model would pass.
+    """
+
+    def cases() -> Iterator[Sample]:
+        has_case = has_variant = False
+        for case in source():
+            has_case, has_variant = True, has_variant or len(set(case.inputs)) > 1
+            yield case
+        if has_case and not has_variant:
+            hint = "Give it 'perturb' or 'across', or a list of different examples in each case."
+            raise InputError("no case has a variant to compare with its original", hint=hint)
+
+    return cases
+
+
 def with_variants(
     source: _Source,
     vary: Callable[[Example, Draws], list[Variant]],

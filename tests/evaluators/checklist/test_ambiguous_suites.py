@@ -103,6 +103,13 @@ def test_a_negation_is_judged_as_its_test_says(bench, expectation, right, blind)
     assert found == [right, blind]
 
 
+@pytest.mark.parametrize("template", ["{city} is good", ["{city} is good"] * 2])
+def test_an_invariance_with_nothing_to_compare_passes_no_gate(bench, template):
+    suite = suite_file({"type": "INV", "template": template, "max_fail_rate": 0})
+    with pytest.raises(InputError, match="in the test 't1', no case has a variant"):
+        bench.run("checklist", suite=suite, model="vader")
+
+
 @pytest.mark.parametrize("content", ["hotel\nmuseum\nharbour\n", "hotel;;\nmuseum;;\n", "hotel"])
 @pytest.mark.parametrize("path", ["places.csv", "places.tsv", "lexicons/place.csv"])
 def test_the_first_line_of_one_column_is_not_taken_for_a_header(path, content):

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from natsort import natsort_keygen
-
 from runtally.evaluators.rover.brat import Annotations, entity_ids
 from runtally.evaluators.rover.links import (
     ATTRIBUTE,
@@ -27,7 +25,6 @@ from runtally.evaluators.rover.spans import Span
 from runtally.evaluators.rover.whitespace import trimmed
 
 _WRITTEN_ORDER = (RELATION, EVENT, EQUIVALENCE, ATTRIBUTE, NORMALISATION, NOTE)
-_natural_order = natsort_keygen()
 
 
 class Question(NamedTuple):
@@ -102,7 +99,7 @@ def vote_links(
     links = vote.result.links
     classes = equivalence_classes(link for link in links if link.kind == EQUIVALENCE)
     links[:] = [link for link in links if link.kind != EQUIVALENCE] + [
-        link._replace(arguments=tuple(sorted(link.arguments, key=_natural_order)))
+        link._replace(arguments=tuple(sorted(link.arguments, key=_by_id)))
         for link in classes
     ]
     links.sort(key=lambda link: _WRITTEN_ORDER.index(link.kind))
@@ -204,6 +201,11 @@ class _LinkVote:
                 continue
             voter.ids[link.name] = self._names[meaning]
             voter.marked.add(self._names[meaning])
+
+
+def _by_id(argument: tuple[str, str]) -> tuple[str, int]:
+    _, name = argument
+    return name[0], int(name[1:])
 
 
 def _meaning(link: Link) -> Link:

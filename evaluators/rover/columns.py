@@ -13,6 +13,8 @@ from runtally.records.errors import InputError
 DOCUMENT_START = "-DOCSTART-"
 
 _ROWS_THAT_PROVE_A_WIDTH = 20
+_LEAST_NUMBERS = 0.7
+_QUOTED = re.compile(r'".*"')
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _TOKEN_HEADING = re.compile(r"(token|word|form|text)s?", re.IGNORECASE)
 _TAG_HEADING = re.compile(
@@ -62,7 +64,7 @@ def read_table(
         repairs["header lines skipped"] += 1
         del rows[0]
     # A line that begins with # may be a comment or a hashtag, so the others set the layout.
-    sure = [row for row in rows if not row.text.startswith("#")]
+    sure = [row for row in rows if not row.cells[0].startswith("#")]
     sure = sure or [row for row in rows if is_tag(row.cells[-1])]
     if not sure:
         raise InputError("holds no token", where=where)
@@ -73,7 +75,7 @@ def read_table(
     # Some formats put numbers first: the sentence's, the token's, or its offsets.
     regular = [row.cells for row in sure if len(row.cells) == width]
     numbers = 0
-    while numbers < width - 2 and all(_NUMBER.fullmatch(cells[numbers]) for cells in regular):
+    while numbers < width - 2 and _are_numbers([cells[numbers] for cells in regular]):
         numbers += 1
     layout = _Layout(
         regular,
@@ -88,9 +90,26 @@ def read_table(
     kept = [
         row if len(row.cells) == width else row._replace(cells=layout.mend(row, where, repairs))
         for row in rows
-        if not row.text.startswith("#") or (not numbers and layout.is_token(row))
+        if not row.cells[0].startswith("#") or (not numbers and layout.is_token(row))
     ]
-    return Table(kept, width, layout.token_at)
+    table = Table(kept, width, layout.token_at)
+    forms = set(table.column(table.token_at))
+    if (
+        token_column is None
+        and "O" in forms
+        and all(map(is_tag, forms))
+        and any(map(prefixed, forms))
+    ):
+        hint = (
+            "Say which column has the tokens with --token-column N, and the tags with --column N."
+        )
+        raise InputError("has tags where the tokens should be", where=where, hint=hint)
+    return table
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    """One damaged number must not make the numbers pass for the tokens."""
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > _LEAST_NUMBERS * len(cells)
 
 
 def _split(content: str) -> list[Row]:
@@ -105,6 +124,9 @@ def _split(content: str) -> list[Row]:
             inner = line.strip(" \t")
             cells = [cell.strip(" ") for cell in re.split(r"\t+" if "\t" in inner else " +", inner)]
             rows.append(Row(number, line, cells, sentence, document))
+    # R and spreadsheets can quote every cell.
+    if all(_QUOTED.fullmatch(cell) for row in rows for cell in row.cells):
+        return [row._replace(cells=[c[1:-1].replace('""', '"') for c in row.cells]) for row in rows]
     # A tagger may add its column with a tab to columns that are separated by spaces.
     firsts = [row.cells[0].split(" ") for row in rows if not row.text.startswith("#")]
     if len(firsts) > 1 and all(

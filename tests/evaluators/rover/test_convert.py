@@ -237,3 +237,16 @@ def test_one_document_does_not_replace_another_of_the_same_name(bench):
     save("in/a-1.conll", "Anna B-PER\n")
     with pytest.raises(InputError, match="gives the document a-1, as another file does"):
         bench.tool("rover", "convert", source="in", out="out")
+
+
+@pytest.mark.parametrize(
+    "content", [NESTED.replace("3\t", "n/a\t"), re.sub(r"[^\t\n]+", r'"\g<0>"', GERMEVAL + NESTED)]
+)
+def test_a_damaged_number_or_quoted_cells_leave_the_tokens_as_they_are(bench, content):
+    assert converted(bench, content)[0] == "Hafenbahn Kiel nach Plön\n"
+
+
+def test_tags_are_not_taken_for_tokens(bench):
+    content = "B-LOC\tOslo\tB-LOC\nO\tfroze\tO\n"
+    assert "--token-column" in refusal_of(bench, content)
+    assert converted(bench, content, token_column=2) == ("Oslo froze\n", ["LOC Oslo"])

@@ -211,3 +211,12 @@ def test_no_content_gives_a_traceback(pieces):
         assert refusal.where.startswith("x.ann:")
     else:
         assert all(0 <= span.start < span.end <= len(TEXT) for span in read.spans)
+
+
+def test_an_event_in_an_a2_keeps_its_argument_from_the_a1(bench):
+    inputs = corpus(PROTEINS, a=None, b=None)
+    for system in "ab":
+        save(f"{system}/doc.a1", A1)
+        save(f"{system}/doc.a2", A2 + "E1\tRegulation:T2 Cause:T1\n")
+    bench.run("rover", **inputs, out="out")
+    assert "E1\tRegulation:T2 Cause:T1\n" in Path("out/doc.ann").read_text()

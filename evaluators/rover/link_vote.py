@@ -99,8 +99,7 @@ def vote_links(
     links = vote.result.links
     classes = equivalence_classes(link for link in links if link.kind == EQUIVALENCE)
     links[:] = [link for link in links if link.kind != EQUIVALENCE] + [
-        link._replace(arguments=tuple(sorted(link.arguments, key=_by_id)))
-        for link in classes
+        link._replace(arguments=tuple(sorted(link.arguments, key=_by_id))) for link in classes
     ]
     links.sort(key=lambda link: _WRITTEN_ORDER.index(link.kind))
     return vote.result

@@ -9,8 +9,9 @@ from pathlib import Path
 from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
 from runtally.inputs.json_lines import check_value
 from runtally.inputs.tables import TABLE_SUFFIXES, Row, read_table, usual_column
-from runtally.inputs.text import read_input
+from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Input
+from runtally.records.digests import digest
 from runtally.records.errors import InputError, suggest
 
 _INPUT_COLUMNS = (
@@ -70,10 +71,14 @@ class Dataset:
 
 
 def read_dataset(
-    path: Path, task: str | None, columns: Sequence[str] = (), label_column: str | None = None
+    path: Path,
+    task: str | None,
+    columns: Sequence[str] = (),
+    label_column: str | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
-    """Columns that are not named are recognised by their usual names."""
-    text, file = read_input(path)
+    """Read a data file. Columns that are not named are recognised by their usual names."""
+    text, file = _read_text(path, encoding)
     if task and columns and len(columns) != (1 if task == TEXT else 2):
         raise InputError(f"a {task} suite cannot take the {len(columns)} columns {columns}")
     wanted = [(t, names) for t, names in _INPUT_COLUMNS if task in (None, t)]
@@ -104,6 +109,30 @@ def read_dataset(
         where=path,
         hint=f"It has {', '.join(names)}. Name the input with 'columns' or --columns.",
     )
+
+
+def _read_text(path: Path, encoding: str | None) -> tuple[str, Input]:
+    """Read the file as Unicode, or in the encoding that the user names. None is ever guessed."""
+    data = read_bytes(path)
+    file = Input(str(path), digest(data))
+    if encoding:
+        try:
+            data = data.decode(encoding).encode()
+        except LookupError:
+            hint = "Give one of Python's names, such as cp1252, mac-roman or gb18030."
+            raise InputError(f"there is no encoding '{encoding}'", hint=hint) from None
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(f"is not valid {encoding}", where=f"{path}:{line}") from error
+    try:
+        return decode(data, path), file
+    except InputError as fault:
+        if isinstance(fault.__cause__, UnicodeDecodeError):
+            fault.hint = (
+                "Excel saves plain CSV in a code page. Name it, as in --encoding cp1252"
+                " ('encoding' in a suite's test), or save the file as UTF-8."
+            )
+        raise
 
 
 def _column(wanted: str, names: Sequence[str], path: Path, *, named: bool) -> str:

@@ -40,6 +40,7 @@ SUITE_OPTIONS = (
     ),
     Option("columns", "A data file's one or two columns of input.", many=True, metavar="NAME"),
     Option("label_column", "A data file's column of labels.", metavar="NAME"),
+    Option("encoding", "A data file's encoding, such as cp1252. Default: Unicode.", metavar="NAME"),
     MASK_MODEL,
     WORDNET,
 )
@@ -54,7 +55,7 @@ MODEL_OPTIONS = (
     Option("device", "Where hf: runs, such as cuda. Default: cpu."),
     Option(
         "timeout",
-        "Seconds for one answer of cmd: or openai:.",
+        "Seconds that a model may take for one request.",
         "number",
         default=60,
         positive=True,

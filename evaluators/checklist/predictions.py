@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.display import counted
-from runtally.evaluators.checklist.labels import BadAnswer, Labels, UnknownLabel
+from runtally.evaluators.checklist.labels import BadAnswer, Labels, Misread, UnknownLabel
 from runtally.evaluators.checklist.shapes import QA, Prediction
 from runtally.inputs.text import read_input
 from runtally.records.errors import InputError
@@ -87,7 +87,7 @@ class PredictionFile:
                     raise BadAnswer("this line has another number of columns than those before")
             except BadAnswer as fault:
                 hint = f"In {self.form}, a line holds {_LINES[self.form]}; see --prediction-format."
-                if isinstance(fault, UnknownLabel):
+                if isinstance(fault, UnknownLabel) and not isinstance(fault, Misread):
                     hint += f" {self._labels.advice}"
                 if self.form != "pred_only" and _DECIMAL_COMMA.search(line):
                     hint = f"If {line[:40]!r} has decimal commas, write points. {hint}"
@@ -107,7 +107,7 @@ class PredictionFile:
                 "confidence": _number(found[1][::-1]),
             }
         elif self.form == "binary_conf":
-            answer = {"probability": _number(line)}
+            return self._labels.read_probability(_number(line))
         else:
             fields = _SEPARATOR.split(line.strip())
             first = _label(fields.pop(0)) if self.form == "pred_and_softmax" else None

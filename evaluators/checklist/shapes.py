@@ -55,6 +55,18 @@ class Test:
     dataset: bool = False
 
 
+@dataclass(frozen=True)
+class Numbering:
+    """What is known of the numbers by which a model may name the labels of a data file."""
+
+    # The number that the file gives each label, where that is not the label's place.
+    in_data: Sequence[int] = ()
+    # The file only names its labels, so their order is ours and not the user's.
+    assumed: bool = False
+    # Another order that a model may as well have, if the usual ones disagree.
+    rival: Sequence[str] = ()
+
+
 @dataclass
 class Battery:
     """A suite that has been read and checked. Its cases are made only when they are asked for."""
@@ -66,6 +78,7 @@ class Battery:
     inputs: list[Input] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     seed: int = 0
+    numbering: Numbering = Numbering()
 
     def shown(self, label: Label) -> str:
         return label if isinstance(label, str) else self.labels[label]

@@ -1,23 +1,25 @@
 """What SUITE may be: a bundled name, hjson, Python, a frozen folder, or a labelled data file."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from runtally.evaluators.checklist.classes import find_classes, labelled_cases, numbers_in_data
 from runtally.evaluators.checklist.datasets import read_dataset
+from runtally.evaluators.checklist.definitions import check_id
+from runtally.evaluators.checklist.expectations import read_rule
 from runtally.evaluators.checklist.freezing import CASES, TESTS, check_example_files
 from runtally.evaluators.checklist.frozen import read_frozen
 from runtally.evaluators.checklist.functions import load_object
-from runtally.evaluators.checklist.labels import usual_name
-from runtally.evaluators.checklist.shapes import DUPLICATES, PAIR, QA, Battery, Test
-from runtally.evaluators.checklist.suite import Suite, read_suite_file
+from runtally.evaluators.checklist.keys import Keys
+from runtally.evaluators.checklist.shapes import QA, Battery, Numbering, Test
+from runtally.evaluators.checklist.suite import Suite, read_labels, read_suite_file
 from runtally.inputs.tables import TABLE_SUFFIXES
 from runtally.plugin import Context, Input, Options
-from runtally.records.errors import InputError, suggest
+from runtally.records.cases import ALL
+from runtally.records.errors import InputError, faults_at, suggest
 
 _BUNDLED = Path(__file__).parent / "bundled"
-_MOST_CLASSES = 1000
 
 
 def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
@@ -34,7 +36,7 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
     if spec in bundled and not (path.is_file() or (path / TESTS).exists()):
         path = bundled[spec]
     if python := re.fullmatch(r"(.+\.py)(?::([\w.]+))?", spec):
-        _refuse(options, "labels", "columns", "label_column")
+        _refuse(options, "labels", "columns", "label_column", "encoding")
         inputs: list[Input] = []
         suite = load_object(f"{python[1]}:{python[2] or 'suite'}", context.folder, inputs)
         if not isinstance(suite, Suite):
@@ -47,7 +49,7 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
         hint = f"The bundled suites are {', '.join(sorted(bundled))}."
         raise InputError("there is no such suite", where=path, hint=hint)
     if path.is_dir() or path.name in (TESTS, CASES):
-        _refuse(options, "columns", "label_column")
+        _refuse(options, "columns", "label_column", "encoding")
         folder = path if path.is_dir() else path.parent
         battery = read_frozen(folder, labels)
         if options.get("predictions"):
@@ -55,7 +57,7 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
         return battery, folder
     if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
         return _from_dataset(path, labels, options), path.parent
-    _refuse(options, "labels", "columns", "label_column")
+    _refuse(options, "labels", "columns", "label_column", "encoding")
     return read_suite_file(path, overrides), path.parent
 
 
@@ -81,36 +83,24 @@ def _refuse(options: Options, *names: str) -> None:
             raise InputError(f"--{flag} does not apply to this suite, which names its own")
 
 
-def _refuse_look_alikes(labels: Sequence[str], path: Path) -> None:
-    """A slip of the hand would become a class of its own, which no model could get right."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        first = seen.setdefault(usual_name(unicodedata.normalize("NFKC", label)), label)
-        if first != label:
-            message = f"the labels '{first}' and '{label}' look like one"
-            raise InputError(message, where=path, hint="Spell it one way, or rename one.")
-
-
 def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Battery:
-    dataset = read_dataset(path, None, options.get("columns") or (), options.get("label_column"))
+    """Make a suite of one test, which expects each row's label."""
+    columns, label_column = options.get("columns") or (), options.get("label_column")
+    dataset = read_dataset(path, None, columns, label_column, options.get("encoding"))
     if dataset.label_column is None:
         raise InputError("has no column of labels", where=path, hint="Name it with --label-column.")
-    if dataset.task != QA and not labels:
-        cells = (cells.get(dataset.label_column, "").strip() for _, cells in dataset.rows)
-        found = sorted({cell.casefold(): cell for cell in cells if cell}.values(), key=str.casefold)
-        # As everywhere else, the label that a single probability speaks of comes last.
-        found.sort(key=lambda label: usual_name(label) in ("positive", "duplicate"))
-        if all(re.fullmatch(r"\d{1,3}(\.0)?", label) for label in found):
-            size = max([1, *(int(float(label)) for label in found)]) + 1
-            found = list(DUPLICATES if (dataset.task, size) == (PAIR, 2) else map(str, range(size)))
-        if not 2 <= len(found) <= _MOST_CLASSES:
-            message = f"the column '{dataset.label_column}' has {len(found)} different labels"
-            raise InputError(message, where=path, hint="Use --labels, or --label-column.")
-        _refuse_look_alikes(found, path)
-        labels = found
-    suite = Suite(path.stem, task=dataset.task, labels=list(labels))
-    name = "data" if path.stem == "all" else path.stem
-    suite.add(
-        name, data=str(path), columns=list(dataset.columns), label_column=dataset.label_column
+    numbering = Numbering()
+    if dataset.task != QA and labels:
+        numbering = Numbering(in_data=numbers_in_data(dataset, labels))
+    elif dataset.task != QA:
+        labels, numbering = find_classes(dataset)
+    with faults_at(path):
+        labels = read_labels(Keys({"labels": list(labels)}, "it", ["labels"]), dataset.task)
+    battery = Battery(path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering)
+    cases = labelled_cases(dataset, battery)
+    name = check_id("data" if path.stem == ALL else path.stem)
+    rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", battery)
+    battery.tests.append(
+        Test(name, name, "Accuracy", "MFT", rule, "all", lambda: cases, dataset=True)
     )
-    return suite.build(path.parent)
+    return battery

@@ -87,7 +87,9 @@ def _records(body: str, separator: str, top: int, path: Path) -> list[tuple[int,
             raise InputError(message, where=f"{path}:{line}", hint=hint) from error
         hint = 'Inside a quoted text, write " twice.'
         raise InputError(f"has bad quoting: {error}", where=f"{path}:{line}", hint=hint) from error
-    return bare if is_table and len(bare) > len(records) else records
+    # Two bare marks that were taken for quoting have joined rows, or cells.
+    same_shape = [len(cells) for _, cells in bare] == [len(cells) for _, cells in records]
+    return bare if is_table and not same_shape else records
 
 
 def usual_column(name: str) -> str:

@@ -6,13 +6,9 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
+from runtally.evaluators.checklist.answers import normalise_answer
+from runtally.evaluators.checklist.labels import BadAnswer
 from runtally.evaluators.checklist.shapes import Example
-
-_NAMES = {
-    "label": ("label", "prediction", "answer"),
-    "confidence": ("confidence", "score"),
-    "probabilities": ("probabilities", "probs", "scores"),
-}
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,10 @@ class RequestLost(Exception):
 
 # In the model's own terms, as `Labels.read` takes it and the cache keeps it.
 Answer = dict[str, Any]
-ANSWER_KEYS = {*_NAMES, "probability", "text", "truncated", "served_by"}
+ANSWER_KEYS = {
+    *("label", "confidence", "probabilities", "probability", "top"),
+    *("text", "truncated", "served_by"),
+}
 
 
 class Model(ABC):
@@ -59,28 +58,10 @@ class Model(ABC):
 
 def as_answer(output: Any) -> Answer | Failure:
     """From what a user's function or program gave: a label, probabilities, or an object."""
-    output = plain_values(output)
-    if isinstance(output, float):
-        return {"probability": output}
-    if isinstance(output, str | int):
-        return {"label": int(output) if isinstance(output, bool) else output}
-    if isinstance(output, list) and output and all(isinstance(item, dict) for item in output):
-        output = {str(item.get("label")): item.get("score") for item in output}  # A pipeline's.
-    if isinstance(output, dict):
-        if output.get("error"):
-            return Failure(str(output["error"]))
-        answer = {
-            ours: output[key] for ours, keys in _NAMES.items() for key in keys if key in output
-        }
-        if isinstance(answer.get("probabilities", {}), dict | list) and answer.keys() - {
-            "confidence"
-        }:
-            return answer
-        if answer:
-            return Failure(f"{output!r} has no label and no probabilities")
-    if output and isinstance(output, dict | list):
-        return {"probabilities": output}
-    return Failure(f"{output!r} is not a prediction")
+    try:
+        return normalise_answer(plain_values(output))
+    except BadAnswer as fault:
+        return Failure(str(fault))
 
 
 def plain_values(value: Any) -> Any:

@@ -33,6 +33,9 @@ class HubModel(Model):
         self.identity = ["hf", _DECODING, found.revision, None if found.is_local else found.source]
         if found.config.get("problem_type") == "multi_label_classification":
             raise InputError(f"{name} gives several labels at once, and a test needs one")
+        if found.config.get("problem_type") == "regression":
+            hint = "Turn its score into a label in a py: function."
+            raise InputError(f"{name} gives a score on a scale, not a probability", hint=hint)
         names = found.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         self._names = [str(names[number]) for number in sorted(names, key=int)]
         if task != QA:

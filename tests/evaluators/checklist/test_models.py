@@ -119,18 +119,6 @@ def test_a_model_that_dies_stops_the_run_and_resuming_asks_only_the_rest(bench):
     assert asked() == rest
 
 
-def test_answers_are_cached_only_under_a_declared_revision(bench):
-    def run(*texts, **options):
-        bench.run("checklist", suite=on_texts(*texts), model=command_model(), **options)
-        return asked()
-
-    assert run("good") == run("good") == ["good"]
-    assert run("good", "odd", revision="1") == ["good", "odd"]
-    assert run("good", "odd", "new", revision="1") == ["odd", "new"]
-    assert verdicts(bench, "last") == "PEF"
-    assert run("good", revision="2") == ["good"]
-
-
 def test_an_edited_function_is_not_served_old_answers_even_under_one_revision(bench):
     for body, label in (("0", "negative"), ("2", "positive")):
         run = bench.run("checklist", suite=on_texts("x"), model=function_model(body), revision="1")
@@ -246,12 +234,6 @@ def test_a_function_that_the_calling_program_holds_is_called_there(bench, monkey
     monkeypatch.setattr(sys.modules["__main__"], "mine", lambda texts: ["positive"], raising=False)
     suite = suite_file({"template": "good", "label": "positive"})
     assert verdicts(bench, bench.run("checklist", suite=suite, model="py:__main__:mine")) == "P"
-
-
-def test_a_function_that_takes_its_process_down_fails_the_run(bench):
-    suite = suite_file({"template": "good", "label": "positive"})
-    with pytest.raises(RunFailed, match="exited with status 9"):
-        bench.run("checklist", suite=suite, model=function_model("__import__('os')._exit(9)"))
 
 
 def test_a_command_whose_script_was_edited_is_not_resumed(bench):

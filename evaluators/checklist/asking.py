@@ -106,6 +106,7 @@ class Asker:
             replies.answers[example] = answer
         if unknown and not self._understood:
             raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
+        replies.warnings += [f"for {self._name}, {text}" for text in self._labels.warnings]
         if any(answer.get("truncated") for answer in replies.answers.values()):
             replies.warnings.append(f"{self._name} read only the start of some long texts")
         if self._cache:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runtally.display import counted
+from runtally.evaluators.checklist.label_names import OTHER_SET
 from runtally.records.cases import ALL, Cache
 from runtally.records.runs import Run
 
@@ -53,7 +54,7 @@ def _add_up(records: Mapping[str, Any]) -> dict[str, Observed]:
 
 
 def _about_system(system: str, seen: Observed, labels: Sequence[str]) -> Iterator[str]:
-    unused = [name for name in labels if name not in seen.predicted]
+    unused = [name for name in labels if name not in seen.predicted and name != OTHER_SET]
     if unused and seen.predicted.total() >= _ENOUGH_TO_MISS_A_LABEL:
         yield f"{system} never predicted {', '.join(unused[:5])}; check its labels"
     if cached := seen.answers["cached"]:

@@ -31,7 +31,7 @@ from runtally.evaluators.checklist.shapes import QA, TYPES, Battery, Test
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, suggest
 
-_DATA_KEYS = ("data", "columns", "label_column")
+_DATA_KEYS = ("data", "columns", "label_column", "encoding")
 _TEST_KEYS = (
     *("id", "name", "capability", "type", "rule", "aggregate", "max_fail_rate", "enabled"),
     *("templates", "perturb", "variants", "keep_original", *TEMPLATE_KEYS, *_DATA_KEYS),

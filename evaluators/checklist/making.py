@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from runtally.evaluators.checklist.classes import labelled_cases
 from runtally.evaluators.checklist.datasets import read_dataset
 from runtally.evaluators.checklist.draws import Draws
 from runtally.evaluators.checklist.keys import Keys, listed, read_label
@@ -13,7 +14,7 @@ from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TEXT, Battery, Example, Sample
 from runtally.evaluators.checklist.templates import Template
 from runtally.inputs.paths import locate
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.records.errors import InputError, suggest
 
 TEMPLATE_KEYS = (
     "template",
@@ -137,16 +138,17 @@ def from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[_
     else:
         path = locate(resources.folder, keys.text("data"))
         column = keys.text("label_column", "") or None
-        dataset = read_dataset(path, battery.task, keys.texts("columns"), column)
+        encoding = keys.text("encoding", "") or None
+        dataset = read_dataset(path, battery.task, keys.texts("columns"), column, encoding)
         battery.inputs.append(dataset.input)
         labelled = bool(dataset.label_column) and fixed is None and (kind == "MFT" or bool(column))
-        cases = []
-        for row in dataset.rows:
-            with faults_at(f"{path}:{row[0]}"):
-                label = fixed
-                if labelled:
-                    label = _labelled(dataset.label(row), battery)
-                cases.append(Sample([dataset.example(row)], label, None, dataset.tags(row)))
+        if labelled:
+            cases = labelled_cases(dataset, battery)
+        else:
+            cases = [
+                Sample([dataset.example(row)], fixed, None, dataset.tags(row))
+                for row in dataset.rows
+            ]
     if "samples" in keys:
         cases = Draws(resources.seed, name).sample(cases, len(cases))
     size = sum(len(case.inputs) for case in cases[: keys.count("samples") or None])

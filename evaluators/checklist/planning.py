@@ -183,4 +183,5 @@ def _read_files(
             file = PredictionFile(path, form, labels, battery.task, examples)
             files.append((name, file))
     raise_together(faults)
+    battery.warnings += labels.warnings
     return files

@@ -220,3 +220,24 @@ def test_a_code_page_is_read_only_when_it_is_named(bench):
     for encoding, message in (("ascii", ":2: is not valid ascii"), ("hex", "no encoding 'hex'")):
         with pytest.raises(InputError, match=message):
             bench.run("checklist", suite="d.csv", model="vader", encoding=encoding)
+
+
+def test_the_order_that_was_assumed_is_printed(bench):
+    run = run_on(bench, ["spam", "ham"], [[0.1, 0.9], [0.8, 0.2]])
+    assert verdicts(bench, run) == "PP"
+    assert ["in the order (ham, spam)" in warning for warning in run.warnings] == [True]
+    assert run_on(bench, ["spam", "ham"], ["spam", "ham"]).warnings == []
+
+
+def test_a_file_of_predictions_needs_a_sure_order_too(bench):
+    options = {"predictions": write("p.txt", "0.9 0.1\n0.2 0.8\n"), "prediction_format": "softmax"}
+    with pytest.raises(InputError, match=r"p\.txt:1: .*--labels"):
+        bench.run("checklist", suite=data_file(["Refund", "cancel"]), **options)
+
+
+def test_a_suite_reads_its_data_as_a_data_file_is_read(bench):
+    Path("d.csv").write_bytes("text,label\ncafé 0,1\nrow 1,2\nrow 2,3\nrow 0,".encode("cp1252"))
+    suite = suite_file({"data": "d.csv", "encoding": "cp1252"}, labels=TOPICS)
+    run = bench.run("checklist", suite=suite, model=answering(TOPICS))
+    assert verdicts(bench, run) == "PPP"
+    assert "left out 1 row" in run.warnings[0]

@@ -96,7 +96,7 @@ def read_documents(
 
     def read(file: File, text: str | None) -> Annotations:
         found = read_brat(decode(file.content.data, file.path), text, file.path, repair=repair)
-        notes.extend(found.notes)
+        notes.extend(note._replace(where=file.locate(note.where)) for note in found.notes)
         return found
 
     for number, sources in enumerate(corpus.documents):

@@ -220,3 +220,11 @@ def test_an_event_in_an_a2_keeps_its_argument_from_the_a1(bench):
         save(f"{system}/doc.a2", A2 + "E1\tRegulation:T2 Cause:T1\n")
     bench.run("rover", **inputs, out="out")
     assert "E1\tRegulation:T2 Cause:T1\n" in Path("out/doc.ann").read_text()
+
+
+def test_a_warning_about_an_a2_names_that_file_and_its_own_line(bench):
+    inputs = corpus(PROTEINS, a=None)
+    save("a/doc.a1", A1)
+    save("a/doc.a2", A2 + "T3\tProcess 20 26\tdeaths\n")
+    (finding,) = bench.tool("rover", "check", **inputs)["findings"]
+    assert re.match(r"\S*a/doc.a2:2: the text column says 'deaths'", finding)

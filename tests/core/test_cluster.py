@@ -94,10 +94,11 @@ def test_functions_and_built_in_models_go_there_too_and_the_cache_stays_here(ben
     write("mine.py", f"{predict}\n    return [len(text) % 10 / 10 for text in texts]")
     options = {"suite": "sentiment", "model": ["py:mine:predict", "vader"], "revision": "1"}
     spread = bench.run("checklist", scheduler=cluster.address, **options)
-    local = bench.run("checklist", **options)
-    assert outcome(bench, spread) == outcome(bench, local)
     askers = {int(file.name[8:]) for file in Path().glob("mine.py-*")}
     assert askers and askers <= cluster.pids
+    local = bench.run("checklist", **options)
+    assert outcome(bench, spread) == outcome(bench, local)
+    assert "answers came from the cache" in str(local.warnings)
 
 
 def test_each_run_and_thread_loads_a_function_anew_in_the_run_s_folder(bench, running, tmp_path):

@@ -17,6 +17,8 @@ from runtally.records.errors import InputError, suggest
 
 FOLDER = "lexicons"
 _BUNDLED = Path(__file__).parent / "bundled" / "lexicons"
+# Excel's line that names the separator, or a Markdown fence.
+_NO_VALUE = re.compile(r"sep=.?\n|```")
 _EMPTY_CELLS = re.compile(r'(?:[,;|\t]|"")*$')
 
 # A list of values, or such lists by name, as `male_from` has one for each country.
@@ -114,6 +116,9 @@ def read_lexicon(path: Path, inputs: list[Input], header: bool | None = None) ->
         lines = [line.strip() for line in text.split("\n") if line.strip()]
         return lines[1:] if header else lines
     rows = [row for _, row in read_table(text, path)]
+    if {*map(len, rows)} == {1} and _NO_VALUE.match(text):
+        hint = "Remove the lines that are no part of the table."
+        raise InputError("begins with neither a header nor a value", where=f"{path}:1", hint=hint)
     if path.suffix.lower() in (".csv", ".tsv") and text.strip() and not header:
         if all(len(row) == 1 for row in rows):
             rows = _rows_without_header(text, path, header)

@@ -131,6 +131,14 @@ def test_a_column_without_a_header_keeps_its_quoting_and_repeats():
     assert [case["inputs"] for case in cases] == [["Paris, Texas"], ["Rome"], ["Paris, Texas"]]
 
 
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("top", ["sep=,", "```csv"])
+def test_a_line_above_one_column_is_no_value(top, header):
+    write("places.csv", f"{top}\nplace\nhotel\n")
+    with pytest.raises(InputError, match=":1: begins with neither a header nor a value"):
+        texts("{place}", lexicons={"place": {"file": "places.csv", "header": header}})
+
+
 def test_words_with_commas_are_not_one_value():
     with pytest.raises(InputError, match="the lexicon 'adj' is one text with commas"):
         texts("{adj}", lexicons={"adj": "good, great"})

@@ -83,6 +83,22 @@ class Matcher:
         self._words = _words(self._term) if self._term else set()
 
     def matches(self, output: Output) -> bool:
+        """Whether the output shows all that is expected."""
+        return self.could_match(output) and not self.missing_value(output)
+
+    def missing_value(self, output: Output) -> str | None:
+        """Name the expected number that the output's sentence leaves out, if there is one."""
+        wanted = self._expected.sentence
+        if wanted is None or (found := output.sentence) is None:
+            return None
+        if len(found.truth) < len(wanted.truth):
+            return "confidence" if found.truth else "truth value"
+        if len(found.budget) < len(wanted.budget):
+            return "whole budget" if found.budget else "budget"
+        return None
+
+    def could_match(self, output: Output) -> bool:
+        """Whether the output agrees with the expectation, apart from numbers that it leaves out."""
         wanted = self._expected.sentence
         if output.type != self._expected.type or not self._operation_matches(output.operation):
             return False
@@ -106,18 +122,21 @@ class Matcher:
             return next((o for o in derived if o.operation and o.operation.head == name), None)
         wanted = expected.sentence
 
-        def distance(output: Output) -> tuple[bool, Decimal, bool]:
+        def distance(output: Output) -> tuple[bool, bool, Decimal, bool]:
             found = output.sentence
             assert found
             truths = zip(wanted.truth, found.truth, strict=False)
             gap = sum((abs(Decimal(one) - Decimal(other)) for one, other in truths), Decimal())
-            return found.punctuation != wanted.punctuation, gap, output.type != expected.type
+            other_mark = found.punctuation != wanted.punctuation
+            lacks_truth = len(found.truth) < len(wanted.truth)
+            return other_mark, lacks_truth, gap, output.type != expected.type
 
         # A question about the term says nothing of its truth.
         candidates = [
             output
             for output in derived
-            if (found := self._with_same_term(output)) and (found.truth or not wanted.truth)
+            if (found := self._with_same_term(output))
+            and (found.truth or not wanted.truth or found.punctuation == wanted.punctuation)
         ]
         return min(candidates, key=distance, default=None)
 

@@ -32,6 +32,8 @@ class _Watch:
     exact: bool = True
     met: bool | None = None
     nearest: str | None = None
+    # Its output was there, but had met an earlier expectation.
+    used_up: bool = False
 
     @property
     def expected(self) -> str:
@@ -98,6 +100,8 @@ class NativeTrial:
         for watch in unmet:
             if not _ABSOLUTE_TIME.search(watch.claim.text):
                 near = f"; it printed {watch.nearest}" if watch.nearest else ""
+                if watch.used_up:
+                    near = "; the execution that met an earlier expectation counts once"
                 raise Unmet(f"line {watch.line}: expected {watch.expected}{near}")
         if timed := [watch for watch in unproven if _ABSOLUTE_TIME.search(watch.claim.text)]:
             reason = "only OpenNARS's own harness prints absolute times such as :!6:"
@@ -106,7 +110,7 @@ class NativeTrial:
     def _play_ona(self) -> None:
         """Lines go in stretches: an operator may read its result from the line that follows."""
         waiting: list[str] = []
-        executed = None
+        executed = used = None
         for line, action in self._script.actions:
             if isinstance(action, Verbatim):
                 waiting.append(action.line)
@@ -118,6 +122,9 @@ class NativeTrial:
             if watch.claim.kind == "executed":
                 watch.seen = executed
                 watch.met = executed is not None and executed.line.strip() == watch.claim.text
+                # ONA's harness would let one execution meet any number of expectations.
+                watch.used_up = watch.met and executed is used
+                watch.met, used = watch.met and not watch.used_up, executed if watch.met else used
             else:
                 answers = [o for o in outputs if o.line.startswith("Answer:")]
                 fitting = [o for o in answers if watch.claim.text in o.line]
@@ -192,7 +199,9 @@ class NativeTrial:
                     )
                     for kind in _HEARD[False]
                 }
-                return lambda output: matchers[output.type].matches(output)
+                # A line without a truth value proves neither that one came nor that it did not.
+                fits = Matcher.could_match if claim.kind == "lacks" else Matcher.matches
+                return lambda output: fits(matchers[output.type], output)
             if claim.text:
                 raise Inexpressible(
                     f"'{claim.text}' is no whole sentence, so only OpenNARS 3.0 can match it"

@@ -1,10 +1,10 @@
 """One test on one reasoner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from runtally.evaluators.nal.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.evidence import Watch, assign_evidence, first_counted_lines
 from runtally.evaluators.nal.expectation import Matcher, Output
 from runtally.evaluators.nal.launching import Reasoner
 from runtally.evaluators.nal.outcomes import Outcome, as_detail
@@ -29,22 +29,6 @@ EXACT_CYCLES = 500
 
 class Unmet(Exception):
     """The test failed."""
-
-
-@dataclass
-class _Watch:
-    """An expectation, watched from the test's start since every output so far counts."""
-
-    line: int
-    check: Check
-    matcher: Matcher
-    # Each match's place among the outputs, and its cycle if that is known.
-    matched: list[tuple[int, int | None]] = field(default_factory=list)
-    # When an answer was first there, if that was between two of the script's pauses.
-    glimpsed: int | None = None
-    met: bool | None = None
-    steps: int | None = None
-    nearest: str | None = None
 
 
 def require_expressible(script: Script, dialect: Dialect) -> None:
@@ -73,13 +57,17 @@ class Trial:
         self._exact = exact
         self._file_suffix = "" if alone else reasoner.name
         tolerance = test.tolerance if reasoner.tolerance is None else reasoner.tolerance
+        counted = first_counted_lines(test.script.actions)
+        normalise = self._dialect.normalise
         self._watches = {
-            line: _Watch(
-                line, check, Matcher(check.expectation, self._dialect.normalise, tolerance)
+            line: Watch(
+                line, check, Matcher(check.expectation, normalise, tolerance), counted[line]
             )
             for line, check in test.script.checks
         }
         self._outputs: list[Output] = []
+        self._owners: dict[int, Watch] = {}
+        self._line = 0
         self._read_up_to = 0
         self._cycles = 0
         self._questions: list[str] = []
@@ -95,16 +83,18 @@ class Trial:
                 expected=str(watch.check.expectation),
                 met=watch.met,
                 steps=watch.steps,
-                first_cycle=watch.matched[0][1] if watch.met else None,
-                output=self._outputs[watch.matched[0][0]].line.strip() if watch.met else None,
+                first_cycle=None if found is None else watch.matches[found],
+                output=None if found is None else self._outputs[found].line.strip(),
                 nearest=watch.nearest,
             )
             for watch in self._watches.values()
+            for found in [watch.evidence]
         ]
         return as_detail(self._cycles, checks)
 
     def play(self) -> None:
         for line, action in self._script.actions:
+            self._line = line
             self._act(line, action)
 
     def _act(self, line: int, action: Action) -> None:
@@ -147,42 +137,57 @@ class Trial:
             if command.name == "RES":
                 self._questions.clear()
 
-    def _check(self, watch: _Watch) -> None:
+    def _check(self, watch: Watch) -> None:
         check = watch.check
         spent = 0
         if check.kind == "await":
-            watch.matched = [match for match in watch.matched if match[0] >= self._read_up_to]
+            unread = (index for index in watch.matches if index >= self._read_up_to)
+            watch.matches = {index: watch.matches[index] for index in unread}
+        met = check.kind != "expect-cycle" and assign_evidence(watch, self._owners)
         # As in BabelNAR, a batch runs before the first look, so steps are never 0.
-        while spent < check.limit and not (spent and watch.matched):
+        while spent < check.limit and not met:
             self._run(check.step)
             spent += check.step
-        watch.met = bool(watch.matched)
-        if not watch.met:
+            met = assign_evidence(watch, self._owners)
+        watch.met = met
+        if watch.evidence is None:
             if excuse := self._dialect.excuse(self._script):
                 raise Inexpressible(f"line {watch.line}: {excuse}")
-            nearest = watch.matcher.nearest(self._outputs)
-            watch.nearest = nearest.line.strip() if nearest else None
             within = f" within {spent} cycles" if spent else ""
-            near = (
-                f"; nearest: {nearest.type} {nearest.operation or nearest.narsese.strip()}"
-                if nearest
-                else ""
-            )
-            raise Unmet(f"line {watch.line}: no {check.expectation}{within}{near}")
+            raise Unmet(f"line {watch.line}: no {check.expectation}{within}{self._explain(watch)}")
         watch.steps = spent or None
-        self._read_up_to = watch.matched[0][0] + 1 if check.kind == "await" else len(self._outputs)
+        self._read_up_to = watch.evidence + 1 if check.kind == "await" else len(self._outputs)
+
+    def _explain(self, watch: Watch) -> str:
+        """Record the nearest line to an unmet expectation, and say why nothing met it."""
+        matching = [n for n, output in enumerate(self._outputs) if watch.matcher.matches(output)]
+        spent = set(matching)
+        nearest = watch.matcher.nearest(o for n, o in enumerate(self._outputs) if n not in spent)
+        words = ""
+        if nearest:
+            watch.nearest = nearest.line.strip()
+            words = f"; nearest: {nearest.type} {nearest.operation or nearest.narsese.strip()}"
+            if missing := watch.matcher.missing_value(nearest):
+                words += f" (it gives no {missing})"
+        elif matching:
+            watch.nearest = self._outputs[matching[-1]].line.strip()
+        if matching and matching[-1] in self._owners:
+            words += f"; the output that met line {self._owners[matching[-1]].line} counts once"
+        elif matching and watch.from_line:
+            words += (
+                f"; it was printed only before line {watch.from_line},"
+                " and only expect-contains looks that far back"
+            )
+        return words
 
     def _run(self, cycles: int) -> None:
         end = self._cycles + cycles
         while self._cycles < end:
-            single = any(map(_wants_more, self._watches.values())) and (
-                self._exact or self._cycles < EXACT_CYCLES
-            )
+            single = bool(self._waiting()) and (self._exact or self._cycles < EXACT_CYCLES)
             batch = 1 if single else end - self._cycles
             self._cycles += batch
             self._send([self._dialect.cycles(batch)], exact=batch == 1)
-            waiting = (w.check.expectation.type for w in self._watches.values() if _wants_more(w))
-            if self._questions and "ANSWER" in waiting:
+            if self._questions and "ANSWER" in (w.check.expectation.type for w in self._waiting()):
                 # Only the script's own pauses count, so that how finely we step changes no verdict.
                 again = self._dialect.ask_again(self._questions)
                 self._send(again, exact=batch == 1, counts=self._cycles == end)
@@ -192,20 +197,27 @@ class Trial:
     ) -> list[Output]:
         replies = self._session.exchange(lines) if lines else []
         cycle = self._cycles if exact else None
-        for watch in self._watches.values():
+        for watch in self._listening():
             for index, output in enumerate(replies, len(self._outputs)):
-                if not _wants_more(watch):
+                # With a match for every expectation, one is sure to be left for this one.
+                if len(watch.matches) >= len(self._watches) and watch.check.kind != "await":
                     break
                 if watch.matcher.matches(output):
                     watch.glimpsed = cycle if watch.glimpsed is None else watch.glimpsed
                     if counts:
-                        watch.matched.append((index, watch.glimpsed))
-                        watch.glimpsed = None
+                        watch.matches[index], watch.glimpsed = watch.glimpsed, None
         if counts:
             self._outputs += replies
         return replies
 
+    def _listening(self) -> list[Watch]:
+        """The expectations, not judged yet, for which what is printed now counts."""
+        return [w for w in self._watches.values() if w.met is None and w.from_line <= self._line]
 
-def _wants_more(watch: _Watch) -> bool:
-    """An `await` needs a match that no earlier check has read, so its first may not do."""
-    return watch.met is None and (not watch.matched or watch.check.kind == "await")
+    def _waiting(self) -> list[Watch]:
+        """Those of them that need more output. An `await` may find its matches read already."""
+        return [
+            watch
+            for watch in self._listening()
+            if watch.check.kind == "await" or all(n in self._owners for n in watch.matches)
+        ]

@@ -48,7 +48,7 @@ def _checks(result: Result) -> Table:
                 "  nearest", plain(check["nearest"] or f"nothing with this term in {spent}")
             )
     repeated = "repeats" in (result.detail or {})
-    if result.message and (repeated or not any(check["met"] is False for check in checks)):
+    if result.message:
         rows.add_row("note" if repeated else "reason", plain(result.message))
     return rows
 

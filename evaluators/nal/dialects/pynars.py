@@ -9,7 +9,7 @@ from runtally.evaluators.nal.narsese.syntax import Term
 from runtally.evaluators.nal.script import Command, Script
 
 # After any prompts come the three numbers of a budget, or as many blanks.
-_LINE = re.compile(rf"(?:Input: )*[\d.\s]*({'|'.join(OUTPUT_TYPES)}) *:(.*)")
+_LINE = re.compile(rf"(?:Input: )*([\d.\s]*)({'|'.join(OUTPUT_TYPES)}) *:(.*)")
 _REFUSALS = ("Invalid input!", "Unknown error")
 
 
@@ -26,9 +26,11 @@ class PyNars(Dialect):
         found = _LINE.match(line)
         if not found:
             return Output("OTHER", line)
-        kind, content = found[1], found[2].strip()
+        budget, kind, content = found[1].split(), found[2], found[3].strip()
         if kind == "EXE" and (operator := re.search(r"\^\w+", content)):
             return Output(kind, line, operation=Term(operator[0]))
+        if len(budget) == 3 and content and not content.startswith("$"):
+            content = f"${';'.join(budget)}$ {content}"
         # What comes before the sentinel's reply on its line has no content.
         return Output(kind, line, content) if content else None
 

@@ -38,7 +38,7 @@ def same_term(expected: Term, found: Term) -> bool:
 
 
 def same_numbers(expected: Sequence[str], found: Sequence[str], tolerance: Decimal) -> bool:
-    """Each number is compared at the coarser precision of the two. A missing one matches any."""
+    """Whether the numbers that both sides give agree, each at the coarser precision of the two."""
     for wanted, got in zip(map(Decimal, expected), map(Decimal, found), strict=False):
         decimals = max(_LEAST_DECIMALS, min(_decimals(wanted), _decimals(got)))
         if abs(wanted - got) > max(tolerance, Decimal(5).scaleb(-decimals - 1)):

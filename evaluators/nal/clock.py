@@ -29,25 +29,32 @@ _INFERRED = ("OUT", "ANSWER", "EXE")
 def require_still_clocks(reasoners: Sequence[Reasoner], timeout: float) -> list[str]:
     """Refuse those that run unasked, and return warnings about the rest."""
 
+    stop = Event()
+
     def probe(reasoner: Reasoner) -> InputError | str | None:
+        # A protocol from the configuration may be wrong, which should not take long to find out.
+        seconds = min(timeout, PROBE_SECONDS) if reasoner.dialect.described else timeout
         try:
-            return _probe(reasoner, min(timeout, PROBE_SECONDS))
+            return _probe(reasoner, seconds, stop)
         except InputError as fault:
             return fault
 
     with ThreadPoolExecutor(_PROBES_AT_ONCE) as probes:
-        found = list(probes.map(probe, reasoners))
+        try:
+            found = list(probes.map(probe, reasoners))
+        finally:
+            stop.set()  # After Ctrl-C, the pool would wait for a silent reasoner's time limit.
     raise_together([fault for fault in found if isinstance(fault, InputError)])
     return [warning for warning in found if isinstance(warning, str)]
 
 
-def _probe(reasoner: Reasoner, seconds: float) -> str | None:
+def _probe(reasoner: Reasoner, seconds: float, stop: Event) -> str | None:
     """One that breaks down is let through: its tests will each say what is wrong."""
     # A free-running thread can die as it starts, which leaves a clock that is only stuck.
     for _ in range(_ATTEMPTS):
-        with closing(Session(reasoner, seconds, Event())) as session:
+        with closing(Session(reasoner, seconds, stop)) as session:
             try:
-                _begin(session, reasoner.name)
+                _begin(session, reasoner.name, seconds)
                 if evidence := unasked_progress(session):
                     raise InputError(
                         f"the clock of '{reasoner.name}' advances unasked ({evidence}),"
@@ -68,13 +75,19 @@ def _probe(reasoner: Reasoner, seconds: float) -> str | None:
     )
 
 
-def _begin(session: Session, name: str) -> None:
-    """With a wrong sentinel, every test would wait out its time limit."""
+def _begin(session: Session, name: str, seconds: float) -> None:
+    """Start the reasoner, and refuse one for which every test would wait out its time limit."""
+    deadline = time.monotonic() + seconds
     try:
         session.begin()
     except ChildFault as fault:
         if not session.dialect.described:
-            raise
+            if time.monotonic() < deadline:
+                raise
+            raise InputError(
+                f"'{name}' does not answer: at start-up, {session.describe(fault)}",
+                hint=f"Check that it starts {session.dialect.title}'s shell, or raise --timeout.",
+            ) from fault
         sent, awaited = session.dialect.sentinel(1)
         raise InputError(
             f"'{name}' does not answer: {session.describe(fault)}",

@@ -10,7 +10,7 @@ from typing import Any
 
 from runtally.evaluators.nal import dialects
 from runtally.evaluators.nal.expectation import Output
-from runtally.evaluators.nal.narsese.syntax import Sentence, Term, expand
+from runtally.evaluators.nal.narsese.syntax import COMPARATIVES, Sentence, Term, expand
 from runtally.evaluators.nal.script import Command, Script
 
 Exchange = Callable[[Sequence[str]], list[Output]]
@@ -33,6 +33,8 @@ class Dialect(ABC):
     main_thread_spins = False
     # Lines that leave it as it was at its start. None: each test gets a new process.
     reset: Sequence[str] | None = None
+    # False if `reset` serves a script's own command, but leaves too much behind for another test.
+    reset_is_clean = True
     # The project whose own tests it takes word for word: `opennars` or `ona`.
     style = ""
     # For one that the configuration describes: that description.
@@ -53,20 +55,31 @@ class Dialect(ABC):
         """When the reasoner made this, if it says."""
         return None
 
+    def with_absolute_time(self, output: Output) -> str | None:
+        """An event's Narsese with a time such as `:!6:` for its tense, if the line tells it."""
+        return None
+
     def settle(self, exchange: Exchange) -> None:
         """Return once a new process is ready for a test."""
         exchange([])
 
-    def is_worn(self, exchange: Exchange) -> bool:
-        """Whether a used process holds state that a reset would not clear."""
+    def may_carry_over(self, exchange: Exchange) -> bool:
+        """Whether state that a reset keeps could have changed anything in this process so far."""
         return False
 
     def needs_own_process(self, sentence: Sentence) -> bool:
         """Whether a test with this input reads or leaves state that a reset does not clear."""
         return False
 
-    def check(self, sentence: Sentence) -> None:  # noqa: B027
+    def check(self, sentence: Sentence) -> None:
         """Raise `Inexpressible` for a sentence that the reasoner can neither take nor print."""
+        if sentence.offset:
+            raise Inexpressible(f"{self.title} has no dt=, which is ONA's notation")
+        for term in sentence.term.walk():
+            if term.head in COMPARATIVES:
+                raise Inexpressible(
+                    f"{self.title} has no ({term.head} ...), which is ONA's notation"
+                )
 
     def say(self, sentence: Sentence) -> str:
         """The line for an input, or `Inexpressible`."""

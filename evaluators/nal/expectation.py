@@ -95,6 +95,8 @@ class Matcher:
             return "confidence" if found.truth else "truth value"
         if len(found.budget) < len(wanted.budget):
             return "whole budget" if found.budget else "budget"
+        if wanted.offset and not found.offset:
+            return "dt"
         return None
 
     def could_match(self, output: Output) -> bool:
@@ -111,6 +113,7 @@ class Matcher:
             and same_tense(wanted.tense, found.tense)
             and same_numbers(wanted.truth, found.truth, self._tolerance)
             and same_numbers(wanted.budget, found.budget, self._tolerance)
+            and same_numbers(wanted.offset.split(), found.offset.split(), Decimal(0))
         )
 
     def nearest(self, outputs: Iterable[Output]) -> Output | None:

@@ -1,9 +1,19 @@
 """Tests in OpenNARS's and ONA's own styles, whose lines go to their own reasoner as they are."""
 
 import re
+from difflib import get_close_matches
 
 from runtally.evaluators.nal.narsese.parser import MAX_DEPTH
-from runtally.evaluators.nal.script import MAX_CYCLES, Action, Claim, Script, Verbatim, parse_script
+from runtally.evaluators.nal.script import (
+    LOGGED_OUTPUT,
+    MAX_CYCLES,
+    Action,
+    Claim,
+    Script,
+    Verbatim,
+    parse_script,
+    read_logged_input,
+)
 from runtally.records.errors import InputError, faults_at
 
 OPENNARS, ONA = "opennars", "ona"
@@ -21,7 +31,11 @@ _STYLES = {
 _NATIVE_LINE = re.compile(r"^[^\S\n]*(?://|\*)", re.MULTILINE)
 _COMMENT = re.compile(r"'(?!['/])")
 _CONDITION = re.compile(r"''outputMust(Not)?Contain\('(.*)'\)")
-_TRUTH = re.compile(r"Truth: frequency=[0-9.]+,? confidence=([0-9]*\.?[0-9]+)")
+# As in ONA's harness, the confidence is all that follows its sign, and the frequency is not read.
+_TRUTH = re.compile(r"Truth:.*confidence=\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]-?[0-9]{1,3})?)$")
+# Lines that are meant as expectations, but that the projects' own harnesses take for comments.
+_NEAR_CONDITION = re.compile(r"''\w+\s*\(\s*['\"]")
+_NEAR_EXPECTED = re.compile(r"//\s*([A-Za-z]+)\s*:?\s*(?:Answer:|\^\w+ executed)")
 
 
 def parse_test(text: str, where: object) -> Script:
@@ -39,11 +53,24 @@ def parse_test(text: str, where: object) -> Script:
         hint = "Use one of ''expect-cycle, ''outputMustContain and //expected:."
         raise InputError(f"the test {message}", where=f"{where}:1", hint=hint)
     actions: list[tuple[int, Action]] = []
+    warnings = []
+    has_quit = False
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         line = line.strip()
+        has_quit |= (styles, line) == ([ONA], "quit")
+        if has_quit:
+            if _STYLES[ONA].match(line):
+                warnings.append(f"{where}:{number}: never checked: the test ends before this line")
+            continue
         with faults_at(f"{where}:{number}"):
-            if (styles, line) == ([ONA], "quit"):
-                break
+            line, waits = read_logged_input(line) if styles == [OPENNARS] else (line, [])
+            actions += [(number, wait) for wait in waits]
+            if styles == [OPENNARS] and LOGGED_OUTPUT.match(line):
+                warnings.append(
+                    f"{where}:{number}: this line of output is neither sent nor checked;"
+                    " to expect it, write ''outputMustContain('...')"
+                )
+                continue
             if line.isdecimal() and (len(line) > 10 or int(line) > MAX_CYCLES):
                 raise InputError(f"'{line[:40]}' is too many cycles")
             if action := _opennars_line(line) if styles == [OPENNARS] else _ona_line(line):
@@ -53,7 +80,7 @@ def parse_test(text: str, where: object) -> Script:
         for number, line in enumerate(text.split("\n"), 1)
         if re.match(r"\s*//expected: (?!\^|Answer:)", line)
     ]
-    script = Script(actions, idle, styles[0])
+    script = Script(actions, warnings + idle, styles[0])
     if not script.claims:
         raise InputError("the test checks nothing before it quits", where=f"{where}:1")
     return script
@@ -64,7 +91,7 @@ def _opennars_line(line: str) -> Action | None:
         return Claim("lacks" if condition[1] else "contains", condition[2])
     if line == "''expect.outEmpty":
         return Claim("lacks", "")
-    if _STYLES[OPENNARS].match(line):
+    if _STYLES[OPENNARS].match(line) or _NEAR_CONDITION.match(line):
         raise InputError("malformed condition", hint="Write ''outputMustContain('<a --> b>.')")
     if line.startswith("*save="):
         raise InputError("a test may not make the reasoner write a file")
@@ -83,7 +110,12 @@ def _ona_line(line: str) -> Action | None:
             return Claim("hoped", f"{words} ")
     if line.startswith("//expected: ") and "Answer:" not in line:
         return Claim("hoped", line.removeprefix("//expected: ").partition("Truth:")[0])
-    if _STYLES[ONA].match(line):
+    if _STYLES[ONA].match(line) or _is_misspelt_expectation(line):
         hint = "Write //expected: Answer: <a --> b>. Truth: frequency=1.0, confidence=0.9"
         raise InputError("malformed expectation", hint=hint)
     return None if line.startswith("//") else Verbatim(line)
+
+
+def _is_misspelt_expectation(line: str) -> bool:
+    near = _NEAR_EXPECTED.match(line)
+    return bool(near and get_close_matches(near[1].lower(), ["expected"], cutoff=0.8))

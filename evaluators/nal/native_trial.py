@@ -12,7 +12,7 @@ from runtally.evaluators.nal.expectation import Expectation, Matcher, Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.native_script import CLOSING_CYCLES, ONA
 from runtally.evaluators.nal.outcomes import Outcome, as_detail
-from runtally.evaluators.nal.script import Claim, Command, Script, Verbatim
+from runtally.evaluators.nal.script import Claim, Command, RunUntil, Script, Verbatim
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.trial import EXACT_CYCLES, Unmet
 
@@ -51,7 +51,8 @@ def require_native(script: Script, dialect: Dialect) -> None:
 class NativeTrial:
     """Like `Trial`, except that every expectation is judged, whatever became of the others."""
 
-    def __init__(self, script: Script, session: Session, *, exact: bool) -> None:
+    def __init__(self, script: Script, session: Session, *, exact: bool, where: object) -> None:
+        self._where = where
         self.warnings: list[str] = []
         self._script, self._session, self._exact = script, session, exact
         self._dialect = session.dialect
@@ -60,7 +61,7 @@ class NativeTrial:
         self._questions: list[str] = []
         self._complaints: list[str] = []
         self._hearers: list[tuple[_Watch, Callable[[Output], bool]]] = []
-        self._cycles = 0
+        self._cycles = self._reset_at = 0
 
     @property
     def steps(self) -> list[int]:
@@ -97,14 +98,17 @@ class NativeTrial:
         unproven = unmet + [watch for watch in binding if watch.claim.kind == "lacks"]
         if self._complaints and unproven:
             raise Inexpressible(self._complaints[0])
+        self.warnings += [f"{self._where} ran without the line {c}" for c in self._complaints]
+        # Other reasoners count time in their own ways.
+        timed = [w for w in unproven if not self._at_home and _ABSOLUTE_TIME.search(w.claim.text)]
         for watch in unmet:
-            if not _ABSOLUTE_TIME.search(watch.claim.text):
+            if watch not in timed:
                 near = f"; it printed {watch.nearest}" if watch.nearest else ""
                 if watch.used_up:
                     near = "; the execution that met an earlier expectation counts once"
                 raise Unmet(f"line {watch.line}: expected {watch.expected}{near}")
-        if timed := [watch for watch in unproven if _ABSOLUTE_TIME.search(watch.claim.text)]:
-            reason = "only OpenNARS's own harness prints absolute times such as :!6:"
+        if timed:
+            reason = "only OpenNARS 3.0 can match absolute times such as :!6:"
             raise Inexpressible(f"line {timed[0].line}: {reason}")
 
     def _play_ona(self) -> None:
@@ -137,7 +141,9 @@ class NativeTrial:
         self._hearers = [(watch, self._hearer(watch.claim)) for watch in self._watches.values()]
         self._hear(self._dialect.command(Command("VOL", "100"), self._script) or ())
         for number, action in self._script.actions:
-            if isinstance(action, Verbatim):
+            if isinstance(action, RunUntil):
+                self._run(self._reset_at + action.cycle - self._cycles)
+            elif isinstance(action, Verbatim):
                 try:
                     self._feed(action.line)
                 except (Inexpressible, NarseseError) as reason:
@@ -148,6 +154,8 @@ class NativeTrial:
             watch.nearest = watch.seen.line.strip() if watch.seen and not watch.met else None
 
     def _feed(self, line: str) -> None:
+        if line.startswith("**"):
+            self._reset_at = self._cycles
         if line.isdecimal():
             self._run(int(line))
         elif self._at_home:
@@ -206,6 +214,8 @@ class NativeTrial:
                 raise Inexpressible(
                     f"'{claim.text}' is no whole sentence, so only OpenNARS 3.0 can match it"
                 )
+        if _ABSOLUTE_TIME.search(claim.text):
+            return lambda output: claim.text in (self._dialect.with_absolute_time(output) or "")
         return lambda output: claim.text in (output.narsese or output.line)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from runtally.evaluators.nal.clock import require_still_clocks
 from runtally.evaluators.nal.dialect import Dialect
 from runtally.evaluators.nal.metrics import COUNTS, PASS_RATE
-from runtally.evaluators.nal.native_script import ONA
+from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
+from runtally.evaluators.nal.native_script import ONA, OPENNARS
 from runtally.evaluators.nal.reasoners import choose_reasoners
-from runtally.evaluators.nal.script import Script, Verbatim
+from runtally.evaluators.nal.script import Command, Script, Verbatim
 from runtally.evaluators.nal.selection import select
 from runtally.evaluators.nal.share import PlacedTest, Share
 from runtally.evaluators.nal.suite import NalTest, gather_tests
@@ -86,30 +87,44 @@ def _is_long(test: NalTest) -> bool:
     return test.script is not None and test.script.most_cycles >= _LONG_CYCLES
 
 
-def _has_commands(script: Script) -> bool:
-    lines = (action.line for _, action in script.actions if isinstance(action, Verbatim))
-    return script.style == ONA or any(line.startswith("*") for line in lines)
+def _needs_own_process(script: Script, dialect: Dialect) -> bool:
+    """Whether a test may read or leave state that the reasoner's reset does not clear."""
+    lines = [action.line for _, action in script.actions if isinstance(action, Verbatim)]
+    if script.style == ONA or any(line.startswith("*") for line in lines):
+        return True  # Its commands may change settings.
+    try:
+        inputs = [*script.sentences, *(parse_sentence(x) for x in lines if not x.isdecimal())]
+    except NarseseError:
+        return True
+    return any(map(dialect.needs_own_process, inputs))
+
+
+def _volumes(script: Script) -> tuple[str, ...] | None:
+    """The volumes that a test sets, or None if it sets one only after it has begun."""
+    actions = [action for _, action in script.actions]
+    volumes = tuple(a.argument for a in actions if isinstance(a, Command) and a.name == "VOL")
+    if script.style == OPENNARS:
+        return ("100",)
+    return volumes if not volumes or actions[0] == Command("VOL", volumes[0]) else None
 
 
 def _shares(
     entries: list[PlacedTest], dialect: Dialect, *, fresh: bool
 ) -> Iterator[list[PlacedTest]]:
-    sharing = []
+    """Divide the tests into lists that can each run in one process."""
+    never_shares = fresh or not dialect.reset or not dialect.reset_is_clean
+    sharing: dict[tuple[str, ...], list[PlacedTest]] = {}
     for test, case in entries:
-        inputs = test.script.sentences if test.script else []
-        if (
-            fresh
-            or not dialect.reset
-            or _is_long(test)
-            # Its commands may set what a reset leaves as it is.
-            or (test.script and _has_commands(test.script))
-            or any(map(dialect.needs_own_process, inputs))
-        ):
+        script = test.script or Script([], [])
+        # A reset from the configuration may keep the volume, so only tests that agree on it share.
+        volumes = _volumes(script) if dialect.described else ()
+        if never_shares or volumes is None or _is_long(test) or _needs_own_process(script, dialect):
             yield [(test, case)]
         else:
-            sharing.append((test, case))
-    for start in range(0, len(sharing), _TESTS_PER_PROCESS):
-        yield sharing[start : start + _TESTS_PER_PROCESS]
+            sharing.setdefault(volumes, []).append((test, case))
+    for alike in sharing.values():
+        for start in range(0, len(alike), _TESTS_PER_PROCESS):
+            yield alike[start : start + _TESTS_PER_PROCESS]
 
 
 def _urgency(share: Share) -> tuple[bool, bool, int]:

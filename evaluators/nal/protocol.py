@@ -64,6 +64,7 @@ class Described(Dialect):
         self.banner = self._keys["banner"]
         self.reset = self._keys["reset"] or None
         self._ona = all_dialects()["ona"] if self._keys["notation"] == "ona" else None
+        self.reset_is_clean = self._ona is None
         self.style = "ona" if self._ona else ""
 
     def sentinel(self, number: int) -> tuple[str, str]:
@@ -97,10 +98,13 @@ class Described(Dialect):
     def check(self, sentence: Sentence) -> None:
         if self._ona:
             self._ona.check(sentence)
+        else:
+            super().check(sentence)
 
     def say(self, sentence: Sentence) -> str:
         if self._ona:
             return self._ona.say(sentence)
+        self.check(sentence)
         return str(sentence if self._keys["budgets"] else replace(sentence, budget=()))
 
     def normalise(self, term: Term) -> Term:

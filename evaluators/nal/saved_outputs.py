@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def _holds_outputs(path: Path) -> bool:
 def _entry(output: Output) -> dict[str, Any]:
     entry: dict[str, Any] = {"type": output.type, "content": output.line}
     if output.sentence:
-        entry["narsese"] = str(output.sentence)
+        entry["narsese"] = str(replace(output.sentence, offset=""))
     if output.operation:
         entry["operation"] = [output.operation.head[1:], *map(str, output.operation.parts)]
     return entry

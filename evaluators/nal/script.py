@@ -34,6 +34,9 @@ _NEAR_DIRECTIVE = re.compile(
 )
 _DURATION = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)\s*(?:s|ms|μs|µs|ns)")
 _WHOLE = re.compile(r"[0-9]+")
+# An input as OpenNARS logs it, perhaps with its stamp: {cycle|occurrence : evidence}.
+_LOGGED_INPUT = re.compile(r"IN\s*:(.*?)(?:\s\{([0-9]+)(?:\|-?[0-9]+)? *:[^{}]*\})?")
+LOGGED_OUTPUT = re.compile(r"(?:OUT|ANSWER|Answer|EXE)\s*:")
 _HEADER_FIELD = re.compile(r"(\w+):\s*(.*)")
 
 
@@ -45,6 +48,13 @@ class Say:
 @dataclass(frozen=True)
 class Cycles:
     count: int
+
+
+@dataclass(frozen=True)
+class RunUntil:
+    """Run up to the cycle at which a pasted line of a log was input."""
+
+    cycle: int
 
 
 @dataclass(frozen=True)
@@ -89,7 +99,7 @@ class Claim:
     confidence: str = ""
 
 
-Action = Say | Cycles | Command | Check | SaveOutputs | Terminate | Verbatim | Claim
+Action = Say | Cycles | RunUntil | Command | Check | SaveOutputs | Terminate | Verbatim | Claim
 
 
 @dataclass(frozen=True)
@@ -118,6 +128,7 @@ class Script:
         run = sum(action.count for _, action in self.actions if isinstance(action, Cycles))
         lines = (action.line for _, action in self.actions if isinstance(action, Verbatim))
         run += sum(int(line) for line in lines if line.isdecimal())
+        run += max((a.cycle for _, a in self.actions if isinstance(a, RunUntil)), default=0)
         return run + sum(check.limit for _, check in self.checks)
 
 
@@ -126,12 +137,13 @@ def parse_script(text: str, where: object) -> Script:
     unreached = []
     for number, line in enumerate(text.split("\n"), 1):
         with faults_at(f"{where}:{number}"):
-            action = _parse_line(line.strip())
+            line, waits = read_logged_input(line.strip())
+            action = _parse_line(line)
         if actions and isinstance(actions[-1][1], Terminate):
             if isinstance(action, Check):
                 unreached.append(f"{where}:{number}: never checked: the test ends before this line")
         elif action:
-            actions.append((number, action))
+            actions += [(number, one) for one in (*waits, action)]
     script = Script(actions, unreached)
     if not script.checks:
         raise InputError(
@@ -140,6 +152,25 @@ def parse_script(text: str, where: object) -> Script:
             hint=f"Before it ends, add a line such as {_FORMS['expect-cycle']}",
         )
     return script
+
+
+def read_logged_input(line: str) -> tuple[str, list[RunUntil]]:
+    """Undo what OpenNARS's log adds to an input: `IN:` before it, and a stamp after it.
+
+    Returns:
+        The line without those, and what must run before it. As when OpenNARS loads a log, the
+        input comes no earlier than the cycle in its stamp.
+
+    Raises:
+        InputError: Nothing follows `IN:`, or the cycle is too large.
+    """
+    logged = _LOGGED_INPUT.fullmatch(line)
+    if not logged:
+        return line, []
+    if not logged[1].strip():
+        raise InputError("no sentence follows IN:")
+    cycle = _cycles(logged[2] or "0").count
+    return logged[1].strip(), [RunUntil(cycle)] if cycle else []
 
 
 def script_title(text: str) -> str:
@@ -241,6 +272,8 @@ def _say(text: str) -> Say:
         hint = ""
         if text.startswith("//"):
             hint = "A comment begins with ', not //."
+        elif LOGGED_OUTPUT.match(text):
+            hint = f"To expect an output, write {_FORMS['expect-contains']}"
         elif text.startswith("*"):
             hint = "Write commands as '''VOL 100 or '''RES."
         raise InputError(f"bad Narsese: {error}", hint=hint) from None

@@ -26,10 +26,12 @@ class Session:
         self._stop = stop
         self._child: Child | None = None
         self._sentinels = 0
+        self._reused = False
         self._clear()
 
     def begin(self) -> None:
-        if not self._reset():
+        self._reused = self._reset()
+        if not self._reused:
             self._clear()
             self._start()
         self._clear()
@@ -54,6 +56,22 @@ class Session:
         outputs = [self.dialect.read(line) for line in _lines(printed)]
         outputs += [Output("ERROR", line) for line in _lines(complaints)]
         return [output for output in outputs if output]
+
+    def end(self) -> bool:
+        """End a test, and return whether it went as it would have in a new process.
+
+        A process that cannot show this for the next test either is closed.
+        """
+        if self._child is None or self.dialect.reset is None:
+            return True
+        try:
+            self._limit(self._timeout)
+            clean = not self.dialect.may_carry_over(self.exchange)
+        except ChildFault:
+            clean = False
+        if not clean:
+            self.close()
+        return clean or not self._reused
 
     def describe(self, fault: ChildFault) -> str:
         """End a reasoner that went wrong, and say what happened with its last words."""
@@ -82,8 +100,6 @@ class Session:
             return False
         try:
             self._limit(self._timeout)
-            if self.dialect.is_worn(self.exchange):
-                return False
             self.exchange(self.dialect.reset)
         except ChildFault:
             return False  # The fault is the last test's, and must not be charged to this one.

@@ -46,9 +46,14 @@ class Share:
             for test, case in self.entries:
                 plays = []
                 for _ in range(self.repeat):
-                    plays.append(self._judge(test, case, session))
+                    play = self._judge(test, case, session)
                     if len(self.entries) == 1:
                         session.close()  # A test that needs its own process needs it each time.
+                    elif not session.end():
+                        # Earlier tests may have changed this result, so a new process decides.
+                        play = self._judge(test, case, session)
+                        session.end()
+                    plays.append(play)
                 result, unstable = combine([result for result, _ in plays])
                 warnings = [*(warning for _, told in plays for warning in told), *unstable]
                 yield Batch([result], [Text(test.text.encode())], warnings)
@@ -71,7 +76,7 @@ class Share:
             message = f"at start-up, {session.describe(fault)}"
             return result("error", message, logs=session.logs()), [f"{name}: {message}"]
         trial = (
-            NativeTrial(test.script, session, exact=self.exact)
+            NativeTrial(test.script, session, exact=self.exact, where=test.path)
             if test.script.style
             else Trial(test, self.reasoner, session, exact=self.exact, alone=self.alone)
         )

@@ -49,7 +49,14 @@ class NalTest:
     def fingerprint(self) -> str:
         """Comments, sleeps and layout do not make another test."""
         content = [repr(action) for _, action in self.script.actions] if self.script else self.text
-        return short_digest([content, float(self.tolerance)])
+        sentences = self.script.sentences if self.script else []
+        sentences += [
+            check.expectation.sentence
+            for _, check in (self.script.checks if self.script else [])
+            if check.expectation.sentence
+        ]
+        offsets = [[n, sentence.offset] for n, sentence in enumerate(sentences) if sentence.offset]
+        return short_digest([content, float(self.tolerance), *offsets])
 
 
 def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) -> list[NalTest]:

@@ -14,6 +14,7 @@ from runtally.evaluators.nal.script import (
     Check,
     Command,
     Cycles,
+    RunUntil,
     SaveOutputs,
     Say,
     Script,
@@ -69,7 +70,7 @@ class Trial:
         self._owners: dict[int, Watch] = {}
         self._line = 0
         self._read_up_to = 0
-        self._cycles = 0
+        self._cycles = self._reset_at = 0
         self._questions: list[str] = []
 
     @property
@@ -103,6 +104,8 @@ class Trial:
                 self._say(line, action)
             case Cycles(count):
                 self._run(count)
+            case RunUntil(cycle):
+                self._run(self._reset_at + cycle - self._cycles)
             case Command():
                 self._command(line, action)
             case Check():
@@ -136,6 +139,7 @@ class Trial:
             self._send(lines)
             if command.name == "RES":
                 self._questions.clear()
+                self._reset_at = self._cycles
 
     def _check(self, watch: Watch) -> None:
         check = watch.check

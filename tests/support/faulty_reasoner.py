@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 if "refuse" in sys.argv:
@@ -26,6 +27,10 @@ for line in sys.stdin:
     elif line.startswith("<flood"):
         while True:
             print("x" * 100_000, end="")
+    elif line.startswith("<chatter"):
+        while True:
+            print("Comment: still thinking", flush=True)
+            time.sleep(0.01)
     elif line.startswith("<arguments"):
         print(*sys.argv)
     elif line.startswith("<escape"):

@@ -22,7 +22,7 @@ from runtally.evaluators.nal.script import Command, Say, Script
 
 _TYPES = {"Input": "IN", "Derived": "OUT", "Revised": "OUT", "Answer": "ANSWER"}
 _LINE = re.compile(
-    r"(?:dt=\S+ )?(?P<sentence>.*?)(?: (?:occurrenceTime|creationTime|Priority|Stamp)=.*?)?"
+    r"(?P<sentence>.*?)(?: (?:occurrenceTime|creationTime|Priority|Stamp)=.*?)?"
     r"(?: Truth: frequency=(?P<f>[0-9.]+),? confidence=(?P<c>[0-9.]+))?\s*"
 )
 _EXECUTED = " executed with args"
@@ -33,7 +33,8 @@ _OPERATORS = "^left ^right ^up ^down ^say ^pick ^drop ^go ^activate ^deactivate"
 _SLOTS = 64
 _WORD_BYTES = 31
 _DEFAULT_PRIMING = 0.1
-_MOST_CARRIED_MATCHES = 500
+# BELIEF_CONCEPT_MATCH_TARGET in ONA's Config.h.
+_MATCH_TARGET = 80
 
 
 class Ona(Dialect):
@@ -46,14 +47,18 @@ class Ona(Dialect):
     def sentinel(self, number: int) -> tuple[str, str]:
         return f"//sync {number}", f"Comment: sync {number}"
 
-    def is_worn(self, exchange: Exchange) -> bool:
-        """`*reset` keeps a count of matched concepts, which narrows attention once it is large."""
+    def may_carry_over(self, exchange: Exchange) -> bool:
+        """Whether the count of matched concepts, which `*reset` keeps, can have had an effect.
+
+        ONA ignores concepts of low priority once that count, divided by the current cycle, is
+        over its target. While the count itself is within the target, that has never happened.
+        """
         report = "\n".join(output.line for output in exchange(["*stats"]))
         matched = re.search(r"countConceptsMatchedTotal:\s*([0-9]+)", report)
-        return not matched or int(matched[1]) > _MOST_CARRIED_MATCHES
+        return not matched or int(matched[1]) > _MATCH_TARGET
 
     def needs_own_process(self, sentence: Sentence) -> bool:
-        """`*reset` also keeps the random generator and what it learnt of events."""
+        """True for events: `*reset` keeps the random generator, from which goal events draw."""
         return bool(sentence.tense)
 
     def read(self, line: str) -> Output | None:

@@ -10,6 +10,9 @@ from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
 from runtally.evaluators.nal.narsese.syntax import Sentence
 
 _STAMP = re.compile(r" \{(-?[0-9]+)[-0-9|]* : ")
+# An event's stamp begins {creation|occurrence.
+_OCCURRENCE = re.compile(r" \{-?[0-9]+\|(-?[0-9]+) : ")
+_TENSE = re.compile(r" :(?:\||[+-][0-9]+):")
 _OPERATION = re.compile(r"(\^\w+)(?:\(\[(.*?)\]\)=)?")
 _REFUSALS = ("INVALID INPUT", "parsing error", "Invalid Compound")
 _TYPES = {name: name for name in OUTPUT_TYPES} | {"ERR": "ERROR", "ECHO": "COMMENT"}
@@ -33,7 +36,12 @@ class OpenNars(Dialect):
         stamp = _STAMP.search(output.line)
         return int(stamp[1]) if stamp and output.type == "IN" else None
 
+    def with_absolute_time(self, output: Output) -> str | None:
+        stamp = _OCCURRENCE.search(output.line)
+        return _TENSE.sub(f" :!{stamp[1]}:", output.narsese) if stamp else None
+
     def check(self, sentence: Sentence) -> None:
+        super().check(sentence)
         for term in sentence.term.walk():
             if term.parts and term.head in self.lacks:
                 raise Inexpressible(f"{self.title} has no '{term.head}'")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from runtally.evaluators.nal.dialects.opennars import OpenNars
+from runtally.evaluators.nal.narsese.syntax import Sentence
 
 
 class OpenNars304(OpenNars):
@@ -14,6 +15,10 @@ class OpenNars304(OpenNars):
 
     def sentinel(self, number: int) -> tuple[str, str]:
         return f"'sync {number}", f"ECHO: 'sync {number}"
+
+    def needs_own_process(self, sentence: Sentence) -> bool:
+        """True for events and goals: a reset clears memory, but not what plugins anticipate."""
+        return bool(sentence.tense) or sentence.punctuation == "!"
 
 
 DIALECT = OpenNars304()

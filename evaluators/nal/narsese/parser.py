@@ -2,25 +2,34 @@
 
 import re
 
-from runtally.evaluators.nal.narsese.syntax import COPULAS, IMAGES, PLACEHOLDER, Sentence, Term
+from runtally.evaluators.nal.narsese.syntax import (
+    COMPARATIVES,
+    COPULAS,
+    IMAGES,
+    PLACEHOLDER,
+    Sentence,
+    Term,
+)
 
 MAX_DEPTH = 100
 # Matching, and the nesting that ONA needs, go a level deeper for each.
 MAX_WORDS = 200
 
 _CONNECTORS = ("&&", "||", "&/", "&|", "--", "/1", "/2", "\\1", "\\2", *"&|*~-/\\!")
-_ARITY = {"--": 1, "-": 2, "~": 2}
+_ARITY = {"--": 1, "-": 2, "~": 2, "+": 1, "=": 1}
 _COPULA = "|".join(map(re.escape, COPULAS))
 # Any script, but not the arrows and full-width punctuation that get typed for ASCII by mistake.
 _LETTER = r"(?:\w|[^\x00-\xa0\s\u2000-\u206f\u2190-\u21ff\u3000-\u303f\ufe00-\uffff])"
 _WORD = rf"""[$#?^+]?{_LETTER}(?:{_LETTER}|(?!{_COPULA})[-.'])*|[$#?]|"[^"]+\""""
 _TOKEN = re.compile(
-    rf"\s*(?:(?P<sign>{_COPULA}|{'|'.join(map(re.escape, _CONNECTORS))}|[<>(){{}}\[\],])"
+    rf"\s*(?:(?P<sign>{_COPULA}|{'|'.join(map(re.escape, _CONNECTORS))}|[<>(){{}}\[\],]"
+    r"|[+=](?=[\s,]))"
     rf"|(?P<word>{_WORD})|(?P<bad>\S))"
 )
 _NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
 _BUDGET = re.compile(r"\$([0-9.; ]*)\$")
 _TRUTH = re.compile(r"%([^%]*)%$|(?<=[.!:] )\{([0-9.]+ [0-9.]+)\}$")
+_OFFSET = re.compile(rf"dt=(-?(?:{_NUMBER.pattern}))\s+")
 _TENSE = re.compile(r":(?:[|/\\]|[!+-]-?[0-9]+):$")
 
 
@@ -32,9 +41,11 @@ def parse_sentence(text: str) -> Sentence:
     rest = text.strip()
     budget: tuple[str, ...] = ()
     truth: tuple[str, ...] = ()
-    tense = ""
+    tense = offset = ""
     if found := _BUDGET.match(rest):
         budget, rest = _numbers(found[1], "budget", 3), rest[found.end() :]
+    if found := _OFFSET.match(rest := rest.lstrip()):
+        offset, rest = found[1], rest[found.end() :]
     if found := _TRUTH.search(rest):
         values = found[2].replace(" ", ";") if found[2] else found[1]
         truth, rest = _numbers(values, "truth value", 2), rest[: found.start()].rstrip()
@@ -42,7 +53,7 @@ def parse_sentence(text: str) -> Sentence:
         tense, rest = found[0], rest[: found.start()].rstrip()
     if not rest.endswith(tuple(".?!@")):
         raise NarseseError("a sentence ends with . ? ! or @, then an optional tense and %truth%")
-    return Sentence(parse_term(rest[:-1]), rest[-1], tense, truth, budget)
+    return Sentence(parse_term(rest[:-1]), rest[-1], tense, truth, budget, offset)
 
 
 def parse_term(text: str) -> Term:
@@ -105,7 +116,7 @@ class _Parser:
 
     def _compound(self, depth: int) -> Term:
         head = self.peek()
-        if head in _CONNECTORS:
+        if head in (*_CONNECTORS, *COMPARATIVES):
             self._next += 1
             return _build(head, self._members(")", depth, spaces=not self._take(",")))
         first = self.term(depth)

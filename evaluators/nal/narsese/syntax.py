@@ -1,7 +1,7 @@
 """Terms and sentences, and their spelling in standard Narsese."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 COPULAS = (
     *("-->", "<->", "==>", "<=>", "{--", "--]", "{-]"),
@@ -9,6 +9,8 @@ COPULAS = (
 )
 SETS = ("{}", "[]")
 IMAGES = ("/", "\\")
+# ONA's relations on a measured property: `(+ height)` is "higher", `(= height)` "as high".
+COMPARATIVES = ("+", "=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +52,14 @@ class Sentence:
     tense: str = ""
     truth: tuple[str, ...] = ()
     budget: tuple[str, ...] = ()
+    # ONA's `dt=`, in cycles. It stays out of the repr, from which stored fingerprints were made.
+    offset: str = field(default="", repr=False)
 
     def spelt_with(self, term: str) -> str:
         """The sentence without its budget, around a term in any notation."""
         truth = f"%{';'.join(self.truth)}%" if self.truth else ""
-        return " ".join(filter(None, [term + self.punctuation, self.tense, truth]))
+        offset = f"dt={self.offset}" if self.offset else ""
+        return " ".join(filter(None, [offset, term + self.punctuation, self.tense, truth]))
 
     def __str__(self) -> str:
         budget = f"${';'.join(self.budget)}$ " if self.budget else ""

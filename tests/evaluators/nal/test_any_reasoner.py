@@ -67,10 +67,11 @@ def test_an_absence_that_could_not_have_been_otherwise_is_no_pass(bench):
     lacks = "''outputMustNotContain('<a --> c>. {}%1.00;0.81%')"
     write("t/sound.nal", "<a --> b>.\n" + lacks.format(""))
     write("t/typo.nal", "<b --> c.\n" + lacks.format(""))
-    write("t/timed.nal", "<a --> b>.\n" + lacks.format(":!0: "))
     run = bench.run("nal", suite="t", reasoner="r")
     statuses = {key: status for key, (status, _) in outcomes(bench, run).items()}
-    assert statuses == {"sound": "pass", "typo": "skip", "timed": "skip"}
+    assert statuses == {"sound": "pass", "typo": "skip"}
+    timed = write("timed.nal", "<a --> b>.\n" + lacks.format(":!0: "))
+    assert outcomes(bench, bench.run("nal", suite=timed, reasoner=TOY))["timed"][0] == "skip"
 
 
 def test_ona_described_as_the_manual_has_it_does_as_its_own_dialect(bench, ona):

@@ -57,7 +57,7 @@ def test_what_a_dialect_would_change_is_inexpressible(dialect, text, reason):
             "Revised: dt=2.000000 <(x * y) =/> z>. Priority=0.5 Stamp=[1,2]"
             " Truth: frequency=0.500000, confidence=0.250000",
             "OUT",
-            "<(*,x,y) =/> z>. %0.500000;0.250000%",
+            "dt=2.000000 <(*,x,y) =/> z>. %0.500000;0.250000%",
         ),
         (ONA, "^go executed with args (({SELF} * a) * b)", "EXE", "(^go,{SELF},a,b)"),
     ],

@@ -1,5 +1,6 @@
 """Reasoners that crash, hang or flood, and runners that are killed."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from support import RUNTALLY, cli, echo_test, faulty_reasoner, is_alive, wait_until, write
+
+from runtally import InputError
 
 
 def test_each_fault_costs_one_test_and_the_run_goes_on(bench):
@@ -61,3 +64,35 @@ def test_no_child_outlives_the_runner_and_no_stranger_is_touched(bench, number):
         assert stranger.poll() is None
     assert [result.status for result in bench.cases(1)] == ["pass"]
     assert bench.show(1).status == "interrupted"
+
+
+def configure_silent_reasoner():
+    """It never reads its input, and leaves the file `started`."""
+    program = "import signal; open('started', 'w'); signal.pause()"
+    entry = {"dialect": "ona", "command": [sys.executable, "-c", program]}
+    write("runtally.hjson", json.dumps({"reasoners": {"silent": entry}}))
+
+
+def test_a_reasoner_that_never_reads_is_not_waited_for_once_per_test(bench, monkeypatch):
+    monkeypatch.setattr("runtally.evaluators.nal.session._LEAST_START_SECONDS", 0.5)
+    configure_silent_reasoner()
+    with pytest.raises(InputError, match="'silent' does not answer: at start-up"):
+        bench.run("nal", only="NAL-1", timeout=0.5)
+
+
+def test_ctrl_c_does_not_wait_for_a_reasoner_that_is_being_checked(bench):
+    configure_silent_reasoner()
+    command = [RUNTALLY, "run", "nal", "--timeout", "600"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as runner:
+        try:
+            wait_until(Path("started").exists)
+            runner.send_signal(signal.SIGINT)
+            assert runner.wait(15) == 130
+        finally:
+            runner.kill()
+
+
+def test_a_reasoner_that_chatters_without_end_is_ended(bench):
+    faulty_reasoner()
+    run = bench.run("nal", suite=write("chatter.nal", echo_test("chatter")), timeout=1)
+    assert next(bench.cases(run)).message.startswith("the reasoner did not finish within 1 s")

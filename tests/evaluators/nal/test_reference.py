@@ -80,7 +80,13 @@ def check_native_style(bench, data, project, reasoner):
         for r in bench.cases(bench.run("nal", suite=data / project, reasoner=reasoner))
         for met in [[check["met"] for check in r.detail["checks"]]]
     ]
-    assert sorted(found) == [[row[0], *row[2:]] for row in rows if row[0].startswith(f"{project}/")]
+    # The table was measured on the shell's own spelling, in which no absolute time matches.
+    timed = ("opennars/nal7.6.nal", "opennars/nal8.add.nal")
+    assert sorted(found) == [
+        [name, "true", total, total] if name in timed else [name, passed, met, total]
+        for name, _, passed, met, total in rows
+        if name.startswith(f"{project}/")
+    ]
 
 
 def test_ona_s_own_tests(bench, data, ona):

@@ -1,7 +1,7 @@
 """Turning rows that are not ten tab-separated columns into rows that are.
 
 This is the slow path, a line at a time: a piece of a file comes here only if it has such a row, or
-names its columns as CoNLL-U Plus does. Every line keeps its number, so messages point to the file.
+names other columns in a CoNLL-U Plus header. Every line keeps its number, for later messages.
 """
 
 import re
@@ -26,6 +26,7 @@ from runtally.records.errors import InputError
 STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 
 _OLDER_NAMES = {"UPOSTAG": "UPOS", "XPOSTAG": "XPOS"}
+_STANDARD_HEADER = f"global.columns = {' '.join(STANDARD)}\n".encode()
 _HEADER = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 # A row whose form and lemma are white space has, up to some point, nothing but an id.
 _ONLY_AN_ID = re.compile(r"^[0-9]+\t\s*\Z", re.MULTILINE)
@@ -66,7 +67,9 @@ class Mender:
         name = self._source.name
         if self._source.is_mended:
             return split_lines(name, carried + piece, first_line)
-        if self._names == STANDARD and b"global.columns" not in piece:
+        # Many UD treebanks name the standard columns, which need no mending.
+        headers = piece.count(b"global.columns")
+        if self._names == STANDARD and (not headers or headers == piece.count(_STANDARD_HEADER)):
             try:
                 return split_lines(name, carried + piece, first_line)
             except WrongColumns:

@@ -22,6 +22,7 @@ from runtally.records.errors import InputError
 
 ONA, PYNARS = "ona", "pynars"
 _PYNARS_SOURCES = (".py", ".pyx", ".json", ".lark", ".yml")
+_CODE_SUFFIXES = (".jar", ".java", ".jl", ".js", ".mjs", ".pl", ".py", ".rb", ".sh")
 _WITHOUT_THE_EXTRA = (
     "Build ONA from github.com/opennars/OpenNARS-for-Applications and put NAR on the PATH, or give"
     " --reasoner an OpenNARS jar or a BabelNAR launch file."
@@ -37,6 +38,15 @@ class Reasoner:
     inputs: Sequence[Input]
     tolerance: Decimal | None = None
     warnings: Sequence[str] = ()
+
+    @property
+    def code(self) -> list[Input]:
+        """The inputs that each new process runs: its program, jars and scripts.
+
+        Other files that the command names are left out, since it may write to them.
+        """
+        others = (file for file in self.inputs[1:] if Path(file.path).suffix in _CODE_SUFFIXES)
+        return [self.inputs[0], *others]
 
     def system(self) -> System:
         info: dict[str, Any] = {"dialect": self.dialect.name, "command": list(self.command)}

@@ -13,6 +13,7 @@ from runtally.evaluators.nal.repeats import combine
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.suite import NalTest
 from runtally.evaluators.nal.trial import Trial, Unmet, require_expressible
+from runtally.inputs.unchanged import require_as_recorded
 from runtally.plugin import (
     Batch,
     Case,
@@ -54,6 +55,7 @@ class Share:
                         play = self._judge(test, case, session)
                         session.end()
                     plays.append(play)
+                require_as_recorded(self.reasoner.code)
                 result, unstable = combine([result for result, _ in plays])
                 warnings = [*(warning for _, told in plays for warning in told), *unstable]
                 yield Batch([result], [Text(test.text.encode())], warnings)

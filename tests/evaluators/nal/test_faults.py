@@ -96,3 +96,19 @@ def test_a_reasoner_that_chatters_without_end_is_ended(bench):
     faulty_reasoner()
     run = bench.run("nal", suite=write("chatter.nal", echo_test("chatter")), timeout=1)
     assert next(bench.cases(run)).message.startswith("the reasoner did not finish within 1 s")
+
+
+def test_a_reasoner_that_is_edited_during_the_run_stops_it(bench):
+    program = """import sys
+for line in sys.stdin:
+    if "edit" in line:
+        open(__file__, "a").write("# edited\\n")
+    print(line if line[0] == "'" else f"IN: {line}", flush=True)
+"""
+    write("r.py", program)
+    write("1.0.nal", echo_test("fine"))
+    write("1.1.nal", echo_test("edit"))
+    done = cli("run", "nal", ".", "--reasoner", f"cmd:{sys.executable} r.py", "--jobs", 1)
+    assert done.returncode != 0
+    assert "changed after the run began" in " ".join(done.stderr.split())
+    assert [result.case.key for result in bench.cases(1)] == ["1.0"]

@@ -31,7 +31,7 @@ def normalise_answer(output: Any) -> dict[str, Any]:
     if isinstance(output, float):
         return {"probability": output}
     if isinstance(output, str | int):
-        return {"label": int(output) if isinstance(output, bool) else output}
+        return {"label": output}
     if isinstance(output, list):
         return _from_list(output)
     if isinstance(output, dict) and output:

@@ -44,7 +44,8 @@ def usual_name(name: str) -> str:
 
 def whole_number(value: object) -> int | None:
     """Return the integer that `2`, `2.0` or `"2.0"` stands for, and None for anything else."""
-    found = re.fullmatch(r"([-+]?[0-9]{1,9})(?:\.0+)?", str(value).strip())
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
+    found = re.fullmatch(r"([-+]?\d{1,9})(?:\.0+)?(?:[eE]\+?0+)?", text)
     return int(found[1]) if found else None
 
 

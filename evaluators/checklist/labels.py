@@ -111,8 +111,9 @@ class Labels:
             UnknownLabel: The suite has no such label.
             Misread: The model numbers its labels in another way, or may do.
         """
-        if isinstance(label, bool) and spelling(str(label)) not in self._by_name | self._mapped:
-            label = int(label)
+        if isinstance(label, bool):
+            words = ("true", "yes") if label else ("false", "no")
+            label = next((w for w in words if w in self._mapped or w in self._by_name), int(label))
         spelt = spelling(str(label))
         if spelt in self._mapped:
             return self._mapped[spelt]

@@ -158,11 +158,12 @@ def test_a_model_that_counts_otherwise_than_the_suite_is_refused(bench, answers)
     ("labels", "answers"),
     [
         ([0, 1, 2, -1], [0, 1, 2, 0]),
+        (["0.0e+00", "1E+00", "2.0", "\N{MINUS SIGN}1"], [0, 1, 2, 0]),
         ([["a"], ["b"], ["c"], []], "abca"),
         (["a", "b", "c", "-"], "abca"),
         (["a", "b", "c", None], "abca"),
     ],
-    ids=["minus-one", "empty-list", "dash", "null"],
+    ids=["minus-one", "as-saved", "empty-list", "dash", "null"],
 )
 def test_rows_without_a_label_are_left_out_and_counted(bench, labels, answers):
     run = run_on(bench, labels, answers)
@@ -241,3 +242,8 @@ def test_a_suite_reads_its_data_as_a_data_file_is_read(bench):
     run = bench.run("checklist", suite=suite, model=answering(TOPICS))
     assert verdicts(bench, run) == "PPP"
     assert "left out 1 row" in run.warnings[0]
+
+
+@pytest.mark.parametrize("names", [["true", "false"], ["yes", "no"]], ids="-".join)
+def test_true_is_the_label_of_that_name_wherever_it_is_listed(bench, names):
+    assert marks(bench, names, [True, False], labels=names) == "PP"

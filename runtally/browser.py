@@ -12,7 +12,7 @@ from runtally.runner.ownership import is_own
 from runtally.runner.resuming import stranger_notice
 from runtally.runner.stored import review_run, text_reader
 from runtally.store import cases, runs
-from runtally.store.references import Chosen
+from runtally.store.run_names import Chosen
 from runtally.workbench import Reference, Workbench
 
 
@@ -41,7 +41,7 @@ class Browser(Workbench):
 
     def runs_by_id(self, ids: Sequence[int]) -> list[Run]:
         with self._store() as store:
-            return runs.read_runs(store, ids)
+            return [self._analysed(run) for run in runs.read_runs(store, ids)]
 
     def case_positions(self, run: Run, wanted: CaseFilter) -> Sequence[int]:
         with self._store() as store:

@@ -19,6 +19,7 @@ from runtally.records.cases import Batch, Cache, Case, CaseView, Result, Text
 from runtally.records.decisions import Decision, DecisionLog
 from runtally.records.digests import digest
 from runtally.records.errors import InputError
+from runtally.records.items import BreakdownQuery, ItemChunk, ItemTable
 from runtally.records.metrics import Metric
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Batch",
     "Breakdown",
+    "BreakdownQuery",
     "Case",
     "CaseView",
     "Context",
@@ -39,6 +41,8 @@ __all__ = [
     "GroupInfo",
     "Input",
     "InputError",
+    "ItemChunk",
+    "ItemTable",
     "Layout",
     "Metric",
     "Option",
@@ -198,6 +202,8 @@ class Evaluator(ABC):
     # The options of each run that `runtally demo` makes.
     demos: Sequence[Mapping[str, Any]] = ()
     has_breakdowns = False
+    # The parts of its cases, which `read_items` gives.
+    items: ItemTable | None = None
     # Whether it sends work to the cluster that `--scheduler` names, as `Context.remote` does.
     uses_cluster = False
     exports: Sequence[Export] = ()
@@ -209,6 +215,14 @@ class Evaluator(ABC):
     @abstractmethod
     def render(self, view: CaseView) -> "RenderableType":
         """Show one case from what was stored: the input files may be gone."""
+
+    def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        """Rebuild the `items` of every system from what a run stored, a chunk at a time.
+
+        The input files may be gone, and the run may be unfinished or from an older version.
+        Items of results that were not stored are left out of the view.
+        """
+        return ()
 
     def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
         """Analyse one system from what was stored. Set `has_breakdowns` too."""

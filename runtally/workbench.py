@@ -6,21 +6,22 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runtally.analysis.ranking import Ranking, rank
+from runtally.analysis.runs import with_analysis
+from runtally.analysis.trends import History, Trend, read_history, read_trend
 from runtally.inputs.config import find_config, load_config
 from runtally.inputs.options import read_options
 from runtally.inputs.paths import locate
 from runtally.inputs.text import MOST_BYTES, hash_file
 from runtally.plugin import Context, ToolOutput
-from runtally.records.boards import Board
 from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
-from runtally.records.trends import History, Trend
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.ownership import is_own
-from runtally.runner.registry import load_evaluator
+from runtally.runner.registry import evaluator_version, item_views, load_evaluator
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
 from runtally.runner.resuming import stranger_notice
 from runtally.runner.secrecy import Secrets
@@ -28,14 +29,13 @@ from runtally.runner.stored import review_run, run_view
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_holder, open_store
 from runtally.store.liveness import Liveness
-from runtally.store.references import Chosen, check_label, resolve_all
-from runtally.store.slices import tag_breakdowns
+from runtally.store.run_names import Chosen, check_label, resolve_all
 from runtally.store.transfer import is_sqlite, merge_store
-from runtally.store.trends import read_history, read_trend
 
 if TYPE_CHECKING:
-    from runtally.store.diff import Diff
-    from runtally.store.queries import Answer
+    from runtally.analysis.diff.diff import Diff
+    from runtally.analysis.duckdb.items import ItemSource
+    from runtally.analysis.duckdb.queries import QueryResult
 
 # An id, a UUID, a label, `last~2`, `baseline` or a file, with `:SYSTEM` where one may be picked.
 Reference = int | str | Run
@@ -69,7 +69,7 @@ class Workbench:
         request = build_request(name, options, self.folder, self._context().config)
         if detach:
             return self.show(start_detached(self.path, request))
-        return start_run(self.path, request, on_progress)
+        return self._analysed(start_run(self.path, request, on_progress))
 
     def resume(
         self,
@@ -91,7 +91,7 @@ class Workbench:
             raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")
         if detach:
             return self.show(resume_detached(self.path, found.id, **how))
-        return resume_run(self.path, found.id, **how, on_progress=on_progress)
+        return self._analysed(resume_run(self.path, found.id, **how, on_progress=on_progress))
 
     def rescore(
         self,
@@ -107,7 +107,7 @@ class Workbench:
         request = rescore_request(found, label, note, own=is_own(found, self.path, self.folder))
         if detach:
             return self.show(start_detached(self.path, request))
-        return start_run(self.path, request, on_progress)
+        return self._analysed(start_run(self.path, request, on_progress))
 
     def cancel(self, run: Reference) -> None:
         """Ask a running run to stop. It keeps what is done, and can be resumed."""
@@ -119,7 +119,8 @@ class Workbench:
     def runs(self, search: str = "", *, limit: int | None = None) -> list[Run]:
         """Newest first. `search` looks at evaluator, status, label, note and systems."""
         with self._store() as store:
-            return runs.read_runs(store, runs.run_ids(store, search)[:limit])
+            found = runs.read_runs(store, runs.run_ids(store, search)[:limit])
+        return [self._analysed(run) for run in found]
 
     def show(self, run: Reference) -> Run:
         """A run with its metrics; with `RUN:SYSTEM`, those of that system alone."""
@@ -164,23 +165,20 @@ class Workbench:
         self, run: Reference, *, group: str | None = None, by: str | None = None
     ) -> dict[str, Sequence[Breakdown]]:
         """Each system's tables: the evaluator's own, or else the main metric by each tag."""
-        found = self.show(run)
-        self._whole(self._resolve(run)[0])
-        found.require_group(group)
+        from runtally.analysis.breakdowns import item_breakdowns, tag_breakdowns
+
+        found, system = self._resolve(run)
+        self._whole(found).require_group(group)
+        chosen = (self.path, found, [system] if system else found.systems)
+        group = None if group == ALL else group
         evaluator = load_evaluator(found.evaluator)
-        if by or not evaluator.has_breakdowns:
-            tables: dict[str, Sequence[Breakdown]] = {
-                system: tag_breakdowns(
-                    found, system, self.cases(f"{found.uuid}:{system}", group=group), group, by
-                )
-                for system in found.systems
-            }
-            if not any(tables.values()):
-                lacking = f"the tag '{by}'" if by else "a tag that tells them apart"
-                raise InputError(f"none of these cases has {lacking}, so there is no breakdown")
-            return tables
-        view = run_view(self.path, found.id, None if group in (None, ALL) else [str(group)])
-        return {system: evaluator.break_down(view, system) for system in found.systems}
+        if evaluator.has_breakdowns and not by:
+            view = run_view(self.path, found.id, None if group is None else [group])
+            return {system: evaluator.break_down(view, system) for system in chosen[2]}
+        source = None if by else self._item_source(found.evaluator)
+        if source and source.table.breakdowns:
+            return item_breakdowns(*chosen, group, source)
+        return tag_breakdowns(*chosen, group, by)
 
     def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:
         """A system's results on the cases that a row of a breakdown stands for."""
@@ -189,16 +187,14 @@ class Workbench:
 
     def diff(self, *compared: Reference, level: int = 2) -> "Diff":
         """Compare the systems of one run, or several runs system by system."""
-        from runtally.store.diff import Diff  # DuckDB is slow to import.
+        from runtally.analysis.diff.diff import Diff  # DuckDB is slow to import.
 
         return Diff(self.path, self._resolve_all(compared), level)
 
     def table(
         self, *ranked: Reference, metric: str | None = None, average: str | None = None
-    ) -> Board:
+    ) -> Ranking:
         """Rank the systems of these runs. `average` is `micro` or `macro`."""
-        from runtally.store.boards import rank
-
         return rank(self.path, self._resolve_all(ranked), metric, average)
 
     def trend(
@@ -225,11 +221,15 @@ class Workbench:
         with self._store() as store:
             return read_history(store, case, evaluator, _listed(systems), _positive(last))
 
-    def sql(self, query: str) -> "Answer":
-        """One read-only DuckDB query on the views `runs`, `metrics` and `results`."""
-        from runtally.store.queries import Answer
+    def sql(self, query: str) -> "QueryResult":
+        """One read-only DuckDB query on `runs`, `metrics`, `results` and the items' views."""
+        from runtally.analysis.duckdb.queries import QueryResult
 
-        return Answer(self.path, query)
+        def find_items(word: str) -> "ItemSource | None":
+            named = [name for name, view in item_views(word).items() if view == word]
+            return self._item_source(named[0]) if named else None
+
+        return QueryResult(self.path, query, find_items)
 
     def ties(
         self, run: Reference, *, queue: str | None = None, blind: bool = False
@@ -268,7 +268,8 @@ class Workbench:
             return [self.show(uuid) for uuid in merge_store(path.resolve(), self.path)]
         with self._store() as store:
             known = runs.imported_run(store, hash_file(path, MOST_BYTES).sha256)
-        return [known or start_run(self.path, import_request(path, self.folder, label, note))]
+        run = known or start_run(self.path, import_request(path, self.folder, label, note))
+        return [self._analysed(run)]
 
     def edit(
         self,
@@ -308,6 +309,23 @@ class Workbench:
             raise InputError(f"{evaluator} has no tool '{name}'", hint=suggest(name, tools))
         return tools[name].run(read_options(tools[name].options, options), self._context()).data
 
+    def _item_source(self, name: str) -> "ItemSource | None":
+        """Join an evaluator's items to the store, since analysis knows no evaluator."""
+        from runtally.analysis.duckdb.items import ItemSource
+
+        evaluator = load_evaluator(name)
+        if evaluator.items is None:
+            return None
+        return ItemSource(
+            name,
+            evaluator.items,
+            str(evaluator_version(name)),
+            lambda run: evaluator.read_items(run_view(self.path, run.id)),
+        )
+
+    def _analysed(self, run: Run) -> Run:
+        return with_analysis(self.path, run)
+
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))
 
@@ -322,7 +340,8 @@ class Workbench:
             raise InputError("name at least one run")
         names = [name if isinstance(name, Run) else str(name) for name in references]
         with self._store() as store:
-            return resolve_all(store, names, self.folder)
+            found = resolve_all(store, names, self.folder)
+        return [(self._analysed(run), system) for run, system in found]
 
     def _whole(self, reference: Reference) -> Run:
         run, system = self._resolve(reference)

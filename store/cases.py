@@ -5,14 +5,14 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtally.records.cases import ALL, Case, CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.database import Store, from_json, open_holder, to_json
 from runtally.store.texts import read_text
 
-_PAGE = 2000
+_PAGE, _NARROW_PAGE = 2000, 50_000
 _JOINED = "cases AS c CROSS JOIN results AS r ON r.run_id = c.run_id AND r.position = c.position"
 
 
@@ -66,20 +66,20 @@ def results_at(
 
 
 def matching_results(
-    home: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
+    store_path: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
-    with open_holder(home, run) as store:
+    with open_holder(store_path, run) as store:
         positions = case_positions(store, run, wanted)
-    return each_result(home, run, positions, wanted, logs=logs)
+    return each_result(store_path, run, positions, wanted, logs=logs)
 
 
 def each_result(
-    home: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
+    store_path: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
     """The store is closed between pages, so an iterator may be left half read."""
     size = 1 if logs else _PAGE
     for start in range(0, len(positions), size):
-        with open_holder(home, run) as store:
+        with open_holder(store_path, run) as store:
             page = results_at(store, run, positions[start : start + size], wanted, logs=logs)
         yield from page
 
@@ -139,3 +139,48 @@ def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
             **{f"word{number}": word},
         )
     return " AND ".join(clauses), parameters
+
+
+class NarrowResults(NamedTuple):
+    """A page of results without their details, column by column. JSON is still text."""
+
+    position: Sequence[int]
+    system: Sequence[int]
+    key: Sequence[str]
+    name: Sequence[str]
+    grp: Sequence[str]
+    fingerprint: Sequence[str]
+    status: Sequence[str]
+    seconds: Sequence[float | None]
+    answer: Sequence[str]
+    steps: Sequence[str]
+    counts: Sequence[str]
+    group_counts: Sequence[str]
+    tags: Sequence[str]
+
+
+def narrow_results(store: Store, run: Run) -> Iterator[NarrowResults]:
+    """Read all of a run's results for analysis, in the order of their cases."""
+    after = (-(1 << 63), -1)
+    while page := store.db.conn.execute(
+        """SELECT r.position, r.system, c.key, c.name, c.grp, c.fingerprint, r.status, r.seconds,
+               r.answer, ifnull(r.steps, 'null'), ifnull(r.counts, 'null'),
+               ifnull(r.group_counts, 'null'), ifnull(c.tags, 'null')
+           FROM results AS r JOIN cases AS c USING (run_id, position)
+           WHERE r.run_id = ? AND (r.position, r.system) > (?, ?)
+           ORDER BY r.position, r.system LIMIT ?""",
+        [run.id, *after, _NARROW_PAGE],
+    ).fetchall():
+        after = page[-1][:2]
+        yield NarrowResults(*zip(*page, strict=True))
+
+
+def tag_names(store: Store, run: Run) -> dict[str, bool]:
+    """Map a run's tags, in the order in which they first occur, to whether a case has a list."""
+    rows = store.rows(
+        """SELECT tag.key, tag.type = 'array' AS is_list, tags, min(position)
+           FROM cases, json_each(tags) AS tag WHERE run_id = ? GROUP BY 1, 2 ORDER BY 4""",
+        [run.id],
+    )
+    listed = {row["key"] for row in rows if row["is_list"]}
+    return {name: name in listed for row in rows for name in from_json(row["tags"])}

@@ -27,18 +27,18 @@ def is_sqlite(path: Path) -> bool:
     return False
 
 
-def write_store(home: Path, runs: Sequence[Run], target: Path) -> int:
+def write_store(store_path: Path, runs: Sequence[Run], target: Path) -> int:
     """A new store of these runs and the decisions on their texts, whose number is returned."""
     with replacing(target) as partial, open_store(partial, create=True) as into:
         for run in runs:
-            with open_store(run.source or home, read_only=True) as source:
+            with open_store(run.source or store_path, read_only=True) as source:
                 _copy_run(source, into, run)
                 texts = source.rows("SELECT sha256 FROM run_texts WHERE run_id = ?", [run.id])
                 _copy_decisions(source, into, {row[0] for row in texts})
         return int(into.rows("SELECT count(*) FROM decisions")[0][0])
 
 
-def merge_store(file: Path, home: Path) -> list[str]:
+def merge_store(file: Path, store_path: Path) -> list[str]:
     """Add a store's runs, except any that is running, and its decisions. Returns their UUIDs."""
     with open_store(file, read_only=True) as source:
         if (verdict := source.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
@@ -51,8 +51,8 @@ def merge_store(file: Path, home: Path) -> list[str]:
                     "Run %d of %s is still running, and was left out.", run.id, file.name
                 )
         for run in resting:
-            run.to_json()  # One that cannot be shown would spoil the list of runs for good.
-        with open_store(home, create=True) as into:
+            _ = run.metrics  # One that cannot be scored would spoil the list of runs for good.
+        with open_store(store_path, create=True) as into:
             _copy_decisions(source, into, None)
             for run in resting:
                 _copy_run(source, into, run)

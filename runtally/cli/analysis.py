@@ -30,18 +30,20 @@ def table(
 ) -> None:
     """Rank systems, for a paper or a leaderboard."""
     from runtally.exports import tables
-    from runtally.views.boards import BoardTables
+    from runtally.views.ranking import RankingTables
 
     bench = workbench()
-    boards = [bench.table(*references, metric=name, average=average) for name in metrics or [None]]
-    output.warn(dict.fromkeys(warning for board in boards for warning in board.warnings))
+    rankings = [
+        bench.table(*references, metric=name, average=average) for name in metrics or [None]
+    ]
+    output.warn(dict.fromkeys(warning for ranking in rankings for warning in ranking.warnings))
     if as_json:
-        output.print_json({"tables": [board.to_json() for board in boards]})
+        output.print_json({"tables": [ranking.to_json() for ranking in rankings]})
         return
-    draw = {"markdown": tables.markdown, "latex": tables.latex, "csv": tables.board_csv}
-    for number, board in enumerate(boards):
+    draw = {"markdown": tables.markdown, "latex": tables.latex, "csv": tables.ranking_csv}
+    for number, ranking in enumerate(rankings):
         output.show("\n" if number else "")
-        output.show(draw[form](board) if form in draw else BoardTables(board))
+        output.show(draw[form](ranking) if form in draw else RankingTables(ranking))
 
 
 @click.command(cls=Command, params=[json_option])
@@ -81,11 +83,21 @@ def trend(
         raise InputError("give either a METRIC or --case KEY", hint=hint)
 
 
-@click.command(cls=Command, params=[limit_option("rows"), json_option])
+class _SqlCommand(Command):
+    """Lists the views in its help. They depend on the evaluators that are installed."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from runtally.views.queries import describe_views
+
+        with formatter.section("Views"):
+            formatter.write_dl(list(describe_views().items()))
+
+
+@click.command(cls=_SqlCommand, params=[limit_option("rows"), json_option])
 @click.argument("query")
 def sql(query: str, limit: int | None, as_json: bool) -> None:
-    """Ask DuckDB about the views runs, metrics and results. It cannot change the store."""
-    from runtally.views.answers import answer_table, row_json
+    """Ask DuckDB about runs, metrics, results and items. It cannot change the store."""
+    from runtally.views.queries import answer_table, row_json
 
     answer = workbench().sql(query)
     if as_json:

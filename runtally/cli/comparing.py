@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import click
 
+from runtally.analysis.gates import read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options
 from runtally.cli.printing import TABLE_ROWS, limit_option, read_tag
 from runtally.cli.surroundings import workbench
-from runtally.records.limits import read_limits
 from runtally.records.runs import Run
 
 

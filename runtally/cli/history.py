@@ -2,6 +2,7 @@
 
 import click
 
+from runtally.analysis.gates import broken_limits, read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options
@@ -9,7 +10,6 @@ from runtally.cli.printing import TABLE_ROWS, limit_option, print_results, print
 from runtally.cli.surroundings import workbench
 from runtally.records.cases import STATUSES
 from runtally.records.errors import InputError
-from runtally.records.limits import broken_limits, read_limits
 
 
 @click.command(cls=Command, params=[limit_option("runs"), json_option])

@@ -6,12 +6,12 @@ from itertools import islice
 
 import click
 
+from runtally.analysis.gates import Limit, broken_limits
 from runtally.cli import output
 from runtally.cli.gates import enforce
 from runtally.cli.surroundings import workbench
 from runtally.records.cases import Result
 from runtally.records.errors import InputError, Interrupted
-from runtally.records.limits import Limit, broken_limits
 from runtally.records.runs import Run
 
 TABLE_ROWS = 500

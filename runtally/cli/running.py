@@ -9,6 +9,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from runtally.analysis.gates import read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, DeclaredCommand, Group, json_option, shared_parameters
 from runtally.cli.completion import job_names, offer
@@ -16,7 +17,6 @@ from runtally.cli.gates import limit_options
 from runtally.cli.printing import follow
 from runtally.cli.surroundings import workbench
 from runtally.records.errors import InputError
-from runtally.records.limits import read_limits
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS, JOBS, SCHEDULER, run_options
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from runtally.analysis.ranking import rank
 from runtally.display import counted, plain
 from runtally.exports import junit, report, results, tables
 from runtally.inputs.outputs import check_targets, write_files
@@ -10,9 +11,8 @@ from runtally.plugin import ToolOutput
 from runtally.records.errors import InputError, suggest
 from runtally.runner.registry import load_evaluator
 from runtally.runner.stored import export_run
-from runtally.store.boards import rank
 from runtally.store.database import open_holder
-from runtally.store.references import Chosen
+from runtally.store.run_names import Chosen
 from runtally.store.runs import read_inputs
 from runtally.store.transfer import write_store
 
@@ -22,35 +22,37 @@ _WRITERS: dict[str, Callable[[Path, Sequence[Chosen]], bytes]] = {
     "csv": results.as_csv,
     "parquet": results.as_parquet,
     "junit": junit.as_junit,
-    "markdown": lambda home, chosen: tables.markdown(rank(home, chosen, None, None)).encode(),
-    "latex": lambda home, chosen: tables.latex(rank(home, chosen, None, None)).encode(),
-    "html": lambda home, chosen: report.page(home, chosen).encode(),
+    "markdown": lambda store_path, chosen: tables.markdown(
+        rank(store_path, chosen, None, None)
+    ).encode(),
+    "latex": lambda store_path, chosen: tables.latex(rank(store_path, chosen, None, None)).encode(),
+    "html": lambda store_path, chosen: report.page(store_path, chosen).encode(),
 }
 
 
 def export_runs(
-    home: Path, chosen: Sequence[Chosen], form: str, out: Path, *, force: bool
+    store_path: Path, chosen: Sequence[Chosen], form: str, out: Path, *, force: bool
 ) -> ToolOutput:
     chosen = list({(run.name, system): (run, system) for run, system in chosen}.values())
     runs = list({run.name: run for run, _ in chosen}.values())
     if form not in _WRITERS:
         _require_whole(chosen, form)
     if form not in (_STORE, *_WRITERS):
-        return export_run(home, runs[0], form, out, force=force)
+        return export_run(store_path, runs[0], form, out, force=force)
     inputs = []
     for run in runs:
-        with open_holder(home, run) as store:
+        with open_holder(store_path, run) as store:
             inputs += [file.path for file in read_inputs(store, run.id)]
     stores = [run.source for run in runs if run.source]
-    check_targets([out], [home, *stores, *map(Path, inputs)], force=force)
+    check_targets([out], [store_path, *stores, *map(Path, inputs)], force=force)
     made: dict[str, object] = {"files": [str(out)], "runs": [run.id for run in runs]}
     what = counted(len(runs), "run")
     if form == _STORE:
-        decisions = write_store(home, runs, out)
+        decisions = write_store(store_path, runs, out)
         made["decisions"] = decisions
         what += f" and {counted(decisions, 'decision')}" if decisions else ""
     else:
-        write_files({out: _WRITERS[form](home, chosen)})
+        write_files({out: _WRITERS[form](store_path, chosen)})
     warnings = [warning for run in runs for warning in run.partial_warnings]
     return ToolOutput(plain(f"Wrote {what} to {out}."), made, warnings)
 

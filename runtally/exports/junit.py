@@ -13,13 +13,13 @@ from runtally.display import plain
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
-from runtally.store.references import Chosen
+from runtally.store.run_names import Chosen
 
 _OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped"}
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def as_junit(home: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_junit(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     """Write a test suite for each system, with a test for each case and each limit.
 
     A run with limits fails here exactly when one of them is broken. Without limits, each failed
@@ -32,14 +32,14 @@ def as_junit(home: Path, chosen: Sequence[Chosen]) -> bytes:
             name = f"{run.evaluator} {system}"
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
-            _fill_suite(SubElement(root, "testsuite", name=_legal(name)), home, run, system)
+            _fill_suite(SubElement(root, "testsuite", name=_legal(name)), store_path, run, system)
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _fill_suite(suite: Element, home: Path, run: Run, system: str) -> None:
+def _fill_suite(suite: Element, store_path: Path, run: Run, system: str) -> None:
     limited = [group for group, info in run.layout.groups.items() if info.limit is not None]
-    for result in matching_results(home, run, CaseFilter([system])):
+    for result in matching_results(store_path, run, CaseFilter([system])):
         groups = result.group_counts or [result.case.group]
         tolerated = bool(limited) and not any((system, g) in run.breaches for g in groups)
         _add_result(suite, result, tolerated=tolerated)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from rich.text import Text
 
+from runtally.analysis.diff.diff import Diff
 from runtally.display import counted, plain
 from runtally.exports import charts
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
-from runtally.store.diff import Diff
-from runtally.store.references import Chosen
+from runtally.store.run_names import Chosen
 from runtally.views import diffs, runs, significance
 
 _MOST_DIFFERENCES = 1000
@@ -21,11 +21,11 @@ _MOST_DIFFERENCES = 1000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-def page(home: Path, chosen: Sequence[Chosen]) -> str:
+def page(store_path: Path, chosen: Sequence[Chosen]) -> str:
     shown = [run.narrowed(system) for run, system in chosen]
     parts: list[str] = []
     if sum(len(run.systems) for run in shown) > 1:
-        parts += _comparison(Diff(home, chosen, 2))
+        parts += _comparison(Diff(store_path, chosen, 2))
     described = [part for run in shown for part in _run(run)]
     parts = parts + described if len(shown) > 1 else described + parts
     names = " and ".join(dict.fromkeys(run.name for run in shown))
@@ -73,10 +73,12 @@ def _comparison(diff: Diff) -> Iterator[str]:
         ]
         yield _table(["Metric", *significance.DELTA_HEADERS], rows)
     yield f'<p class="aside">{significance.DELTA_NOTE}</p>'
-    lanes = diffs.lanes(diff)
+    groups = diff.comparison_groups
     listed = diff.differences(0, _MOST_DIFFERENCES)
-    for (level, lane), found in groupby(listed, key=lambda one: (one.level, one.lane)):
-        sides = lanes[lane]
+    for (level, number), found in groupby(
+        listed, key=lambda one: (one.level, one.comparison_group)
+    ):
+        sides = groups[number]
         rows = [
             [f"{one.case} {one.name}", diffs.change_text(one), *diffs.outcome_cells(one, sides)]
             for one in found

@@ -12,30 +12,34 @@ from runtally.exports.tables import safe_csv
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
-from runtally.store.references import Chosen
+from runtally.store.run_names import Chosen
 
 _TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
 
 
-def as_json(home: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_json(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     runs = [
         run.narrowed(system).to_json()
-        | {"results": [r.to_json() | {"counts": _counts(run, r)} for r in _read(home, run, system)]}
+        | {
+            "results": [
+                r.to_json() | {"counts": _counts(run, r)} for r in _read(store_path, run, system)
+            ]
+        }
         for run, system in chosen
     ]
     return orjson.dumps({"runs": runs}, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def as_csv(home: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_csv(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     # Without the byte-order mark, Excel takes the file for its own code page.
-    return safe_csv(*_flat(home, chosen)).encode("utf-8-sig")
+    return safe_csv(*_flat(store_path, chosen)).encode("utf-8-sig")
 
 
-def as_parquet(home: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_parquet(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    header, rows = _flat(home, chosen)
+    header, rows = _flat(store_path, chosen)
     kinds = {"run": pa.int64()} | dict.fromkeys(_TEXTS, pa.string())
     schema = pa.schema({name: kinds.get(name, pa.float64()) for name in header})
     columns = list(zip(*rows, strict=True)) or [()] * len(header)
@@ -44,7 +48,7 @@ def as_parquet(home: Path, chosen: Sequence[Chosen]) -> bytes:
     return file.getvalue()
 
 
-def _flat(home: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[list[Any]]]:
+def _flat(store_path: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[list[Any]]]:
     names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
 
     def row(run: Run, result: Result) -> list[Any]:
@@ -53,7 +57,7 @@ def _flat(home: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[lis
         rest = [result.message, steps_text(result.steps), result.seconds]
         return [run.id, run.uuid, *texts, *rest, *map(_counts(run, result).get, names)]
 
-    rows = (row(run, result) for run, system in chosen for result in _read(home, run, system))
+    rows = (row(run, result) for run, system in chosen for result in _read(store_path, run, system))
     return ["run", *_TEXTS, "seconds", *(f"count.{name}" for name in names)], rows
 
 
@@ -61,5 +65,5 @@ def _counts(run: Run, result: Result) -> dict[str, float | None]:
     return dict(zip(run.layout.counts, result.counts or (), strict=False))
 
 
-def _read(home: Path, run: Run, system: str | None) -> Iterator[Result]:
-    return matching_results(home, run, CaseFilter([system] if system else []))
+def _read(store_path: Path, run: Run, system: str | None) -> Iterator[Result]:
+    return matching_results(store_path, run, CaseFilter([system] if system else []))

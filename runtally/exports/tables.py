@@ -5,10 +5,10 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from runtally.analysis.ranking import Ranking
 from runtally.display import one_line, plain
 from runtally.inputs.outputs import no_formula
-from runtally.records.boards import Board
-from runtally.views.boards import BEST, TIED, figures, headers, legend
+from runtally.views.ranking import BEST, TIED, figures, headers, legend
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -17,25 +17,25 @@ _LATEX = str.maketrans(
 )
 
 
-def markdown(board: Board) -> str:
+def markdown(ranking: Ranking) -> str:
     def text(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", one_line(words).plain)
 
     marks = {BEST: "**{}**", TIED: "*{}*", "": "{}"}
     rows = [
-        list(map(text, headers(board))),
-        ["--:", ":--", *["--:"] * (len(board.groups) + 1)],
+        list(map(text, headers(ranking))),
+        ["--:", ":--", *["--:"] * (len(ranking.groups) + 1)],
         *(
             [str(row.rank or ""), text(row.label)]
-            + [marks[cell.mark].format(cell.text) for cell in figures(board, row)]
-            for row in board.standings
+            + [marks[cell.mark].format(cell.text) for cell in figures(ranking, row)]
+            for row in ranking.standings
         ),
     ]
-    notes = [legend(board, "Bold", "italics"), *(f"Warning: {text(w)}" for w in board.warnings)]
+    notes = [legend(ranking, "Bold", "italics"), *(f"Warning: {text(w)}" for w in ranking.warnings)]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "".join(f"\n{n}\n" for n in notes)
 
 
-def latex(board: Board) -> str:
+def latex(ranking: Ranking) -> str:
     """A `tabular` that needs no package."""
 
     def text(words: str) -> str:
@@ -44,15 +44,15 @@ def latex(board: Board) -> str:
     marks = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
     body = [
         [str(row.rank or ""), text(row.label)]
-        + [marks[cell.mark] % cell.text for cell in figures(board, row)]
-        for row in board.standings
+        + [marks[cell.mark] % cell.text for cell in figures(ranking, row)]
+        for row in ranking.standings
     ]
-    notes = [legend(board, "Bold", "underlining"), *(f"Warning: {w}" for w in board.warnings)]
+    notes = [legend(ranking, "Bold", "underlining"), *(f"Warning: {w}" for w in ranking.warnings)]
     lines = [
         *(f"% {one_line(note).plain}" for note in notes),
-        r"\begin{tabular}{rl" + "r" * (len(board.groups) + 1) + "}",
+        r"\begin{tabular}{rl" + "r" * (len(ranking.groups) + 1) + "}",
         r"\hline",
-        " & ".join(map(text, headers(board))) + r" \\",
+        " & ".join(map(text, headers(ranking))) + r" \\",
         r"\hline",
         *(" & ".join(cells) + r" \\" for cells in body),
         r"\hline",
@@ -61,16 +61,16 @@ def latex(board: Board) -> str:
     return "\n".join(lines) + "\n"
 
 
-def board_csv(board: Board) -> str:
+def ranking_csv(ranking: Ranking) -> str:
     """Fractions, unrounded. It is printed, so control codes in names become pictures."""
     rows = (
         [
             *(row.rank, plain(row.label).plain, row.value),
-            *(*map(row.values.get, board.groups), row.p, row.verdict),
+            *(*map(row.values.get, ranking.groups), row.p, row.verdict),
         ]
-        for row in board.standings
+        for row in ranking.standings
     )
-    return safe_csv([*(plain(name).plain for name in headers(board)), "p", "verdict"], rows)
+    return safe_csv([*(plain(name).plain for name in headers(ranking)), "p", "verdict"], rows)
 
 
 def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -33,12 +33,12 @@ FEWEST_CASES = 10
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """One system of one run. Sides in the same lane are compared with the lane's first."""
+    """One system of one run. Each side of a comparison group is compared with the group's first."""
 
     run: Run
     system: str
     label: str
-    lane: int
+    comparison_group: int
 
     @property
     def number(self) -> int:
@@ -57,6 +57,21 @@ class Summary:
     edited: int = 0
     changed: int = 0
     same: int = 0
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a system lacks of its base's results.
+
+    Attributes:
+        missing: How many of the base's cases it does not have.
+        skipped: How many cases it skipped that the base passed.
+        lost_groups: The groups in which no verdict of the base has a counterpart.
+    """
+
+    missing: int
+    skipped: int
+    lost_groups: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,7 @@ class Pair:
     base: Side
     other: Side
     summary: Summary
+    coverage: Coverage
     hotspots: Sequence[Hotspot]
     measure: Callable[[], Sequence[Delta]] = field(repr=False, compare=False)
 
@@ -128,7 +144,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class Effort:
-    """A system's steps and time on the cases that its whole lane passed: like for like."""
+    """A system's steps and time on the cases that every side of its comparison group passed."""
 
     cases: int = 0
     steps: int | None = None
@@ -145,9 +161,9 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Difference:
-    """A case on which the systems of a lane differ, under the first rule that applies."""
+    """A case on which a comparison group's sides differ, under the first rule that applies."""
 
-    lane: int
+    comparison_group: int
     case: str
     name: str
     group: str

@@ -9,9 +9,6 @@ from runtally.records.cases import ALL, Counts
 
 Sums = Mapping[str, float | None]
 
-# 29 of 1,000 must meet a limit of 2.9%, whatever the last bit says.
-_ROUNDING = 1e-12
-
 
 @dataclass(frozen=True)
 class Metric:
@@ -78,8 +75,23 @@ class Score:
     counts: Sums
 
 
-def meets(value: float, limit: float, *, is_floor: bool) -> bool:
-    return (value - limit) * (1 if is_floor else -1) >= -_ROUNDING
+@dataclass(frozen=True)
+class Rate:
+    """A proportion, `part` of `whole`, with the ends of its 95% interval where it has one."""
+
+    part: float
+    whole: float
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def value(self) -> float | None:
+        """The proportion, or None if there is nothing to count."""
+        return ratio(self.part, self.whole)
+
+    def to_json(self) -> dict[str, float | None]:
+        """The value and its interval."""
+        return {"value": self.value, "low": self.low, "high": self.high}
 
 
 def ratio(part: float, whole: float) -> float | None:

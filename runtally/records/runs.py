@@ -1,18 +1,16 @@
 """A run as the store keeps it."""
 
 import os
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from runtally.records.cases import ALL, Counts
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
-from runtally.records.metrics import Metric, Score, Sums, meets, score
-from runtally.records.rates import Rate, pooled_rate
+from runtally.records.metrics import Metric, Rate, Score, Sums, score
 
 # The one option of a run that was read from another tool's results: that file's path.
 IMPORTED = "imported from"
@@ -105,6 +103,24 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class Rates:
+    """A matrix's main metric, by system and group, and pooled by system, row and column."""
+
+    by_group: Mapping[tuple[str, str], Rate]
+    by_cell: Mapping[tuple[str, str, str], Rate]
+
+
+class RunAnalysis(Protocol):
+    """Works out the parts of a run that are conclusions, not stored data."""
+
+    def rates(self, run: "Run") -> Rates:
+        """See `Run.rates`."""
+
+    def breaches(self, run: "Run") -> Mapping[tuple[str, str], str]:
+        """See `Run.breaches`."""
+
+
+@dataclass(frozen=True)
 class Run:
     """A recorded run. `done` and `total` count results; times are ISO 8601 in UTC."""
 
@@ -130,6 +146,8 @@ class Run:
     source: Path | None = None
     # Made with the key of whoever began it. See runner/ownership.py.
     seal: str | None = field(default=None, repr=False)
+    # Given by the workbench, since records and the store know nothing of statistics or gates.
+    analysis: RunAnalysis | None = field(default=None, repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -161,34 +179,19 @@ class Run:
         ]
 
     @cached_property
-    def matrix(self) -> dict[tuple[str, str, str], Rate]:
-        """The main metric by system, row and column, pooled over the groups there."""
-        metric, places = self.layout.main_metric, self.layout.groups
-        cells = defaultdict(list)
-        for scored in self.metrics:
-            if scored.name == metric.name and (info := places.get(scored.group)):
-                cells[scored.system, info.row, info.column].append(scored)
-        return {place: pooled_rate(metric, scores) for place, scores in cells.items()}
+    def rates(self) -> Rates:
+        """The main metric with its intervals, for a run whose groups lie in a matrix."""
+        return self._analysed().rates(self)
 
     @cached_property
-    def breaches(self) -> dict[tuple[str, str], str]:
-        """Why a system fails a group's limit. A case that could not be asked might have failed."""
-        metric = self.layout.main_metric
-        values = {(s.system, s.group): s.value for s in self.metrics if s.name == metric.name}
-        errors = {(tally.system, tally.group): tally.errors for tally in self.tallies}
-        found = {}
-        for group, info in self.layout.groups.items():
-            for system in (
-                self.systems if info.limit is not None and self.status == "finished" else ()
-            ):
-                value, limit = values.get((system, group)), info.limit or 0
-                if value is None:
-                    found[system, group] = f"has no {metric.name}"
-                elif not meets(value, limit, is_floor=metric.higher_is_better):
-                    found[system, group] = f"has a {metric.name} of {value:.2%}, past {limit:.2%}"
-                elif errors[system, group]:
-                    found[system, group] = f"gave no answer to {errors[system, group]} of the cases"
-        return found
+    def breaches(self) -> Mapping[tuple[str, str], str]:
+        """Why a system fails a limit that the run sets for a group, by system and group."""
+        return self._analysed().breaches(self)
+
+    def _analysed(self) -> RunAnalysis:
+        if self.analysis is None:
+            raise RuntimeError("only a run that comes from a Workbench has been analysed")
+        return self.analysis
 
     @property
     def gate_failures(self) -> list[str]:
@@ -264,7 +267,7 @@ class Run:
             "groups": {group: asdict(info) for group, info in self.layout.groups.items()},
             "matrix": [
                 dict(zip(("system", "row", "column"), place, strict=True)) | rate.to_json()
-                for place, rate in self.matrix.items()
+                for place, rate in self.rates.by_cell.items()
             ],
             "gate_failures": self.gate_failures,
             "tallies": [

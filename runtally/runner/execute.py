@@ -27,7 +27,7 @@ from runtally.runner.request import Request
 from runtally.runner.resuming import require_unchanged
 from runtally.runner.secrecy import Secrets, declared_secrets, reveal
 from runtally.store.database import open_store
-from runtally.store.references import check_label
+from runtally.store.run_names import check_label
 from runtally.store.runs import read_inputs, read_run, remove_run
 from runtally.store.writer import NewRun, RunWriter, begin_run, continue_run
 

@@ -1,5 +1,6 @@
 """Evaluators, found through their entry points and imported only when used."""
 
+import re
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
@@ -32,3 +33,16 @@ def load_evaluator(name: str) -> Evaluator:
 def evaluator_version(name: str) -> dict[str, str]:
     package = _installed()[name].dist
     return {package.name: package.version} if package else {}
+
+
+def item_views(word: str | None = None) -> dict[str, str]:
+    """Map each evaluator that has items to the name of their SQL view, such as `ud_words`.
+
+    With `word`, only the evaluators whose view could have that name are imported.
+    """
+    views = {}
+    for name in evaluator_names():
+        prefix = re.sub(r"\W", "_", name.lower()) + "_"
+        if (word or prefix).startswith(prefix) and (items := load_evaluator(name).items):
+            views[name] = prefix + items.name.lower()
+    return views

@@ -27,9 +27,9 @@ def store_context(
     return Context(folder, config, StoredDecisions(path, evaluator), resuming, StoredCache(path))
 
 
-def text_reader(home: Path, run: Run) -> Callable[[str], bytes]:
+def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
     def read(digest: str) -> bytes:
-        with open_holder(home, run) as store:
+        with open_holder(store_path, run) as store:
             return read_text(store, digest)
 
     return read

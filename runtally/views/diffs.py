@@ -23,7 +23,7 @@ from runtally.views.significance import (
 )
 
 if TYPE_CHECKING:
-    from runtally.store.diff import Diff
+    from runtally.analysis.diff.diff import Diff
 
 _MOST_SPOTS, _MOST_DELTAS = 3, 30
 LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
@@ -53,10 +53,6 @@ def pair_report(pair: Pair) -> list[Text]:
 
 def level_counts(diff: "Diff") -> str:
     return ", ".join(f"{diff.by_level[level]} in {name}" for level, name in LEVEL_NAMES.items())
-
-
-def lanes(diff: "Diff") -> list[list[Side]]:
-    return [list(sides) for _, sides in groupby(diff.sides, key=lambda side: side.lane)]
 
 
 def change_text(difference: Difference) -> Text:
@@ -103,10 +99,11 @@ def systems_report(diff: "Diff") -> RenderableType:
 
 def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
     parts: list[RenderableType] = []
-    sides_by_lane = lanes(diff)
     listed = diff.differences(0, limit)
-    for (level, lane), differences in groupby(listed, key=lambda one: (one.level, one.lane)):
-        sides = sides_by_lane[lane]
+    for (level, number), differences in groupby(
+        listed, key=lambda one: (one.level, one.comparison_group)
+    ):
+        sides = diff.comparison_groups[number]
         listing = table("Case", "Change", *(side.label for side in sides))
         for difference in differences:
             case = one_line(difference.case) + one_line(f" {difference.name}"[:28], "dim")

@@ -8,14 +8,14 @@ from rich.table import Table
 from rich.text import Text
 
 from runtally.display import one_line, table
-from runtally.records.rates import Rate, pooled_rate
+from runtally.records.metrics import Rate
 from runtally.records.runs import Run
 
 INTERVAL_NOTE = "In brackets: the 95% interval (Wilson)."
 
 
 def rate_text(rate: Rate, *, counts: bool = False) -> Text:
-    low, high = rate.interval
+    low, high = rate.low, rate.high
     if rate.value is None or low is None or high is None:
         return Text("n/a")
     shown = f"{rate.part:.0f}/{rate.whole:.0f} " if counts else ""
@@ -34,7 +34,7 @@ def matrix_headers(run: Run) -> list[str]:
 
 def matrix_rows(run: Run) -> list[tuple[str, list[Text]]]:
     """For each row of the matrix, a line for each system."""
-    rates, columns = run.matrix, matrix_columns(run)
+    rates, columns = run.rates.by_cell, matrix_columns(run)
     return [
         (
             row,
@@ -58,15 +58,13 @@ def member_headers(run: Run) -> list[str]:
 
 def member_rows(run: Run, row: str | None = None) -> list[tuple[str, list[Text]]]:
     """The groups, or those of one row of the matrix. A sign marks one that is past its limit."""
-    metric = run.layout.main_metric
-    scores = {(s.system, s.group): s for s in run.metrics if s.name == metric.name}
-    breaches = run.breaches
+    rates, breaches = run.rates.by_group, run.breaches
 
     def cell(system: str, group: str) -> Text:
-        if (system, group) not in scores:
+        if (system, group) not in rates:
             return Text()
         mark = Text("✗ " if (system, group) in breaches else "", "bold red")
-        return Text() + mark + rate_text(pooled_rate(metric, [scores[system, group]]), counts=True)
+        return Text() + mark + rate_text(rates[system, group], counts=True)
 
     return [
         (

@@ -8,9 +8,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
+from runtally.analysis.trends import EFFORTS, History, Point, Trend
 from runtally.display import counted, duration, one_line, percent, status_text, table
 from runtally.records.cases import ALL
-from runtally.records.trends import EFFORTS, History, Point, Trend
 from runtally.views.runs import SHORT_TIME, local_time
 from runtally.views.significance import p_text
 

@@ -11,7 +11,7 @@ import pytest
 from support import GOLD, cli, spelling_files, write
 
 from runtally import InputError
-from runtally.views.answers import EXAMPLES
+from runtally.views.queries import EXAMPLES
 
 WORDS = {f"k{n}": f"g{n % 2} word" for n in range(40)}
 NASTY = "=1+1<script>alert(1)</script>|\\input{x}_\x1b[2J"

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 from support import spelling_files
 
+from runtally.analysis.statistics.significance import Paired, add_significance, holm, mcnemar
 from runtally.records.diffs import Delta
 from runtally.records.metrics import Metric
-from runtally.store.significance import Paired, holm, judge, mcnemar
 
 NAMES = ["right", "gold", "system"]
 COUNTS = {name: name for name in NAMES}
@@ -17,14 +17,14 @@ F1 = Metric("F1", COUNTS, {"right": 2}, {"gold": 1, "system": 1})
 RECALL = Metric("recall", COUNTS, {"right": 1}, {"gold": 1})
 
 
-def judged(metric, before, after):
+def add_significanced(metric, before, after):
     def value(counts):
         return metric.value(dict(zip(NAMES, counts.sum(axis=0), strict=True)))
 
     delta = Delta(metric.name, "all", value(before), value(after), value(after) - value(before))
     kinds, times = np.unique(np.hstack([before, after]).astype(float), axis=0, return_counts=True)
     paired = {"all": Paired(kinds[:, :3], kinds[:, 3:], times)}
-    return judge([delta], {metric.name: (metric, metric)}, NAMES, paired)[0]
+    return add_significance([delta], {metric.name: (metric, metric)}, NAMES, paired)[0]
 
 
 def parses(chance, cases, *rates):
@@ -73,12 +73,12 @@ def test_intervals_and_p_values_agree_with_scipy(draw, cases, rates, test):
     shared = {"n_resamples": 4000, "batch": 200, "rng": 2}
     interval = stats.bootstrap(rows, change, paired=True, method="percentile", **shared)
     p = stats.permutation_test(rows, change, permutation_type="samples", **shared).pvalue
-    ours = judged(metric, before, after)
+    ours = add_significanced(metric, before, after)
     low, high = interval.confidence_interval
     assert ours.test == test
     assert (ours.low, ours.high) == pytest.approx((low, high), abs=0.06 * (high - low))
     assert ours.p == pytest.approx(p, abs=0.01 + p / 5)
-    assert ours == judged(metric, before, after)
+    assert ours == add_significanced(metric, before, after)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_intervals_and_p_values_agree_with_scipy(draw, cases, rates, test):
 )
 def test_about_one_in_twenty_equal_pairs_comes_out_significant(draw, metric, cases):
     chance = np.random.default_rng(7)
-    found = [judged(metric, *draw(chance, cases, 0.7, 0.7)).verdict for _ in range(600)]
+    found = [add_significanced(metric, *draw(chance, cases, 0.7, 0.7)).verdict for _ in range(600)]
     assert 0.03 <= 1 - found.count(None) / len(found) <= 0.07
 
 
@@ -94,7 +94,7 @@ def test_a_few_cases_that_all_go_one_way_prove_nothing():
     before = np.tile([5, 10, 10], (1000, 1))
     after = before.copy()
     after[:4, 0] = 9
-    assert judged(F1, before, after).p == pytest.approx(2 / 2**4, abs=0.01)
+    assert add_significanced(F1, before, after).p == pytest.approx(2 / 2**4, abs=0.01)
 
 
 def run_with_mistakes(bench, sizes, **wrong):

@@ -20,7 +20,7 @@ from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views import diffs
 
 if TYPE_CHECKING:
-    from runtally.store.diff import Diff
+    from runtally.analysis.diff.diff import Diff
 
 _MOST_PAIRS = 3
 
@@ -84,11 +84,11 @@ class DiffScreen(TableScreen):
         within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
         scope = f"  up to level {diff.level}: {counted(diff.listed, 'case')}{within}"
         self.set_text(".title", self._title + one_line(scope))
-        lanes = diffs.lanes(diff)
-        by_name = len(lanes) > 1
+        groups = diff.comparison_groups
+        by_name = len(groups) > 1
 
         def cells(difference: Difference) -> list[Text]:
-            sides = lanes[difference.lane]
+            sides = groups[difference.comparison_group]
             outcomes = diffs.outcome_cells(difference, sides)
             if by_name:
                 by_run = {side.run.id: cell for side, cell in zip(sides, outcomes, strict=True)}

@@ -14,7 +14,7 @@ from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.significance import DELTA_HEADERS, DELTA_NOTE, delta_cells, shown_deltas
 
 if TYPE_CHECKING:
-    from runtally.store.diff import Diff
+    from runtally.analysis.diff.diff import Diff
 
 # A tag's name, or None for a group, and its value.
 Place = tuple[str | None, str]

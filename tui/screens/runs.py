@@ -9,9 +9,9 @@ from rich.console import Group
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
+from runtally.analysis.ranking import Ranking
 from runtally.browser import Browser
 from runtally.display import counted, one_line, warning_text
-from runtally.records.boards import Board
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
@@ -23,7 +23,7 @@ from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.screens.sql import SqlScreen
 from runtally.tui.screens.trends import TrendsScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.boards import BoardTables
+from runtally.views.ranking import RankingTables
 from runtally.views.runs import RUN_HEADERS, run_row
 
 _FORMATS = {".db": "store", ".xml": "junit", ".md": "markdown", ".tex": "latex"} | {
@@ -103,9 +103,9 @@ class RunsScreen(RunControls):
             self.open(TrendsScreen(self.bench, run))
 
     def action_table(self) -> None:
-        def show(board: Board) -> None:
-            warnings = map(warning_text, board.warnings)
-            self.app.push_screen(Report(Group(*warnings, BoardTables(board))))
+        def show(ranking: Ranking) -> None:
+            warnings = map(warning_text, ranking.warnings)
+            self.app.push_screen(Report(Group(*warnings, RankingTables(ranking))))
 
         if ids := self._chosen():
             self.background("table", partial(self.bench.table, *ids), show)

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,14 +15,18 @@ from runtally.display import counted, plain
 from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.answers import EXAMPLES, VIEWS, answer_cells, number_columns
+from runtally.views.queries import EXAMPLES, answer_cells, number_columns, views_table
 
 if TYPE_CHECKING:
-    from runtally.store.queries import Answer
+    from runtally.analysis.duckdb.queries import QueryResult
+
+
+def _introduction() -> Group:
+    return Group("", views_table(), "", plain("F2 runs an example.", "dim"))
 
 
 class SqlScreen(WorkbenchScreen):
-    HELP = f"One DuckDB query, which cannot change the store. The views:\n\n{VIEWS}"
+    HELP = "One DuckDB query, which cannot change the store. An empty query lists the views."
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f2", "example", "Example", id="example", tooltip="Run the next example."),
@@ -39,7 +44,7 @@ class SqlScreen(WorkbenchScreen):
     def compose(self) -> ComposeResult:
         yield Static(Text("SQL", "bold"), classes="title")
         yield self._query
-        yield Static(plain(f"\n{VIEWS}\n\nF2 runs an example.", "dim"), classes="summary")
+        yield Static(_introduction(), classes="summary")
         yield self._table
         yield footer()
 
@@ -51,10 +56,14 @@ class SqlScreen(WorkbenchScreen):
         self._ask(self._query.value)
 
     def _ask(self, query: str) -> None:
+        if not query.strip():
+            self.query_one(".summary", Static).update(_introduction())
+            self._table.show(Rows.of([], [], answer_cells))
+            return
         self.set_text(".summary", Text("working it out…", "dim"))
         self.background("query", partial(self.bench.sql, query), self._show, self._refuse)
 
-    def _show(self, answer: "Answer") -> None:
+    def _show(self, answer: "QueryResult") -> None:
         self.set_text(".summary", Text(counted(answer.count, "row"), "dim"))
         rows = Rows(
             answer.columns,

@@ -9,10 +9,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from runtally.analysis.trends import EFFORTS, Trend
 from runtally.browser import Browser
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
-from runtally.records.trends import EFFORTS, Trend
 from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.screens.dialogs import Ask
 from runtally.tui.screens.diff import DiffScreen

@@ -6,7 +6,7 @@ from support import cli, value_of, write
 from support.checklist import function_model, rate, suite_file, verdicts
 
 from runtally import InputError
-from runtally.records.rates import Rate
+from runtally.analysis.statistics.rates import wilson_rate
 
 THREE = {"template": "{x}", "fill": {"x": ["a", "b", "c"]}, "label": "positive"}
 
@@ -221,9 +221,9 @@ def test_the_matrix_and_the_worst_cases_with_their_changed_words(bench):
 
 
 def test_wilson_s_interval():
-
-    assert Rate(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=5e-5)
-    assert Rate(0, 20).interval == pytest.approx((0, 0.1611), abs=5e-5)
+    for counts, interval in {(81, 263): (0.2553, 0.3662), (0, 20): (0, 0.1611)}.items():
+        rate = wilson_rate(*counts)
+        assert (rate.low, rate.high) == pytest.approx(interval, abs=5e-5)
 
 
 def test_samples_and_only_keep_their_places_in_a_file_of_predictions(bench):

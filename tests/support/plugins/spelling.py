@@ -5,14 +5,17 @@ Gold has a line `key group word` for each case, and a system has `key word`. The
 """
 
 from functools import partial
+from itertools import zip_longest
 
 from runtally.display import plain
 from runtally.inputs.names import default_names
 from runtally.plugin import (
     Batch,
+    BreakdownQuery,
     Case,
     Evaluator,
     Input,
+    ItemTable,
     Layout,
     Metric,
     Option,
@@ -28,6 +31,10 @@ METRICS = [
     Metric("accuracy", {"right": "right", "words": "words"}, {"right": 1}, {"words": 1}),
     Metric("likeness", {"sum": "likeness", "n": "words"}, {"sum": 1}, {"n": 1}, overall="mean"),
 ]
+WRONG_LETTERS = """
+    SELECT letter AS key, count(*) AS wrong, count(*) / (SELECT count(*) FROM items) AS share,
+        list(position) AS positions
+    FROM items WHERE NOT is_right GROUP BY letter ORDER BY wrong DESC, letter"""
 
 
 class Spelling(Evaluator):
@@ -37,6 +44,11 @@ class Spelling(Evaluator):
         Option("gold", "The right answers.", required=True),
         Option("case", "How to treat capitals.", choices=("keep", "fold"), default="keep"),
         Option("hold", "Wait at the third case while this file exists."),
+    )
+    items = ItemTable(
+        "letters",
+        {"letter": "text", "is_right": "boolean"},
+        [BreakdownQuery("wrong", "Wrong letters", "Letter", WRONG_LETTERS, measured="true")],
     )
 
     def plan(self, options, context):
@@ -59,6 +71,13 @@ class Spelling(Evaluator):
             ],
             total=len(cases) * len(paths),
         )
+
+    def read_items(self, view):
+        for result in view.read_results():
+            place = {"system": result.system, "position": result.case.position}
+            pairs = zip_longest(result.case.detail, result.detail[: len(result.case.detail)])
+            if result.counts is not None:
+                yield [place | {"letter": a, "is_right": a == b} for a, b in pairs]
 
     def render(self, view):
         return plain("\n".join(f"{result.system} wrote {result.detail}" for result in view.results))

@@ -1,0 +1,11 @@
+-- Number the differences that pass a filter, so that any page of them is cheap.
+CREATE OR REPLACE TABLE listed AS
+SELECT row_number() OVER (ORDER BY level, comparison_group, position, key) - 1 AS number, *
+FROM differences
+WHERE level <= $level
+    AND list_bool_and(list_append(
+        [contains(lower(concat_ws(' ', key, name, grp, change)), word) FOR word IN $words::text[]],
+        true
+    ))
+    AND (NOT $narrowed OR (comparison_group, key) IN (SELECT (comparison_group, key) FROM placed))
+ORDER BY number

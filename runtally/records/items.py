@@ -1,0 +1,53 @@
+"""Items: the parts of a case, such as a sentence's words, and the breakdowns made from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+ColumnType = Literal["text", "integer", "number", "boolean", "texts", "integers"]
+# Some items: a mapping for each one, or one mapping of whole columns (lists, NumPy or Arrow).
+ItemChunk = Sequence[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class BreakdownQuery:
+    """A table of `runtally breakdown`, as a DuckDB query that is run once for each system.
+
+    The query reads the views `items` and `results`, which hold that system's rows in the groups
+    that were asked for, and `all_items` and `all_results`, which hold the whole run's.
+    `getvariable('system')` is the system's name.
+
+    Attributes:
+        name: What `--of` calls it.
+        title: Its caption.
+        heading: The heading of its first column.
+        sql: Selects the rows in their order: `key`, then the values to show, then `positions`,
+            the list of the cases behind the row. Integers are shown as counts, and other numbers
+            as percentages.
+        measured: A condition on `items`. A group with no item that meets it is named in the
+            caption as not measured. None if the table says nothing of groups.
+    """
+
+    name: str
+    title: str
+    heading: str
+    sql: str
+    measured: str | None = None
+
+
+@dataclass(frozen=True)
+class ItemTable:
+    """Declares an evaluator's items, which become the SQL view `EVALUATOR_NAME`.
+
+    Attributes:
+        name: What the items are, in the plural, such as `words`.
+        columns: Each column's type. Besides these, every item gives `system` (a name) and
+            `position` (its case's); the view adds `run`, and the case's `key` and `grp`.
+        breakdowns: The evaluator's own tables for `runtally breakdown`.
+        version: Raise it when the same run would give other items, so that caches are rebuilt.
+    """
+
+    name: str
+    columns: Mapping[str, ColumnType]
+    breakdowns: Sequence[BreakdownQuery] = ()
+    version: int = 1

@@ -43,11 +43,15 @@ class ItemTable:
         name: What the items are, in the plural, such as `words`.
         columns: Each column's type. Besides these, every item gives `system` (a name) and
             `position` (its case's); the view adds `run`, and the case's `key` and `grp`.
+        identity: The columns that tell a case's items apart, by which a diff pairs them.
+        outcome: The columns that hold what a system made of an item, which a diff compares.
         breakdowns: The evaluator's own tables for `runtally breakdown`.
         version: Raise it when the same run would give other items, so that caches are rebuilt.
     """
 
     name: str
     columns: Mapping[str, ColumnType]
+    identity: Sequence[str] = ()
+    outcome: Sequence[str] = ()
     breakdowns: Sequence[BreakdownQuery] = ()
     version: int = 1

@@ -48,7 +48,9 @@ class Spelling(Evaluator):
     items = ItemTable(
         "letters",
         {"letter": "text", "is_right": "boolean"},
-        [BreakdownQuery("wrong", "Wrong letters", "Letter", WRONG_LETTERS, measured="true")],
+        breakdowns=[
+            BreakdownQuery("wrong", "Wrong letters", "Letter", WRONG_LETTERS, measured="true")
+        ],
     )
 
     def plan(self, options, context):

@@ -57,7 +57,9 @@ class Ud(Evaluator):
     options = (
         Option(
             "gold",
-            "A gold CoNLL-U file, or a folder with one for each genre.",
+            "A gold CoNLL-U file, or a folder with one for each genre. Repeat it to add more.",
+            many=True,
+            spreads=False,
             required=True,
             metavar="FILE|DIR",
         ),

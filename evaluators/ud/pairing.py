@@ -8,7 +8,7 @@ from runtally.evaluators.ud.sources import STDIN, Source, from_file, open_source
 from runtally.inputs.names import split_name, stem, system_names
 from runtally.plugin import Context
 from runtally.records.cases import ALL
-from runtally.records.errors import InputError, raise_together
+from runtally.records.errors import Faults, InputError, raise_together
 
 _ENDINGS = tuple(f".{kind}{gz}" for kind in ("conllu", "conll", "conllup") for gz in ("", ".gz"))
 
@@ -23,15 +23,17 @@ class Genre:
 
 
 def pair_files(
-    gold: str, systems: Sequence[str], context: Context, *, keep_going: bool
+    gold: Sequence[str], systems: Sequence[str], context: Context, *, keep_going: bool
 ) -> tuple[list[Genre], list[str]]:
     """Folders are paired by their files' stems. Returns warnings too."""
     named = [split_name(spec, context.folder) for spec in systems]
-    if [gold, *(value for _, value in named)].count(STDIN) > 1:
+    if [*gold, *(value for _, value in named)].count(STDIN) > 1:
         raise InputError("only one input can be '-'")
     paths = [Path("stdin") if value == STDIN else context.path(value) for _, value in named]
     names = system_names([name for name, _ in named], paths)
-    golds = _files(gold, context)
+    golds = _gold_files(gold, context)
+    # With one gold file, a system's folder is expected to hold others.
+    is_whole_set = len(golds) > 1 or context.path(gold[0]).is_dir()
     answers: dict[str, dict[str, Source | str]] = {genre: {} for genre in golds}
     faults, warnings = [], []
     for name, (_, value), path in zip(names, named, paths, strict=True):
@@ -49,13 +51,28 @@ def pair_files(
             continue
         for genre in golds:
             answers[genre][name] = files.get(genre, f"{path}: has no file for {genre}")
-        if (extra := files.keys() - golds.keys()) and context.path(gold).is_dir():
+        if (extra := files.keys() - golds.keys()) and is_whole_set:
             warnings.append(f"{path}: not scored, having no gold file: {', '.join(sorted(extra))}")
     if not keep_going:
         raise_together(faults)
     # `all` names the whole run, so a file of that name keeps its extension.
     genres = [Genre(f"{g}.conllu" if g == ALL else g, golds[g], answers[g]) for g in golds]
     return genres, warnings
+
+
+def _gold_files(paths: Sequence[str], context: Context) -> dict[str, Source]:
+    """The files of every `--gold`, in the order that they would have in one folder."""
+    golds: dict[str, Source] = {}
+    faults = Faults()
+    for written in paths:
+        with faults.caught():
+            for genre, file in _files(written, context).items():
+                if golds.setdefault(genre, file).name != file.name:
+                    message = f"would be the group '{genre}', and so would {golds[genre].name}"
+                    hint = "Rename one, or score them in two runs."
+                    raise InputError(message, where=file.name, hint=hint)
+    raise_together(faults)
+    return dict(sorted(golds.items(), key=lambda item: Path(item[1].name).name))
 
 
 def _files(written: str, context: Context) -> dict[str, Source]:

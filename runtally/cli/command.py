@@ -93,7 +93,7 @@ class DeclaredCommand(Command):
 
         Until a positional has been given, it may claim a word and so end the list.
         """
-        lists = {o.flag for o in self._options if o.many and not o.positional}
+        lists = {o.flag for o in self._options if o.many and o.spreads and not o.positional}
         valued = {
             name
             for p in self.params
@@ -141,6 +141,6 @@ def _parameter(option: Option) -> click.Parameter:
         type=Word(option.choices),
         multiple=option.many,
         required=option.required,
-        metavar=_metavar(option) + (" ..." if option.many else ""),
+        metavar=_metavar(option) + (" ..." if option.many and option.spreads else ""),
         help=option.help + (f" Default: {option.default}." if option.default else ""),
     )

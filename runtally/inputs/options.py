@@ -19,6 +19,7 @@ class Option:
     `claims` lets a positional list take back a word that follows a list flag, as the suite does
     in `--only 1.0 1.1 suite/`. `pickable` options get their choices from `Evaluator.suggest`.
     One that `writes` files is left out when a run is rescored. A `secret` one is never recorded.
+    A list flag that `spreads` takes all the words after it; any other takes one each time.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Option:
     claims: Callable[[str], bool] = os.path.exists
     writes: bool = False
     secret: bool = False
+    spreads: bool = True
 
     @property
     def flag(self) -> str:

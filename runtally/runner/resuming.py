@@ -79,11 +79,15 @@ def _as_typed(declared: Sequence[Option], run: Run) -> list[str]:
         option = by_name.get(name, Option(name, ""))
         if value is False or value in (None, [], option.default):
             continue
-        values = [] if value is True else list(map(str, value if option.many else [value]))
+        values = (
+            [] if value is True else list(map(str, value if isinstance(value, list) else [value]))
+        )
         if option.positional:
             positional += values
-        else:
+        elif option.spreads:
             flags += [option.flag, *values]
+        else:
+            flags += [word for one in values for word in (option.flag, one)]
     config = run.provenance.config
     return [*positional, *flags, *(["--config", config] if config else [])]
 

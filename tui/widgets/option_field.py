@@ -73,6 +73,8 @@ def _control(option: Option, value: Any) -> Choice | Switch | Input:
             compact=True,
             id=name,
         )
+    if option.many and isinstance(value, str):  # One value may stand for a list of one.
+        value = [value]
     text = shlex.join(map(str, value or ())) if option.many else "" if value is None else str(value)
     hint = "ctrl+o picks from a list" if option.pickable else str(option.default or "")
     return LineInput(text, hint, name)

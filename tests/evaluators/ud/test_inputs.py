@@ -16,6 +16,30 @@ RIGHT = conllu("1 feed feed VERB _ 0 root\n2 goats goat NOUN _ 1 obj")
 WRONG = RIGHT.replace("obj", "obl")
 
 
+@pytest.fixture
+def genres():
+    for name, text in (("news", RIGHT), ("wiki", RIGHT), ("x/news", WRONG), ("x/wiki", RIGHT)):
+        write(f"{name}.conllu", text)
+
+
+def test_every_gold_that_is_given_is_scored_as_if_they_were_one_folder(bench, genres):
+    cli("run", "ud", "--gold", "wiki.conllu", "--gold", "news.conllu", "x")
+    run = bench.show(1)
+    assert (run.groups, value_of(run, "x", name="LAS")) == (["news", "wiki"], 3 / 4)
+    assert bench.run("ud", gold=".", systems="x").layout.signature == run.layout.signature
+
+
+def test_gold_takes_one_word_and_leaves_the_rest_to_the_systems(bench, genres):
+    cli("run", "ud", "a=x/news.conllu", "--gold", "news.conllu", "b=news.conllu", "x")
+    run = bench.show(1)
+    assert (run.groups, list(run.systems)) == (["news"], ["a", "b", "x"])
+
+
+def test_two_golds_of_one_name_are_refused(bench, genres):
+    with pytest.raises(InputError, match=r"x/news\.conllu: would be the group 'news'"):
+        bench.run("ud", gold=["news.conllu", "x"], systems="x")
+
+
 def at_the_start(action):
     """A progress callback that acts once the run is recorded, before any file is scored."""
     waiting = [action]

@@ -15,7 +15,7 @@ from runtally.inputs.config import Config
 from runtally.inputs.options import Option, Options
 from runtally.inputs.paths import locate
 from runtally.records.breakdowns import Breakdown, Finding, RunView
-from runtally.records.cases import Batch, Cache, Case, CaseView, Result, Text
+from runtally.records.cases import Batch, Cache, Case, CaseView, Result, Text, rule_record
 from runtally.records.decisions import Decision, DecisionLog
 from runtally.records.digests import digest
 from runtally.records.errors import InputError
@@ -59,6 +59,7 @@ __all__ = [
     "ToolOutput",
     "digest",
     "late",
+    "rule_record",
 ]
 
 

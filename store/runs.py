@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, get_args
 from uuid import UUID
 
-from runtally.records.cases import ALL
+from runtally.records.cases import ALL, RULE_RECORD, rule_record
 from runtally.records.errors import InputError, StoreError
 from runtally.records.metrics import Metric, score
 from runtally.records.runs import (
@@ -150,6 +150,20 @@ def imported_run(store: Store, sha256: str) -> Run | None:
 def read_records(store: Store, run_id: int) -> dict[str, Any]:
     rows = store.rows("SELECT name, value FROM records WHERE run_id = ? ORDER BY name", [run_id])
     return {row["name"]: from_json(row["value"]) for row in rows}
+
+
+def read_rules(store: Store, run_id: int, system: str) -> dict[str, str]:
+    """Read the rules by which a system was judged, by group. See `rule_record`."""
+    rows = store.rows(
+        "SELECT name, value FROM records WHERE run_id = ? AND name GLOB ?",
+        [run_id, f"{RULE_RECORD}*"],
+    )
+    entries = {row["name"]: from_json(row["value"]) for row in rows}
+    return {
+        entry["group"]: entry["rule"]
+        for name, entry in entries.items()
+        if name in rule_record(system, entry["group"], entry["rule"])
+    }
 
 
 def remove_run(store: Store, run: Run) -> None:

@@ -177,7 +177,9 @@ class RunWriter:
                     for key in pending.tasks
                 ],
             )
-            self._store.insert("records (run_id, name, value)", pending.records)
+            self._store.insert(
+                "records (run_id, name, value)", pending.records, "ON CONFLICT DO NOTHING"
+            )
             self._store.insert(
                 "cache (owner, key, value)",
                 pending.cached,

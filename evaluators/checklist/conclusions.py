@@ -10,11 +10,12 @@ from typing import Any
 
 from runtally.display import counted
 from runtally.evaluators.checklist.label_names import OTHER_SET
-from runtally.records.cases import ALL, Cache
+from runtally.records.cases import ALL, Cache, rule_record
 from runtally.records.runs import Run
 
 # So many answers without one of the suite's labels suggest that its numbering is another.
 _ENOUGH_TO_MISS_A_LABEL = 100
+_RECORD = "observed:"
 
 
 @dataclass
@@ -33,7 +34,13 @@ class Observed:
 
     def as_record(self, system: str, batch: int) -> dict[str, Any]:
         """Give it as `Batch.records` takes it."""
-        return {f"observed:{batch}:{system}": {name: dict(n) for name, n in vars(self).items()}}
+        records = {f"{_RECORD}{batch}:{system}": {name: dict(n) for name, n in vars(self).items()}}
+        # Where no change of label was tolerated, the two rules give the same verdicts.
+        for test in self.tolerated:
+            records |= rule_record(system, test, "with a tolerance")
+        for test in self.judged_strictly:
+            records |= rule_record(system, test, "strictly, for want of probabilities")
+        return records
 
 
 def conclude(labels: Sequence[str], cache: Cache | None, run: Run) -> list[str]:
@@ -48,7 +55,7 @@ def conclude(labels: Sequence[str], cache: Cache | None, run: Run) -> list[str]:
 def _add_up(records: Mapping[str, Any]) -> dict[str, Observed]:
     observed: dict[str, Observed] = defaultdict(Observed)
     for key, record in records.items():
-        for name, counts in record.items():
+        for name, counts in record.items() if key.startswith(_RECORD) else ():
             getattr(observed[key.split(":", 2)[2]], name).update(counts)
     return observed
 

@@ -15,8 +15,7 @@ _FILTERS = ("keep_if_original_pred", "keep_if_original_pred_not")
 _KEYS = {
     **dict.fromkeys(JUDGES, ()),
     **dict.fromkeys(("equals", "not_equals"), ("value",)),
-    **dict.fromkeys(("sentiment_not_down", "sentiment_not_up"), ("tolerance",)),
-    "invariant": ("tolerance", "needs"),
+    **dict.fromkeys(("invariant", "sentiment_not_down", "sentiment_not_up"), ("tolerance",)),
     **dict.fromkeys(("all_of", "any_of"), ("rules",)),
     "monotonic": ("increasing", "tolerance", "label"),
     "function": ("function", "level", "needs"),
@@ -54,14 +53,8 @@ def read_rule(given: Any, battery: Battery, *, frozen: bool = False) -> dict[str
         if name in keys:
             rule[name] = read_label(keys.raw(name), battery.task, battery.labels, frozen=frozen)
     if "tolerance" in _KEYS[kind]:
-        usual = 0.0 if kind in ("invariant", "monotonic") or frozen else 0.1
+        usual = 0.0 if kind == "monotonic" or frozen else 0.1
         rule["tolerance"] = keys.fraction("tolerance", usual)
-    if kind == "invariant" and "needs" in keys:
-        rule["needs"] = keys.text("needs", choices=("probabilities",))
-    elif kind == "invariant" and rule["tolerance"] and battery.task != QA and not frozen:
-        # Without them a model would be judged by a stricter rule than the others. CheckList does
-        # just that, so its frozen suites go without this.
-        rule["needs"] = "probabilities"
     if kind == "monotonic":
         rule["increasing"] = keys.flag("increasing")
     elif kind == "function":
@@ -97,7 +90,7 @@ def uses_labels(rule: Rule) -> bool:
 
 
 def needs(rule: Rule) -> str | None:
-    """What a model must give besides labels."""
+    """What a model must give besides labels. An invariance without confidences is just strict."""
     wanted = set()
     for part in parts(rule):
         if part["kind"].startswith("sentiment_") or (

@@ -15,6 +15,8 @@ ALL = "all"
 NO_GROUP = ""
 # The fingerprint of a case whose content is not known. Diff takes it for any other.
 UNKNOWN_CONTENT = ""
+# How the name of a `rule_record` begins.
+RULE_RECORD = "judged by:"
 
 # In the order of the plan's count names. None is "not measured": any sum it enters is undefined.
 Counts = Sequence[float | None]
@@ -93,6 +95,18 @@ class Batch:
     warnings: Sequence[str] = ()
     records: Mapping[str, Any] | None = None
     cached: Mapping[str, Mapping[str, Any]] | None = None
+
+
+def rule_record(system: str, group: str, rule: str) -> dict[str, Any]:
+    """Make an entry of `Batch.records` that says by which rule a system was judged in a group.
+
+    It is needed only where the rule depends on the system. A diff does not compare two systems in
+    a group for which both have such an entry and the rules differ.
+
+    Args:
+        rule: Words that follow "was judged", such as "with a tolerance".
+    """
+    return {f"{RULE_RECORD}{group}:{system}": {"group": group, "rule": rule}}
 
 
 class Cache(Protocol):

@@ -44,7 +44,8 @@ class Secrets:
         self, given: Any, folder: Path, declared: Sequence[str] = (), names: Collection[str] = ()
     ) -> None:
         variables = secret_variables()
-        names = [name for name in names if name and not _COMMAND_OR_ADDRESS.search(name)]
+        self._commands = [name for name in names if _COMMAND_OR_ADDRESS.search(name)]
+        names = [name for name in names if name and name not in self._commands]
         found = [value for value in (*declared, *_found(given, folder, variables, names)) if value]
         spare = (name for n in count(1) if (name := f"RUNTALLY_SECRET_{n}") not in os.environ)
         self._given = {value: variables.get(value) or next(spare) for value in dict.fromkeys(found)}
@@ -83,6 +84,11 @@ class Secrets:
         """A system's name as it is recorded: unchanged, unless it is named by its command."""
         return str(self.hide_in_output(system)) if _COMMAND_OR_ADDRESS.search(system) else system
 
+    def _names_in(self, text: str) -> str:
+        for system in sorted(self._commands, key=len, reverse=True):
+            text = text.replace(system, self._name(system))
+        return text
+
     def _muffled_task(self, task: Task) -> Task:
         def batches(run: Callable[..., _Batches], *arguments: Any) -> _Batches:
             with closing(run(*arguments)) as made:
@@ -108,7 +114,9 @@ class Secrets:
         ]
         # An answer that was altered must not be given again as the model's.
         cached = batch.cached if self.hide_in_output(batch.cached) == batch.cached else None
-        return hidden(replace(batch, results=results, cached=cached), "warnings", "records")
+        records = batch.records and {self._names_in(k): v for k, v in batch.records.items()}
+        batch = replace(batch, results=results, cached=cached, records=records)
+        return hidden(batch, "warnings", "records")
 
 
 def declared_secrets(declared: Sequence[Option], options: Options) -> list[str]:

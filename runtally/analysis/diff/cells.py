@@ -1,13 +1,13 @@
 """The results of the systems in a diff, side by side in DuckDB."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
 
-from runtally.analysis.duckdb.results import ResultsFile
+from runtally.analysis.duckdb.results import ResultsFile, literal
 from runtally.analysis.duckdb.session import Session, named_sql, scan
 from runtally.records.diffs import Side
 from runtally.records.errors import StoreError
@@ -16,7 +16,7 @@ Value = TypeVar("Value")
 
 # Machines are shared. Past this DuckDB spills to disk, and what cannot spill is given more.
 _MEMORY = "160MB"
-_COLUMNS = "position, key, name, fingerprint, status, steps, seconds, score, answer, measured"
+_COLUMNS = "position, key, name, fingerprint, rule, status, steps, seconds, score, answer, measured"
 
 
 class Cells:
@@ -28,8 +28,10 @@ class Cells:
       `base_places` and `other_places` unpack it into a list of `{tag, value}`.
     """
 
-    def __init__(self, store_path: Path, sides: Sequence[Side]) -> None:
-        self._store_path, self._sides = store_path, sides
+    def __init__(self, store_path: Path, rules: Mapping[Side, Mapping[str, str]]) -> None:
+        """`rules` has every side, in order, with its entry of `pairing.unlike_rules`."""
+        sides = list(rules)
+        self._store_path, self._sides, self._rules = store_path, sides, rules
         self.comparison_groups = [
             list(members) for _, members in groupby(sides, key=lambda side: side.comparison_group)
         ]
@@ -97,4 +99,10 @@ class Cells:
         )
 
     def _results_of(self, side: Side) -> str:
-        return f"FROM {scan(self._files[side.run.name].path)} WHERE system = {side.number}"
+        results = scan(self._files[side.run.name].path)
+        if rules := self._rules[side]:
+            marks = (f"WHEN {literal(group)} THEN {literal(rule)}" for group, rule in rules.items())
+            results = f"""(SELECT *, CASE grp {" ".join(marks)} END AS rule FROM {results})"""
+        else:
+            results = f"(SELECT *, NULL::text AS rule FROM {results})"
+        return f"FROM {results} WHERE system = {side.number}"

@@ -87,14 +87,14 @@ def _name_rows(
 
     duck.execute(
         f"""CREATE OR REPLACE VIEW {role}_rows AS
-            SELECT key, grp, fingerprint, status, true AS lead, measured,
+            SELECT key, grp, fingerprint, rule, status, true AS lead, measured,
                 {counts("count_{}".format)}
             FROM {view} WHERE groups IS NULL
             UNION ALL
-            SELECT key, name, fingerprint, status, number = 1, measured,
+            SELECT key, name, fingerprint, rule, status, number = 1, measured,
                 {counts(lambda n: f"share[{n + 1}]")}
             FROM (
-                SELECT key, fingerprint, status, measured, unnest(groups) AS name,
+                SELECT key, fingerprint, rule, status, measured, unnest(groups) AS name,
                     unnest(group_counts) AS share, generate_subscripts(groups, 1) AS number
                 FROM {view} WHERE groups IS NOT NULL
             )"""

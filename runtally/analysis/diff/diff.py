@@ -11,7 +11,7 @@ from typing import Any
 from runtally.analysis import gates
 from runtally.analysis.diff.cells import Cells
 from runtally.analysis.diff.deltas import measure_deltas
-from runtally.analysis.diff.pairing import arrange, missing_systems
+from runtally.analysis.diff.pairing import arrange, missing_systems, unlike_rules
 from runtally.records.cases import ALL
 from runtally.records.diffs import (
     NOISE_RATIO,
@@ -45,7 +45,14 @@ class Diff:
     def __init__(self, store_path: Path, chosen: Sequence[Chosen], level: int) -> None:
         self.sides, self.warnings = arrange(chosen)
         self._chosen = chosen
-        self._cells = Cells(store_path, self.sides)
+        rules = unlike_rules(store_path, self.sides)
+        self.warnings += [
+            f"{side.label} was judged {rule} in {', '.join(g for g in own if own[g] == rule)},"
+            " so those cases count as edited beside a system that was judged otherwise"
+            for side, own in rules.items()
+            for rule in dict.fromkeys(own.values())
+        ]
+        self._cells = Cells(store_path, rules)
         self._listed: int | None = None
         self.select(level)
         self.comparison_groups = self._cells.comparison_groups

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from runtally.records.diffs import Side
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
+from runtally.store.database import open_holder
 from runtally.store.run_names import Chosen
+from runtally.store.runs import read_rules
 
 
 def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
@@ -124,3 +127,23 @@ def _signature_warning(base: Run, other: Run) -> list[str]:
     if not differing:
         return []
     return [f"runs {base.name} and {other.name} have different signatures: {', '.join(differing)}"]
+
+
+def unlike_rules(store_path: Path, sides: Sequence[Side]) -> dict[Side, dict[str, str]]:
+    """Find the groups in which sides that are compared were judged by different rules.
+
+    Returns:
+        Each side's rule, by such group.
+    """
+    rules = {}
+    for side in sides:
+        with open_holder(store_path, side.run) as store:
+            rules[side] = read_rules(store, side.run.id, side.system)
+    in_use = defaultdict(set)
+    for side, by_group in rules.items():
+        for group, rule in by_group.items():
+            in_use[side.comparison_group, group].add(rule)
+    return {
+        side: {g: rule for g, rule in own.items() if len(in_use[side.comparison_group, g]) > 1}
+        for side, own in rules.items()
+    }

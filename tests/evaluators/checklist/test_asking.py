@@ -222,17 +222,20 @@ def thanks_suite(**test):
     return suite_file({"data": ["Help me.", "Call me."], "perturb": perturb, **test})
 
 
-def test_an_invariance_judges_models_with_and_without_probabilities_alike(bench):
-    assert flipping_run(bench, thanks_suite())[1] == ["FF", "FF"]
+def test_models_that_an_invariance_judges_by_two_rules_get_no_verdict(bench):
+    run, found = flipping_run(bench, thanks_suite())
+    assert found == ["FF", "PP"]
+    assert "proba changed its label in 2 cases that passed within" in str(run.warnings)
+    diff = bench.diff(run)
+    assert (diff.summary.fixed, diff.summary.edited) == (0, 2)
+    assert [difference.change for difference in diff.differences()] == ["edited"] * 2
+    assert {metric["delta"] for metric in diff.to_json()["metrics"]} == {None}
+    assert "proba was judged with a tolerance in t1" in str(diff.warnings)
 
 
-def test_a_tolerance_is_counted_and_gives_no_verdict_without_probabilities(bench):
-    suite = thanks_suite(rule={"kind": "invariant", "tolerance": 0.1})
-    bench.tool("checklist", "freeze", suite=suite, out="frozen")
-    for given in (suite, "frozen"):
-        run, found = flipping_run(bench, given)
-        assert found == ["--", "PP"]
-        assert "proba changed its label in 2 cases that passed within" in str(run.warnings)
+def test_an_invariance_without_a_tolerance_judges_all_models_alike(bench):
+    run, found = flipping_run(bench, thanks_suite(rule={"kind": "invariant", "tolerance": 0}))
+    assert (found, bench.diff(run).summary.edited) == (["FF", "FF"], 0)
 
 
 def test_a_suite_frozen_by_checklist_keeps_its_verdicts_and_says_how_they_differ(bench):

@@ -15,7 +15,7 @@ WITH compared AS (
                 THEN if(min(side) = any_value(base_side), 'removed', 'added')
             WHEN min(fingerprint) FILTER (status != 'error' AND fingerprint != '')
                 != max(fingerprint) FILTER (status != 'error' AND fingerprint != '')
-                THEN 'edited'
+                OR min(rule) != max(rule) THEN 'edited'
             WHEN count_if(status = 'pass') NOT IN (0, count(*)) THEN CASE
                 WHEN count(*) > 2 OR NOT $ordered OR bool_or(status = 'skip') THEN 'partial'
                 WHEN arg_min(status, side) = 'pass' THEN 'regressed'

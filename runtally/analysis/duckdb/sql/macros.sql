@@ -1,3 +1,7 @@
+-- Whether two results say nothing about their systems, because the case or its rule differs.
 -- A case that could not be read, or was imported, has no content to compare.
-CREATE MACRO edited(old, new, old_status, new_status) AS
-    old != new AND old != '' AND new != '' AND old_status != 'error' AND new_status != 'error'
+CREATE MACRO edited(old, new) AS
+    ifnull(old.rule != new.rule, false) OR (
+        old.fingerprint != new.fingerprint AND old.fingerprint != '' AND new.fingerprint != ''
+        AND old.status != 'error' AND new.status != 'error'
+    )

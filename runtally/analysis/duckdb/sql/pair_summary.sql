@@ -4,7 +4,7 @@ SELECT
     CASE
         WHEN base.key IS NULL THEN 'added'
         WHEN other.key IS NULL THEN 'removed'
-        WHEN edited(base.fingerprint, other.fingerprint, base.status, other.status) THEN 'edited'
+        WHEN edited(base, other) THEN 'edited'
         WHEN base.status = 'pass' AND other.status IN ('fail', 'error') THEN 'regressed'
         WHEN base.status IN ('fail', 'error') AND other.status = 'pass' THEN 'fixed'
         WHEN base.status != other.status OR base.score != other.score

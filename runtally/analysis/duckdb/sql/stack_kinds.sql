@@ -5,7 +5,7 @@ WITH kinds AS MATERIALIZED (
         SELECT base.grp AS old, other.grp AS new, COLUMNS('^(before|after)_'), count(*) AS times
         FROM before_rows AS base JOIN after_rows AS other ON base.key = other.key
         WHERE base.measured AND other.measured
-        AND NOT edited(base.fingerprint, other.fingerprint, base.status, other.status)
+        AND NOT edited(base, other)
         GROUP BY ALL
     )
 )

@@ -2,7 +2,7 @@
 CREATE OR REPLACE TABLE suspects AS
 SELECT * EXCLUDE (places) FROM cells SEMI JOIN (
     SELECT comparison_group, key
-    FROM (SELECT *, hash(fingerprint, status, steps, score, answer) AS everything FROM cells)
+    FROM (SELECT *, hash(fingerprint, rule, status, steps, score, answer) AS everything FROM cells)
     GROUP BY comparison_group, key
     HAVING count(*) < min(sides) OR min(everything) != max(everything)
         OR max(seconds) - min(seconds) >= $noise_seconds

@@ -8,9 +8,9 @@ from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Run
-from runtally.runner.ownership import is_own
+from runtally.runner.context import review_run, text_reader
 from runtally.runner.resuming import stranger_notice
-from runtally.runner.stored import review_run, text_reader
+from runtally.runner.seals import is_own
 from runtally.store import cases, runs
 from runtally.store.run_names import Chosen
 from runtally.workbench import Reference, Workbench

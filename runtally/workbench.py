@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Any
 from runtally.analysis.ranking import Ranking, rank
 from runtally.analysis.runs import with_analysis
 from runtally.analysis.trends import History, Trend, read_history, read_trend
-from runtally.inputs.config import find_config, load_config
-from runtally.inputs.options import read_options
-from runtally.inputs.paths import locate
-from runtally.inputs.text import MOST_BYTES, hash_file
 from runtally.plugin import Context, ToolOutput
+from runtally.plugin.config import find_config, load_config
+from runtally.plugin.files.paths import locate
+from runtally.plugin.files.text import MOST_BYTES, hash_file
+from runtally.plugin.options import read_options
 from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
+from runtally.runner.context import review_run, run_view
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
-from runtally.runner.ownership import is_own
+from runtally.runner.redaction import Secrets
 from runtally.runner.registry import evaluator_version, item_views, load_evaluator
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
 from runtally.runner.resuming import stranger_notice
-from runtally.runner.secrecy import Secrets
-from runtally.runner.stored import review_run, run_view
+from runtally.runner.seals import is_own
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_holder, open_store
 from runtally.store.liveness import Liveness

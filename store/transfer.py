@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.outputs import replacing
+from runtally.plugin.files.outputs import replacing
 from runtally.records.errors import StoreError
 from runtally.records.runs import FOREIGN, Run
 from runtally.store.database import Store, open_store

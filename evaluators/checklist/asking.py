@@ -13,8 +13,7 @@ from runtally.evaluators.checklist.models.base import Answer, Failure
 from runtally.evaluators.checklist.models.questioning import Question
 from runtally.evaluators.checklist.models.specs import Contestant
 from runtally.evaluators.checklist.shapes import QA, Example, Prediction
-from runtally.records.cases import Cache
-from runtally.records.errors import InputError, RunFailed
+from runtally.plugin import Cache, InputError, RunFailed
 
 # Raise this whenever a function's, a command's or a server's output would give another answer,
 # to leave the cache behind.

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from runtally.evaluators.checklist.models.base import ANSWER_KEYS, Answer
 from runtally.evaluators.checklist.shapes import Example
-from runtally.records.cases import Cache
+from runtally.plugin import Cache
 
 # Under this key, a model's first owner names the owner that has replaced it.
 _SUCCESSOR = "successor"

@@ -9,7 +9,6 @@ from itertools import pairwise
 from natsort import natsorted
 from rapidfuzz.distance import OSA
 
-from runtally.display import counted
 from runtally.evaluators.checklist.datasets import Dataset
 from runtally.evaluators.checklist.keys import read_label
 from runtally.evaluators.checklist.label_names import (
@@ -32,7 +31,8 @@ from runtally.evaluators.checklist.shapes import (
     Sample,
     are_numbered_otherwise,
 )
-from runtally.records.errors import InputError, faults_at
+from runtally.plugin import InputError, faults_at
+from runtally.plugin.display import counted
 
 _MOST_CLASSES = 1000
 # A label is rare beside one that has this many times its rows.

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from runtally.display import counted
 from runtally.evaluators.checklist.label_names import OTHER_SET
-from runtally.records.cases import ALL, Cache, rule_record
-from runtally.records.runs import Run
+from runtally.plugin import ALL, Cache, Run, rule_record
+from runtally.plugin.display import counted
 
 # So many answers without one of the suite's labels suggest that its numbering is another.
 _ENOUGH_TO_MISS_A_LABEL = 100

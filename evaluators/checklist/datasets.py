@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
-from runtally.inputs.json_lines import check_value
-from runtally.inputs.tables import TABLE_SUFFIXES, Row, read_table, usual_column
-from runtally.inputs.text import decode, read_bytes
-from runtally.plugin import Input
-from runtally.records.digests import digest
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import Input, InputError, digest, suggest
+from runtally.plugin.files.json_lines import check_value
+from runtally.plugin.files.tables import TABLE_SUFFIXES, Row, read_table, usual_column
+from runtally.plugin.files.text import decode, read_bytes
 
 _INPUT_COLUMNS = (
     *((QA, (first, "question")) for first in ("passage", "context")),

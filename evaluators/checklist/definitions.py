@@ -28,8 +28,7 @@ from runtally.evaluators.checklist.perturb.chain import (
 )
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TYPES, Battery, Test
-from runtally.records.cases import ALL
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import ALL, InputError, suggest
 
 _DATA_KEYS = ("data", "columns", "label_column", "encoding")
 _TEST_KEYS = (

@@ -6,7 +6,7 @@ from typing import Any
 from runtally.evaluators.checklist.keys import Keys, read_label
 from runtally.evaluators.checklist.rules import JUDGES, Rule
 from runtally.evaluators.checklist.shapes import PAIR, QA, Battery, Sample
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
 
 AGGREGATES = ("all", "all_except_first", "variants")
 LEVELS = ("example", "pair", "case", "test")

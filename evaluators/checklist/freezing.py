@@ -12,9 +12,9 @@ import orjson
 from runtally.evaluators.checklist.expectations import check_case, function_name, parts
 from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.shapes import PAIR, QA, Battery, Example, Sample, Test, texts_of
-from runtally.inputs.outputs import check_targets, write_files
-from runtally.inputs.text import decode, read_bytes
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.files.outputs import check_targets, write_files
+from runtally.plugin.files.text import decode, read_bytes
 
 HEADER, TESTS, CASES = "suite.json", "tests.json", "cases.jsonl"
 _FORMS = {PAIR: "qqp", QA: "squad"}

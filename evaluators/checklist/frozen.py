@@ -26,10 +26,9 @@ from runtally.evaluators.checklist.shapes import (
     Test,
 )
 from runtally.evaluators.checklist.suite import read_labels
-from runtally.inputs.json_lines import json_objects
-from runtally.inputs.text import read_input
-from runtally.plugin import Input
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.plugin import Input, InputError, faults_at, suggest
+from runtally.plugin.files.json_lines import json_objects
+from runtally.plugin.files.text import read_input
 
 _Objects = list[tuple[int, dict[str, Any]]]
 _LABEL_KEYS = ("value", "label", "keep_if_original_pred", "keep_if_original_pred_not")

@@ -10,10 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TextIO
 
-from runtally.inputs.paths import locate
-from runtally.inputs.text import hash_file, read_bytes
-from runtally.plugin import Input, digest
-from runtally.records.errors import InputError
+from runtally.plugin import Input, InputError, digest
+from runtally.plugin.files.paths import locate
+from runtally.plugin.files.text import hash_file, read_bytes
 
 _lock = threading.Lock()
 _real_stdout: list[TextIO] = []

@@ -9,9 +9,9 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from runtally.inputs.extras import require_extra
-from runtally.inputs.paths import locate
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.extras import require_extra
+from runtally.plugin.files.paths import locate
 
 # transformers imports lazily and changes global state as it loads, neither of it safe in threads.
 _LOADING = threading.Lock()

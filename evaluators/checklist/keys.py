@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from runtally.evaluators.checklist.shapes import QA, Label, are_numbered_otherwise
-from runtally.inputs.options import Option, read_options
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.plugin import InputError, faults_at, suggest
+from runtally.plugin.options import Option, read_options
 
 
 class Keys:

@@ -20,7 +20,7 @@ from runtally.evaluators.checklist.shapes import (
     Prediction,
     are_numbered_otherwise,
 )
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
 
 _ROUNDING = 0.02
 # Scores that miss more than this leave room for a label that the model did not list.

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.checklist.keys import Keys, listed
-from runtally.inputs.hjson_file import load_hjson
-from runtally.inputs.paths import locate
-from runtally.inputs.tables import TABLE_SUFFIXES, read_table
-from runtally.inputs.text import read_input
-from runtally.plugin import Input
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import Input, InputError, suggest
+from runtally.plugin.files.hjson_file import load_hjson
+from runtally.plugin.files.paths import locate
+from runtally.plugin.files.tables import TABLE_SUFFIXES, read_table
+from runtally.plugin.files.text import read_input
 
 FOLDER = "lexicons"
 _BUNDLED = Path(__file__).parent / "bundled" / "lexicons"

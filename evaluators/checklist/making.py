@@ -13,8 +13,8 @@ from runtally.evaluators.checklist.perturb.chain import Variant
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TEXT, Battery, Example, Sample
 from runtally.evaluators.checklist.templates import Template
-from runtally.inputs.paths import locate
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
+from runtally.plugin.files.paths import locate
 
 TEMPLATE_KEYS = (
     "template",

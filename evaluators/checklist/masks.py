@@ -9,7 +9,7 @@ from typing import Any
 from runtally.evaluators.checklist.articles import article
 from runtally.evaluators.checklist.hub import find_checkpoint
 from runtally.evaluators.checklist.templates import Gapped
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 _BEAM = 100
 _SENTENCES_A_BATCH = 16

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from runtally.evaluators.checklist.rules import squad_f1
 from runtally.evaluators.checklist.shapes import QA, Battery, Label, Test
-from runtally.plugin import Metric
-from runtally.records.cases import Counts
+from runtally.plugin import Counts, Metric
 
 _VERDICTS = ("fails", "counted", "cases")
 _OUTCOMES = ("tp", "fp", "fn")

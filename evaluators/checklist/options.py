@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from runtally.inputs.options import Option
+from runtally.plugin.options import Option
 
 BUNDLED_SUITES = sorted(path.stem for path in (Path(__file__).parent / "bundled").glob("*.hjson"))
 PREDICTION_FORMATS = ("pred_and_softmax", "pred_only", "softmax", "binary_conf", "pred_and_conf")

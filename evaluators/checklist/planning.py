@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 from threading import Event
 
-from runtally.display import counted
 from runtally.evaluators.checklist.asking import Asker, Replies
 from runtally.evaluators.checklist.conclusions import Observed, conclude
 from runtally.evaluators.checklist.definitions import capability_rank
@@ -22,10 +21,23 @@ from runtally.evaluators.checklist.sources import load_suite, select_tests
 from runtally.evaluators.checklist.spool import Page, Placed, Spool
 from runtally.evaluators.checklist.spreading import in_order, remote_question
 from runtally.evaluators.checklist.verdicts import Examiner
-from runtally.inputs.names import named_paths, require_unique
-from runtally.plugin import Batch, Cluster, Context, GroupInfo, Layout, Options, Plan, System, Task
-from runtally.records.errors import Faults, InputError, raise_together
-from runtally.records.interpreter import collecting_rarely
+from runtally.plugin import (
+    Batch,
+    Cluster,
+    Context,
+    Faults,
+    GroupInfo,
+    InputError,
+    Layout,
+    Options,
+    Plan,
+    System,
+    Task,
+    raise_together,
+)
+from runtally.plugin.display import counted
+from runtally.plugin.files.names import named_paths, require_unique
+from runtally.plugin.garbage import collecting_rarely
 
 _EXAMPLES_A_CHUNK = 4096
 # The cache is checked on examples from this many pages, evenly spread over the suite.

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from runtally.display import counted
 from runtally.evaluators.checklist.labels import BadAnswer, Labels, Misread, UnknownLabel
 from runtally.evaluators.checklist.shapes import QA, Prediction
-from runtally.inputs.text import read_input
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.display import counted
+from runtally.plugin.files.text import read_input
 
 _LINES = {
     "pred_only": "the prediction",

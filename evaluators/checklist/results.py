@@ -22,8 +22,7 @@ from runtally.evaluators.checklist.shapes import (
 )
 from runtally.evaluators.checklist.spool import Placed
 from runtally.evaluators.checklist.verdicts import Examiner, Verdict
-from runtally.plugin import Case, Result
-from runtally.records.cases import Status
+from runtally.plugin import Case, Result, Status
 
 _LONGEST_NAME = 200
 _LONGEST_MESSAGE = 600

@@ -14,10 +14,8 @@ from runtally.evaluators.checklist.functions import load_object
 from runtally.evaluators.checklist.keys import Keys
 from runtally.evaluators.checklist.shapes import QA, Battery, Numbering, Test
 from runtally.evaluators.checklist.suite import Suite, read_labels, read_suite_file
-from runtally.inputs.tables import TABLE_SUFFIXES
-from runtally.plugin import Context, Input, Options
-from runtally.records.cases import ALL
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.plugin import ALL, Context, Input, InputError, Options, faults_at, suggest
+from runtally.plugin.files.tables import TABLE_SUFFIXES
 
 _BUNDLED = Path(__file__).parent / "bundled"
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import orjson
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from runtally.display import counted
 from runtally.evaluators.checklist.draws import Draws
 from runtally.evaluators.checklist.expectations import (
     check_case,
@@ -21,7 +20,8 @@ from runtally.evaluators.checklist.expectations import (
 )
 from runtally.evaluators.checklist.keys import in_test
 from runtally.evaluators.checklist.shapes import Sample, Test
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.display import counted
 
 _EXAMPLES_A_PAGE = 32
 

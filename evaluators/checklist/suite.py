@@ -14,9 +14,9 @@ from runtally.evaluators.checklist.lexicons import suite_lexicons
 from runtally.evaluators.checklist.masks import default_model
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import QA, TASKS, Battery, Sample, Test
-from runtally.inputs.hjson_file import HjsonFile, load_hjson
-from runtally.inputs.options import Option, read_options
-from runtally.records.errors import InputError, faults_at, raise_together, suggest
+from runtally.plugin import InputError, faults_at, raise_together, suggest
+from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
+from runtally.plugin.options import Option, read_options
 
 MOST_TESTS = 10_000
 

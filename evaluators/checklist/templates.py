@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from runtally.evaluators.checklist.articles import article
 from runtally.evaluators.checklist.draws import Draws
 from runtally.evaluators.checklist.lexicons import Lexicons
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
 
 MOST_FILLINGS = 10_000_000
 # Past about 2 ** 128, `Draws.shuffled` would leave some tags at their first value.

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runtally.display import counted, one_line, plain, table
 from runtally.evaluators.checklist import freezing
 from runtally.evaluators.checklist.draws import Draws
 from runtally.evaluators.checklist.lexicons import read_lexicon, suite_lexicons
@@ -14,9 +13,9 @@ from runtally.evaluators.checklist.perturb.surface import whole
 from runtally.evaluators.checklist.sources import load_suite, select_tests
 from runtally.evaluators.checklist.templates import Gapped, Template
 from runtally.evaluators.checklist.wordnet import WordNet
-from runtally.inputs.outputs import write_files
-from runtally.plugin import Context, Options, ToolOutput
-from runtally.records.errors import InputError
+from runtally.plugin import Context, InputError, Options, ToolOutput
+from runtally.plugin.display import counted, one_line, plain, table
+from runtally.plugin.files.outputs import write_files
 
 _CONTEXTS = 10
 

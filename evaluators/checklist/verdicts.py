@@ -10,7 +10,7 @@ from runtally.evaluators.checklist.expectations import AGGREGATES, parts
 from runtally.evaluators.checklist.functions import call, load_function
 from runtally.evaluators.checklist.rules import JUDGES, PASS, Rule, Score
 from runtally.evaluators.checklist.shapes import Battery, Example, Prediction, Sample, Test
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 Answered = tuple[Sample, Sequence[Prediction]]
 

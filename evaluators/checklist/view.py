@@ -6,9 +6,9 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.display import grid, one_line, plain, status_text
 from runtally.evaluators.checklist.changes import marked, stretches
 from runtally.plugin import CaseView, Result
+from runtally.plugin.display import grid, one_line, plain, status_text
 
 # Of a long stretch that a variant leaves alone, this much is shown at each end.
 _CONTEXT = 60

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from runtally.inputs.paths import locate
-from runtally.inputs.text import read_bytes
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.files.paths import locate
+from runtally.plugin.files.text import read_bytes
 
 _DEFAULT_FOLDER = "/usr/share/wordnet"
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runtally.inputs.hjson_file import MOST_BYTES
-from runtally.inputs.text import read_bytes
 from runtally.plugin import (
     CaseView,
     Context,
@@ -19,6 +17,8 @@ from runtally.plugin import (
     ToolOutput,
     late,
 )
+from runtally.plugin.files.hjson_file import MOST_BYTES
+from runtally.plugin.files.text import read_bytes
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

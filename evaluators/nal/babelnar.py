@@ -5,9 +5,9 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.hjson_file import HjsonFile, load_hjson
-from runtally.inputs.paths import locate
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
+from runtally.plugin.files.paths import locate
 
 SUFFIXES = (".hjson", ".json")
 _KEYS = (

@@ -12,8 +12,8 @@ from runtally.evaluators.nal.launching import Reasoner
 from runtally.evaluators.nal.narsese.parser import parse_sentence
 from runtally.evaluators.nal.script import Command, Script
 from runtally.evaluators.nal.session import Session
-from runtally.processes import ChildFault
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import InputError, raise_together
+from runtally.plugin.processes import ChildFault
 
 # A chain, from which there is much to derive.
 _PREMISES = [parse_sentence(f"<probe{a} --> probe{b}>.") for a, b in pairwise("ABCDEFGH")]

@@ -9,7 +9,7 @@ from functools import cached_property
 from runtally.evaluators.nal.narsese.matching import same_numbers, same_tense, same_term
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence, parse_term
 from runtally.evaluators.nal.narsese.syntax import Sentence, Term
-from runtally.records.errors import suggest
+from runtally.plugin import suggest
 
 OUTPUT_TYPES = (
     *("IN", "OUT", "ANSWER", "EXE", "ACHIEVED", "ANTICIPATE"),

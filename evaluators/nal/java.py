@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 # Tests are short, so start-up counts for more than peak speed. The rest keeps output the same in
 # every locale. Each flag is added unless the command already has one that matches its pattern.

@@ -13,12 +13,11 @@ from typing import Any
 from runtally.evaluators.nal import java
 from runtally.evaluators.nal.babelnar import load_babelnar
 from runtally.evaluators.nal.dialect import Dialect, all_dialects
-from runtally.inputs.commands import find_program, named_files
-from runtally.inputs.extras import install_command
-from runtally.inputs.paths import locate
-from runtally.inputs.text import hash_file
-from runtally.plugin import Input, System, digest
-from runtally.records.errors import InputError
+from runtally.plugin import Input, InputError, System, digest
+from runtally.plugin.commands import find_program, named_files
+from runtally.plugin.extras import install_command
+from runtally.plugin.files.paths import locate
+from runtally.plugin.files.text import hash_file
 
 ONA, PYNARS = "ona", "pynars"
 _PYNARS_SOURCES = (".py", ".pyx", ".json", ".lark", ".yml")

@@ -14,7 +14,7 @@ from runtally.evaluators.nal.script import (
     parse_script,
     read_logged_input,
 )
-from runtally.records.errors import InputError, faults_at
+from runtally.plugin import InputError, faults_at
 
 OPENNARS, ONA = "opennars", "ona"
 # OpenNARS's harness runs these after a file's last line.

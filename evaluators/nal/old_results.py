@@ -7,17 +7,18 @@ from datetime import datetime
 from pathlib import Path
 from threading import Event
 
-from runtally.display import counted, plain
 from runtally.evaluators.nal.dialect import all_dialects
 from runtally.evaluators.nal.metrics import COUNTS, PASS_RATE
 from runtally.evaluators.nal.result_files import Cell, read_cells, write_csv, write_json
 from runtally.evaluators.nal.suite import NO_LEVEL
-from runtally.inputs.outputs import check_targets, write_files
 from runtally.plugin import (
+    ALL,
+    UNKNOWN_CONTENT,
     Batch,
     Case,
     Context,
     Input,
+    InputError,
     Layout,
     Options,
     Plan,
@@ -28,8 +29,8 @@ from runtally.plugin import (
     ToolOutput,
     digest,
 )
-from runtally.records.cases import ALL, UNKNOWN_CONTENT
-from runtally.records.errors import InputError
+from runtally.plugin.display import counted, plain
+from runtally.plugin.files.outputs import check_targets, write_files
 
 TIMER = "BabelNAR recorded its kill timer as each test's time, so that is not the reasoner's speed"
 _OUTSIDE = "NAL测试 extern/"

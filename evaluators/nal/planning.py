@@ -20,8 +20,8 @@ from runtally.plugin import (
     Plan,
     Task,
     digest,
+    short_digest,
 )
-from runtally.records.digests import short_digest
 
 # Tests share a process in fixed shares, so that the number of jobs cannot change a result.
 _TESTS_PER_PROCESS = 40

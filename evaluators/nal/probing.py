@@ -9,15 +9,14 @@ from typing import Any
 
 from rich.console import Group
 
-from runtally.display import duration, plain, status_text
 from runtally.evaluators.nal.clock import PROBE_SECONDS, unasked_progress
 from runtally.evaluators.nal.launching import ONA, Reasoner
 from runtally.evaluators.nal.narsese.parser import parse_sentence
 from runtally.evaluators.nal.reasoners import configured, find_reasoner, split_reasoner
 from runtally.evaluators.nal.session import Session
-from runtally.plugin import Context, ToolOutput
-from runtally.processes import ChildFault
-from runtally.records.errors import InputError
+from runtally.plugin import Context, InputError, ToolOutput
+from runtally.plugin.display import duration, plain, status_text
+from runtally.plugin.processes import ChildFault
 
 _PROBE = parse_sentence("<runtally --> listener>.")
 

@@ -11,9 +11,9 @@ from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Output
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_term
 from runtally.evaluators.nal.narsese.syntax import Sentence, Term
 from runtally.evaluators.nal.script import Command, Script
-from runtally.inputs.config import Entry
-from runtally.inputs.options import Option, read_options
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
+from runtally.plugin.config import Entry
+from runtally.plugin.options import Option, read_options
 
 _KEYS = (
     Option("sentinel", "", default="'sync {n}"),

@@ -19,13 +19,12 @@ from runtally.evaluators.nal.launching import (
     is_pynars,
 )
 from runtally.evaluators.nal.protocol import Described
-from runtally.inputs.commands import COMMAND, find_program, split_command
-from runtally.inputs.config import Entry
-from runtally.inputs.names import default_names, require_unique, split_name
-from runtally.inputs.options import Option, read_entry
-from runtally.inputs.paths import locate
-from runtally.plugin import Context
-from runtally.records.errors import Faults, InputError, raise_together, suggest
+from runtally.plugin import Context, Faults, InputError, raise_together, suggest
+from runtally.plugin.commands import COMMAND, find_program, split_command
+from runtally.plugin.config import Entry
+from runtally.plugin.files.names import default_names, require_unique, split_name
+from runtally.plugin.files.paths import locate
+from runtally.plugin.options import Option, read_entry
 
 
 def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reasoner], list[str]]:

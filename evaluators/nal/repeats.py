@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runtally.display import duration, steps_text
 from runtally.plugin import Result
+from runtally.plugin.display import duration, steps_text
 
 
 def combine(plays: Sequence[Result]) -> tuple[Result, list[str]]:

@@ -10,10 +10,10 @@ from typing import Any
 
 import orjson
 
-from runtally.inputs.json_lines import json_objects
-from runtally.inputs.outputs import as_written, no_formula
-from runtally.inputs.text import decode
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.files.json_lines import json_objects
+from runtally.plugin.files.outputs import as_written, no_formula
+from runtally.plugin.files.text import decode
 
 _HEADER = ("序号", "测试组", "推理器类型", "推理测试名称", "是否成功", "步数", "运行耗时(秒)")
 _YES, _NO = "是", "否"

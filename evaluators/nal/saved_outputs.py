@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.nal.expectation import Output
-from runtally.inputs.text import read_bytes
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.files.text import read_bytes
 
 
 def save_outputs(outputs: Sequence[Output], path: Path, reasoner: str) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 from runtally.evaluators.nal.expectation import OUTPUT_TYPES, Expectation, parse_expectation
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.narsese.syntax import Sentence
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.plugin import InputError, faults_at, suggest
 
 # The reasoners read a cycle count into a 32-bit integer.
 MAX_CYCLES = 2**31 - 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from runtally.evaluators.nal.suite import NalTest
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import InputError, raise_together
 
 _LEVEL = re.compile(r"(?:nal-?)?([0-9]+(?:-[0-9]+)?)")
 _NUMBERED = re.compile(r"(?:nal-?)?([0-9]+\.[0-9]+)")

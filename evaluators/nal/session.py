@@ -8,7 +8,7 @@ from runtally.evaluators.nal.dialect import without_colour
 from runtally.evaluators.nal.expectation import Output
 from runtally.evaluators.nal.java import lower_main_thread
 from runtally.evaluators.nal.launching import Reasoner
-from runtally.processes import Child, ChildFault
+from runtally.plugin.processes import Child, ChildFault
 
 # The longest of BabelNAR's tests prints about a tenth of this.
 OUTPUT_LIMIT = 64 << 20

@@ -13,16 +13,16 @@ from runtally.evaluators.nal.repeats import combine
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.suite import NalTest
 from runtally.evaluators.nal.trial import Trial, Unmet, require_expressible
-from runtally.inputs.unchanged import require_as_recorded
 from runtally.plugin import (
     Batch,
     Case,
+    InputError,
     Result,
+    Status,
     Text,
 )
-from runtally.processes import ChildFault
-from runtally.records.cases import Status
-from runtally.records.errors import InputError
+from runtally.plugin.files.unchanged import require_as_recorded
+from runtally.plugin.processes import ChildFault
 
 PlacedTest = tuple[NalTest, Case]
 

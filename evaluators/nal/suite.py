@@ -10,11 +10,9 @@ from pathlib import Path
 from runtally.evaluators.nal.babelnar import SUFFIXES, load_babelnar, with_known_suffix
 from runtally.evaluators.nal.native_script import parse_test
 from runtally.evaluators.nal.script import Script, script_title
-from runtally.inputs.names import default_names
-from runtally.inputs.text import decode, read_bytes
-from runtally.plugin import Context, Input, digest
-from runtally.records.digests import short_digest
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import Context, Input, InputError, digest, raise_together, short_digest
+from runtally.plugin.files.names import default_names
+from runtally.plugin.files.text import decode, read_bytes
 
 BUNDLED = Path(__file__).parent / "bundled"
 NO_LEVEL = "other"

@@ -22,7 +22,7 @@ from runtally.evaluators.nal.script import (
 )
 from runtally.evaluators.nal.session import Session
 from runtally.evaluators.nal.suite import NalTest
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 # Cycles that run one at a time to find first cycles. Each costs a round trip, so there is a bound.
 EXACT_CYCLES = 500

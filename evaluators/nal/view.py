@@ -7,8 +7,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import counted, duration, grid, plain, status_text, steps_text
 from runtally.plugin import CaseView, Result
+from runtally.plugin.display import counted, duration, grid, plain, status_text, steps_text
 
 
 def render_test(view: CaseView) -> RenderableType:

@@ -8,8 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from runtally.evaluators.rover.documents import Document
-from runtally.plugin import Breakdown, Finding, RunView
-from runtally.records.metrics import ratio
+from runtally.plugin import Breakdown, Finding, RunView, ratio
 
 AGREEMENT = "agreement"
 _NEAR_IDENTICAL = 0.95

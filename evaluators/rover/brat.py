@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from runtally.display import counted
 from runtally.evaluators.rover import offsets
 from runtally.evaluators.rover.links import Link, format_link, read_links
 from runtally.evaluators.rover.notes import Note
 from runtally.evaluators.rover.offsets import Quoted
 from runtally.evaluators.rover.spans import Span, span_of
 from runtally.evaluators.rover.whitespace import LINE_BREAK, line_pieces, split_at_lines
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.display import counted
 
 _PAIR = r"\d{1,15} +\d{1,15}"
 _RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"

@@ -9,7 +9,7 @@ from runtally.evaluators.rover.regions import Reading, Region
 from runtally.evaluators.rover.sheet import UNPROPOSED, Sheet
 from runtally.evaluators.rover.spans import Span, Spans, span_of
 from runtally.evaluators.rover.whitespace import all_split_at_lines
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
 
 _ACTIONS = ("choose", "spans", "defer")
 # A listed region may be handed back whole, with an action added.

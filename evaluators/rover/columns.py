@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runtally.evaluators.rover.tags import Repairs, is_tag, prefixed
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 DOCUMENT_START = "-DOCSTART-"
 

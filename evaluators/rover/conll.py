@@ -12,7 +12,7 @@ from runtally.evaluators.rover.columns import Table, read_table
 from runtally.evaluators.rover.spans import Span
 from runtally.evaluators.rover.tags import Entity, Repairs
 from runtally.evaluators.rover.words import WORD
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 # The phrase chunks of CoNLL-2000 and CoNLL-2003, English and German.
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from runtally.display import counted
 from runtally.evaluators.rover.brat import write_brat
 from runtally.evaluators.rover.columns import DOCUMENT_START
 from runtally.evaluators.rover.conll import Format, Tagged, Token, read_conll, write_conll
@@ -14,10 +13,10 @@ from runtally.evaluators.rover.documents import ignored_links, read_documents
 from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.spans import Span
 from runtally.evaluators.rover.tags import Repairs
-from runtally.inputs.outputs import check_targets, holds, write_files
-from runtally.inputs.text import decode, decode_exactly, read_bytes
-from runtally.plugin import Context, Options, ToolOutput
-from runtally.records.errors import Faults, InputError, raise_together
+from runtally.plugin import Context, Faults, InputError, Options, ToolOutput, raise_together
+from runtally.plugin.display import counted
+from runtally.plugin.files.outputs import check_targets, holds, write_files
+from runtally.plugin.files.text import decode, decode_exactly, read_bytes
 
 _CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes", ".tsv")
 _BRAT_SUFFIXES = (".ann", ".a1", ".a2")

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.rover.notes import Note, summarise
-from runtally.inputs.text import decode, read_bytes, unreadable
-from runtally.plugin import RunView, Text
-from runtally.records.errors import Faults, InputError, raise_together
+from runtally.plugin import Faults, InputError, RunView, Text, raise_together
+from runtally.plugin.files.text import decode, read_bytes, unreadable
 
 RECORD = "corpus"
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from runtally.display import counted
 from runtally.evaluators.rover.brat import Annotations, read_brat
 from runtally.evaluators.rover.corpus import Corpus, File, Sources
 from runtally.evaluators.rover.links import LINK_WORDS
 from runtally.evaluators.rover.notes import Note
 from runtally.evaluators.rover.spans import Span
-from runtally.inputs.text import decode, decode_exactly
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import InputError, raise_together
+from runtally.plugin.display import counted
+from runtally.plugin.files.text import decode, decode_exactly
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 # Positions leave this much room for the lines of each document.

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from runtally.display import counted
 from runtally.evaluators.rover.brat import write_brat
 from runtally.evaluators.rover.char_vote import vote_characters
 from runtally.evaluators.rover.corpus import Corpus
@@ -18,8 +17,8 @@ from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Span
 from runtally.evaluators.rover.versions import VersionedLog
 from runtally.evaluators.rover.whitespace import padding_to_trim
-from runtally.plugin import Context, Decision, Options
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import Context, Decision, InputError, Options, suggest
+from runtally.plugin.display import counted
 
 # The system that stands for the vote itself.
 VOTE = "rover"

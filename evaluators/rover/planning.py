@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-from runtally.display import counted
 from runtally.evaluators.rover.agreement import (
     AGREEMENT,
     agreement_record,
@@ -25,11 +24,23 @@ from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.reference_files import check_out, write_reference
 from runtally.evaluators.rover.results import Scorer
 from runtally.evaluators.rover.versions import OTHER_VERSIONS
-from runtally.inputs.names import named_paths
-from runtally.plugin import Batch, Context, Input, Layout, Options, Plan, RunView, System, Task
-from runtally.records.digests import short_digest
-from runtally.records.errors import InputError, RunFailed
-from runtally.records.interpreter import collecting_rarely
+from runtally.plugin import (
+    Batch,
+    Context,
+    Input,
+    InputError,
+    Layout,
+    Options,
+    Plan,
+    RunFailed,
+    RunView,
+    System,
+    Task,
+    short_digest,
+)
+from runtally.plugin.display import counted
+from runtally.plugin.files.names import named_paths
+from runtally.plugin.garbage import collecting_rarely
 
 _RESULTS_A_BATCH = 5000
 

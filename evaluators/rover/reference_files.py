@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
-from runtally.display import counted
 from runtally.evaluators.rover.corpus import Corpus, stored_corpus
 from runtally.evaluators.rover.election import Election
-from runtally.inputs.outputs import check_targets, holds, write_files
-from runtally.plugin import Context, Options, RunView, ToolOutput
-from runtally.records.errors import InputError
+from runtally.plugin import Context, InputError, Options, RunView, ToolOutput
+from runtally.plugin.display import counted
+from runtally.plugin.files.outputs import check_targets, holds, write_files
 
 
 def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:

@@ -13,8 +13,7 @@ from runtally.evaluators.rover.documents import Document
 from runtally.evaluators.rover.election import VOTE, Election
 from runtally.evaluators.rover.sheet import Sheet
 from runtally.evaluators.rover.spans import Span, pack
-from runtally.plugin import Case, Result
-from runtally.records.cases import ALL, NO_GROUP, Counts, Status
+from runtally.plugin import ALL, NO_GROUP, Case, Counts, Result, Status
 
 _LONGEST_NAME = 300
 

@@ -6,16 +6,26 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.display import counted, one_line, table
 from runtally.evaluators.rover.board import QUEUES, Board, Entry
 from runtally.evaluators.rover.choices import Claims, claim, read_choice, saw_present_readings
 from runtally.evaluators.rover.corpus import stored_corpus
 from runtally.evaluators.rover.election import Election
 from runtally.evaluators.rover.spans import Span
 from runtally.evaluators.rover.wording import spans_in_words
-from runtally.plugin import Context, Decision, Options, RunView, ToolOutput
-from runtally.records.errors import Faults, InputError, faults_at, raise_together, suggest
-from runtally.records.interpreter import collecting_rarely
+from runtally.plugin import (
+    Context,
+    Decision,
+    Faults,
+    InputError,
+    Options,
+    RunView,
+    ToolOutput,
+    faults_at,
+    raise_together,
+    suggest,
+)
+from runtally.plugin.display import counted, one_line, table
+from runtally.plugin.garbage import collecting_rarely
 
 _TABLE_ROWS = 500
 

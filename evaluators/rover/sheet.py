@@ -20,7 +20,7 @@ from runtally.evaluators.rover.spans import (
     touching,
     without,
 )
-from runtally.records.digests import short_digest
+from runtally.plugin import short_digest
 
 State = Literal["open", "deferred", "conflict", "changed", "decided"]
 UNPROPOSED = "annotated by no system"

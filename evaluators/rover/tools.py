@@ -8,7 +8,6 @@ from typing import Any
 
 from rich.console import Group
 
-from runtally.display import counted, one_line, percent, plain, table
 from runtally.evaluators.rover.agreement import agreements
 from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus
 from runtally.evaluators.rover.counting import FIELDS, Cell, count, unpacked
@@ -20,12 +19,19 @@ from runtally.evaluators.rover.notes import summarise
 from runtally.evaluators.rover.planning import check_options
 from runtally.evaluators.rover.results import group_of
 from runtally.evaluators.rover.spans import Span
-from runtally.inputs.names import named_paths
-from runtally.inputs.text import read_bytes
-from runtally.plugin import Context, Options, Text, ToolOutput
-from runtally.records.cases import ALL
-from runtally.records.errors import InputError, raise_together
-from runtally.records.metrics import ratio
+from runtally.plugin import (
+    ALL,
+    Context,
+    InputError,
+    Options,
+    Text,
+    ToolOutput,
+    raise_together,
+    ratio,
+)
+from runtally.plugin.display import counted, one_line, percent, plain, table
+from runtally.plugin.files.names import named_paths
+from runtally.plugin.files.text import read_bytes
 
 _CHARACTER_NAMES = {" ": "SPACE", "\n": "LINE", "\t": "TAB", "\r": "CR", "\ufeff": "BOM"}
 

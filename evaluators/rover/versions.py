@@ -15,8 +15,8 @@ from runtally.evaluators.rover.documents import Document
 from runtally.evaluators.rover.rulings import LINE_EDITED
 from runtally.evaluators.rover.spans import Range, merged, pack, span_of, unpack
 from runtally.evaluators.rover.whitespace import all_split_at_lines, line_pieces
-from runtally.inputs.text import decode_exactly
 from runtally.plugin import Decision, DecisionLog, Text
+from runtally.plugin.files.text import decode_exactly
 
 # The key, in a run's record of its corpus, of the other versions that it took decisions from.
 OTHER_VERSIONS = "other versions"

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.display import grid, one_line, plain, status_text
 from runtally.evaluators.rover.election import VOTE
 from runtally.evaluators.rover.spans import Span, unpack
 from runtally.evaluators.rover.wording import spans_in_words
-from runtally.inputs.text import decode_exactly
 from runtally.plugin import CaseView
+from runtally.plugin.display import grid, one_line, plain, status_text
+from runtally.plugin.files.text import decode_exactly
 
 
 def render_line(view: CaseView) -> RenderableType:

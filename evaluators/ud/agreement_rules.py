@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.hjson_file import HjsonFile, load_hjson
-from runtally.inputs.options import Option, read_options
-from runtally.records.digests import short_digest
-from runtally.records.errors import InputError, raise_together, suggest
+from runtally.plugin import InputError, raise_together, short_digest, suggest
+from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
+from runtally.plugin.options import Option, read_options
 
 DEFAULT_RULES = Path(__file__).parent / "bundled" / "agreement.hjson"
 

@@ -32,7 +32,7 @@ from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines
 from runtally.evaluators.ud.mending import Mender, whole_rows
 from runtally.evaluators.ud.sources import Source
 from runtally.evaluators.ud.white_tokens import without_white_tokens
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 MOST_LINES = 1_000_000
 CODED = {

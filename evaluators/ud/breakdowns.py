@@ -15,8 +15,7 @@ from runtally.evaluators.ud.multiword import with_gold_tokens
 from runtally.evaluators.ud.sentences import position
 from runtally.evaluators.ud.sources import Source
 from runtally.evaluators.ud.treebank import read_treebank
-from runtally.plugin import Breakdown, Finding, Input, RunView
-from runtally.records.metrics import ratio
+from runtally.plugin import Breakdown, Finding, Input, RunView, ratio
 
 _TITLES = {
     "upos": "UPOS confusions",

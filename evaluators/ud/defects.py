@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from runtally.display import counted
 from runtally.evaluators.ud import fields
 from runtally.evaluators.ud.characters import is_decomposed, is_padded
 from runtally.evaluators.ud.columns import Array, owners
 from runtally.evaluators.ud.lines import Lines
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
+from runtally.plugin.display import counted
 
 # What is counted, and what is said of it.
 _TREES = {

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from runtally.evaluators.ud.columns import Array, Texts, cut, distinct
 from runtally.evaluators.ud.sources import Source
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 

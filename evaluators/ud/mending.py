@@ -21,7 +21,7 @@ from runtally.evaluators.ud.lines import (
     whole_lines,
 )
 from runtally.evaluators.ud.sources import Source
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 

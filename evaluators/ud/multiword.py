@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from runtally.display import counted
 from runtally.evaluators.ud.columns import Array, Texts, owners
 from runtally.evaluators.ud.fields import INNER, RANGE
 from runtally.evaluators.ud.treebank import Treebank
+from runtally.plugin.display import counted
 
 
 def with_gold_tokens(gold: Treebank, system: Treebank) -> Treebank:

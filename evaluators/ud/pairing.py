@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtally.evaluators.ud.sources import STDIN, Source, from_file, open_source
-from runtally.inputs.names import split_name, stem, system_names
-from runtally.plugin import Context
-from runtally.records.cases import ALL
-from runtally.records.errors import Faults, InputError, raise_together
+from runtally.plugin import ALL, Context, Faults, InputError, raise_together
+from runtally.plugin.files.names import split_name, stem, system_names
 
 _ENDINGS = tuple(f".{kind}{gz}" for kind in ("conllu", "conll", "conllup") for gz in ("", ".gz"))
 

@@ -20,10 +20,22 @@ from runtally.evaluators.ud.sources import FileChanged, Source
 from runtally.evaluators.ud.tables import Tables
 from runtally.evaluators.ud.treebank import Treebank, reading_treebank
 from runtally.evaluators.ud.words import Words
-from runtally.inputs.hjson_file import load_hjson
-from runtally.plugin import Batch, Case, Context, Input, Layout, Options, Plan, Result, System, Task
-from runtally.records.digests import short_digest
-from runtally.records.errors import InputError, raise_together
+from runtally.plugin import (
+    Batch,
+    Case,
+    Context,
+    Input,
+    InputError,
+    Layout,
+    Options,
+    Plan,
+    Result,
+    System,
+    Task,
+    raise_together,
+    short_digest,
+)
+from runtally.plugin.files.hjson_file import load_hjson
 
 _UNANSWERED_SENTENCES = 5000
 _HASHING_THREADS = 2

@@ -8,7 +8,7 @@ from runtally.evaluators.ud.characters import without_spaces
 from runtally.evaluators.ud.columns import Array, equal, joined
 from runtally.evaluators.ud.fields import INNER, RANGE
 from runtally.evaluators.ud.treebank import Treebank
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 _CONTEXT_TOKENS = 4
 

@@ -15,9 +15,7 @@ from runtally.evaluators.ud.metrics import define_metrics
 from runtally.evaluators.ud.multiword import with_gold_tokens
 from runtally.evaluators.ud.sources import Source, from_bytes, from_file
 from runtally.evaluators.ud.treebank import read_treebank
-from runtally.records.cases import ALL
-from runtally.records.errors import Faults, InputError, raise_together
-from runtally.records.metrics import Score, add_up, score
+from runtally.plugin import ALL, Faults, InputError, Score, add_up, raise_together, score
 
 if TYPE_CHECKING:
     from conllu import TokenList

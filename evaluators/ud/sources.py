@@ -12,9 +12,8 @@ from typing import BinaryIO, cast
 
 from xxhash import xxh3_128
 
-from runtally.inputs.text import read_bytes, read_stream, too_large, unreadable
-from runtally.plugin import Context, Input, digest
-from runtally.records.errors import InputError
+from runtally.plugin import Context, Input, InputError, digest
+from runtally.plugin.files.text import read_bytes, read_stream, too_large, unreadable
 
 STDIN = "-"
 PIECE_BYTES = 2 << 20

@@ -10,8 +10,7 @@ from runtally.evaluators.ud.comparison import Stretch
 from runtally.evaluators.ud.metrics import UD_UNITS, aligned_count
 from runtally.evaluators.ud.scoring import Scores, score_sources
 from runtally.evaluators.ud.sources import STDIN, open_source
-from runtally.plugin import Context, Options, ToolOutput
-from runtally.records.errors import InputError
+from runtally.plugin import Context, InputError, Options, ToolOutput
 
 # The tools' output is a format that scripts parse, so it is kept to the letter.
 _GRAMEVAL_REPORT = """\

@@ -12,8 +12,7 @@ from runtally.evaluators.ud.blocks import read_blocks
 from runtally.evaluators.ud.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.defects import Defects
 from runtally.evaluators.ud.sources import Source
-from runtally.plugin import Batch, Text
-from runtally.records.errors import InputError
+from runtally.plugin import Batch, InputError, Text
 
 
 @dataclass(frozen=True)

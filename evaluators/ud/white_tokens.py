@@ -7,7 +7,7 @@ import numpy as np
 
 from runtally.evaluators.ud.columns import Array
 from runtally.evaluators.ud.lines import DEPS, HEAD, ID, Lines
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 _LEFT_OUT = b"# a white-space token was left out here\n"
 # The word numbers in an id (3, 3-4, 3.1), a head, or DEPS (3:obj|4.1:conj).

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from runtally.cli.completion import Word
-from runtally.inputs.options import Option
+from runtally.plugin.options import Option
 from runtally.records.errors import InputError
 
 json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")

@@ -12,8 +12,7 @@ from typing import Any, TextIO
 
 import click
 
-from runtally.cli import analysis, comparing, exchange, history, output, running, ties
-from runtally.cli.breakdown import breakdown
+from runtally.cli import breakdown, diff, export, output, run, runs, sql, table, ties, trend
 from runtally.cli.command import Group, shared_parameters
 from runtally.cli.interrupts import INTERRUPTED, exit_on_unheard_interrupt
 from runtally.cli.surroundings import workbench
@@ -95,10 +94,10 @@ def runtally(context: click.Context) -> None:
 
 
 for command in (
-    *(running.run, running.resume, running.cancel, running.demo),
-    *(history.runs, history.show, history.cases, breakdown, history.edit, history.rm),
-    *(comparing.diff, analysis.table, analysis.trend, analysis.sql),
-    *(ties.ties, ties.rescore, exchange.export, exchange.import_),
+    *(run.run, run.resume, run.cancel, run.demo),
+    *(runs.runs, runs.show, runs.cases, breakdown.breakdown, runs.edit, runs.rm),
+    *(diff.diff, table.table, trend.trend, sql.sql),
+    *(ties.ties, ties.rescore, export.export, export.import_),
     *map(ToolGroup, evaluator_names()),
 ):
     if command.name not in runtally.commands:

@@ -33,7 +33,7 @@ def _console(*, stderr: bool = False) -> "Console":
 
 def show(renderable: "RenderableType") -> None:
     if isinstance(renderable, str):
-        from runtally.display import plain
+        from runtally.plugin.display import plain
 
         # A file or a pipe gets the text exactly; a terminal must not be driven by it.
         on_terminal = sys.stdout.isatty()
@@ -64,7 +64,7 @@ def report(made: "ToolOutput", as_json: bool) -> None:
 
 
 def tell(message: str, label: str = "", style: str = "") -> None:
-    from runtally.display import plain
+    from runtally.plugin.display import plain
 
     text = plain("") + plain(label, style) + plain(message)
     _console(stderr=True).print(text, soft_wrap=True)

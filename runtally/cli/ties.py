@@ -9,8 +9,8 @@ from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.printing import follow
 from runtally.cli.surroundings import workbench
-from runtally.inputs.json_lines import json_objects
-from runtally.inputs.text import decode, read_bytes, read_stream
+from runtally.plugin.files.json_lines import json_objects
+from runtally.plugin.files.text import decode, read_bytes, read_stream
 
 
 @click.command(cls=Command, params=[json_option])

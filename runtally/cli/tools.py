@@ -9,8 +9,8 @@ from runtally.cli import output
 from runtally.cli.command import DeclaredCommand, Group, shared_parameters
 from runtally.cli.gates import GATE_FAILED
 from runtally.cli.surroundings import workbench
-from runtally.inputs.options import read_options
 from runtally.plugin import Tool
+from runtally.plugin.options import read_options
 from runtally.runner.registry import load_evaluator
 
 

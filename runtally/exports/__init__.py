@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from runtally.analysis.ranking import rank
-from runtally.display import counted, plain
 from runtally.exports import junit, report, results, tables
-from runtally.inputs.outputs import check_targets, write_files
 from runtally.plugin import ToolOutput
+from runtally.plugin.display import counted, plain
+from runtally.plugin.files.outputs import check_targets, write_files
 from runtally.records.errors import InputError, suggest
+from runtally.runner.context import export_run
 from runtally.runner.registry import load_evaluator
-from runtally.runner.stored import export_run
 from runtally.store.database import open_holder
 from runtally.store.run_names import Chosen
 from runtally.store.runs import read_inputs

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from runtally.display import one_line, percent
+from runtally.plugin.display import one_line, percent
 from runtally.records.diffs import Delta
 from runtally.views.significance import points
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from runtally.display import plain
+from runtally.plugin.display import plain
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results

@@ -9,8 +9,8 @@ from pathlib import Path
 from rich.text import Text
 
 from runtally.analysis.diff.diff import Diff
-from runtally.display import counted, plain
 from runtally.exports import charts
+from runtally.plugin.display import counted, plain
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
 from runtally.store.run_names import Chosen

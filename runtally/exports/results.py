@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from runtally.display import steps_text
 from runtally.exports.tables import safe_csv
+from runtally.plugin.display import steps_text
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from runtally.analysis.ranking import Ranking
-from runtally.display import one_line, plain
-from runtally.inputs.outputs import no_formula
+from runtally.plugin.display import one_line, plain
+from runtally.plugin.files.outputs import no_formula
 from runtally.views.ranking import BEST, TIED, figures, headers, legend
 
 _LATEX = str.maketrans(

@@ -144,7 +144,7 @@ class Run:
     baseline: bool = False
     # The exported store that it is read from, if it is not in the user's own.
     source: Path | None = None
-    # Made with the key of whoever began it. See runner/ownership.py.
+    # Made with the key of whoever began it. See runner/seals.py.
     seal: str | None = field(default=None, repr=False)
     # Given by the workbench, since records and the store know nothing of statistics or gates.
     analysis: RunAnalysis | None = field(default=None, repr=False, compare=False)

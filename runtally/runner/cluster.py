@@ -11,10 +11,11 @@ from threading import BoundedSemaphore, Event
 from typing import Any
 from uuid import uuid4
 
-from runtally.inputs.extras import require_extra
-from runtally.inputs.paths import locate
-from runtally.plugin import Batch, Input, Kept, Value, Work
-from runtally.processes import Stopped
+from runtally.plugin import Batch, Input
+from runtally.plugin.extras import require_extra
+from runtally.plugin.files.paths import locate
+from runtally.plugin.interface import Kept, Value, Work
+from runtally.plugin.processes import Stopped
 from runtally.records.errors import InputError, RunFailed, RuntallyError
 from runtally.runner import worker
 

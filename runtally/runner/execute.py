@@ -15,17 +15,17 @@ from types import FrameType
 from uuid import uuid4
 
 from runtally.plugin import Plan
+from runtally.plugin.garbage import collecting_rarely
 from runtally.records.errors import InputError, Interrupted, RunFailed, StoreError, describe
-from runtally.records.interpreter import collecting_rarely
 from runtally.records.runs import FOREIGN, Run
 from runtally.runner.cluster import MOST_CALLS, DaskCluster, open_cluster
-from runtally.runner.ownership import make_seal
+from runtally.runner.dispatch import pump
 from runtally.runner.provenance import provenance
-from runtally.runner.pump import pump
+from runtally.runner.redaction import Secrets, declared_secrets, reveal
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import Request
 from runtally.runner.resuming import require_unchanged
-from runtally.runner.secrecy import Secrets, declared_secrets, reveal
+from runtally.runner.seals import make_seal
 from runtally.store.database import open_store
 from runtally.store.run_names import check_label
 from runtally.store.runs import read_inputs, read_run, remove_run

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.config import Config, Entry, load_config
-from runtally.inputs.options import Option, Options, read_entry, read_options
-from runtally.inputs.text import read_bytes
 from runtally.plugin import Cluster, Plan
+from runtally.plugin.config import Config, Entry, load_config
+from runtally.plugin.files.text import read_bytes
+from runtally.plugin.options import Option, Options, read_entry, read_options
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import evaluator_names, load_evaluator
@@ -51,7 +51,7 @@ class Request:
     own: bool = True
 
     def plan(self, store: Path, cluster: Cluster | None = None, *, resuming: bool = False) -> Plan:
-        from runtally.runner.stored import run_view, store_context  # Too slow for --help.
+        from runtally.runner.context import run_view, store_context  # Too slow for --help.
 
         evaluator = load_evaluator(self.evaluator)
         if IMPORTED in self.options:

@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from runtally.inputs.options import Option
 from runtally.plugin import Plan
+from runtally.plugin.options import Option
 from runtally.records.errors import InputError
 from runtally.records.runs import Input, Run, System
-from runtally.runner.ownership import is_own
+from runtally.runner.redaction import without_names
 from runtally.runner.registry import evaluator_version, load_evaluator
-from runtally.runner.secrecy import without_names
+from runtally.runner.seals import is_own
 from runtally.store.database import from_json, to_json
 
 _MOST_CHANGES = 5

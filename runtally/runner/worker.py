@@ -11,9 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.text import hash_file, unreadable
-from runtally.plugin import Batch, Closable, Input, Work
-from runtally.processes import Stopped
+from runtally.plugin import Batch, Input
+from runtally.plugin.files.text import hash_file, unreadable
+from runtally.plugin.interface import Closable, Work
+from runtally.plugin.processes import Stopped
 from runtally.records.errors import RunFailed, RuntallyError
 
 _WATCH_SECONDS = 0.1

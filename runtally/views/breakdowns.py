@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.display import one_line, percent, table
+from runtally.plugin.display import one_line, percent, table
 from runtally.records.breakdowns import Breakdown, Finding
 
 

@@ -7,7 +7,7 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import duration, one_line, plain, status_text, steps_text, table
+from runtally.plugin.display import duration, one_line, plain, status_text, steps_text, table
 from runtally.records.cases import Case, CaseView, Result, Status
 from runtally.runner.registry import evaluator_names, load_evaluator
 

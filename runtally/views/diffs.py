@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import counted, duration, one_line, plain, status_text, table
+from runtally.plugin.display import counted, duration, one_line, plain, status_text, table
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
 from runtally.views.cases import outcome_text

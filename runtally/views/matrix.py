@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import one_line, table
+from runtally.plugin.display import one_line, table
 from runtally.records.metrics import Rate
 from runtally.records.runs import Run
 

@@ -8,7 +8,7 @@ import orjson
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import grid, one_line, table
+from runtally.plugin.display import grid, one_line, table
 from runtally.runner.registry import item_views, load_evaluator
 
 _COMMON_VIEWS = {

@@ -7,7 +7,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from runtally.analysis.ranking import Ranking, Standing
-from runtally.display import one_line, table
+from runtally.plugin.display import one_line, table
 
 BEST, TIED = "*", "="
 _WIDEST_HEADER = 24

@@ -10,7 +10,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import (
+from runtally.plugin.display import (
     duration,
     grid,
     one_line,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.table import Table
 from rich.text import Text
 
-from runtally.display import counted, one_line, percent, table
+from runtally.plugin.display import counted, one_line, percent, table
 from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, Delta, Hotspot, Pair
 

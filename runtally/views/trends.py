@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from runtally.analysis.trends import EFFORTS, History, Point, Trend
-from runtally.display import counted, duration, one_line, percent, status_text, table
+from runtally.plugin.display import counted, duration, one_line, percent, status_text, table
 from runtally.records.cases import ALL
 from runtally.views.runs import SHORT_TIME, local_time
 from runtally.views.significance import p_text

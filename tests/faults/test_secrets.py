@@ -10,8 +10,8 @@ from support import echo_test, execute, faulty_reasoner, spelling_files, write
 from support.checklist import command_model, function_model
 
 from runtally import InputError, RunFailed
-from runtally.inputs.options import Option
-from runtally.runner.secrecy import Secrets, declared_secrets
+from runtally.plugin.options import Option
+from runtally.runner.redaction import Secrets, declared_secrets
 
 SECRET = "s3cr3t-Valu3-0123456789"
 LEAKY = """import json, sys

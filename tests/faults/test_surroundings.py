@@ -14,7 +14,7 @@ import pytest
 from support import ROOT, RUNTALLY, cli, execute, outcome, spelling_files, without_privileges, write
 
 from runtally import RuntallyError, Workbench
-from runtally.processes import Child
+from runtally.plugin.processes import Child
 
 MANY = {f"k{n}": f"g{n % 3} word{n}" for n in range(6000)}
 RUN = ["run", "spelling", "one.tsv", "--gold", "gold.tsv"]

@@ -20,15 +20,15 @@ from runtally.evaluators.nal.reasoners import choose_reasoners
 from runtally.evaluators.nal.suite import gather_tests
 from runtally.evaluators.nal.trial import require_expressible
 from runtally.evaluators.ud import score
-from runtally.inputs.config import Config, load_config
-from runtally.inputs.json_lines import json_objects
-from runtally.inputs.options import read_options
-from runtally.inputs.text import decode, read_bytes
 from runtally.plugin import Context
+from runtally.plugin.config import Config, load_config
+from runtally.plugin.files.json_lines import json_objects
+from runtally.plugin.files.text import decode, read_bytes
+from runtally.plugin.options import read_options
 from runtally.records.errors import InputError
+from runtally.runner.context import store_context
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import build_request, import_request
-from runtally.runner.stored import store_context
 
 SAMPLES = Path(__file__).parent / "samples"
 _FROZEN = ("suite.json", "tests.json", "cases.jsonl")

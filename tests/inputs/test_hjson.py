@@ -9,7 +9,7 @@ from inputs.readers import read, sample
 from support import cli, write
 
 from runtally import InputError
-from runtally.inputs.hjson_file import load_hjson
+from runtally.plugin.files.hjson_file import load_hjson
 
 
 def suite_with(*lines):

@@ -18,7 +18,7 @@ from runtally.evaluators.nal.narsese.matching import same_term
 from runtally.evaluators.nal.narsese.parser import parse_term
 from runtally.evaluators.rover.brat import read_brat
 from runtally.evaluators.ud import sources
-from runtally.inputs import text
+from runtally.plugin.files import text
 
 _HUNDRED = {"x": [str(number) for number in range(100)]}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from runtally import InputError
-from runtally.inputs.text import decode, decode_exactly, hash_file
+from runtally.plugin.files.text import decode, decode_exactly, hash_file
 
 
 @pytest.mark.parametrize("text", ["", "\x1b[31mred\x1b[0m\n", "%PDF-1.4 is old\n", "\ufeffé\r\n"])

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from support import write
 
-from runtally.inputs.text import hash_file
-from runtally.inputs.unchanged import require_as_recorded
+from runtally.plugin.files.text import hash_file
+from runtally.plugin.files.unchanged import require_as_recorded
 from runtally.records.errors import RunFailed
 
 

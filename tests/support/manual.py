@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from runtally.evaluators.nal.reasoners import find_reasoner
-from runtally.inputs.config import Config
 from runtally.plugin import Context
+from runtally.plugin.config import Config
 from support import ROOT, write
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

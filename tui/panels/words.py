@@ -13,12 +13,12 @@ from textual.containers import Vertical
 from textual.widgets import Static
 
 from runtally.browser import Browser
-from runtally.display import counted, plain
 from runtally.evaluators.checklist.options import SUGGEST_OPTIONS
 from runtally.evaluators.checklist.tools import check_lexicon, save_words
-from runtally.inputs.options import read_options
 from runtally.plugin import Options, Suggestion
-from runtally.processes import Child, ChildFault
+from runtally.plugin.display import counted, plain
+from runtally.plugin.options import read_options
+from runtally.plugin.processes import Child, ChildFault
 from runtally.records.errors import InputError, RuntallyError
 from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Picker

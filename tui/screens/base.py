@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line, plain
+from runtally.plugin.display import counted, one_line, plain
 from runtally.records.errors import RuntallyError, describe
 from runtally.tui.widgets.filter_bar import FilterBar
 from runtally.tui.widgets.paged_table import PagedTable

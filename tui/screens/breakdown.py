@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 from runtally.records.breakdowns import Breakdown
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen, holds_words

@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line
+from runtally.plugin.display import counted, one_line
 from runtally.records.cases import STATUSES, CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen

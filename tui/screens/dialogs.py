@@ -15,8 +15,8 @@ from textual.screen import ModalScreen
 from textual.suggester import SuggestFromList
 from textual.widgets import Input, Static
 
-from runtally.display import one_line, plain
 from runtally.plugin import Suggestion
+from runtally.plugin.display import one_line, plain
 from runtally.tui.screens.base import holds_words
 from runtally.tui.widgets.filter_bar import FilterBar
 from runtally.tui.widgets.line_input import LineInput

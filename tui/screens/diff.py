@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line, plain, warning_text
+from runtally.plugin.display import counted, one_line, plain, warning_text
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference
 from runtally.records.errors import RuntallyError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from runtally.browser import Browser
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 from runtally.records.diffs import Pair
 from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
-from runtally.display import plain
+from runtally.plugin.display import plain
 from runtally.records.errors import RuntallyError
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.widgets.option_field import Field, OptionField

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 from runtally.records.cases import Result
 from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.widgets.paged_table import Rows

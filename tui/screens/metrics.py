@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from runtally.browser import Browser
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.tui.screens.base import TableScreen, holds_words

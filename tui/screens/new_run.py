@@ -10,9 +10,9 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Button, Select, Static
 
 from runtally.browser import Browser
-from runtally.display import plain
-from runtally.inputs.options import Option, read_options
 from runtally.plugin import Suggestion
+from runtally.plugin.display import plain
+from runtally.plugin.options import Option, read_options
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator

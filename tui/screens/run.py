@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import bar, one_line, plain
+from runtally.plugin.display import bar, one_line, plain
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 
 from runtally.analysis.ranking import Ranking
 from runtally.browser import Browser
-from runtally.display import counted, one_line, warning_text
+from runtally.plugin.display import counted, one_line, warning_text
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, Static
 
 from runtally.browser import Browser
-from runtally.display import counted, plain
+from runtally.plugin.display import counted, plain
 from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.paged_table import PagedTable, Rows

@@ -2,7 +2,7 @@
 
 from textual.widgets import Input
 
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 
 
 class LineInput(Input):

@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Checkbox, Input, Label, Select
 
-from runtally.display import plain
-from runtally.inputs.options import Option
+from runtally.plugin.display import plain
+from runtally.plugin.options import Option
 from runtally.records.errors import InputError
 from runtally.tui.widgets.line_input import LineInput
 

@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from runtally.display import one_line
+from runtally.plugin.display import one_line
 from runtally.records.errors import RuntallyError
 from runtally.tui.widgets.sorting import sort_key
 

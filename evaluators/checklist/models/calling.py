@@ -6,7 +6,7 @@ from typing import Any
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, as_answer, plain_values
 from runtally.evaluators.checklist.shapes import Example
-from runtally.processes import Stopped
+from runtally.plugin.processes import Stopped
 
 
 def call_on_batch(

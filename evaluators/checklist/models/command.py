@@ -8,11 +8,11 @@ from typing import Any
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, as_answer
 from runtally.evaluators.checklist.shapes import Example
-from runtally.inputs.commands import find_program, named_files, split_command
-from runtally.inputs.text import hash_file
-from runtally.inputs.unchanged import require_as_recorded
 from runtally.plugin import Input, Options
-from runtally.processes import Child, ChildFault
+from runtally.plugin.commands import find_program, named_files, split_command
+from runtally.plugin.files.text import hash_file
+from runtally.plugin.files.unchanged import require_as_recorded
+from runtally.plugin.processes import Child, ChildFault
 
 _HOW_TO_ANSWER = '; it must answer with the "id", and flush its output after each line'
 _MOST_BYTES_AN_ANSWER = 1 << 24

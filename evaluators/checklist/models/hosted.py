@@ -18,9 +18,8 @@ from typing import Any
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, RequestLost
 from runtally.evaluators.checklist.shapes import Example
-from runtally.processes import Child, ChildFault
-from runtally.records.errors import InputError, RunFailed
-from runtally.records.runs import Input
+from runtally.plugin import Input, InputError, RunFailed
+from runtally.plugin.processes import Child, ChildFault
 
 Predict = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 # Loads a model, and adds its source files to the list. It is pickled, and called in the child.

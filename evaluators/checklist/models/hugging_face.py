@@ -9,9 +9,8 @@ from typing import Any
 from runtally.evaluators.checklist.hub import find_checkpoint
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
 from runtally.evaluators.checklist.shapes import QA, TEXT, Example
-from runtally.plugin import Options
-from runtally.processes import Stopped
-from runtally.records.errors import InputError
+from runtally.plugin import InputError, Options
+from runtally.plugin.processes import Stopped
 
 # Raise this whenever the same weights would give other answers, to leave the cache behind.
 _DECODING = 1

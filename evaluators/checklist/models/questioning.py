@@ -5,8 +5,8 @@ from threading import Event
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, RequestLost
 from runtally.evaluators.checklist.shapes import Example, texts_of
-from runtally.processes import Stopped
-from runtally.records.errors import RunFailed
+from runtally.plugin import RunFailed
+from runtally.plugin.processes import Stopped
 
 _FAILURES_BEFORE_A_PROBE = 5
 

@@ -13,9 +13,8 @@ import tenacity
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
 from runtally.evaluators.checklist.models.completions import read_completion
 from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
-from runtally.plugin import Options
-from runtally.processes import STOP_CHECK_SECONDS, Stopped
-from runtally.records.errors import InputError
+from runtally.plugin import InputError, Options
+from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
 _FIELDS = {TEXT: ("text",), PAIR: ("text1", "text2"), QA: ("passage", "question")}
 _PROMPTS = {

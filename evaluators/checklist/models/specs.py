@@ -15,11 +15,10 @@ from runtally.evaluators.checklist.models.hugging_face import HubModel
 from runtally.evaluators.checklist.models.light import PACKAGES, LightModel
 from runtally.evaluators.checklist.options import MODEL_OPTIONS
 from runtally.evaluators.checklist.shapes import TEXT, Battery
-from runtally.inputs.commands import split_command
-from runtally.inputs.config import Entry
-from runtally.inputs.options import Option, read_entry
-from runtally.plugin import Context, Options
-from runtally.records.errors import InputError, faults_at, suggest
+from runtally.plugin import Context, InputError, Options, faults_at, suggest
+from runtally.plugin.commands import split_command
+from runtally.plugin.config import Entry
+from runtally.plugin.options import Option, read_entry
 
 _ENTRY_KEYS = (
     Option("model", "Give the model, as --model takes it.", required=True),

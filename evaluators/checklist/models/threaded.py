@@ -7,7 +7,7 @@ from threading import Event, Thread
 from typing import TypeVar
 
 from runtally.evaluators.checklist.models.base import RequestLost
-from runtally.processes import STOP_CHECK_SECONDS, Stopped
+from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
 Value = TypeVar("Value")
 

@@ -18,7 +18,7 @@ from runtally.evaluators.checklist.perturb import (
 from runtally.evaluators.checklist.perturb.entities import Change
 from runtally.evaluators.checklist.resources import Resources
 from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
-from runtally.records.errors import InputError, suggest
+from runtally.plugin import InputError, suggest
 
 # An example, with each entity that was changed in it and what it became.
 Variant = tuple[Example, tuple[str, ...] | None]

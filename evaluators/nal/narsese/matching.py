@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from runtally.evaluators.nal.narsese.syntax import Term
-from runtally.records.errors import InputError
+from runtally.plugin import InputError
 
 # Parts that differ only in their variables may have to be tried in every order.
 MOST_PAIRINGS = 200_000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from runtally.inputs.outputs import write_files
+from runtally.plugin.files.outputs import write_files
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.liveness import side_file

@@ -7,8 +7,6 @@ Gold has a line `key group word` for each case, and a system has `key word`. The
 from functools import partial
 from itertools import zip_longest
 
-from runtally.display import plain
-from runtally.inputs.names import default_names
 from runtally.plugin import (
     Batch,
     BreakdownQuery,
@@ -25,6 +23,8 @@ from runtally.plugin import (
     Task,
     digest,
 )
+from runtally.plugin.display import plain
+from runtally.plugin.files.names import default_names
 
 COUNTS = ["right", "words", "likeness"]
 METRICS = [

@@ -7,10 +7,10 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
-from runtally.display import bar, one_line
 from runtally.evaluators.rover.board import Board, Entry
 from runtally.evaluators.rover.spans import Range, Span
 from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
+from runtally.plugin.display import bar, one_line
 from runtally.tui.panels.ties.passage import LEAD, Passage
 from runtally.views.runs import local_time
 

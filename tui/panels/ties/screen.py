@@ -12,12 +12,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.display import counted, one_line
 from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
 from runtally.evaluators.rover.draft import Draft
 from runtally.evaluators.rover.review import TieReview
 from runtally.evaluators.rover.spans import Spans, touching
 from runtally.plugin import Decision
+from runtally.plugin.display import counted, one_line
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from runtally.inputs.paths import locate
+from runtally.plugin.files.paths import locate
 from runtally.records.errors import InputError
 
 

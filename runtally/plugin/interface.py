@@ -1,7 +1,4 @@
-"""What an evaluator supplies, and what it is given.
-
-An evaluator is an `Evaluator` registered in the entry-point group `runtally.evaluators`.
-"""
+"""The interface between runtally and an evaluator: what it supplies, and what it is given."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -11,56 +8,17 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from runtally.inputs.config import Config
-from runtally.inputs.options import Option, Options
-from runtally.inputs.paths import locate
-from runtally.records.breakdowns import Breakdown, Finding, RunView
-from runtally.records.cases import Batch, Cache, Case, CaseView, Result, Text, rule_record
-from runtally.records.decisions import Decision, DecisionLog
-from runtally.records.digests import digest
-from runtally.records.errors import InputError
-from runtally.records.items import BreakdownQuery, ItemChunk, ItemTable
-from runtally.records.metrics import Metric
-from runtally.records.runs import GroupInfo, Input, Layout, Run, System
+from runtally.plugin.config import Config
+from runtally.plugin.files.paths import locate
+from runtally.plugin.options import Option, Options
+from runtally.records.breakdowns import Breakdown, RunView
+from runtally.records.cases import Batch, Cache, CaseView
+from runtally.records.decisions import DecisionLog
+from runtally.records.items import ItemChunk, ItemTable
+from runtally.records.runs import Input, Layout, Run
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
-
-__all__ = [
-    "Batch",
-    "Breakdown",
-    "BreakdownQuery",
-    "Case",
-    "CaseView",
-    "Context",
-    "Decision",
-    "DecisionLog",
-    "Evaluator",
-    "Export",
-    "Finding",
-    "GroupInfo",
-    "Input",
-    "InputError",
-    "ItemChunk",
-    "ItemTable",
-    "Layout",
-    "Metric",
-    "Option",
-    "Options",
-    "Plan",
-    "Result",
-    "Review",
-    "RunView",
-    "Suggestion",
-    "System",
-    "Task",
-    "Text",
-    "Tool",
-    "ToolOutput",
-    "digest",
-    "late",
-    "rule_record",
-]
 
 
 class Closable(Protocol):

@@ -8,9 +8,9 @@ from typing import Any
 
 import hjson
 
-from runtally.inputs.hjson_traps import TrapFinder
-from runtally.inputs.json_lines import DEPTH_HINT, check_value, unique_keys
-from runtally.inputs.text import read_input
+from runtally.plugin.files.hjson_traps import TrapFinder
+from runtally.plugin.files.json_lines import DEPTH_HINT, check_value, unique_keys
+from runtally.plugin.files.text import read_input
 from runtally.records.errors import Faults, InputError, raise_together, suggest
 from runtally.records.runs import Input
 

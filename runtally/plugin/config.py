@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runtally.inputs.hjson_file import HjsonFile, load_hjson
+from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
 from runtally.records.errors import InputError, raise_together
 
 FILE_NAME = "runtally.hjson"

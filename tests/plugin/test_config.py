@@ -4,8 +4,8 @@ import pytest
 from support import spelling_files, write
 
 from runtally import InputError, Workbench
-from runtally.inputs.hjson_file import load_hjson
-from runtally.inputs.names import default_names, split_name
+from runtally.plugin.files.hjson_file import load_hjson
+from runtally.plugin.files.names import default_names, split_name
 
 JOB = """
 jobs: {

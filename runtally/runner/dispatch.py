@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from runtally.plugin import Task
-from runtally.processes import Stopped
+from runtally.plugin.processes import Stopped
 from runtally.records.cases import Batch
 from runtally.records.errors import InputError, raise_together
 from runtally.store.writer import RunWriter

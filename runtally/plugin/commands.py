@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from runtally.inputs.paths import locate
+from runtally.plugin.files.paths import locate
 from runtally.records.errors import InputError
 
 COMMAND = "cmd:"

@@ -5,18 +5,18 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from runtally.inputs.config import Config
-from runtally.inputs.options import Options, read_options
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
+from runtally.plugin.config import Config
+from runtally.plugin.options import Options, read_options
 from runtally.records.breakdowns import RunView
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
-from runtally.store.cache import StoredCache
 from runtally.store.cases import matching_results
 from runtally.store.database import open_holder, open_store
 from runtally.store.decisions import StoredDecisions
+from runtally.store.prediction_cache import StoredCache
 from runtally.store.runs import read_inputs, read_records, read_run
 from runtally.store.texts import read_text
 

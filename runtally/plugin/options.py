@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from runtally.inputs.config import Entry
+from runtally.plugin.config import Entry
 from runtally.records.errors import InputError, raise_together, suggest
 
 Options = Mapping[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from runtally.inputs.text import hash_file
+from runtally.plugin.files.text import hash_file
 from runtally.records.errors import InputError, RunFailed
 from runtally.records.runs import Input
 

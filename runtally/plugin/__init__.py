@@ -1,0 +1,112 @@
+"""Everything that an evaluator may import. The four built-in evaluators import nothing else.
+
+An evaluator is an `Evaluator` that is registered in the entry-point group `runtally.evaluators`.
+It turns its `Option`s into a `Plan`, whose `Task`s yield `Batch`es of `Result`s for the store.
+Later it is handed what was stored, to show a case (`CaseView`) or rebuild items (`RunView`).
+
+The names below are the interface and the records that cross it. The modules beside them are tools:
+
+- `files/` reads and writes users' files, and `config` reads `runtally.hjson`;
+- `commands` and `processes` find and run other programs;
+- `display` makes Rich text and tables in which users' text stays text;
+- `extras` says which optional package is missing.
+
+docs/evaluators.md says which names are promised to stay.
+"""
+
+from runtally.plugin.interface import (
+    Cluster,
+    Context,
+    Evaluator,
+    Export,
+    Plan,
+    Review,
+    Suggestion,
+    Task,
+    Tool,
+    ToolOutput,
+    late,
+)
+from runtally.plugin.options import Option, Options
+from runtally.records.breakdowns import Breakdown, Finding, RunView
+from runtally.records.cases import (
+    ALL,
+    NO_GROUP,
+    UNKNOWN_CONTENT,
+    Batch,
+    Cache,
+    Case,
+    CaseView,
+    Counts,
+    Result,
+    Status,
+    Text,
+    rule_record,
+)
+from runtally.records.decisions import Decision, DecisionLog
+from runtally.records.digests import digest, short_digest
+from runtally.records.errors import (
+    Faults,
+    InputError,
+    RunFailed,
+    faults_at,
+    raise_together,
+    suggest,
+)
+from runtally.records.items import BreakdownQuery, ItemChunk, ItemTable
+from runtally.records.metrics import Metric, Score, add_up, ratio, score
+from runtally.records.runs import GroupInfo, Input, Layout, Run, System
+
+__all__ = [
+    "ALL",
+    "NO_GROUP",
+    "UNKNOWN_CONTENT",
+    "Batch",
+    "Breakdown",
+    "BreakdownQuery",
+    "Cache",
+    "Case",
+    "CaseView",
+    "Cluster",
+    "Context",
+    "Counts",
+    "Decision",
+    "DecisionLog",
+    "Evaluator",
+    "Export",
+    "Faults",
+    "Finding",
+    "GroupInfo",
+    "Input",
+    "InputError",
+    "ItemChunk",
+    "ItemTable",
+    "Layout",
+    "Metric",
+    "Option",
+    "Options",
+    "Plan",
+    "Result",
+    "Review",
+    "Run",
+    "RunFailed",
+    "RunView",
+    "Score",
+    "Status",
+    "Suggestion",
+    "System",
+    "Task",
+    "Text",
+    "Tool",
+    "ToolOutput",
+    "add_up",
+    "digest",
+    "faults_at",
+    "late",
+    "raise_together",
+    "ratio",
+    "rule_record",
+    "score",
+    "short_digest",
+    "suggest",
+]

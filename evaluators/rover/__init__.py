@@ -206,7 +206,7 @@ class Rover(Evaluator):
         return plan_again(view, options, context)
 
     def review(self, view: RunView, options: Options, context: Context, by: str) -> Review:
-        from runtally.evaluators.rover.review import TieReview
+        from runtally.evaluators.rover.review.commands import TieReview
 
         return TieReview(view, options, context, by)
 
@@ -216,7 +216,7 @@ class Rover(Evaluator):
         return render_line(view)
 
     def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
-        from runtally.evaluators.rover.agreement import break_down
+        from runtally.evaluators.rover.scoring.agreement import break_down
 
         return break_down(view, system)
 

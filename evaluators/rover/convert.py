@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from runtally.evaluators.rover.brat import write_brat
-from runtally.evaluators.rover.columns import DOCUMENT_START
-from runtally.evaluators.rover.conll import Format, Tagged, Token, read_conll, write_conll
-from runtally.evaluators.rover.corpus import find_corpus, list_annotations, list_files
-from runtally.evaluators.rover.documents import ignored_links, read_documents
-from runtally.evaluators.rover.notes import summarise
-from runtally.evaluators.rover.spans import Span
-from runtally.evaluators.rover.tags import Repairs
+from runtally.evaluators.rover.corpus.documents import ignored_links, read_documents
+from runtally.evaluators.rover.corpus.files import find_corpus, list_annotations, list_files
+from runtally.evaluators.rover.formats.brat import write_brat
+from runtally.evaluators.rover.formats.columns import DOCUMENT_START
+from runtally.evaluators.rover.formats.conll import Format, Tagged, Token, read_conll, write_conll
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.formats.tags import Repairs
+from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.plugin import Context, Faults, InputError, Options, ToolOutput, raise_together
 from runtally.plugin.display import counted
 from runtally.plugin.files.outputs import check_targets, holds, write_files

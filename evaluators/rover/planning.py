@@ -5,25 +5,25 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-from runtally.evaluators.rover.agreement import (
-    AGREEMENT,
-    agreement_record,
-    agreements,
-    near_identical,
-)
-from runtally.evaluators.rover.corpus import (
+from runtally.evaluators.rover.corpus.files import (
     RECORD,
     Corpus,
     File,
     find_corpus,
     stored_corpus,
 )
-from runtally.evaluators.rover.election import VOTE, Election
-from runtally.evaluators.rover.metrics import count_names, define_metrics
-from runtally.evaluators.rover.notes import summarise
+from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.evaluators.rover.reference_files import check_out, write_reference
-from runtally.evaluators.rover.results import Scorer
-from runtally.evaluators.rover.versions import OTHER_VERSIONS
+from runtally.evaluators.rover.scoring.agreement import (
+    AGREEMENT,
+    agreement_record,
+    agreements,
+    near_identical,
+)
+from runtally.evaluators.rover.scoring.metrics import count_names, define_metrics
+from runtally.evaluators.rover.scoring.results import Scorer
+from runtally.evaluators.rover.voting.versions import OTHER_VERSIONS
+from runtally.evaluators.rover.voting.vote import VOTE, Election
 from runtally.plugin import (
     Batch,
     Context,

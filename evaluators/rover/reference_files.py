@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from runtally.evaluators.rover.corpus import Corpus, stored_corpus
-from runtally.evaluators.rover.election import Election
+from runtally.evaluators.rover.corpus.files import Corpus, stored_corpus
+from runtally.evaluators.rover.voting.vote import Election
 from runtally.plugin import Context, InputError, Options, RunView, ToolOutput
 from runtally.plugin.display import counted
 from runtally.plugin.files.outputs import check_targets, holds, write_files

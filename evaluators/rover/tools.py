@@ -8,17 +8,17 @@ from typing import Any
 
 from rich.console import Group
 
-from runtally.evaluators.rover.agreement import agreements
-from runtally.evaluators.rover.corpus import Corpus, File, Sources, find_corpus
-from runtally.evaluators.rover.counting import FIELDS, Cell, count, unpacked
-from runtally.evaluators.rover.documents import Document, ignored_links, read_documents
-from runtally.evaluators.rover.election import Election
-from runtally.evaluators.rover.matching import MODES
-from runtally.evaluators.rover.metrics import OUTCOMES
-from runtally.evaluators.rover.notes import summarise
+from runtally.evaluators.rover.corpus.documents import Document, ignored_links, read_documents
+from runtally.evaluators.rover.corpus.files import Corpus, File, Sources, find_corpus
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.evaluators.rover.planning import check_options
-from runtally.evaluators.rover.results import group_of
-from runtally.evaluators.rover.spans import Span
+from runtally.evaluators.rover.scoring.agreement import agreements
+from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
+from runtally.evaluators.rover.scoring.matching import MODES
+from runtally.evaluators.rover.scoring.metrics import OUTCOMES
+from runtally.evaluators.rover.scoring.results import group_of
+from runtally.evaluators.rover.voting.vote import Election
 from runtally.plugin import (
     ALL,
     Context,

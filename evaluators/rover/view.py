@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.evaluators.rover.election import VOTE
-from runtally.evaluators.rover.spans import Span, unpack
-from runtally.evaluators.rover.wording import spans_in_words
+from runtally.evaluators.rover.formats.spans import Span, unpack
+from runtally.evaluators.rover.formats.wording import spans_in_words
+from runtally.evaluators.rover.voting.vote import VOTE
 from runtally.plugin import CaseView
 from runtally.plugin.display import grid, one_line, plain, status_text
 from runtally.plugin.files.text import decode_exactly

@@ -16,7 +16,7 @@ from runtally.evaluators.checklist.suite import read_suite_file
 from runtally.evaluators.nal.dialect import all_dialects
 from runtally.evaluators.nal.narsese.matching import same_term
 from runtally.evaluators.nal.narsese.parser import parse_term
-from runtally.evaluators.rover.brat import read_brat
+from runtally.evaluators.rover.formats.brat import read_brat
 from runtally.evaluators.ud import sources
 from runtally.plugin.files import text
 

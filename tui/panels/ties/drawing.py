@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
-from runtally.evaluators.rover.board import Board, Entry
-from runtally.evaluators.rover.spans import Range, Span
-from runtally.evaluators.rover.wording import NO_ENTITY, quoted, spans_in_words
+from runtally.evaluators.rover.formats.spans import Range, Span
+from runtally.evaluators.rover.formats.wording import NO_ENTITY, quoted, spans_in_words
+from runtally.evaluators.rover.review.session import Board, Entry
 from runtally.plugin.display import bar, one_line
 from runtally.tui.panels.ties.passage import LEAD, Passage
 from runtally.views.runs import local_time

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from runtally.evaluators.rover.board import Board, Entry
-from runtally.evaluators.rover.draft import Draft
-from runtally.evaluators.rover.spans import Spans
-from runtally.evaluators.rover.wording import spans_in_words
+from runtally.evaluators.rover.formats.spans import Spans
+from runtally.evaluators.rover.formats.wording import spans_in_words
+from runtally.evaluators.rover.review.session import Board, Entry
+from runtally.evaluators.rover.review.span_editor import Draft
 from runtally.plugin.display import one_line
 from runtally.tui.panels.ties.drawing import Canvas, Option, passage_rows, place_row
 from runtally.tui.screens.base import footer

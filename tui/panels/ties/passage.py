@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
-from runtally.evaluators.rover.spans import Range, Span, share_characters
+from runtally.evaluators.rover.formats.spans import Range, Span, share_characters
 from runtally.plugin.display import plain
 
 # The stretch always begins in this column, so that the eye need not hunt for it.

@@ -12,10 +12,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.evaluators.rover.board import QUEUES, WORK_QUEUES, Entry
-from runtally.evaluators.rover.draft import Draft
-from runtally.evaluators.rover.review import TieReview
-from runtally.evaluators.rover.spans import Spans, touching
+from runtally.evaluators.rover.formats.spans import Spans, touching
+from runtally.evaluators.rover.review.commands import TieReview
+from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES, Entry
+from runtally.evaluators.rover.review.span_editor import Draft
 from runtally.plugin import Decision
 from runtally.plugin.display import counted, one_line
 from runtally.records.errors import RuntallyError

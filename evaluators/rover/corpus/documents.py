@@ -1,0 +1,135 @@
+"""A document with everyone's annotations, read and checked."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from runtally.evaluators.rover.corpus.files import Corpus, File, Sources
+from runtally.evaluators.rover.formats.brat import Annotations, read_brat
+from runtally.evaluators.rover.formats.links import LINK_WORDS
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.formats.warnings import Note
+from runtally.plugin import InputError, raise_together
+from runtally.plugin.display import counted
+from runtally.plugin.files.text import decode, decode_exactly
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
+# Positions leave this much room for the lines of each document.
+_LINE_BITS = 32
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    start: int
+    text: str
+
+
+@dataclass(eq=False)
+class Document:
+    """`absent` says, for each system that has no annotations here, why not."""
+
+    number: int
+    sources: Sources
+    text: str
+    gold: Annotations | None
+    answers: Mapping[str, Annotations]
+    absent: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.sources.name
+
+    @property
+    def digest(self) -> str:
+        return self.sources.text.content.digest if self.sources.text else ""
+
+    @property
+    def path(self) -> str:
+        return self.sources.text.path if self.sources.text else ""
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Those that are not blank. A blank text has its first, to hold whatever was marked."""
+        found = [
+            Line(number, line.start(), line[0].rstrip("\r\n"))
+            for number, line in enumerate(_LINE.finditer(self.text), 1)
+            if line[0].strip("\ufeff").strip()
+        ]
+        return found or [Line(1, 0, "")]
+
+    @cached_property
+    def bounds(self) -> list[int]:
+        """Where each line but the first begins: a blank line goes with the one before it."""
+        return [line.start for line in self.lines[1:]]
+
+    def line_at(self, offset: int) -> Line:
+        return self.lines[bisect_right(self.bounds, offset)]
+
+    def position(self, line: Line) -> int:
+        return self.number << _LINE_BITS | line.number
+
+    def words(self, span: Span) -> str:
+        if self.sources.text:
+            return span.words(self.text)
+        files = filter(None, (self.gold, *self.answers.values()))
+        return next((file.quotes[span] for file in files if span in file.quotes), "")
+
+
+def ignored_links(documents: Iterable[Document], why: str) -> list[str]:
+    """Return a warning if any file has links, for work that uses only the entities."""
+    files = (file for d in documents for file in (d.gold, *d.answers.values()) if file)
+    count = sum(len(layer) for file in files for layer in file.links)
+    return [f"{counted(count, 'non-entity line')} ({LINK_WORDS}) skipped: {why}"] if count else []
+
+
+def read_documents(
+    corpus: Corpus, *, repair: bool = True, missing_is_empty: bool = False, keep_going: bool = False
+) -> tuple[list[Document], list[Note]]:
+    """With `keep_going`, a system's bad file counts as missing. The texts and gold must be good."""
+    documents: list[Document] = []
+    notes: list[Note] = []
+    gaps: list[Note] = []
+    faults: list[InputError] = []
+
+    def read(file: File, text: str | None) -> Annotations:
+        found = read_brat(decode(file.content.data, file.path), text, file.path, repair=repair)
+        notes.extend(note._replace(where=file.locate(note.where)) for note in found.notes)
+        return found
+
+    for number, sources in enumerate(corpus.documents):
+        try:
+            file = sources.text
+            text = decode_exactly(file.content.data, file.path) if file else None
+            gold = read(sources.gold, text) if sources.gold else None
+        except InputError as fault:
+            faults.append(fault)
+            continue
+        if corpus.gold_folder and not gold:
+            message = "is missing, so no score against the gold includes this text"
+            gaps.append(Note("missing gold", f"{corpus.gold_folder}/{sources.name}.ann", message))
+        answers, absent = {}, {}
+        for system, folder in corpus.folders.items():
+            where = f"{folder}/{sources.name}.ann"
+            if system in sources.answers:
+                try:
+                    answers[system] = read(sources.answers[system], text)
+                except InputError as fault:
+                    absent[system] = str(fault)
+                    message = f"{fault.message}, so {system} has no vote here and no scores"
+                    gaps.append(Note("bad file", fault.where, message))
+                    faults += [] if keep_going else [fault]
+            elif missing_is_empty:
+                answers[system] = Annotations()
+            else:
+                absent[system] = f"{system} has no file for {sources.name}"
+                message = (
+                    f"is missing: {system} has no file for this text, so it has no vote here and"
+                    " no scores. If it found nothing here, add --missing empty"
+                )
+                gaps.append(Note(f"missing file of {system}", where, message))
+        documents.append(Document(number, sources, text or "", gold, answers, absent))
+    raise_together(faults)
+    return documents, [*gaps, *notes]

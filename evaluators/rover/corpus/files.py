@@ -1,0 +1,260 @@
+"""The files of a run, as bytes: found on disk, or read back from the store."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from runtally.evaluators.rover.formats.warnings import Note, summarise
+from runtally.plugin import Faults, InputError, RunView, Text, raise_together
+from runtally.plugin.files.text import decode, read_bytes, unreadable
+
+RECORD = "corpus"
+
+# The BioNLP shared tasks give some entities in an .a1 file, and systems add the rest in an .a2.
+_PART_SUFFIXES = (".a1", ".a2")
+_ENTITY_ID = re.compile(rb"^T\d+(?=\s)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's bytes. Annotations that were joined from several files have those as `parts`."""
+
+    path: str
+    content: Text
+    parts: Sequence["File"] = ()
+
+    def locate(self, where: str) -> str:
+        """Turn a `path:line` in joined annotations into the part's own path and line."""
+        line = where.removeprefix(f"{self.path}:")
+        if not self.parts or not line.isdecimal():
+            return where
+        number = int(line)
+        for part in self.parts:
+            length = _whole_lines(part).count("\n")
+            if number <= length:
+                return f"{part.path}:{number}"
+            number -= length
+        return where
+
+
+def join_parts(parts: Sequence[File]) -> File:
+    """Make one annotation text of an .a1 and an .a2 file, whose ids refer to each other."""
+    if len(parts) == 1:
+        return parts[0]
+    contents = []
+    for part in parts:
+        try:
+            contents.append(_whole_lines(part))
+        except InputError:
+            # The reader reports it as it does any bad file, which --keep-going can pass over.
+            return File(part.path, part.content, parts)
+    return File(" + ".join(part.path for part in parts), Text("".join(contents).encode()), parts)
+
+
+def _whole_lines(file: File) -> str:
+    return decode(file.content.data, file.path).removesuffix("\n") + "\n"
+
+
+@dataclass(frozen=True)
+class Sources:
+    """One document's files. Its name is its path in the folder, without the extension."""
+
+    name: str
+    text: File | None
+    gold: File | None
+    answers: Mapping[str, File]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: Sequence[Sources]
+    folders: Mapping[str, str]
+    gold_folder: str | None
+    warnings: Sequence[str]
+    # The files that the warnings sum up. They are not stored.
+    ignored: Sequence[Note] = ()
+
+    @property
+    def systems(self) -> list[str]:
+        return list(self.folders)
+
+    def files(self) -> Iterator[File]:
+        """Every file that was read, as it is on disk."""
+        for sources in self.documents:
+            for file in filter(None, (sources.text, sources.gold, *sources.answers.values())):
+                yield from file.parts or [file]
+
+    def to_record(self) -> dict[str, Any]:
+        def named(file: File | None) -> list[str] | None:
+            """The path and digest of the file, or of each of its parts in turn."""
+            if file is None:
+                return None
+            return [item for f in file.parts or [file] for item in (f.path, f.content.digest)]
+
+        return {
+            "folders": self.folders,
+            "gold_folder": self.gold_folder,
+            "warnings": self.warnings,
+            "documents": [
+                {
+                    "name": sources.name,
+                    "text": named(sources.text),
+                    "gold": named(sources.gold),
+                    "answers": {system: named(file) for system, file in sources.answers.items()},
+                }
+                for sources in self.documents
+            ],
+        }
+
+
+def stored_corpus(view: RunView) -> Corpus:
+    if RECORD not in view.records:
+        raise InputError("the run has not stored its inputs yet", hint="Let it finish first.")
+    record = view.records[RECORD]
+    read: Callable[[str], Text] = cache(lambda digest: Text(view.read_text(digest)))
+
+    def file(named: list[str]) -> File:
+        pairs = zip(named[::2], named[1::2], strict=True)
+        return join_parts([File(path, read(digest)) for path, digest in pairs])
+
+    # A name becomes a path when the reference is written, and the store may be a stranger's.
+    for name in (entry["name"] for entry in record["documents"]):
+        if "\0" in name or {"", ".."} & set(name.split("/")):
+            raise InputError(f"the run has a document named {name!r}, outside its folder")
+    documents = [
+        Sources(
+            entry["name"],
+            file(entry["text"]),
+            entry["gold"] and file(entry["gold"]),
+            {system: file(named) for system, named in entry["answers"].items()},
+        )
+        for entry in record["documents"]
+    ]
+    return Corpus(documents, record["folders"], record["gold_folder"], record["warnings"])
+
+
+def find_corpus(
+    texts: Path,
+    systems: Mapping[str, Path],
+    gold: Path | None = None,
+    *,
+    out: Path | None = None,
+    gold_leads: bool = False,
+) -> Corpus:
+    """The documents are the texts; with `gold_leads` they are the gold files, texts or not."""
+    folders = list(dict.fromkeys([texts, *systems.values(), *([gold] if gold else [])]))
+    raise_together(
+        [
+            InputError("is not a folder", where=folder, hint="Name a folder of BRAT files.")
+            for folder in folders
+            if not folder.is_dir()
+        ]
+    )
+    apart = {os.path.realpath(folder) for folder in (*folders, *([out] if out else []))}
+    text_files = list_files(texts, ".txt", apart)
+    gold_files = list_annotations(gold, apart) if gold else {}
+    answers = {system: list_annotations(folder, apart) for system, folder in systems.items()}
+    names = sorted(gold_files if gold_leads else text_files)
+    if not names:
+        place, suffix = (gold, ".ann") if gold_leads else (texts, ".txt")
+        hint = "" if gold_leads else "The folder of texts comes first, then the systems."
+        raise InputError(f"holds no {suffix} file", where=place, hint=hint)
+    given = [*zip(systems.values(), answers.values(), strict=True)]
+    given += [(gold, gold_files)] if gold else []
+    hint = f"It should hold files such as {names[0]}.ann, or .a1 and .a2."
+    hint += " 'runtally rover convert' reads CoNLL."
+    useless = [folder for folder, files in given if files.keys().isdisjoint(names)]
+    # One system with nothing is a system with missing files, and is reported as that.
+    if gold in useless or set(systems.values()) <= set(useless):
+        message = "has no .ann file for any of the documents"
+        raise_together([InputError(message, where=folder, hint=hint) for folder in useless])
+    known = set(names)
+    lacking = "gold file" if gold_leads else "text"
+    extra = [
+        Note("file without a text", str(path), f"has no {lacking}, and was ignored")
+        for _, files in given
+        for name, paths in sorted(files.items())
+        if name not in known
+        for path in paths
+    ]
+    faults = Faults()
+
+    def load(path: Path | None) -> File | None:
+        with faults.caught():
+            return None if path is None else File(str(path), Text(read_bytes(path)))
+        return None
+
+    shared_a1 = {name: paths[0] for name, paths in gold_files.items() if _is(paths[0], ".a1")}
+    shared_a1 |= list_files(texts, ".a1", apart)
+
+    def load_annotations(files: Mapping[str, list[Path]], name: str) -> File | None:
+        paths = files.get(name, [])
+        if paths and _is(paths[0], ".ann"):
+            message = f"was ignored, as in brat, because {paths[0].name} is there"
+            extra.extend(Note("part beside an .ann", str(path), message) for path in paths[1:])
+            return load(paths[0])
+        parts = [part for path in paths if (part := load(path))]
+        # A submission to a shared task is the .a2 alone, unless that has its own entities.
+        a1 = load(shared_a1.get(name)) if parts and _is(paths[0], ".a2") else None
+        if a1 and _entity_ids(a1).isdisjoint(_entity_ids(parts[0])):
+            message = f"has no .a1 beside it, so it was read with {a1.path}, whose entities count"
+            extra.append(Note(".a2 without its .a1", parts[0].path, f"{message} as its own"))
+            parts.insert(0, a1)
+        return join_parts(parts) if parts else None
+
+    documents = [
+        Sources(
+            name,
+            load(text_files.get(name)),
+            load_annotations(gold_files, name),
+            {s: file for s in systems if (file := load_annotations(answers[s], name))},
+        )
+        for name in names
+    ]
+    raise_together(faults)
+    folder_names = {system: str(folder) for system, folder in systems.items()}
+    return Corpus(documents, folder_names, str(gold) if gold else None, summarise(extra), extra)
+
+
+def list_annotations(folder: Path, apart: Collection[str] = ()) -> dict[str, list[Path]]:
+    """Map each document's name to those of its .ann, .a1 and .a2 that exist, in that order."""
+    found: dict[str, list[Path]] = {}
+    for suffix in (".ann", *_PART_SUFFIXES):
+        for name, path in list_files(folder, suffix, apart).items():
+            found.setdefault(name, []).append(path)
+    return found
+
+
+def _is(path: Path, suffix: str) -> bool:
+    return path.suffix.lower() == suffix
+
+
+def _entity_ids(file: File) -> set[bytes]:
+    return set(_ENTITY_ID.findall(file.content.data))
+
+
+def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[str, Path]:
+    """Hidden files are left out, and so is a subfolder that has a role of its own."""
+    found = {}
+    seen = {os.path.realpath(folder), *apart}
+
+    def refuse(error: OSError) -> None:
+        raise unreadable(error.filename, error)
+
+    for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        real = {name: os.path.realpath(Path(root, name)) for name in sorted(folders)}
+        folders[:] = [
+            name
+            for name, path in real.items()
+            if not name.startswith((".", "__MACOSX")) and path not in seen
+        ]
+        seen.update(real.values())
+        prefix = "".join(f"{part}/" for part in Path(root).relative_to(folder).parts)
+        for name in files:
+            if name.lower().endswith(suffix) and not name.startswith("."):
+                found[prefix + name[: -len(suffix)]] = Path(root, name)
+    return found

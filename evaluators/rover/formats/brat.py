@@ -1,0 +1,221 @@
+"""Reading BRAT as people write it, and writing it as BRAT reads it."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from runtally.evaluators.rover.formats import offsets
+from runtally.evaluators.rover.formats.links import Link, format_link, read_links
+from runtally.evaluators.rover.formats.offsets import Quoted
+from runtally.evaluators.rover.formats.spans import Span, span_of
+from runtally.evaluators.rover.formats.warnings import Note
+from runtally.evaluators.rover.formats.whitespace import LINE_BREAK, line_pieces, split_at_lines
+from runtally.plugin import InputError
+from runtally.plugin.display import counted
+
+_PAIR = r"\d{1,15} +\d{1,15}"
+_RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"
+_PLAIN = re.compile(r"T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)")
+# The label is bounded, and has no space at either end, so that matching takes linear time.
+_TABBED = re.compile(rf"\s*(T\S*) *\t+ *(?! )([^\t]{{1,200}}?)(?<! ) +({_RANGES}) *(?:\t(.*))?")
+_SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
+_LINK = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+\S*\s|[*#])")
+_LONGEST_QUOTE = 60
+
+
+@dataclass
+class Annotations:
+    """One file's entities in the order of the text, repeats included.
+
+    `strays` cover no character of the text: they are scored, but cannot be voted on.
+    `quotes` has the text columns, only where there was no text to read them from.
+    `links` are the relations, events and so on, in the layers of `read_links`. In a file that has
+    any, `named` gives the entity for each id.
+    """
+
+    spans: list[Span] = field(default_factory=list)
+    strays: list[Span] = field(default_factory=list)
+    quotes: dict[Span, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    links: list[list[Link]] = field(default_factory=list)
+    named: dict[str, Span] = field(default_factory=dict)
+
+
+def read_brat(content: str, text: str | None, where: str, *, repair: bool = True) -> Annotations:
+    read = Annotations()
+    lines = content.split("\n")
+    # Nearly every line is plain and right, and is done with here.
+    rest = []
+    for number, line in enumerate(lines, 1):
+        if text is not None and (plain := _PLAIN.fullmatch(line)):
+            label, first, last, words = plain.groups()
+            start, end = int(first), int(last)
+            if (
+                len(words) == end - start > 0
+                and text[start:end] == words
+                and (words.isprintable() or not LINE_BREAK.search(words))
+            ):
+                read.spans.append(Span(start, end, sys.intern(label)))
+                continue
+        if line and not line.isspace():
+            rest.append((number, line))
+    link_lines = [(number, line) for number, line in rest if _LINK.match(line)]
+    if link_lines:  # Links need the ids, which the quick pass does not keep.
+        read.spans, rest = [], list(enumerate(lines, 1))
+    entities = _parse(rest, where, read.notes, alone=not read.spans)
+    if text is not None and _may_be_miscounted(entities, read.spans, text):
+        everything = _parse(enumerate(lines, 1), where, [], alone=False)
+        if recounted := _recount(everything, text, where, read.notes, repair=repair):
+            read.spans, entities = [], recounted
+    taken = [(entity.name, _take(entity, text, where, read, repair)) for entity in entities]
+    if link_lines:
+        read.links = read_links(link_lines, taken, where, read.notes)
+        read.named = {name: span for name, span in taken if span}
+    read.spans.sort()
+    if len(set(read.spans)) < len(read.spans):
+        repeats = sum(times - 1 for times in Counter(read.spans).values())
+        message = f"{counted(repeats, 'repeat')} of an entity; each is scored, but has no vote"
+        read.notes.append(Note("repeated entity", where, message))
+    return read
+
+
+def entity_ids(spans: Iterable[Span]) -> dict[Span, str]:
+    """Return the id that `write_brat` gives to each of some distinct entities."""
+    return {span: f"T{number}" for number, span in enumerate(sorted(spans), 1)}
+
+
+def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> bytes:
+    """Return an .ann file that brat loads. `links` name the entities as `entity_ids` does.
+
+    brat allows no line break in a fragment, no overlap between an entity's fragments, and no space
+    in a label. So fragments are cut or joined, and a label gets underscores.
+    """
+    lines = []
+    for number, span in enumerate(sorted(spans), 1):
+        pieces: list[tuple[int, int]] = []
+        for start, end in sorted(line_pieces(span.ranges, text)):
+            if pieces and start < pieces[-1][1]:
+                pieces[-1] = pieces[-1][0], max(end, pieces[-1][1])
+            else:
+                pieces.append((start, end))
+        if pieces:
+            ranges = ";".join(f"{start} {end}" for start, end in pieces)
+            words = " ".join(text[start:end] for start, end in pieces)
+            lines.append(f"T{number}\t{'_'.join(span.label.split())} {ranges}\t{words}\n")
+    lines += [f"{format_link(link)}\n" for link in links]
+    return "".join(lines).encode()
+
+
+def _parse(
+    lines: Iterable[tuple[int, str]], where: str, notes: list[Note], *, alone: bool
+) -> list[Quoted]:
+    """`alone` says that these are all of the file's lines."""
+    entities, others, spaced, unknown = [], [], [], []
+    for number, line in lines:
+        found = _TABBED.fullmatch(line)
+        if not found and (found := _SPACED.fullmatch(line)):
+            spaced.append(number)
+        if found:
+            bounds = [int(bound) for bound in re.findall(r"\d+", found[3])]
+            ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
+            entities.append(Quoted(number, found[1], found[2], ranges, found[4] or ""))
+        elif _LINK.match(line):
+            others.append(number)
+        elif line.strip():
+            unknown.append((number, line))
+    hint = "An entity is T1<TAB>LABEL START END<TAB>text."
+    if unknown and alone and not entities and not others:
+        hint += " 'runtally rover convert' reads CoNLL columns."
+        raise InputError("is not a BRAT file", where=f"{where}:{unknown[0][0]}", hint=hint)
+    for number, line in unknown:
+        message = f"{_quote(line)} is not a BRAT line, and was skipped. {hint}"
+        notes.append(Note("unreadable line", f"{where}:{number}", message))
+    if spaced:
+        message = f"columns are separated by spaces, not tabs, on {counted(len(spaced), 'line')}"
+        notes.append(Note("spaces for tabs", f"{where}:{spaced[0]}", f"{message}; they were read"))
+    return entities
+
+
+def _may_be_miscounted(entities: list[Quoted], right: list[Span], text: str) -> bool:
+    """A miscount moves all that comes after it, so few of the later spans can be right."""
+    starts = [entity.ranges[0][0] for entity in entities if not offsets.is_exact(entity, text)]
+    first = min(starts, default=len(text))
+    return bool(starts) and sum(span.start > first for span in right) <= 10 * len(starts)
+
+
+def _recount(
+    entities: list[Quoted], text: str, where: str, notes: list[Note], *, repair: bool
+) -> list[Quoted] | None:
+    """The entities with their offsets mended, if one way of counting explains every mismatch."""
+    quoted = [entity for entity in entities if entity.words.strip()]
+    if len(quoted) < len(entities) and not quoted and offsets.RISKY_TEXT.search(text):
+        message = (
+            "has no text column, so offsets that miscount this text's CRLF, emoji or byte-order"
+            " mark would go unseen"
+        )
+        notes.append(Note("unchecked offsets", where, message))
+    wrong = [entity for entity in quoted if not offsets.is_exact(entity, text)]
+    # A span that has slid onto a neighbouring space still fits, loosely. It is moved only if that
+    # makes every span exact.
+    is_right = offsets.is_exact if all(offsets.fits(e, text) for e in wrong) else offsets.fits
+    nearly = None
+    for recount in offsets.recounts(text) if wrong else ():
+        if 2 * sum(is_right(recount(entity), text) for entity in wrong) <= len(wrong):
+            continue
+        left = sum(not is_right(recount(entity), text) for entity in quoted)
+        if not left:
+            outcome = "They were repaired" if repair else "A legacy vote does not repair them"
+            message = (
+                f"the text column does not match the offsets on {counted(len(wrong), 'line')};"
+                f" all fit if {recount.description}. {outcome}"
+            )
+            notes.append(Note("miscounted offsets", f"{where}:{wrong[0].line}", message))
+            return [recount(entity) for entity in entities] if repair else None
+        if left < len(wrong):
+            nearly = nearly or (left, recount.description)
+    if nearly and is_right is offsets.fits:
+        message = (
+            f"all but {nearly[0]} of the spans would fit if {nearly[1]}. Nothing was repaired:"
+            " mend those lines, and the rest will be"
+        )
+        notes.append(Note("miscounted offsets", where, message))
+    return None
+
+
+def _take(
+    entity: Quoted, text: str | None, where: str, read: Annotations, repair: bool
+) -> Span | None:
+    """Add an entity to `read`, and return its span unless it cannot be voted on."""
+    span = span_of(entity.label, entity.ranges)
+    place = f"{where}:{entity.line}"
+    fault = None
+    if any(start >= end for start, end in entity.ranges):
+        fault = "does not end after its start"
+    elif text is not None and span.end > len(text):
+        fault = f"ends at {span.end}, but the text has {counted(len(text), 'character')}"
+    elif text is not None and repair:
+        # With or without a fragment for each line, it is the same entity.
+        split = split_at_lines(span, text)
+        span, fault = (split, None) if split else (span, "covers only a line break")
+    if fault:
+        read.strays.append(span)
+        message = f"{entity.name} {fault}; it is scored, but has no vote"
+        read.notes.append(Note("span outside the text", place, message))
+        return None
+    read.spans.append(span)
+    if text is None:
+        read.quotes[span] = entity.words
+    elif not offsets.fits(entity, text):
+        message = (
+            f"the text column says {_quote(entity.words)}, but the offsets give"
+            f" {_quote(offsets.found_at(entity, text))}; the offsets were used."
+            f" {offsets.likely_cause(entity, text)}"
+        )
+        read.notes.append(Note("text column mismatch", place, message))
+    return span
+
+
+def _quote(words: str) -> str:
+    return repr(words if len(words) <= _LONGEST_QUOTE else f"{words[:_LONGEST_QUOTE]}…")

@@ -1,0 +1,72 @@
+"""White space in spans: line breaks, which BRAT cannot hold, and padding at a span's ends."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from runtally.evaluators.rover.formats.spans import Range, Span, Spans, span_of
+
+# All that `str.splitlines` splits at, which is how brat reads an .ann file.
+LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+def line_pieces(ranges: Iterable[Range], text: str) -> list[Range]:
+    """Cut each range that holds a line break into its lines, trimmed of white space."""
+    pieces = []
+    for start, end in ranges:
+        if not LINE_BREAK.search(text, start, end):
+            pieces.append((start, end))
+            continue
+        offset = start
+        for line in text[start:end].splitlines(keepends=True):
+            if line.strip():
+                pieces.append(_trimmed_range(offset, offset + len(line), text))
+            offset += len(line)
+    return pieces
+
+
+def split_at_lines(span: Span, text: str) -> Span | None:
+    """Return a span as brat stores it, with a fragment for each line; None if nothing is left."""
+    pieces = line_pieces(span.ranges, text)
+    return span_of(span.label, pieces) if pieces else None
+
+
+def all_split_at_lines(spans: Iterable[Span], text: str) -> Spans:
+    """Apply `split_at_lines` to each span, and sort the distinct results."""
+    return tuple(sorted({split for span in spans if (split := split_at_lines(span, text))}))
+
+
+def trimmed(span: Span, text: str) -> Span:
+    """Return a span without white space at the ends of its fragments, unless that is all it has."""
+    if not (span.fragments or text[span.start].isspace() or text[span.end - 1].isspace()):
+        return span
+    pieces = [_trimmed_range(a, b, text) for a, b in span.ranges if text[a:b].strip()]
+    return span_of(span.label, pieces) if pieces else span
+
+
+def padding_to_trim(ballots: Mapping[str, Sequence[Span]], text: str) -> dict[Span, Span]:
+    """Find the spans whose padding would split a vote, and map each to its trimmed form.
+
+    Padding does that where voters pad one entity differently, and where two neighbours both take
+    the space between them, which would join their regions. Other spans stay as they were given.
+    """
+    spans = {span for ballot in ballots.values() for span in ballot}
+    padded = {span: bare for span in spans if (bare := trimmed(span, text)) != span}
+    forms = defaultdict(list)
+    for span, bare in padded.items():
+        forms[bare].append(span)
+    leading = {n for span, bare in padded.items() for n in range(span.start, bare.start)}
+    trailing = {n for span, bare in padded.items() for n in range(bare.end, span.end)}
+    return {
+        span: bare
+        for span, bare in padded.items()
+        if bare in spans
+        or len(forms[bare]) > 1
+        or not trailing.isdisjoint(range(span.start, bare.start))
+        or not leading.isdisjoint(range(bare.end, span.end))
+    }
+
+
+def _trimmed_range(start: int, end: int, text: str) -> Range:
+    words = text[start:end]
+    return end - len(words.lstrip()), start + len(words.rstrip())

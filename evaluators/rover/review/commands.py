@@ -1,0 +1,165 @@
+"""Listing regions and deciding them as JSON: the panel's work, without the panel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from runtally.evaluators.rover.corpus.files import stored_corpus
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.formats.wording import spans_in_words
+from runtally.evaluators.rover.review.choices import (
+    Claims,
+    claim,
+    read_choice,
+    saw_present_readings,
+)
+from runtally.evaluators.rover.review.session import QUEUES, Board, Entry
+from runtally.evaluators.rover.voting.vote import Election
+from runtally.plugin import (
+    Context,
+    Decision,
+    Faults,
+    InputError,
+    Options,
+    RunView,
+    ToolOutput,
+    faults_at,
+    raise_together,
+    suggest,
+)
+from runtally.plugin.display import counted, one_line, table
+from runtally.plugin.garbage import collecting_rarely
+
+_TABLE_ROWS = 500
+
+
+class TieReview:
+    """A `Review`. `applied` names the decisions that the run itself was scored with."""
+
+    def __init__(self, view: RunView, options: Options, context: Context, by: str) -> None:
+        if options["vote"] == "legacy":
+            raise InputError(
+                "a legacy vote copies the Perl scripts, so it has no ties and takes no decisions",
+                hint="Run it with --vote region to resolve ties.",
+            )
+        with collecting_rarely():
+            self.board = Board(Election(stored_corpus(view), options, context), by)
+        self.applied: list[str] = view.records["decisions"]
+
+    def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
+        board = self.board
+        if queue not in (None, "all", *QUEUES):
+            raise InputError(f"there is no queue '{queue}'", hint=suggest(queue or "", QUEUES))
+        entries = [
+            entry
+            for entry in board.entries
+            if queue in ("all", entry.queue)
+            or (queue is None and (entry.is_open or entry.queue == "proposals"))
+        ]
+        data = [_entry_json(entry, blind) for entry in entries]
+        return ToolOutput(self._table(entries, blind), data, board.election.warnings())
+
+    def apply(self, choices: Sequence[tuple[str, Any]], *, settle: bool) -> ToolOutput:
+        board = self.board
+        sheets = {sheet.document.name: sheet for sheet in board.election.sheets}
+        faults = Faults()
+        drafts: list[Decision] = []
+        claimed: Claims = {}
+        acted = 0
+        for where, choice in choices:
+            with faults.caught(), faults_at(where):
+                if (read := read_choice(choice, sheets)) is None:
+                    continue
+                entry, spans = read
+                acted += 1
+                note, keep = choice.get("note") or "", choice.get("keep", False)
+                informed = saw_present_readings(choice, entry)
+                if claim(claimed, entry, spans, keep, where) and (
+                    draft := board.draft(
+                        entry, spans, note, settle=settle, keep=keep, informed=informed
+                    )
+                ):
+                    drafts.append(draft)
+        raise_together(faults)
+        if not acted:
+            hint = 'Add "choose", "spans" or "defer" to each region that you decide.'
+            raise InputError("there is no decision to apply", hint=hint)
+        if drafts:
+            board.record(drafts)
+        conflicts = len(board.queues["conflicts"])
+        data = {"recorded": len(drafts), "unchanged": acted - len(drafts), "conflicts": conflicts}
+        summary = (
+            f"Recorded {counted(len(drafts), 'decision')} by {board.by}. {self._progress()}"
+            " 'runtally rescore' scores a run with them.\n"
+        )
+        ties = {"open": board.open_ties, "total": board.total_ties}
+        return ToolOutput(
+            one_line(summary.strip()), data | {"ties": ties}, board.election.warnings()
+        )
+
+    def _progress(self) -> str:
+        return f"{self.board.open_ties} of {counted(self.board.total_ties, 'tie')} open."
+
+    def _table(self, entries: Sequence[Entry], blind: bool) -> RenderableType:
+        listing = table("Document", "Start", "End", "Queue", "Votes", "Reading", right=[1, 2, 4])
+        for entry in entries[:_TABLE_ROWS]:
+            region, document = entry.region, entry.sheet.document
+            heading = [document.name, region.start, region.end, entry.queue]
+            for reading in region.readings:
+                backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
+                words = one_line(spans_in_words(reading.spans, document.text))
+                words += one_line(f"  {backers}", "dim")
+                listing.add_row(*map(one_line, heading), str(reading.votes or ""), words)
+                heading = [""] * len(heading)
+        more = f"These are the first {_TABLE_ROWS}; --json lists all. " * (
+            len(entries) > _TABLE_ROWS
+        )
+        sizes = ", ".join(
+            f"{name} {len(queue)}" for name, queue in self.board.queues.items() if queue
+        )
+        return Group(
+            *([Group(listing, "")] if entries else []), Text(f"{more}{self._progress()} {sizes}")
+        )
+
+
+def _entry_json(entry: Entry, blind: bool) -> dict[str, Any]:
+    sheet, region = entry.sheet, entry.region
+    document = sheet.document
+
+    def described(spans: Sequence[Span]) -> list[dict[str, Any]]:
+        return [
+            {"label": span.label, "start": span.start, "end": span.end}
+            | ({"fragments": [list(piece) for piece in span.fragments]} if span.fragments else {})
+            | {"text": span.words(document.text)}
+            for span in spans
+        ]
+
+    return {
+        "document": document.name,
+        "line": document.line_at(region.start).number,
+        "start": region.start,
+        "end": region.end,
+        "text": document.text[region.start : region.end],
+        "kind": region.kind,
+        "queue": entry.queue,
+        "tie": entry.is_tie,
+        "open": entry.is_open,
+        "readings": [
+            {"spans": described(reading.spans), "votes": reading.votes}
+            | ({} if blind else {"systems": list(reading.systems)})
+            | ({"grounds": reading.grounds} if reading.grounds else {})
+            for reading in region.readings
+        ],
+        "reference": described(sheet.reference(region.ranges)),
+        "decisions": [
+            {
+                "by": ruling.entry.author,
+                "at": ruling.entry.made_at,
+                "note": ruling.entry.note,
+                "spans": None if ruling.spans is None else described(ruling.spans),
+            }
+            for ruling in sheet.rulings_on(region.ranges)
+        ],
+    }

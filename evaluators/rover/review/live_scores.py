@@ -1,0 +1,50 @@
+"""Exact F1 against the reference, kept up to date one decision at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.brat import Annotations
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.voting.vote import Election
+
+# Stands beside the systems' names.
+_GOLD = None
+
+
+class Standings:
+    """The figures that a rescored run will record as `vote.exact.F1`, and the vote's `exact.F1`."""
+
+    def __init__(self, election: Election) -> None:
+        self._systems = election.corpus.systems
+        self._shared: Counter[str | None] = Counter()
+        self._entities: Counter[str | None] = Counter()
+        self._given: dict[Document, dict[str | None, set[Span]]] = {}
+        self._incomplete: set[str | None] = set()
+        for sheet in election.sheets:
+            document = sheet.document
+            self._incomplete.update(document.absent, () if sheet.voters else [_GOLD])
+            sides: dict[str | None, Annotations] = {_GOLD: document.gold} if document.gold else {}
+            sides = {**sides, **document.answers} if sheet.voters else {}  # type: ignore[dict-item]
+            self._given[document] = {name: set(side.spans) for name, side in sides.items()}
+            self._entities.update({n: len(s.spans) + len(s.strays) for n, s in sides.items()})
+            self.change(document, [], sheet.reference())
+
+    def change(self, document: Document, before: Sequence[Span], after: Sequence[Span]) -> None:
+        for name, given in self._given[document].items():
+            self._shared[name] += len(given.intersection(after)) - len(given.intersection(before))
+            self._entities[name] += len(after) - len(before)
+
+    @property
+    def ranking(self) -> list[tuple[str, float | None]]:
+        scores = [(system, self._f1(system)) for system in self._systems]
+        return sorted(scores, key=lambda score: 1 if score[1] is None else -score[1])
+
+    @property
+    def against_gold(self) -> float | None:
+        return self._f1(_GOLD)
+
+    def _f1(self, name: str | None) -> float | None:
+        if name in self._incomplete or not self._entities[name]:
+            return None
+        return 2 * self._shared[name] / self._entities[name]

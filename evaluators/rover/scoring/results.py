@@ -1,0 +1,182 @@
+"""The table of systems x lines for one document."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.brat import Annotations
+from runtally.evaluators.rover.formats.spans import Span, pack
+from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
+from runtally.evaluators.rover.voting.document_state import Sheet
+from runtally.evaluators.rover.voting.vote import VOTE, Election
+from runtally.plugin import ALL, NO_GROUP, Case, Counts, Result, Status
+
+_LONGEST_NAME = 300
+
+_Packed = list[list[Any]]
+
+
+def group_of(label: str) -> str:
+    return f"{label} (label)" if label == ALL else label
+
+
+class Scorer:
+    def __init__(self, election: Election, threshold: float) -> None:
+        self._election = election
+        self._threshold = threshold
+        self._has_gold = election.corpus.gold_folder is not None
+        self._vote_at = FIELDS if self._has_gold else 0
+        size = self._vote_at + FIELDS + 2
+        # Few cells differ, and sharing them saves most of the memory.
+        self._counts: Callable[[int], Counts] = lru_cache(1 << 16)(lambda n: unpacked(n, size))
+
+    def results(self, sheet: Sheet) -> Iterator[Result]:
+        """System by system, so that only one's counts are held at a time."""
+        document = sheet.document
+        spans = self._election.reference(sheet)
+        reference = None if spans is None else Annotations(spans)
+        voted = _by_line(document, spans or ())
+        cases = self._cases(sheet, voted)
+        for system in self._election.corpus.systems:
+            yield from self._column(document, system, reference, cases)
+        yield from self._vote_column(sheet, reference, cases, voted)
+
+    def _cases(self, sheet: Sheet, voted: Sequence[_Packed]) -> list[Case]:
+        document = sheet.document
+        golden = document.gold and _by_line(document, document.gold.spans + document.gold.strays)
+        kinds: list[dict[str, None]] = [{} for _ in document.lines]
+        for region in sheet.regions:
+            found = kinds[bisect_right(document.bounds, region.start)]
+            found[region.kind] = None
+            if region.tied:
+                found["tie"] = None
+        cases = []
+        for index, line in enumerate(document.lines):
+            gold = golden[index] if golden else None
+            # Counted from the line's start, so that an edit further up leaves this case the same.
+            placed = [[label, *(n - line.start for n in bounds)] for label, *bounds in gold or ()]
+            first = gold or voted[index]
+            cases.append(
+                Case(
+                    key=f"{document.name}:{line.number}",
+                    group=group_of(first[0][0]) if first else NO_GROUP,
+                    position=document.position(line),
+                    fingerprint=xxh3_64_hexdigest(f"{line.text}{placed}".encode()),
+                    name=line.text[:_LONGEST_NAME].lstrip("\ufeff"),
+                    tags={"document": document.name, "disagreement": list(kinds[index])},
+                    detail={"text": document.digest, "start": line.start, "gold": gold}
+                    | {"vote": voted[index]},
+                )
+            )
+        return cases
+
+    def _column(
+        self,
+        document: Document,
+        system: str,
+        reference: Annotations | None,
+        cases: Sequence[Case],
+    ) -> Iterator[Result]:
+        if system in document.absent:
+            yield from self._unanswered(system, cases, document.absent[system])
+            return
+        cells: list[Cell] = [{} for _ in cases]
+        answer = document.answers[system]
+        for first, other in ((0, document.gold), (self._vote_at, reference)):
+            if other:
+                count(cells, first, document, other, answer, self._threshold)
+        judged = bool(document.gold if self._has_gold else reference)
+        entities = _by_line(document, [*answer.spans, *answer.strays])
+        for case, cell, given in zip(cases, cells, entities, strict=True):
+            yield self._result(system, case, cell, given, judged)
+
+    def _vote_column(
+        self,
+        sheet: Sheet,
+        reference: Annotations | None,
+        cases: Sequence[Case],
+        entities: Sequence[_Packed],
+    ) -> Iterator[Result]:
+        document = sheet.document
+        if reference is None:
+            yield from self._unanswered(VOTE, cases, f"no voter has a file for {document.name}")
+            return
+        cells: list[Cell] = [{} for _ in cases]
+        if document.gold:
+            count(cells, 0, document, document.gold, reference, self._threshold)
+        ties = [[0, 0] for _ in cases]
+        for region in sheet.regions:
+            is_tie, is_open = sheet.tie(region) if sheet.rulings else (region.tied, region.tied)
+            if is_tie:
+                tally = ties[bisect_right(document.bounds, region.start)]
+                tally[0] += is_open
+                tally[1] += 1
+        for case, cell, given, (still_open, total) in zip(
+            cases, cells, entities, ties, strict=True
+        ):
+            result = self._result(VOTE, case, cell, given, bool(document.gold))
+            if total:
+                _add_ties(result, still_open, total)
+            if not self._has_gold:
+                result.status = "fail" if still_open else "pass"
+                result.message = f"{still_open} open of {total} tied" if still_open else ""
+            yield result
+
+    def _result(self, system: str, case: Case, cell: Cell, given: _Packed, judged: bool) -> Result:
+        counts = self._counts(sum(cell.values()))
+        _, spurious, missed = counts[:3]
+        status: Status = "skip" if not judged else "fail" if spurious or missed else "pass"
+        message = f"{missed} missed, {spurious} spurious" if status == "fail" else ""
+        start = case.detail["start"]
+        placed = [(label, *[n - start for n in bounds]) for label, *bounds in given]
+        return Result(
+            system,
+            case,
+            status,
+            counts,
+            {group_of(label): self._counts(cell[label]) for label in sorted(cell)} or None,
+            message=message if judged else "there is no reference for this text",
+            detail={"entities": given} if given else None,
+            answer=xxh3_64_hexdigest(repr(placed).encode()),
+        )
+
+    def _unanswered(self, system: str, cases: Sequence[Case], why: str) -> Iterator[Result]:
+        """The first line leaves every label's sums undefined: partial ones would look whole."""
+        unknown = (None,) * len(self._counts(0))
+        spoilt: dict[str, Counts] | None = dict.fromkeys(self._groups, unknown)
+        for case in cases:
+            yield Result(system, case, "error", None, spoilt or None, message=why)
+            spoilt = None
+
+    @cached_property
+    def _groups(self) -> list[str]:
+        labels = {
+            span.label
+            for sheet in self._election.sheets
+            for found in filter(None, (sheet.document.gold, *sheet.document.answers.values()))
+            for span in (*found.spans, *found.strays)
+        }
+        for sheet in self._election.sheets:
+            labels.update(span.label for span in self._election.reference(sheet) or ())
+        return sorted(map(group_of, labels))
+
+
+def _add_ties(result: Result, still_open: int, total: int) -> None:
+    """Ties have no label, so any one group carries them: groups must add up to the whole."""
+    assert result.counts is not None
+    result.counts = (*result.counts[:-2], still_open, total)
+    if result.group_counts:
+        group, counts = next(iter(result.group_counts.items()))
+        result.group_counts = {**result.group_counts, group: (*counts[:-2], still_open, total)}
+
+
+def _by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
+    lines: list[_Packed] = [[] for _ in document.lines]
+    bounds = document.bounds
+    for packed in pack(spans):
+        lines[bisect_right(bounds, packed[1])].append(packed)
+    return lines

@@ -1,0 +1,195 @@
+"""One document's regions with the rulings that stand on them: together, its reference."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.spans import (
+    Range,
+    Span,
+    Spans,
+    covered,
+    merged,
+    pack,
+    share_characters,
+    touching,
+    without,
+)
+from runtally.evaluators.rover.voting.decision_log import Ruling, Say
+from runtally.evaluators.rover.voting.regions import Reading, Region
+from runtally.plugin import short_digest
+
+State = Literal["open", "deferred", "conflict", "changed", "decided"]
+UNPROPOSED = "annotated by no system"
+
+_BUCKET_CHARACTERS = 128
+
+
+class Sheet:
+    def __init__(self, document: Document, regions: list[Region], voters: Sequence[str]) -> None:
+        self.document = document
+        self.regions = regions
+        self.voters = tuple(voter for voter in voters if voter in document.answers)
+        self.rulings: dict[Ruling, None] = {}
+        # The standing rulings whose own words were edited since.
+        self.outdated: dict[Ruling, None] = {}
+        self._buckets: dict[int, dict[Ruling, None]] = defaultdict(dict)
+
+    def set_standing(self, ruling: Ruling, stands: bool) -> None:
+        if not ruling.covers:
+            self.outdated.pop(ruling, None)
+            if stands and ruling.outdated is not None:
+                self.outdated[ruling] = None
+                self._ensure_region(ruling.outdated)
+            return
+        for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.reach))):
+            if stands:
+                held[ruling] = None
+            else:
+                held.pop(ruling, None)
+        if stands:
+            for ranges in (ruling.covers, *(span.ranges for span in ruling.spans or ())):
+                self._ensure_region(ranges)
+
+    def _ensure_region(self, ranges: Sequence[Range]) -> None:
+        """What no system marks, or marks any more, must stay within reach of the panel."""
+        if ranges and not self.regions_on(ranges):
+            self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED, ()))
+            for piece in merged(ranges):
+                insort(self._pieces, (*piece, len(self.regions) - 1))
+
+    def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
+        pieces, found = self._pieces, []
+        for start, end in ranges:
+            near = pieces[max(bisect_left(pieces, (start,)) - 1, 0) : bisect_left(pieces, (end,))]
+            found += [self.regions[number] for _, stop, number in near if stop > start]
+        return list(dict.fromkeys(found))
+
+    def rulings_on(self, ranges: Sequence[Range]) -> list[Ruling]:
+        return [r for r in self._rulings_near(ranges) if share_characters(r.covers, ranges)]
+
+    def applies(self, ruling: Ruling) -> bool:
+        """It stands, it decides something, and nobody says otherwise of any part of it."""
+        return (
+            ruling in self.rulings
+            and ruling.spans is not None
+            and all(_agree(ruling, other) for other in self.rulings_on(ruling.covers))
+        )
+
+    def state(self, region: Region) -> State:
+        rulings = self.rulings_on(region.ranges)
+        decisions = [ruling for ruling in rulings if ruling.spans is not None]
+        if not decisions:
+            return "deferred" if rulings else "open"
+        if not all(map(self.applies, decisions)):
+            return "conflict"
+        informed = any(map(self.is_informed, decisions))
+        return "decided" if informed else "changed"
+
+    def tie(self, region: Region) -> tuple[bool, bool]:
+        """Whether it is a tie, as a conflict is too, and whether that is still open."""
+        state = self.state(region)
+        if state == "changed" and region.tied:
+            # A region that has grown past its rulings has a part that nobody has judged.
+            rulings = [r for r in self.rulings_on(region.ranges) if r.spans is not None]
+            judged = merged(piece for ruling in rulings for piece in ruling.covers)
+            return True, merged([*judged, *region.ranges]) != judged
+        is_tie = region.tied or state == "conflict"
+        return is_tie, is_tie and state != "decided"
+
+    def undecided_spans(self, region: Region) -> Spans:
+        """What is left of the vote beside the rulings."""
+        rulings = self.rulings_on(region.ranges)
+        judged = [piece for ruling in rulings if self.applies(ruling) for piece in ruling.covers]
+        if not judged:
+            return region.voted
+        return tuple(span for span in region.voted if not share_characters(span.ranges, judged))
+
+    def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
+        """Its entities: all, or those that touch some ranges."""
+        regions = self.regions if within is None else self.regions_on(within)
+        rulings = self.rulings if within is None else self._rulings_near(within)
+        spans = {span for region in regions for span in self.undecided_spans(region)}
+        spans.update(span for r in rulings if self.applies(r) for span in r.spans or ())
+        return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
+
+    def cover(self, region: Region, spans: Spans, *, keep: bool = False) -> tuple[Range, ...]:
+        """What a ruling governs: its region, its spans, and the regions that those reach into.
+
+        With `keep`, those other regions are left out instead.
+        """
+        reached = covered(spans)
+        others = [p for one in self.regions_on(reached) if one is not region for p in one.ranges]
+        return merged(
+            [*region.ranges, *(without(reached, others) if keep else [*reached, *others])]
+        )
+
+    def spared(self, ruling: Ruling, covers: Sequence[Range]) -> Say | None:
+        """What is left of a ruling outside `covers`, less any region that loses an entity."""
+        if ruling.spans is None:
+            return None
+        lost = touching(ruling.spans, without(covers, without(covers, ruling.covers)))
+        spoilt = [piece for region in self.regions_on(covered(lost)) for piece in region.ranges]
+        left = without(ruling.covers, [*covers, *covered(lost), *spoilt])
+        spans = tuple(span for span in touching(ruling.spans, left) if span not in lost)
+        if not (spans or self.regions_on(left)):
+            return None
+        informed = self.is_informed(ruling)
+        return Say(left, spans, self.fingerprint(left) if informed else ruling.readings)
+
+    def is_informed(self, ruling: Ruling) -> bool:
+        """Tell whether a ruling was made on the readings that are there now."""
+        return ruling.readings == self.fingerprint(ruling.covers, ruling.shift)
+
+    def to_decide_again(self) -> list[Ruling]:
+        """Return the rulings whose words were edited, unless someone has decided the new words."""
+        return [
+            ruling
+            for ruling in self.outdated
+            if all(other.spans is None for other in self.rulings_on(ruling.outdated or ()))
+        ]
+
+    def outdated_on(self, ranges: Sequence[Range]) -> list[Ruling]:
+        return [r for r in self.outdated if share_characters(r.outdated or (), ranges)]
+
+    def fingerprint(self, ranges: Sequence[Range], shift: int = 0) -> str:
+        """Of the readings and their votes. Renaming or reordering the systems changes nothing.
+
+        The offsets are hashed as they were before an edit moved them by `shift`.
+        """
+        return short_digest(
+            sorted(
+                (
+                    [[label, *(n - shift for n in ends)] for label, *ends in pack(reading.spans)],
+                    reading.votes,
+                )
+                for region in self.regions_on(ranges)
+                for reading in region.readings
+                if reading.spans and reading.systems
+            )
+        )
+
+    def _rulings_near(self, ranges: Sequence[Range]) -> list[Ruling]:
+        if not self.rulings:
+            return []
+        return list({ruling: None for n in _buckets(ranges) for ruling in self._buckets.get(n, ())})
+
+    @cached_property
+    def _pieces(self) -> list[tuple[int, int, int]]:
+        """No two regions share a character, so these are in order by start and by end alike."""
+        return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
+
+
+def _agree(one: Ruling, other: Ruling) -> bool:
+    if one is other or one.spans is None or other.spans is None:
+        return True
+    shared = without(one.covers, without(one.covers, other.covers))
+    return touching(one.spans, shared) == touching(other.spans, shared)
+
+
+def _buckets(ranges: Iterable[Range]) -> list[int]:
+    size = _BUCKET_CHARACTERS
+    return [n for start, end in ranges for n in range(start // size, (end - 1) // size + 1)]

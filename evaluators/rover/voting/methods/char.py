@@ -1,0 +1,75 @@
+"""The vote by character: the most frequent labelling of each character wins."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from runtally.evaluators.rover.formats.spans import Span, Spans
+from runtally.evaluators.rover.voting.regions import Reading, Region
+
+# The labels on one character, in order. Nested spans give several, and one label may repeat.
+_Labels = tuple[str, ...]
+
+
+def vote_characters(region: Region, text: str, *, omit_ties: bool) -> None:
+    """Replace a region's outcome. A reading with a majority has won every character already."""
+    if region.has_majority:
+        return
+    proposed = {span for reading in region.readings for span in reading.spans}
+    bounds = sorted({bound for span in proposed for piece in span.ranges for bound in piece})
+    region.tied = False
+    spans: list[Span] = []
+    running: list[tuple[str, int]] = []
+    # Between two bounds, all characters have the same votes.
+    for start in bounds:
+        winner, backers, tied = _winner(region.readings, start)
+        region.tied |= tied
+        wanted = Counter(() if tied and omit_ties else winner)
+        carried = wanted - _beginning(backers, start)
+        still = []
+        for label, since in running:
+            if carried[label] > 0:
+                carried[label] -= 1
+                wanted[label] -= 1
+                still.append((label, since))
+            else:
+                spans.append(Span(since, start, label))
+        running = [*still, *((label, start) for label in wanted.elements())]
+    region.voted = _tidied(spans, proposed, text)
+    if region.voted and all(reading.spans != region.voted for reading in region.readings):
+        region.readings = [*region.readings, Reading(region.voted, (), "the vote by character")]
+
+
+def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Reading], bool]:
+    backers: dict[_Labels, list[Reading]] = {}
+    for reading in readings:
+        here = (s.label for s in reading.spans for a, b in s.ranges if a <= offset < b)
+        backers.setdefault(tuple(sorted(here)), []).append(reading)
+    votes = {labels: sum(r.votes for r in found) for labels, found in backers.items()}
+    first, *others = sorted(votes, key=lambda labels: (-votes[labels], not labels, labels))
+    return first, backers[first], bool(others) and votes[others[0]] == votes[first]
+
+
+def _beginning(backers: Sequence[Reading], offset: int) -> Counter[str]:
+    """The labels with which most of the winners begin a span here: touching entities stay two."""
+    votes: Counter[str] = Counter()
+    for reading in backers:
+        for label in {s.label for s in reading.spans for start, _ in s.ranges if start == offset}:
+            votes[label] += reading.votes
+    total = sum(reading.votes for reading in backers)
+    return Counter(label for label, count in votes.items() if 2 * count > total)
+
+
+def _tidied(runs: Sequence[Span], proposed: set[Span], text: str) -> Spans:
+    """Fragments that all won are one entity again, and a new span loses its outer spaces."""
+    spans = set(runs)
+    for whole in sorted(span for span in proposed if span.fragments):
+        parts = {Span(start, end, whole.label) for start, end in whole.fragments}
+        if parts <= spans and not parts <= proposed:
+            spans = spans - parts | {whole}
+    for span in spans - proposed:
+        spans.remove(span)
+        words = text[span.start : span.end]
+        if words.strip():
+            start = span.end - len(words.lstrip())
+            spans.add(Span(start, start + len(words.strip()), span.label))
+    return tuple(sorted(spans))

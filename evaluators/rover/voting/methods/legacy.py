@@ -1,0 +1,87 @@
+"""The vote of Cyril Grouin's Perl scripts, faults and all, to reproduce published references.
+
+docs/rover.md lists what it loses. Nothing here may be corrected.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from runtally.evaluators.rover.formats.spans import Span
+
+_NUMBER = re.compile(r"\s*[+-]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
+_OFFSET = re.compile(r"0|[1-9][0-9]{0,14}")
+_OUTSIDE = "O"
+
+
+def legacy_vote(text: str, contents: Sequence[str], divisor: float) -> tuple[list[Span], bytes]:
+    """The entities, and the file that the scripts would write."""
+    spans: list[Span] = []
+    lines: list[str] = []
+    label, start, last, words = "", 0, 0, ""
+    for offset, tag in enumerate(legacy_tags(text, contents, divisor)):
+        if tag == _OUTSIDE:
+            if words:
+                spans.append(Span(start, last + 1, label))
+                quoted = words.replace("SPACE", " ").replace("LINE", " ")
+                lines.append(f"T{len(spans)}\t{label} {start} {last + 1}\t{quoted}\n")
+                words = ""
+            continue
+        if tag[0] == "B":
+            label, start, words = tag[2:], offset, ""
+        words += {" ": "SPACE", "\n": "LINE", "\t": ""}.get(text[offset], text[offset])
+        last = offset
+    return spans, "".join(lines).encode()
+
+
+def legacy_tags(text: str, contents: Sequence[str], divisor: float) -> list[str]:
+    @cache
+    def winner(tags: tuple[str, ...], on_tab: bool) -> str | None:
+        """The first label that passes, or nothing. A tab adds an empty column, which votes too."""
+        votes = Counter(tag[1:] for tag in tags if tag != _OUTSIDE)
+        needed = (len(tags) + on_tab) / divisor
+        if on_tab and needed <= 1:
+            return None
+        return min((label for label, count in votes.items() if count >= needed), default="")
+
+    columns = [_column(content, len(text)) for content in contents]
+    voted, previous = [], ""
+    for character, tags in zip(text, zip(*columns, strict=True), strict=True):
+        label = winner(tags, character == "\t")
+        if label is None:  # The empty column won, so the next script reads the last system's.
+            tag, label = tags[-1], ""
+        elif not label or (label != previous and character == " "):
+            tag, label = _OUTSIDE, ""
+        else:
+            tag = ("I" if label == previous else "B") + label
+        voted.append(tag)
+        previous = label
+    return voted
+
+
+def _column(content: str, length: int) -> list[str]:
+    """One tag a character. The first line has its way, and any kind of line counts as an entity."""
+    column = [_OUTSIDE] * length
+    beginnings = {}
+    for line in reversed(content.split("\n")):
+        fields = [*line.split("\t"), ""][1].split(" ")
+        label, start, end = [*fields, "", ""][:3]
+        first = _as_perl_reads(start)
+        if _OFFSET.fullmatch(start):
+            beginnings[int(start)] = f"B-{label}"
+        else:
+            first += 1  # It is looked up as written, so it names no character.
+        if first.is_integer():
+            low, high = max(int(first), 0), int(-(-min(_as_perl_reads(end), length) // 1))
+            if low < high:
+                column[low:high] = [f"I-{label}"] * (high - low)
+    for offset, tag in beginnings.items():
+        if offset < length:
+            column[offset] = tag
+    return column
+
+
+def _as_perl_reads(field: str) -> float:
+    found = _NUMBER.match(field)
+    return float(found[0]) if found else 0.0

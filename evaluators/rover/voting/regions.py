@@ -1,0 +1,152 @@
+"""Regions: stretches where annotations touch each other, with each voter's reading of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+from runtally.evaluators.rover.formats.spans import Range, Span, Spans, covered
+
+IDENTICAL = "identical"
+ONLY_SOME = "annotated by only some"
+OTHER_LABEL = "different label"
+NESTED = "nested"
+OVERLAPPING = "overlapping"
+OTHER_NUMBER = "different number of spans"
+
+_Claim = tuple[Span, int]
+
+
+class Reading(NamedTuple):
+    """Spans, possibly none, and who gave exactly those. A proposal has `grounds` instead."""
+
+    spans: Spans
+    systems: tuple[str, ...]
+    grounds: str = ""
+
+    @property
+    def votes(self) -> int:
+        return len(self.systems)
+
+
+@dataclass(slots=True, eq=False)
+class Region:
+    """`readings` come best first. `voted` is the outcome until someone decides."""
+
+    ranges: tuple[Range, ...]
+    readings: Sequence[Reading]
+    kind: str
+    voted: Spans
+    tied: bool = False
+    # Set on a proposal: the share of the string's occurrences that do not support it.
+    doubt: float | None = None
+
+    @property
+    def start(self) -> int:
+        return self.ranges[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.ranges[-1][1]
+
+    @property
+    def margin(self) -> int:
+        return self.readings[0].votes - (self.readings[1].votes if len(self.readings) > 1 else 0)
+
+    @property
+    def has_majority(self) -> bool:
+        return 2 * self.readings[0].votes > sum(reading.votes for reading in self.readings)
+
+
+def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> list[Region]:
+    """The most frequent reading of each region wins."""
+    voters = list(ballots)
+
+    @cache  # So that regions share these, of which a large corpus has millions.
+    def named(bits: int) -> tuple[str, ...]:
+        return tuple(name for voter, name in enumerate(voters) if bits >> voter & 1)
+
+    claims = sorted(
+        (span, voter) for voter, spans in enumerate(ballots.values()) for span in set(spans)
+    )
+    broken = any(span.fragments for span, _ in claims)
+    regions = []
+    for ranges, members in _linked(claims) if broken else _chained(claims):
+        given: list[Spans] = [()] * len(voters)
+        for span, voter in members:
+            given[voter] += (span,)
+        backers: dict[Spans, int] = {}
+        for voter, spans in enumerate(given):
+            backers[spans] = backers.get(spans, 0) | 1 << voter
+        readings = tuple(sorted(map(Reading, backers, map(named, backers.values())), key=_rank))
+        tied = len(readings) > 1 and len(readings[0].systems) == len(readings[1].systems)
+        voted = () if tied and omit_ties else readings[0].spans
+        regions.append(Region(ranges, readings, _classify(readings), voted, tied))
+    return regions
+
+
+def _rank(reading: Reading) -> tuple[object, ...]:
+    """By votes; then an entity before nothing, the first label, the earliest span."""
+    spans = reading.spans
+    return -len(reading.systems), not spans, sorted([(span.label, span) for span in spans])
+
+
+def _chained(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Claim]]]:
+    """Without fragments, a region ends where no span reaches on."""
+    first, start, reach = 0, 0, 0
+    for index, (span, _) in enumerate(claims):
+        if span.start >= reach:
+            if index:
+                yield ((start, reach),), claims[first:index]
+            first, start = index, span.start
+        if span.end > reach:
+            reach = span.end
+    if claims:
+        yield ((start, reach),), claims[first:]
+
+
+def _linked(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Claim]]]:
+    """Fragments link regions across a gap, and what lies in the gap stays apart."""
+    leaders = list(range(len(claims)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    pieces = sorted((*piece, n) for n, (span, _) in enumerate(claims) for piece in span.ranges)
+    reach = previous = 0
+    for start, end, index in pieces:
+        if start < reach:
+            leaders[leader(index)] = leader(previous)
+        reach, previous = max(reach, end), index
+    groups: dict[int, list[_Claim]] = {}
+    for index, claim in enumerate(claims):
+        groups.setdefault(leader(index), []).append(claim)
+    for members in groups.values():
+        yield covered(span for span, _ in members), members
+
+
+def _classify(readings: Sequence[Reading]) -> str:
+    """The gravest difference between any two readings that have spans."""
+    marked = [reading.spans for reading in readings if reading.spans]
+    if len(marked) == 1:
+        return IDENTICAL if len(readings) == 1 else ONLY_SOME
+    if len({len(spans) for spans in marked}) > 1:
+        return OTHER_NUMBER
+    kind = OTHER_LABEL
+    for these, those in combinations(marked, 2):
+        for one, other in zip(these, those, strict=True):
+            if one.ranges != other.ranges:
+                if not (_holds(one, other) or _holds(other, one)):
+                    return OVERLAPPING
+                kind = NESTED
+    return kind
+
+
+def _holds(outer: Span, inner: Span) -> bool:
+    if not outer.fragments:
+        return outer.start <= inner.start and inner.end <= outer.end
+    return all(any(a <= c and d <= b for a, b in outer.fragments) for c, d in inner.ranges)

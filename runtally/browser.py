@@ -9,10 +9,10 @@ from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
-from runtally.runner.resuming import stranger_notice
+from runtally.runner.resuming import trust_notice
 from runtally.runner.seals import is_own
 from runtally.store import cases, runs
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 from runtally.workbench import Reference, Workbench
 
 
@@ -28,9 +28,9 @@ class Browser(Workbench):
     def is_own(self, run: Run) -> bool:
         return is_own(run, self.path, self.folder)
 
-    def stranger_notice(self, run: Reference) -> str | None:
+    def trust_notice(self, run: Reference) -> str | None:
         """What to show before asking whether to resume it, if the run is not the user's own."""
-        return stranger_notice(self._whole(run), self.path, self.folder)
+        return trust_notice(self._whole(run), self.path, self.folder)
 
     def exported(self, chosen: Sequence[Reference], form: str, out: str, force: bool) -> ToolOutput:
         return self._export(chosen, form, out, force)
@@ -51,7 +51,7 @@ class Browser(Workbench):
         with self._store() as store:
             return cases.results_at(store, run, positions, CaseFilter())
 
-    def case_versions(self, key: str, sources: Sequence[Chosen]) -> list[CaseView]:
+    def case_versions(self, key: str, sources: Sequence[RunSelection]) -> list[CaseView]:
         """A case with these systems' results, once for each content that it has had."""
         several = len({run.name for run, _ in sources}) > 1
         versions: dict[str, list[Result]] = {}

@@ -24,12 +24,12 @@ from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.redaction import Secrets
 from runtally.runner.registry import evaluator_version, item_views, load_evaluator
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
-from runtally.runner.resuming import stranger_notice
+from runtally.runner.resuming import trust_notice
 from runtally.runner.seals import is_own
 from runtally.store import cases, runs
-from runtally.store.database import Store, find_store, open_holder, open_store
+from runtally.store.database import Store, find_store, open_store, open_store_of
 from runtally.store.liveness import Liveness
-from runtally.store.run_names import Chosen, check_label, resolve_all
+from runtally.store.run_names import RunSelection, check_label, resolve_all
 from runtally.store.transfer import is_sqlite, merge_store
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Workbench:
         """
         how = read_options([JOBS, SCHEDULER], {"jobs": jobs, "scheduler": scheduler})
         found = self._whole(run)
-        if (notice := stranger_notice(found, self.path, self.folder)) and not trust:
+        if (notice := trust_notice(found, self.path, self.folder)) and not trust:
             raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")
         if detach:
             return self.show(resume_detached(self.path, found.id, **how))
@@ -330,12 +330,12 @@ class Workbench:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))
 
     def _store(self, run: Run | None = None) -> AbstractContextManager[Store]:
-        return open_holder(self.path, run) if run else open_store(self.path)
+        return open_store_of(self.path, run) if run else open_store(self.path)
 
-    def _resolve(self, reference: Reference) -> Chosen:
+    def _resolve(self, reference: Reference) -> RunSelection:
         return self._resolve_all([reference])[0]
 
-    def _resolve_all(self, references: Sequence[Reference]) -> list[Chosen]:
+    def _resolve_all(self, references: Sequence[Reference]) -> list[RunSelection]:
         if not references:
             raise InputError("name at least one run")
         names = [name if isinstance(name, Run) else str(name) for name in references]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from runtally.records.cases import ALL, Case, CaseFilter, Result
 from runtally.records.runs import Run
-from runtally.store.database import Store, from_json, open_holder, to_json
+from runtally.store.database import Store, from_json, open_store_of, to_json
 from runtally.store.texts import read_text
 
 _PAGE, _NARROW_PAGE = 2000, 50_000
@@ -68,7 +68,7 @@ def results_at(
 def matching_results(
     store_path: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
-    with open_holder(store_path, run) as store:
+    with open_store_of(store_path, run) as store:
         positions = case_positions(store, run, wanted)
     return each_result(store_path, run, positions, wanted, logs=logs)
 
@@ -79,7 +79,7 @@ def each_result(
     """The store is closed between pages, so an iterator may be left half read."""
     size = 1 if logs else _PAGE
     for start in range(0, len(positions), size):
-        with open_holder(store_path, run) as store:
+        with open_store_of(store_path, run) as store:
             page = results_at(store, run, positions[start : start + size], wanted, logs=logs)
         yield from page
 

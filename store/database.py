@@ -123,7 +123,7 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
         raise StoreError("holds a damaged value", where=path, hint=_RESTORE) from error
 
 
-def open_holder(store_path: Path, run: Run) -> AbstractContextManager[Store]:
+def open_store_of(store_path: Path, run: Run) -> AbstractContextManager[Store]:
     """The store that holds a run: the user's own, or an exported one, which is only read."""
     return open_store(run.source or store_path, read_only=run.source is not None)
 

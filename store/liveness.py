@@ -25,7 +25,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def side_file(store_path: Path, uuid: str, suffix: str) -> Path:
+def work_file(store_path: Path, uuid: str, suffix: str) -> Path:
     """A disposable file of one run. Parsing the UUID keeps a forged one inside the folder."""
     return store_path.with_name(f"{store_path.name}-work") / f"{UUID(uuid)}{suffix}"
 
@@ -33,8 +33,8 @@ def side_file(store_path: Path, uuid: str, suffix: str) -> Path:
 class Liveness:
     def __init__(self, store_path: Path, uuid: str) -> None:
         self.host = socket.gethostname()
-        self._lock = side_file(store_path, uuid, ".lock")
-        self._cancel = side_file(store_path, uuid, ".cancel")
+        self._lock = work_file(store_path, uuid, ".lock")
+        self._cancel = work_file(store_path, uuid, ".cancel")
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ from runtally.store.database import Store, open_store
 from runtally.store.runs import LISTED, read_run
 
 # A run, and one of its systems or None for all.
-Chosen = tuple[Run, str | None]
+RunSelection = tuple[Run, str | None]
 
 _ID = re.compile(r"[0-9]{1,18}")
 _LAST = re.compile(r"last(?:~([0-9]{0,9}))?")
@@ -31,9 +31,9 @@ def check_label(label: str) -> None:
         raise InputError(f"'{label}' cannot be a label", hint=hint)
 
 
-def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> list[Chosen]:
+def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> list[RunSelection]:
     """Among several baselines or exported runs, the other names' evaluator decides."""
-    found: dict[int, Chosen] = {}
+    found: dict[int, RunSelection] = {}
     for number, reference in enumerate(references):
         with contextlib.suppress(_AmbiguousError):
             found[number] = _resolve(store, reference, folder, None)
@@ -44,7 +44,9 @@ def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> 
     ]
 
 
-def _resolve(store: Store, reference: str | Run, folder: Path, evaluator: str | None) -> Chosen:
+def _resolve(
+    store: Store, reference: str | Run, folder: Path, evaluator: str | None
+) -> RunSelection:
     if isinstance(reference, Run):
         if reference.source:
             with open_store(reference.source, read_only=True) as other:

@@ -21,7 +21,7 @@ from runtally.records.runs import (
     System,
 )
 from runtally.store.database import Store, from_json
-from runtally.store.liveness import Liveness, side_file
+from runtally.store.liveness import Liveness, work_file
 from runtally.store.tallies import read_tallies
 from runtally.store.texts import drop_texts
 
@@ -169,7 +169,7 @@ def read_rules(store: Store, run_id: int, system: str) -> dict[str, str]:
 def remove_run(store: Store, run: Run) -> None:
     with Liveness(store.path, run.uuid).held(), store.writing():
         delete_rows(store, run.id)
-    stem = side_file(store.path, run.uuid, "")
+    stem = work_file(store.path, run.uuid, "")
     for leftover in stem.parent.glob(f"{stem.name}*"):
         leftover.unlink(missing_ok=True)
 

@@ -10,7 +10,16 @@ from runtally.evaluators.checklist.options import (
     RUN_OPTIONS,
     SUGGEST_OPTIONS,
 )
-from runtally.plugin import CaseView, Context, Evaluator, Options, Plan, Suggestion, Tool, late
+from runtally.plugin import (
+    CaseView,
+    Context,
+    Evaluator,
+    Options,
+    Plan,
+    Suggestion,
+    Tool,
+    lazy_function,
+)
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -28,13 +37,13 @@ class Checklist(Evaluator):
         Tool(
             "freeze",
             "Write a suite's cases out, and its examples for scoring elsewhere.",
-            late(f"{__name__}.tools:freeze"),
+            lazy_function(f"{__name__}.tools:freeze"),
             FREEZE_OPTIONS,
         ),
         Tool(
             "suggest",
             "List words that fit a gap, from a masked language model and WordNet.",
-            late(f"{__name__}.tools:suggest"),
+            lazy_function(f"{__name__}.tools:suggest"),
             SUGGEST_OPTIONS,
         ),
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
 from runtally.plugin import Input, InputError, digest, suggest
 from runtally.plugin.files.json_lines import check_value
-from runtally.plugin.files.tables import TABLE_SUFFIXES, Row, read_table, usual_column
+from runtally.plugin.files.tables import TABLE_SUFFIXES, Row, normalise_column, read_table
 from runtally.plugin.files.text import decode, read_bytes
 
 _INPUT_COLUMNS = (
@@ -90,11 +90,11 @@ def read_dataset(
     if not rows:
         raise InputError("holds no example", where=path)
     names = list(dict.fromkeys(name for _, cells in rows for name in cells))
-    known = set(map(usual_column, names))
+    known = set(map(normalise_column, names))
     for found_task, needed in wanted:
-        if known.issuperset(map(usual_column, needed)):
+        if known.issuperset(map(normalise_column, needed)):
             candidates = [label_column] if label_column else _LABEL_COLUMNS
-            label = next((name for name in candidates if usual_column(name) in known), None)
+            label = next((name for name in candidates if normalise_column(name) in known), None)
             if label_column and not label:
                 hint = suggest(label_column, names)
                 raise InputError(f"has no column '{label_column}'", where=path, hint=hint)
@@ -134,7 +134,7 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, Input]:
 
 
 def _column(wanted: str, names: Sequence[str], path: Path, *, named: bool) -> str:
-    alike = [name for name in names if usual_column(name) == usual_column(wanted)]
+    alike = [name for name in names if normalise_column(name) == normalise_column(wanted)]
     if named and wanted in alike:
         return wanted
     if len(alike) > 1:

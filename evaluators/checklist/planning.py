@@ -37,7 +37,7 @@ from runtally.plugin import (
 )
 from runtally.plugin.display import counted
 from runtally.plugin.files.names import named_paths, require_unique
-from runtally.plugin.garbage import collecting_rarely
+from runtally.plugin.garbage import rare_garbage_collection
 
 _EXAMPLES_A_CHUNK = 4096
 # The cache is checked on examples from this many pages, evenly spread over the suite.
@@ -57,7 +57,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     counting, spool, markers = Counting(battery, tests), Spool(), {}
     seed = battery.seed if options["seed"] is None else options["seed"]
     chosen = {test.id for test in tests}
-    with collecting_rarely():
+    with rare_garbage_collection():
         for test in battery.tests:
             if test.id in chosen:
                 with in_test(test.id):

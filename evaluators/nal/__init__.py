@@ -15,7 +15,7 @@ from runtally.plugin import (
     Suggestion,
     Tool,
     ToolOutput,
-    late,
+    lazy_function,
 )
 from runtally.plugin.files.hjson_file import MOST_BYTES
 from runtally.plugin.files.text import read_bytes
@@ -95,7 +95,7 @@ class Nal(Evaluator):
     )
     uses_cluster = True
     demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
-    exports = (Export("babelnar", late(f"{__name__}.old_results:export_results")),)
+    exports = (Export("babelnar", lazy_function(f"{__name__}.old_results:export_results")),)
 
     def plan(self, options: Options, context: Context) -> Plan:
         from runtally.evaluators.nal.planning import plan_run

@@ -12,7 +12,7 @@ import orjson
 
 from runtally.plugin import InputError
 from runtally.plugin.files.json_lines import json_objects
-from runtally.plugin.files.outputs import as_written, no_formula
+from runtally.plugin.files.outputs import escape_formula, unescape_formula
 from runtally.plugin.files.text import decode
 
 _HEADER = ("序号", "测试组", "推理器类型", "推理测试名称", "是否成功", "步数", "运行耗时(秒)")
@@ -59,7 +59,7 @@ def write_csv(cells: Iterable[Cell]) -> bytes:
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(_HEADER)
     for number, cell in enumerate(cells, 1):
-        names = map(no_formula, (cell.group, cell.reasoner, cell.test))
+        names = map(escape_formula, (cell.group, cell.reasoner, cell.test))
         steps = _STEP_SEPARATOR.join(map(str, cell.fields.get("success_cycles", ())))
         passed = _YES if cell.fields["success"] else _NO
         writer.writerow([number, *names, passed, steps, cell.fields.get("time_diff")])
@@ -151,5 +151,8 @@ def _from_row(cells: list[str], where: str) -> Cell:
     if not (first and reasoner):
         raise InputError("this row names no test, or no reasoner", where=where, hint="Fill it in.")
     return Cell(
-        as_written(group), as_written(",".join([first, *name])), as_written(reasoner), fields
+        unescape_formula(group),
+        unescape_formula(",".join([first, *name])),
+        unescape_formula(reasoner),
+        fields,
     )

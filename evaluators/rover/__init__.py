@@ -17,7 +17,7 @@ from runtally.plugin import (
     Review,
     RunView,
     Tool,
-    late,
+    lazy_function,
 )
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ _TOOLS = (
     Tool(
         "score",
         "Print BRATEval's table, with no vote.",
-        late(f"{__name__}.tools:score"),
+        lazy_function(f"{__name__}.tools:score"),
         [
             replace(_GOLD, required=True),
             _SYSTEMS,
@@ -98,13 +98,13 @@ _TOOLS = (
     Tool(
         "agree",
         "Print the agreement between each pair of systems.",
-        late(f"{__name__}.tools:agree"),
+        lazy_function(f"{__name__}.tools:agree"),
         [_TEXTS, _SYSTEMS, _MISSING],
     ),
     Tool(
         "align",
         "Print one text's BIO tags by character, a column for each system.",
-        late(f"{__name__}.tools:align"),
+        lazy_function(f"{__name__}.tools:align"),
         [
             Option("text", "A .txt file.", positional=True, required=True),
             replace(_SYSTEMS, name="annotations", help="Its .ann files.", metavar="ANN"),
@@ -116,13 +116,13 @@ _TOOLS = (
     Tool(
         "check",
         "List everything that is odd in BRAT files; exit 1 if anything is.",
-        late(f"{__name__}.tools:check"),
+        lazy_function(f"{__name__}.tools:check"),
         [_TEXTS, _SYSTEMS],
     ),
     Tool(
         "convert",
         "Turn CoNLL columns into BRAT, or BRAT into CoNLL columns.",
-        late(f"{__name__}.convert:convert"),
+        lazy_function(f"{__name__}.convert:convert"),
         [
             Option(
                 "source",
@@ -184,7 +184,7 @@ class Rover(Evaluator):
         Option("keep_going", "Treat a system's bad file as missing, and go on.", "flag"),
     )
     tools = _TOOLS
-    exports = (Export("brat", late(f"{__name__}.reference_files:export_brat")),)
+    exports = (Export("brat", lazy_function(f"{__name__}.reference_files:export_brat")),)
     demos = (
         {
             "label": "demo-rover",

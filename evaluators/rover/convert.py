@@ -15,7 +15,7 @@ from runtally.evaluators.rover.formats.tags import Repairs
 from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.plugin import Context, Faults, InputError, Options, ToolOutput, raise_together
 from runtally.plugin.display import counted
-from runtally.plugin.files.outputs import check_targets, holds, write_files
+from runtally.plugin.files.outputs import check_targets, has_content, write_files
 from runtally.plugin.files.text import decode, decode_exactly, read_bytes
 
 _CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes", ".tsv")
@@ -134,7 +134,7 @@ class _Conversion:
             self.documents += 1
             self.entities += len(found)
             self.files[self.out / f"{name}.ann"] = write_brat(found, texts[name])
-            if not holds(self.out / f"{name}.txt", files[name]):
+            if not has_content(self.out / f"{name}.txt", files[name]):
                 self.files[self.out / f"{name}.txt"] = files[name]
 
 

@@ -40,7 +40,7 @@ from runtally.plugin import (
 )
 from runtally.plugin.display import counted
 from runtally.plugin.files.names import named_paths
-from runtally.plugin.garbage import collecting_rarely
+from runtally.plugin.garbage import rare_garbage_collection
 
 _RESULTS_A_BATCH = 5000
 
@@ -72,7 +72,7 @@ def check_options(options: Options) -> None:
 
 
 def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) -> Plan:
-    with collecting_rarely():
+    with rare_garbage_collection():
         election = Election(corpus, options, context)
     has_gold = corpus.gold_folder is not None
     decisions = election.decision_ids

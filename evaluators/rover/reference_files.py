@@ -7,7 +7,7 @@ from runtally.evaluators.rover.corpus.files import Corpus, stored_corpus
 from runtally.evaluators.rover.voting.vote import Election
 from runtally.plugin import Context, InputError, Options, RunView, ToolOutput
 from runtally.plugin.display import counted
-from runtally.plugin.files.outputs import check_targets, holds, write_files
+from runtally.plugin.files.outputs import check_targets, has_content, write_files
 
 
 def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
@@ -66,4 +66,4 @@ def _text_copies(corpus: Corpus, out: Path) -> dict[Path, bytes]:
     if out.resolve().is_relative_to(Path(file.path).parents[name.count("/")].resolve()):
         return {}
     copies = {out / f"{name}.txt": file.content.data for name, file in texts.items()}
-    return {path: data for path, data in copies.items() if not holds(path, data)}
+    return {path: data for path, data in copies.items() if not has_content(path, data)}

@@ -16,7 +16,7 @@ from runtally.plugin import (
     RunView,
     Tool,
     ToolOutput,
-    late,
+    lazy_function,
 )
 
 if TYPE_CHECKING:
@@ -79,13 +79,13 @@ class Ud(Evaluator):
         Tool(
             "grameval",
             "Print evaluate.py's lines, then MLAS and AgreementScore.",
-            late(f"{__name__}.tools:grameval"),
+            lazy_function(f"{__name__}.tools:grameval"),
             [Option("test", _OUTPUT, positional=True, required=True), _GOLD, _AGREEMENT, _STRICT],
         ),
         Tool(
             "eval",
             "Print udeval's tables.",
-            late(f"{__name__}.tools:udeval"),
+            lazy_function(f"{__name__}.tools:udeval"),
             [
                 _GOLD,
                 Option("system", _OUTPUT, positional=True, required=True),

@@ -10,7 +10,7 @@ from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 
 if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
@@ -52,7 +52,7 @@ class Ranking:
 
 
 def rank(
-    store_path: Path, chosen: Sequence[Chosen], name: str | None, average: str | None
+    store_path: Path, chosen: Sequence[RunSelection], name: str | None, average: str | None
 ) -> Ranking:
     if average not in (None, *_OVERALL):
         raise InputError(f"there is no average '{average}'", hint=suggest(average or "", _OVERALL))

@@ -79,7 +79,7 @@ def _run(
 
 def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
     bench = workbench()
-    if not trust and sys.stdin.isatty() and (notice := bench.stranger_notice(reference)):
+    if not trust and sys.stdin.isatty() and (notice := bench.trust_notice(reference)):
         output.tell(notice)
         if not (trust := click.confirm("Run it?", err=True)):
             raise InputError("nothing was run")

@@ -11,13 +11,13 @@ from runtally.plugin.files.outputs import check_targets, write_files
 from runtally.records.errors import InputError, suggest
 from runtally.runner.context import export_run
 from runtally.runner.registry import load_evaluator
-from runtally.store.database import open_holder
-from runtally.store.run_names import Chosen
+from runtally.store.database import open_store_of
+from runtally.store.run_names import RunSelection
 from runtally.store.runs import read_inputs
 from runtally.store.transfer import write_store
 
 _STORE = "store"
-_WRITERS: dict[str, Callable[[Path, Sequence[Chosen]], bytes]] = {
+_WRITERS: dict[str, Callable[[Path, Sequence[RunSelection]], bytes]] = {
     "json": results.as_json,
     "csv": results.as_csv,
     "parquet": results.as_parquet,
@@ -31,7 +31,7 @@ _WRITERS: dict[str, Callable[[Path, Sequence[Chosen]], bytes]] = {
 
 
 def export_runs(
-    store_path: Path, chosen: Sequence[Chosen], form: str, out: Path, *, force: bool
+    store_path: Path, chosen: Sequence[RunSelection], form: str, out: Path, *, force: bool
 ) -> ToolOutput:
     chosen = list({(run.name, system): (run, system) for run, system in chosen}.values())
     runs = list({run.name: run for run, _ in chosen}.values())
@@ -41,7 +41,7 @@ def export_runs(
         return export_run(store_path, runs[0], form, out, force=force)
     inputs = []
     for run in runs:
-        with open_holder(store_path, run) as store:
+        with open_store_of(store_path, run) as store:
             inputs += [file.path for file in read_inputs(store, run.id)]
     stores = [run.source for run in runs if run.source]
     check_targets([out], [store_path, *stores, *map(Path, inputs)], force=force)
@@ -57,7 +57,7 @@ def export_runs(
     return ToolOutput(plain(f"Wrote {what} to {out}."), made, warnings)
 
 
-def _require_whole(chosen: Sequence[Chosen], form: str) -> None:
+def _require_whole(chosen: Sequence[RunSelection], form: str) -> None:
     """A store, or an evaluator's own format, takes whole runs."""
     for run, system in chosen:
         if form != _STORE:

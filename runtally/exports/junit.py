@@ -13,13 +13,13 @@ from runtally.plugin.display import plain
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 
 _OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped"}
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def as_junit(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_junit(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     """Write a test suite for each system, with a test for each case and each limit.
 
     A run with limits fails here exactly when one of them is broken. Without limits, each failed

@@ -13,7 +13,7 @@ from runtally.exports import charts
 from runtally.plugin.display import counted, plain
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 from runtally.views import diffs, runs, significance
 
 _MOST_DIFFERENCES = 1000
@@ -21,7 +21,7 @@ _MOST_DIFFERENCES = 1000
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-def page(store_path: Path, chosen: Sequence[Chosen]) -> str:
+def page(store_path: Path, chosen: Sequence[RunSelection]) -> str:
     shown = [run.narrowed(system) for run, system in chosen]
     parts: list[str] = []
     if sum(len(run.systems) for run in shown) > 1:

@@ -12,12 +12,12 @@ from runtally.plugin.display import steps_text
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 
 _TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
 
 
-def as_json(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     runs = [
         run.narrowed(system).to_json()
         | {
@@ -30,12 +30,12 @@ def as_json(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     return orjson.dumps({"runs": runs}, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def as_csv(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_csv(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     # Without the byte-order mark, Excel takes the file for its own code page.
     return safe_csv(*_flat(store_path, chosen)).encode("utf-8-sig")
 
 
-def as_parquet(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
+def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -48,7 +48,9 @@ def as_parquet(store_path: Path, chosen: Sequence[Chosen]) -> bytes:
     return file.getvalue()
 
 
-def _flat(store_path: Path, chosen: Sequence[Chosen]) -> tuple[list[str], Iterator[list[Any]]]:
+def _flat(
+    store_path: Path, chosen: Sequence[RunSelection]
+) -> tuple[list[str], Iterator[list[Any]]]:
     names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
 
     def row(run: Run, result: Result) -> list[Any]:

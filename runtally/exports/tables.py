@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from runtally.analysis.ranking import Ranking
 from runtally.plugin.display import one_line, plain
-from runtally.plugin.files.outputs import no_formula
+from runtally.plugin.files.outputs import escape_formula
 from runtally.views.ranking import BEST, TIED, figures, headers, legend
 
 _LATEX = str.maketrans(
@@ -75,7 +75,7 @@ def ranking_csv(ranking: Ranking) -> str:
 
 def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def cells(row: Sequence[object]) -> list[object]:
-        return [no_formula(c) if isinstance(c, str) else c for c in row]
+        return [escape_formula(c) if isinstance(c, str) else c for c in row]
 
     text = io.StringIO()
     writer = csv.writer(text)

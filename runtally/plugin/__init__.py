@@ -25,7 +25,7 @@ from runtally.plugin.interface import (
     Task,
     Tool,
     ToolOutput,
-    late,
+    lazy_function,
 )
 from runtally.plugin.options import Option, Options
 from runtally.records.breakdowns import Breakdown, Finding, RunView
@@ -102,7 +102,7 @@ __all__ = [
     "add_up",
     "digest",
     "faults_at",
-    "late",
+    "lazy_function",
     "raise_together",
     "ratio",
     "rule_record",

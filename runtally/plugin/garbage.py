@@ -8,7 +8,7 @@ _OBJECTS_A_COLLECTION = 500_000
 
 
 @contextmanager
-def collecting_rarely() -> Iterator[bool]:
+def rare_garbage_collection() -> Iterator[bool]:
     """Where uses overlap in threads, the first restores what was there. It alone is given True."""
     thresholds = gc.get_threshold()
     first = thresholds[0] != _OBJECTS_A_COLLECTION

@@ -131,7 +131,7 @@ class Export:
     write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
 
 
-def late(target: str) -> Callable[..., ToolOutput]:
+def lazy_function(target: str) -> Callable[..., ToolOutput]:
     """The function `MODULE:NAME`, imported only when it is called."""
     module, name = target.split(":")
 

@@ -14,7 +14,7 @@ from runtally.records.errors import InputError
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cases import matching_results
-from runtally.store.database import open_holder, open_store
+from runtally.store.database import open_store, open_store_of
 from runtally.store.decisions import StoredDecisions
 from runtally.store.prediction_cache import StoredCache
 from runtally.store.runs import read_inputs, read_records, read_run
@@ -29,7 +29,7 @@ def store_context(
 
 def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
     def read(digest: str) -> bytes:
-        with open_holder(store_path, run) as store:
+        with open_store_of(store_path, run) as store:
             return read_text(store, digest)
 
     return read

@@ -25,7 +25,7 @@ class _Ended:
 _Inbox = queue.Queue[tuple[str, Batch | _Ended]]
 
 
-def pump(
+def run_tasks(
     tasks: Iterable[Task],
     writer: RunWriter,
     executor: Executor,

@@ -15,11 +15,11 @@ from types import FrameType
 from uuid import uuid4
 
 from runtally.plugin import Plan
-from runtally.plugin.garbage import collecting_rarely
+from runtally.plugin.garbage import rare_garbage_collection
 from runtally.records.errors import InputError, Interrupted, RunFailed, StoreError, describe
 from runtally.records.runs import FOREIGN, Run
 from runtally.runner.cluster import MOST_CALLS, DaskCluster, open_cluster
-from runtally.runner.dispatch import pump
+from runtally.runner.dispatch import run_tasks
 from runtally.runner.provenance import provenance
 from runtally.runner.redaction import Secrets, declared_secrets, reveal
 from runtally.runner.registry import load_evaluator
@@ -142,7 +142,7 @@ def _execute(
             ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor,
             _tuned_interpreter(),
         ):
-            whole = pump(plan.tasks, writer, executor, jobs, stop, report)
+            whole = run_tasks(plan.tasks, writer, executor, jobs, stop, report)
         if whole and plan.total not in (None, writer.done):
             raise RunFailed(f"the evaluator gave {writer.done} results, not {plan.total}")
         if whole and plan.conclude:
@@ -199,7 +199,7 @@ def _stop_on_signals() -> Iterator[threading.Event]:
 def _tuned_interpreter() -> Iterator[None]:
     """A run's threads often leave the GIL, so let one that comes back have it soon."""
     interval = sys.getswitchinterval()
-    with collecting_rarely() as first:
+    with rare_garbage_collection() as first:
         sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             yield

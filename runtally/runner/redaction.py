@@ -62,7 +62,7 @@ class Secrets:
     def __init__(
         self, given: Any, folder: Path, declared: Sequence[str] = (), names: Collection[str] = ()
     ) -> None:
-        variables = secret_variables()
+        variables = secret_env_vars()
         self._commands = [name for name in names if _COMMAND_OR_ADDRESS.search(name)]
         names = [name for name in names if name and name not in self._commands]
         found = [value for value in (*declared, *_found(given, folder, variables, names)) if value]
@@ -209,7 +209,7 @@ def _is_file(text: str, folder: Path) -> bool:
     return any(part and os.path.lexists(folder / part) for part in (text, text.partition("=")[2]))
 
 
-def secret_variables() -> dict[str, str]:
+def secret_env_vars() -> dict[str, str]:
     """Their names, by their values."""
     return {
         value: name

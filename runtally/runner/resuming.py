@@ -16,7 +16,7 @@ from runtally.store.database import from_json, to_json
 _MOST_CHANGES = 5
 
 
-def stranger_notice(run: Run, store: Path, here: Path) -> str | None:
+def trust_notice(run: Run, store: Path, here: Path) -> str | None:
     """All that resuming would execute, unless the run is the user's own."""
     if run.status in ("finished", "running"):
         raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")

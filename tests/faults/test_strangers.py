@@ -80,23 +80,23 @@ def test_the_app_asks_too_and_fills_no_form_from_it(theirs):
 def test_ones_own_run_is_a_strangers_once_its_options_are_edited(bench):
     with pytest.raises(RunFailed):
         bench.run("spelling", **spelling_files(one={"c": "!crash"}))
-    assert bench.stranger_notice(1) is None
+    assert bench.trust_notice(1) is None
     execute(
         bench.path, "UPDATE runs SET options = json_set(options, '$.hold', 'a' || char(10) || 'b')"
     )
-    assert "--hold 'a b'" in bench.stranger_notice(1)
+    assert "--hold 'a b'" in bench.trust_notice(1)
 
 
 def test_a_run_with_no_seal_is_ones_own_only_on_its_host_and_in_its_place(bench):
     with pytest.raises(RunFailed):
         bench.run("spelling", **spelling_files(one={"c": "!crash"}))
     execute(bench.path, "UPDATE runs SET seal = NULL")
-    assert bench.stranger_notice(1) is None
+    assert bench.trust_notice(1) is None
     sound = bench.path.read_bytes()
     for change in ("host = 'elsewhere'", "folder = '/'", "folder = folder || '/../..'"):
         bench.path.write_bytes(sound)
         execute(bench.path, f"UPDATE runs SET {change}")
-        assert "has no seal" in bench.stranger_notice(1)
+        assert "has no seal" in bench.trust_notice(1)
 
 
 def test_a_finished_copy_replaces_an_unfinished_one_in_any_order(bench, theirs):

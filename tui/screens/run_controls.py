@@ -55,4 +55,4 @@ class RunControls(TableScreen):
 
         if (selected := self.selected_run) is not None:
             run = selected
-            self.background("resume", partial(self.bench.stranger_notice, run), ask)
+            self.background("resume", partial(self.bench.trust_notice, run), ask)

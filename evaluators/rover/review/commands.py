@@ -30,7 +30,7 @@ from runtally.plugin import (
     suggest,
 )
 from runtally.plugin.display import counted, one_line, table
-from runtally.plugin.garbage import collecting_rarely
+from runtally.plugin.garbage import rare_garbage_collection
 
 _TABLE_ROWS = 500
 
@@ -44,7 +44,7 @@ class TieReview:
                 "a legacy vote copies the Perl scripts, so it has no ties and takes no decisions",
                 hint="Run it with --vote region to resolve ties.",
             )
-        with collecting_rarely():
+        with rare_garbage_collection():
             self.board = Board(Election(stored_corpus(view), options, context), by)
         self.applied: list[str] = view.records["decisions"]
 

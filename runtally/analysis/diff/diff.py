@@ -26,7 +26,7 @@ from runtally.records.diffs import (
     Summary,
 )
 from runtally.records.errors import InputError, suggest
-from runtally.store.run_names import Chosen
+from runtally.store.run_names import RunSelection
 
 _PAGE = 20_000
 _MOST_HOTSPOTS = 20
@@ -42,7 +42,7 @@ class Diff:
     The differences stay in DuckDB and are read a page at a time.
     """
 
-    def __init__(self, store_path: Path, chosen: Sequence[Chosen], level: int) -> None:
+    def __init__(self, store_path: Path, chosen: Sequence[RunSelection], level: int) -> None:
         self.sides, self.warnings = arrange(chosen)
         self._chosen = chosen
         rules = unlike_rules(store_path, self.sides)

@@ -8,12 +8,12 @@ from typing import Any
 from runtally.records.diffs import Side
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
-from runtally.store.database import open_holder
-from runtally.store.run_names import Chosen
+from runtally.store.database import open_store_of
+from runtally.store.run_names import RunSelection
 from runtally.store.runs import read_rules
 
 
-def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
+def arrange(chosen: Sequence[RunSelection]) -> tuple[list[Side], list[str]]:
     """List the sides, group by comparison group, and warn of how far they can be compared."""
     runs = list({run.name: run for run, _ in chosen}.values())
     offered = [[(run, name) for name in ([one] if one else run.systems)] for run, one in chosen]
@@ -49,7 +49,7 @@ def arrange(chosen: Sequence[Chosen]) -> tuple[list[Side], list[str]]:
     return sides, warnings
 
 
-def missing_systems(chosen: Sequence[Chosen], sides: Sequence[Side]) -> list[str]:
+def missing_systems(chosen: Sequence[RunSelection], sides: Sequence[Side]) -> list[str]:
     """Name each system of the base that another whole run has no counterpart for."""
     (base, picked), *others = chosen
     groups = {
@@ -137,7 +137,7 @@ def unlike_rules(store_path: Path, sides: Sequence[Side]) -> dict[Side, dict[str
     """
     rules = {}
     for side in sides:
-        with open_holder(store_path, side.run) as store:
+        with open_store_of(store_path, side.run) as store:
             rules[side] = read_rules(store, side.run.id, side.system)
     in_use = defaultdict(set)
     for side, by_group in rules.items():

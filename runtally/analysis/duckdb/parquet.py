@@ -11,7 +11,7 @@ import pyarrow as pa
 from runtally.plugin.files.outputs import write_files
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
-from runtally.store.liveness import side_file
+from runtally.store.liveness import work_file
 
 # A table's schema, and its rows in parts.
 TableParts = tuple[pa.Schema, Iterable[pa.Table]]
@@ -41,7 +41,7 @@ class ParquetCache:
             version: Anything that changes when `read` would give other columns or rows.
             read: Makes the table, if the cache does not have it.
         """
-        path = cached = side_file(self._store_path, run.uuid, f".{kind}.parquet")
+        path = cached = work_file(self._store_path, run.uuid, f".{kind}.parquet")
         # A store that is restored from a copy can finish the same run again, with other results.
         identity = f"{cached.name} {version} {run.finished_at}"
         # A link in someone else's folder must not make us write outside it.

@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 from runtally.analysis.duckdb.parquet import TableParts
 from runtally.records.runs import Run
 from runtally.store.cases import NarrowResults, narrow_results, tag_names
-from runtally.store.database import from_json, open_holder
+from runtally.store.database import from_json, open_store_of
 
 # Raise it whenever the columns change.
 VERSION = "3"
@@ -88,7 +88,7 @@ def literal(text: str) -> str:
 
 def read_results(store_path: Path, run: Run) -> TableParts:
     """Read a run's results from the store that holds it."""
-    with open_holder(store_path, run) as store:
+    with open_store_of(store_path, run) as store:
         tags = tag_names(store, run)
     counts = {f"count_{number}": _NUMBER for number in range(len(run.layout.counts))}
     tagged = {f"tag_{n}": _TEXTS if is_list else _TEXT for n, is_list in enumerate(tags.values())}
@@ -97,7 +97,7 @@ def read_results(store_path: Path, run: Run) -> TableParts:
     )
 
     def parts() -> Iterator[pa.Table]:
-        with open_holder(store_path, run) as store:
+        with open_store_of(store_path, run) as store:
             for page in narrow_results(store, run):
                 yield pa.table(_columns(page, len(counts), tags), schema=schema)
 

@@ -56,17 +56,17 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def no_formula(text: str) -> str:
+def escape_formula(text: str) -> str:
     """What a spreadsheet would run gets an apostrophe before it."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def as_written(cell: str) -> str:
-    """Undoes `no_formula`."""
+def unescape_formula(cell: str) -> str:
+    """Undoes `escape_formula`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def holds(path: Path, data: bytes) -> bool:
+def has_content(path: Path, data: bytes) -> bool:
     try:
         return path.stat().st_size == len(data) and path.read_bytes() == data
     except OSError:

@@ -58,8 +58,8 @@ def _find_header(text: str, path: Path, headers: Sequence[Sequence[str]]) -> tup
     separators = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
     for top, line in enumerate(lines):
         for separator in separators:
-            cells = {usual_column(cell.strip(' "')) for cell in line.split(separator)}
-            if any(cells.issuperset(map(usual_column, names)) for names in headers):
+            cells = {normalise_column(cell.strip(' "')) for cell in line.split(separator)}
+            if any(cells.issuperset(map(normalise_column, names)) for names in headers):
                 return separator, top
     top = next((number for number, line in enumerate(lines) if line.strip()), 0)
     return max(separators, key=lines[top].count), top
@@ -92,7 +92,7 @@ def _records(body: str, separator: str, top: int, path: Path) -> list[tuple[int,
     return bare if is_table and not same_shape else records
 
 
-def usual_column(name: str) -> str:
+def normalise_column(name: str) -> str:
     return name.strip().casefold().replace(" ", "_")
 
 

@@ -22,7 +22,7 @@ from runtally.plugin import (
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from runtally.evaluators.ud.scoring import Conllu, Scores
+    from runtally.evaluators.ud.api import Conllu, Scores
 
 __all__ = ["EVALUATOR", "score"]
 
@@ -41,7 +41,7 @@ def score(
     strict: bool = False,
 ) -> "Scores":
     """Score a pair without recording it. Each side is a path, or `conllu.TokenList`s."""
-    from runtally.evaluators.ud.scoring import as_source, score_sources
+    from runtally.evaluators.ud.api import as_source, score_sources
 
     rules = Path(agreement) if agreement else None
     return score_sources(as_source("gold", gold), as_source("system", system), rules, strict=strict)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from runtally.evaluators.ud.agreement_rules import load_rules
-from runtally.evaluators.ud.columns import Array, Vocabularies
-from runtally.evaluators.ud.comparison import compare
-from runtally.evaluators.ud.judgement import Judgement
-from runtally.evaluators.ud.multiword import with_gold_tokens
-from runtally.evaluators.ud.sentences import position
-from runtally.evaluators.ud.sources import Source
-from runtally.evaluators.ud.treebank import read_treebank
+from runtally.evaluators.ud.cases import position
+from runtally.evaluators.ud.reading.columns import Array, Vocabularies
+from runtally.evaluators.ud.reading.sources import Source
+from runtally.evaluators.ud.reading.treebank import read_treebank
+from runtally.evaluators.ud.scores.agreement_rules import load_rules
+from runtally.evaluators.ud.scores.comparison import compare
+from runtally.evaluators.ud.scores.conll18 import Judgement
+from runtally.evaluators.ud.scores.multiword import with_gold_tokens
 from runtally.plugin import Breakdown, Finding, Input, RunView, ratio
 
 _TITLES = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtally.evaluators.ud.sources import STDIN, Source, from_file, open_source
+from runtally.evaluators.ud.reading.sources import STDIN, Source, from_file, open_source
 from runtally.plugin import ALL, Context, Faults, InputError, raise_together
 from runtally.plugin.files.names import split_name, stem, system_names
 

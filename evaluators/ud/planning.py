@@ -7,19 +7,19 @@ from threading import Event
 
 from xxhash import xxh3_128
 
-from runtally.evaluators.ud.agreement import unseen_names
-from runtally.evaluators.ud.agreement_rules import Rules, read_rules
-from runtally.evaluators.ud.columns import Vocabularies
-from runtally.evaluators.ud.comparison import compare, comparison_warnings
-from runtally.evaluators.ud.lines import whole_lines
-from runtally.evaluators.ud.metrics import HEADLINE, count_names, define_metrics
-from runtally.evaluators.ud.multiword import with_gold_tokens
+from runtally.evaluators.ud.cases import position, sentence_cases, sentence_results
 from runtally.evaluators.ud.pairing import Genre, pair_files
-from runtally.evaluators.ud.sentences import position, sentence_cases, sentence_results
-from runtally.evaluators.ud.sources import FileChanged, Source
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank, reading_treebank
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Vocabularies
+from runtally.evaluators.ud.reading.lines import whole_lines
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.sources import FileChanged, Source
+from runtally.evaluators.ud.reading.treebank import Treebank, reading_treebank
+from runtally.evaluators.ud.reading.words import Words
+from runtally.evaluators.ud.scores.agreement import unseen_names
+from runtally.evaluators.ud.scores.agreement_rules import Rules, read_rules
+from runtally.evaluators.ud.scores.comparison import compare, comparison_warnings
+from runtally.evaluators.ud.scores.metrics import HEADLINE, count_names, define_metrics
+from runtally.evaluators.ud.scores.multiword import with_gold_tokens
 from runtally.plugin import (
     Batch,
     Case,

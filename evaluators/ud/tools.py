@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from runtally.evaluators.ud.columns import Array
-from runtally.evaluators.ud.comparison import Stretch
-from runtally.evaluators.ud.metrics import UD_UNITS, aligned_count
-from runtally.evaluators.ud.scoring import Scores, score_sources
-from runtally.evaluators.ud.sources import STDIN, open_source
+from runtally.evaluators.ud.api import Scores, score_sources
+from runtally.evaluators.ud.reading.columns import Array
+from runtally.evaluators.ud.reading.sources import STDIN, open_source
+from runtally.evaluators.ud.scores.comparison import Stretch
+from runtally.evaluators.ud.scores.metrics import UD_UNITS, aligned_count
 from runtally.plugin import Context, InputError, Options, ToolOutput
 
 # The tools' output is a format that scripts parse, so it is kept to the letter.

@@ -10,8 +10,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.evaluators.ud.fields import ROOT, WORD, feature_sets, read_head, read_id
-from runtally.evaluators.ud.sentences import FIELDS, NO_FAULT
+from runtally.evaluators.ud.cases import FIELDS, NO_FAULT
+from runtally.evaluators.ud.reading.fields import ROOT, WORD, feature_sets, read_head, read_id
 from runtally.plugin import CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text, table
 

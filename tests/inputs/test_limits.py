@@ -17,7 +17,7 @@ from runtally.evaluators.nal.dialect import all_dialects
 from runtally.evaluators.nal.narsese.matching import same_term
 from runtally.evaluators.nal.narsese.parser import parse_term
 from runtally.evaluators.rover.formats.brat import read_brat
-from runtally.evaluators.ud import sources
+from runtally.evaluators.ud.reading import sources
 from runtally.plugin.files import text
 
 _HUNDRED = {"x": [str(number) for number in range(100)]}

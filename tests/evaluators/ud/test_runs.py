@@ -11,7 +11,8 @@ from support.app import drive
 from support.conllu_pairs import conllu
 
 from runtally import InputError, Interrupted
-from runtally.evaluators.ud import EVALUATOR, comparison
+from runtally.evaluators.ud import EVALUATOR
+from runtally.evaluators.ud.scores import comparison
 
 SENTENCE = conllu("1 a a ADJ Case=Nom 2 amod\n2 b b NOUN Case=Nom 0 root")
 WRONG = SENTENCE.replace("ADJ", "DET")

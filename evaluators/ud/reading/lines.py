@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.columns import Array, Texts, cut, distinct
-from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.reading.columns import Array, Texts, cut, distinct
+from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import InputError
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)

@@ -1,6 +1,6 @@
 """The metrics' definitions, in terms of each sentence's counts."""
 
-from runtally.evaluators.ud.agreement_rules import Rules
+from runtally.evaluators.ud.scores.agreement_rules import Rules
 from runtally.plugin import Metric
 
 # Each of udeval's metrics, in its order, and the units that it counts.

@@ -4,10 +4,10 @@ import unicodedata
 
 import numpy as np
 
-from runtally.evaluators.ud.characters import without_spaces
-from runtally.evaluators.ud.columns import Array, equal, joined
-from runtally.evaluators.ud.fields import INNER, RANGE
-from runtally.evaluators.ud.treebank import Treebank
+from runtally.evaluators.ud.reading.characters import without_spaces
+from runtally.evaluators.ud.reading.columns import Array, equal, joined
+from runtally.evaluators.ud.reading.fields import INNER, RANGE
+from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.plugin import InputError
 
 _CONTEXT_TOKENS = 4

@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from runtally.evaluators.ud.defects import Defects
-from runtally.evaluators.ud.fields import BAD, read_id
-from runtally.evaluators.ud.lines import (
+from runtally.evaluators.ud.reading.defects import Defects
+from runtally.evaluators.ud.reading.fields import BAD, read_id
+from runtally.evaluators.ud.reading.lines import (
     MOST_BYTES,
     Lines,
     WrongColumns,
@@ -20,7 +20,7 @@ from runtally.evaluators.ud.lines import (
     split_lines,
     whole_lines,
 )
-from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import InputError
 
 STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from runtally.evaluators.ud.alignment import UNALIGNED, align, equal_spans
-from runtally.evaluators.ud.columns import Array, equal, places
-from runtally.evaluators.ud.defects import parents
-from runtally.evaluators.ud.fields import NO_HEAD, ROOT
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Array, equal, places
+from runtally.evaluators.ud.reading.defects import parents
+from runtally.evaluators.ud.reading.fields import NO_HEAD, ROOT
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.words import Words
+from runtally.evaluators.ud.scores.alignment import UNALIGNED, align, equal_spans
 
 
 class Judgement:

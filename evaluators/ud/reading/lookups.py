@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from runtally.evaluators.ud import fields
-from runtally.evaluators.ud.columns import Array, Vocabularies, number_alike
+from runtally.evaluators.ud.reading import fields
+from runtally.evaluators.ud.reading.columns import Array, Vocabularies, number_alike
 
 
 class Tables:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runtally.evaluators.ud.agreement_rules import Description, Pattern, Rules, load_rules
-from runtally.evaluators.ud.columns import Array, Vocabularies
-from runtally.evaluators.ud.fields import base_relation, feature_sets
-from runtally.evaluators.ud.judgement import Judgement
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Array, Vocabularies
+from runtally.evaluators.ud.reading.fields import base_relation, feature_sets
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.treebank import Treebank
+from runtally.evaluators.ud.reading.words import Words
+from runtally.evaluators.ud.scores.agreement_rules import Description, Pattern, Rules, load_rules
+from runtally.evaluators.ud.scores.conll18 import Judgement
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from runtally.evaluators.ud.agreement import unseen_names
-from runtally.evaluators.ud.agreement_rules import load_rules
-from runtally.evaluators.ud.columns import Vocabularies
-from runtally.evaluators.ud.comparison import Stretch, compare, comparison_warnings
-from runtally.evaluators.ud.metrics import define_metrics
-from runtally.evaluators.ud.multiword import with_gold_tokens
-from runtally.evaluators.ud.sources import Source, from_bytes, from_file
-from runtally.evaluators.ud.treebank import read_treebank
+from runtally.evaluators.ud.reading.columns import Vocabularies
+from runtally.evaluators.ud.reading.sources import Source, from_bytes, from_file
+from runtally.evaluators.ud.reading.treebank import read_treebank
+from runtally.evaluators.ud.scores.agreement import unseen_names
+from runtally.evaluators.ud.scores.agreement_rules import load_rules
+from runtally.evaluators.ud.scores.comparison import Stretch, compare, comparison_warnings
+from runtally.evaluators.ud.scores.metrics import define_metrics
+from runtally.evaluators.ud.scores.multiword import with_gold_tokens
 from runtally.plugin import ALL, Faults, InputError, Score, add_up, raise_together, score
 
 if TYPE_CHECKING:

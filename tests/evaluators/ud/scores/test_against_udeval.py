@@ -9,7 +9,9 @@ from support import write
 from support.conllu_pairs import counts, random_pair, score_texts
 from udtools import udeval
 
-from runtally.evaluators.ud import EVALUATOR, comparison, sources
+from runtally.evaluators.ud import EVALUATOR
+from runtally.evaluators.ud.reading import sources
+from runtally.evaluators.ud.scores import comparison
 
 
 def reference(gold, system):

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from runtally.evaluators.ud.columns import Array, Texts, distinct, joined
-from runtally.evaluators.ud.fields import SPACES
+from runtally.evaluators.ud.reading.columns import Array, Texts, distinct, joined
+from runtally.evaluators.ud.reading.fields import SPACES
 
 # The first bytes of every space, and of every character that NFC can change or compose with.
 _IN_QUESTION = bytes(b in (0x20, 0xC2) or (b >= 0xCC and b not in (0xD0, 0xD1)) for b in range(256))

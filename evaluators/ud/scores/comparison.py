@@ -7,16 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from runtally.evaluators.ud.agreement import Agreement, Pairs
-from runtally.evaluators.ud.agreement_rules import Rules
-from runtally.evaluators.ud.columns import Array, Vocabularies
-from runtally.evaluators.ud.fields import RANGE
-from runtally.evaluators.ud.grameval import Positions
-from runtally.evaluators.ud.judgement import Judgement
-from runtally.evaluators.ud.same_text import require_same_text
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Array, Vocabularies
+from runtally.evaluators.ud.reading.fields import RANGE
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.treebank import Treebank
+from runtally.evaluators.ud.reading.words import Words
+from runtally.evaluators.ud.scores.agreement import Agreement, Pairs
+from runtally.evaluators.ud.scores.agreement_rules import Rules
+from runtally.evaluators.ud.scores.conll18 import Judgement
+from runtally.evaluators.ud.scores.grameval import Positions
+from runtally.evaluators.ud.scores.same_text import require_same_text
 
 STRETCH_ROWS = 50_000
 

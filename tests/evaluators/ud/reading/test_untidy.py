@@ -10,7 +10,8 @@ from support import write
 from support.conllu_pairs import conllu, counts, score_texts
 
 from runtally import InputError
-from runtally.evaluators.ud import score, sources
+from runtally.evaluators.ud import score
+from runtally.evaluators.ud.reading import sources
 
 FIRST = """
 1 Новый новый ADJ Case=Nom 2 amod

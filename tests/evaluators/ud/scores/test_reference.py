@@ -8,7 +8,7 @@ from support.conllu_pairs import counts, score_texts
 
 from runtally import InputError
 from runtally.evaluators.ud import EVALUATOR, score
-from runtally.evaluators.ud.agreement_rules import DEFAULT_RULES
+from runtally.evaluators.ud.scores.agreement_rules import DEFAULT_RULES
 
 CODALAB = {"overall": "Overall", "pos": "POS", "feats": "Features", "lemma": "Lemma", "las": "LAS"}
 CODALAB["alignment"] = "Alignment"

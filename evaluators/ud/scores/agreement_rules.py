@@ -10,7 +10,7 @@ from runtally.plugin import InputError, raise_together, short_digest, suggest
 from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
 from runtally.plugin.options import Option, read_options
 
-DEFAULT_RULES = Path(__file__).parent / "bundled" / "agreement.hjson"
+DEFAULT_RULES = Path(__file__).parents[1] / "bundled" / "agreement.hjson"
 
 _SETTINGS = (
     Option("categories", "List the features to grade.", many=True, required=True),

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from runtally.evaluators.ud.columns import Array, owners
-from runtally.evaluators.ud.defects import parents
-from runtally.evaluators.ud.fields import INNER
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank
+from runtally.evaluators.ud.reading.columns import Array, owners
+from runtally.evaluators.ud.reading.defects import parents
+from runtally.evaluators.ud.reading.fields import INNER
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.treebank import Treebank
 
 
 class Words:

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runtally.evaluators.ud.columns import Array
-from runtally.evaluators.ud.comparison import Stretch
-from runtally.evaluators.ud.judgement import Judgement
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Array
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.treebank import Treebank
+from runtally.evaluators.ud.reading.words import Words
+from runtally.evaluators.ud.scores.comparison import Stretch
+from runtally.evaluators.ud.scores.conll18 import Judgement
 from runtally.plugin import Case, Result
 
 # A word's faults are stored as one character: "0" plus a bit for each wrong field, in this order.

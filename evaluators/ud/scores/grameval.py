@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from runtally.evaluators.ud.columns import Array, Texts, equal, flags, owners
-from runtally.evaluators.ud.tables import Tables
-from runtally.evaluators.ud.treebank import Treebank
+from runtally.evaluators.ud.reading.columns import Array, Texts, equal, flags, owners
+from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.treebank import Treebank
 
 _SMOOTHING = 0.00001
 

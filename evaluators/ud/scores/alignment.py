@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runtally.evaluators.ud.columns import Array, equal
-from runtally.evaluators.ud.fields import SPACES
-from runtally.evaluators.ud.words import Words
+from runtally.evaluators.ud.reading.columns import Array, equal
+from runtally.evaluators.ud.reading.fields import SPACES
+from runtally.evaluators.ud.reading.words import Words
 
 UNALIGNED = -1
 

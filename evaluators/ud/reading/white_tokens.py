@@ -5,8 +5,8 @@ from bisect import bisect_right
 
 import numpy as np
 
-from runtally.evaluators.ud.columns import Array
-from runtally.evaluators.ud.lines import DEPS, HEAD, ID, Lines
+from runtally.evaluators.ud.reading.columns import Array
+from runtally.evaluators.ud.reading.lines import DEPS, HEAD, ID, Lines
 from runtally.plugin import InputError
 
 _LEFT_OUT = b"# a white-space token was left out here\n"

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from runtally.evaluators.ud import fields
-from runtally.evaluators.ud.characters import is_decomposed, is_padded
-from runtally.evaluators.ud.columns import Array, owners
-from runtally.evaluators.ud.lines import Lines
+from runtally.evaluators.ud.reading import fields
+from runtally.evaluators.ud.reading.characters import is_decomposed, is_padded
+from runtally.evaluators.ud.reading.columns import Array, owners
+from runtally.evaluators.ud.reading.lines import Lines
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
 

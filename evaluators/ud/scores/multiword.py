@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.columns import Array, Texts, owners
-from runtally.evaluators.ud.fields import INNER, RANGE
-from runtally.evaluators.ud.treebank import Treebank
+from runtally.evaluators.ud.reading.columns import Array, Texts, owners
+from runtally.evaluators.ud.reading.fields import INNER, RANGE
+from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.plugin.display import counted
 
 

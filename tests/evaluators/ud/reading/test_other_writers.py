@@ -10,7 +10,9 @@ from support import cli, value_of, write
 from support.conllu_pairs import conllu, counts, random_pair, score_texts
 
 from runtally import InputError
-from runtally.evaluators.ud import EVALUATOR, comparison, sources
+from runtally.evaluators.ud import EVALUATOR
+from runtally.evaluators.ud.reading import sources
+from runtally.evaluators.ud.scores import comparison
 
 STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 BOATS = conllu(

@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
-from runtally.evaluators.ud import lines as column
-from runtally.evaluators.ud.characters import (
+from runtally.evaluators.ud.reading import lines as column
+from runtally.evaluators.ud.reading.characters import (
     Characters,
     is_decomposed,
     is_padded,
     is_white,
     without_spaces,
 )
-from runtally.evaluators.ud.columns import (
+from runtally.evaluators.ud.reading.columns import (
     Array,
     Texts,
     Vocabularies,
@@ -26,12 +26,12 @@ from runtally.evaluators.ud.columns import (
     narrow,
     owners,
 )
-from runtally.evaluators.ud.defects import Defects
-from runtally.evaluators.ud.fields import BAD, EMPTY, INNER, RANGE, WORD, read_id
-from runtally.evaluators.ud.lines import MOST_BYTES, Lines, split_lines
-from runtally.evaluators.ud.mending import Mender, whole_rows
-from runtally.evaluators.ud.sources import Source
-from runtally.evaluators.ud.white_tokens import without_white_tokens
+from runtally.evaluators.ud.reading.defects import Defects
+from runtally.evaluators.ud.reading.fields import BAD, EMPTY, INNER, RANGE, WORD, read_id
+from runtally.evaluators.ud.reading.lines import MOST_BYTES, Lines, split_lines
+from runtally.evaluators.ud.reading.mending import Mender, whole_rows
+from runtally.evaluators.ud.reading.sources import Source
+from runtally.evaluators.ud.reading.white_tokens import without_white_tokens
 from runtally.plugin import InputError
 
 MOST_LINES = 1_000_000

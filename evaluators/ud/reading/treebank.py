@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.blocks import read_blocks
-from runtally.evaluators.ud.columns import Array, Texts, Vocabularies
-from runtally.evaluators.ud.defects import Defects
-from runtally.evaluators.ud.sources import Source
+from runtally.evaluators.ud.reading.blocks import read_blocks
+from runtally.evaluators.ud.reading.columns import Array, Texts, Vocabularies
+from runtally.evaluators.ud.reading.defects import Defects
+from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import Batch, InputError, Text
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from runtally.store.database import from_json, open_store, to_json
-from runtally.store.runs import read_records
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,3 @@ class StoredCache:
             with suppress(ValueError):  # A damaged answer is asked for again.
                 found[row["key"]] = from_json(row["value"])
         return found
-
-    def records_of(self, run_id: int) -> dict[str, Any]:
-        with open_store(self.path) as store:
-            return read_records(store, run_id)

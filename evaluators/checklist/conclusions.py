@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runtally.evaluators.checklist.label_names import OTHER_SET
-from runtally.plugin import ALL, Cache, Run, rule_record
+from runtally.plugin import ALL, Context, Run, rule_record
 from runtally.plugin.display import counted
 
 # So many answers without one of the suite's labels suggest that its numbering is another.
@@ -42,9 +42,9 @@ class Observed:
         return records
 
 
-def conclude(labels: Sequence[str], cache: Cache | None, run: Run) -> list[str]:
+def conclude(labels: Sequence[str], context: Context, run: Run) -> list[str]:
     """Give the warnings about a run whose results are all stored."""
-    observed = _add_up(cache.records_of(run.id) if cache else {})
+    observed = _add_up(context.read_records(run) if context.read_records else {})
     warnings = _thin_rates(run)
     for system in run.systems:
         warnings += _about_system(system, observed[system], labels)

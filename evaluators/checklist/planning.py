@@ -94,7 +94,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         ],
         total=spool.cases * len(systems),
         warnings=[*battery.warnings, *spool.warnings],
-        conclude=partial(conclude, battery.labels, context.cache),
+        conclude=partial(conclude, battery.labels, context),
     )
 
 

@@ -56,6 +56,8 @@ class Context:
     resuming: bool = False
     cache: Cache | None = None
     cluster: Cluster | None = None
+    # Gives a run's `Batch.records`, with those from before it was resumed. None for a tool.
+    read_records: Callable[[Run], Mapping[str, Any]] | None = None
 
     def path(self, value: str) -> Path:
         """A path from the options. It is relative to `folder`, never to the working directory."""

@@ -115,9 +115,6 @@ class Cache(Protocol):
     def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
         """Those of the keys that an earlier `Batch.cached` stored."""
 
-    def records_of(self, run_id: int) -> dict[str, Any]:
-        """A run's `Batch.records`, with those from before it was resumed."""
-
 
 @dataclass(frozen=True)
 class CaseView:

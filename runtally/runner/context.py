@@ -4,6 +4,7 @@ import getpass
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.plugin.config import Config
@@ -24,7 +25,12 @@ from runtally.store.texts import read_text
 def store_context(
     path: Path, evaluator: str, folder: Path, config: Config, *, resuming: bool = False
 ) -> Context:
-    return Context(folder, config, StoredDecisions(path, evaluator), resuming, StoredCache(path))
+    def records_of(run: Run) -> dict[str, Any]:
+        with open_store(path) as store:
+            return read_records(store, run.id)
+
+    decisions = StoredDecisions(path, evaluator)
+    return Context(folder, config, decisions, resuming, StoredCache(path), read_records=records_of)
 
 
 def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:

@@ -24,8 +24,8 @@ from runtally.plugin import (
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from runtally.evaluators.checklist.suite import Suite
-    from runtally.evaluators.checklist.verdicts import Seen
+    from runtally.evaluators.checklist.judging.verdicts import Seen
+    from runtally.evaluators.checklist.suite.suite import Suite
 
 __all__ = ["EVALUATOR", "Seen", "Suite"]
 
@@ -81,7 +81,7 @@ class Checklist(Evaluator):
                     if entry.enabled
                 ),
             ]
-        from runtally.evaluators.checklist.sources import load_suite
+        from runtally.evaluators.checklist.suite.loading import load_suite
 
         tests = load_suite(options, context)[0].tests if options.get("suite") else []
         return [Suggestion(t.id, f"{t.capability} {t.type}: {t.name}") for t in tests]
@@ -92,7 +92,7 @@ EVALUATOR = Checklist()
 
 def __getattr__(name: str) -> Any:
     # Imported late, so that help and forms stay quick.
-    modules = {"Suite": "suite", "Seen": "verdicts"}
+    modules = {"Suite": "suite.suite", "Seen": "judging.verdicts"}
     if name not in modules:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{modules[name]}"), name)

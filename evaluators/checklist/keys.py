@@ -81,5 +81,15 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
     raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
 
 
+def read_labels(keys: Keys, task: str) -> list[str]:
+    labels = keys.texts("labels")
+    if task == QA and labels:
+        raise InputError("a qa suite has answers, not 'labels'", hint="Remove them.")
+    if task != QA and len({label.casefold() for label in labels}) < max(len(labels), 2):
+        hint = 'Write labels: ["negative", "positive"], in the order of their numbers.'
+        raise InputError("a suite needs two or more different 'labels'", hint=hint)
+    return labels
+
+
 def in_test(name: str, where: object = None) -> AbstractContextManager[None]:
     return faults_at(where, f"in the test '{name}', ")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from runtally.plugin.options import Option
 
-BUNDLED_SUITES = sorted(path.stem for path in (Path(__file__).parent / "bundled").glob("*.hjson"))
+BUNDLED = Path(__file__).parent / "bundled"
+BUNDLED_SUITES = sorted(path.stem for path in BUNDLED.glob("*.hjson"))
 PREDICTION_FORMATS = ("pred_and_softmax", "pred_only", "softmax", "binary_conf", "pred_and_conf")
 RELATIONS = ("synonyms", "antonyms", "hypernyms", "hyponyms", "related")
 

@@ -6,21 +6,21 @@ from functools import partial
 from itertools import islice
 from threading import Event
 
-from runtally.evaluators.checklist.asking import Asker, Replies
-from runtally.evaluators.checklist.conclusions import Observed, conclude
-from runtally.evaluators.checklist.definitions import capability_rank
+from runtally.evaluators.checklist.generation.spool import Page, Placed, Spool
+from runtally.evaluators.checklist.judging.verdicts import Examiner
 from runtally.evaluators.checklist.keys import in_test
-from runtally.evaluators.checklist.labels import Labels
-from runtally.evaluators.checklist.metrics import Counting
-from runtally.evaluators.checklist.models.questioning import Questioner
+from runtally.evaluators.checklist.labels.reader import Labels
 from runtally.evaluators.checklist.models.specs import Contestant, read_models
-from runtally.evaluators.checklist.predictions import PredictionFile
-from runtally.evaluators.checklist.results import Marker, Outcomes
+from runtally.evaluators.checklist.predicting.cluster import in_order, remote_question
+from runtally.evaluators.checklist.predicting.files import PredictionFile
+from runtally.evaluators.checklist.predicting.predictor import Asker, Replies
+from runtally.evaluators.checklist.predicting.requests import Questioner
+from runtally.evaluators.checklist.scoring.metrics import Counting
+from runtally.evaluators.checklist.scoring.results import Marker, Outcomes
+from runtally.evaluators.checklist.scoring.warnings import Observed, conclude
 from runtally.evaluators.checklist.shapes import Battery, Example, Prediction
-from runtally.evaluators.checklist.sources import load_suite, select_tests
-from runtally.evaluators.checklist.spool import Page, Placed, Spool
-from runtally.evaluators.checklist.spreading import in_order, remote_question
-from runtally.evaluators.checklist.verdicts import Examiner
+from runtally.evaluators.checklist.suite.definitions import capability_rank
+from runtally.evaluators.checklist.suite.loading import load_suite, select_tests
 from runtally.plugin import (
     Batch,
     Cluster,

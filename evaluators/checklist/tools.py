@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.checklist import freezing
-from runtally.evaluators.checklist.draws import Draws
-from runtally.evaluators.checklist.lexicons import read_lexicon, suite_lexicons
-from runtally.evaluators.checklist.masks import MaskModel, default_model
-from runtally.evaluators.checklist.perturb.surface import whole
-from runtally.evaluators.checklist.sources import load_suite, select_tests
-from runtally.evaluators.checklist.templates import Gapped, Template
-from runtally.evaluators.checklist.wordnet import WordNet
+from runtally.evaluators.checklist.generation.lexicons import read_lexicon, suite_lexicons
+from runtally.evaluators.checklist.generation.masks import MaskModel, default_model
+from runtally.evaluators.checklist.generation.perturb.surface import whole
+from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.templates import Gapped, Template
+from runtally.evaluators.checklist.generation.wordnet import WordNet
+from runtally.evaluators.checklist.suite import frozen
+from runtally.evaluators.checklist.suite.loading import load_suite, select_tests
 from runtally.plugin import Context, InputError, Options, ToolOutput
 from runtally.plugin.display import counted, one_line, plain, table
 from runtally.plugin.files.outputs import write_files
@@ -24,7 +24,7 @@ def freeze(options: Options, context: Context) -> ToolOutput:
     battery, _ = load_suite(options, context)
     battery = replace(battery, tests=select_tests(battery.tests, options["only"]))
     out = context.path(options["out"])
-    made = freezing.freeze(battery, out, force=options["force"], form=options["format"])
+    made = frozen.freeze(battery, out, force=options["force"], form=options["format"])
     summary = (
         f"Wrote {counted(made['tests'], 'test')}, {counted(made['cases'], 'case')} and"
         f" {counted(made['examples'], 'example')} to {out}.\nScore examples.txt line by line, then:"

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.evaluators.checklist.changes import marked, stretches
+from runtally.evaluators.checklist.judging.changes import marked, stretches
 from runtally.plugin import CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text
 

@@ -11,10 +11,10 @@ from support import write
 from support.checklist import suite_file
 
 from runtally.browser import Browser
+from runtally.evaluators.checklist.generation.spool import Spool
 from runtally.evaluators.checklist.models.specs import read_model_entry
 from runtally.evaluators.checklist.planning import plan_run
-from runtally.evaluators.checklist.sources import load_suite
-from runtally.evaluators.checklist.spool import Spool
+from runtally.evaluators.checklist.suite.loading import load_suite
 from runtally.evaluators.nal.dialect import Inexpressible, all_dialects
 from runtally.evaluators.nal.reasoners import choose_reasoners
 from runtally.evaluators.nal.suite import gather_tests

@@ -12,7 +12,7 @@ from support import echo_test, write
 from support.checklist import suite_file
 
 from runtally import InputError
-from runtally.evaluators.checklist.suite import read_suite_file
+from runtally.evaluators.checklist.suite.suite import read_suite_file
 from runtally.evaluators.nal.dialect import all_dialects
 from runtally.evaluators.nal.narsese.matching import same_term
 from runtally.evaluators.nal.narsese.parser import parse_term

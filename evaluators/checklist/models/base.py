@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.checklist.answers import normalise_answer
-from runtally.evaluators.checklist.labels import BadAnswer
+from runtally.evaluators.checklist.labels.answers import normalise_answer
+from runtally.evaluators.checklist.labels.reader import BadAnswer
 from runtally.evaluators.checklist.shapes import Example
 
 

@@ -1,17 +1,24 @@
 """`py:MODULE:FUNCTION`: a function from a list of examples to their predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from threading import Event
+from typing import Any
 
-from runtally.evaluators.checklist.functions import is_imported, load_function, printing_to_stderr
-from runtally.evaluators.checklist.models.base import Answer, Failure, Model
-from runtally.evaluators.checklist.models.calling import call_on_batch
-from runtally.evaluators.checklist.models.hosted import Host, Predict
-from runtally.evaluators.checklist.models.threaded import call_within
+from runtally.evaluators.checklist.models.base import (
+    Answer,
+    Failure,
+    Model,
+    as_answer,
+    plain_values,
+)
+from runtally.evaluators.checklist.models.process import Host, Predict
+from runtally.evaluators.checklist.models.time_limits import call_within
 from runtally.evaluators.checklist.shapes import Example
+from runtally.evaluators.checklist.user_code import is_imported, load_function, printing_to_stderr
 from runtally.plugin import Input, Options
+from runtally.plugin.processes import Stopped
 
 _BATCH = 32
 # Importing a module may load large weights, so it may take this many times `--timeout`.
@@ -56,3 +63,33 @@ class FunctionModel(Model):
 
 def _load(spec: str, folder: Path, source: list[Input]) -> Predict:
     return partial(call_on_batch, load_function(spec, folder, source))
+
+
+def call_on_batch(
+    function: Callable[..., Any], examples: Sequence[Example], stop: Event
+) -> list[Answer | Failure]:
+    """A batch that fails is halved, until the examples at fault stand alone."""
+    if stop.is_set():
+        raise Stopped
+    try:
+        outputs = _outputs(function(list(examples)))
+        if len(outputs) != len(examples):
+            raise ValueError(f"{len(outputs)} predictions for {len(examples)} examples")
+    except (Exception, SystemExit) as error:
+        if len(examples) == 1:
+            return [Failure(f"the function raised {error!r}")]
+        halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
+        return [answer for half in halves for answer in call_on_batch(function, half, stop)]
+    return list(map(as_answer, outputs))
+
+
+def _outputs(returned: Any) -> list[Any]:
+    if isinstance(returned, str | dict) or not hasattr(returned, "__iter__"):
+        raise TypeError(f"it gave {returned!r}, not a list with a prediction for each example")
+    if not (isinstance(returned, tuple) and len(returned) == 2):
+        return list(returned)
+    # CheckList's convention: the predictions, then their confidences or probabilities.
+    return [
+        {"label": label, "probabilities" if isinstance(sure, list) else "confidence": sure}
+        for label, sure in zip(*map(plain_values, returned), strict=True)
+    ]

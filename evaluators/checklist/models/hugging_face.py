@@ -6,8 +6,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.checklist.hub import find_checkpoint
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
+from runtally.evaluators.checklist.models.hub import find_checkpoint
 from runtally.evaluators.checklist.shapes import QA, TEXT, Example
 from runtally.plugin import InputError, Options
 from runtally.plugin.processes import Stopped

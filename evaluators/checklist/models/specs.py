@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from runtally.evaluators.checklist.labels import BadAnswer, Labels
+from runtally.evaluators.checklist.labels.reader import BadAnswer, Labels
 from runtally.evaluators.checklist.models.base import Model
-from runtally.evaluators.checklist.models.bounded import InOwnProcess, OnOwnThread
 from runtally.evaluators.checklist.models.command import CommandModel
 from runtally.evaluators.checklist.models.function import FunctionModel
 from runtally.evaluators.checklist.models.hugging_face import HubModel
-from runtally.evaluators.checklist.models.light import PACKAGES, LightModel
+from runtally.evaluators.checklist.models.sentiment import PACKAGES, LightModel
+from runtally.evaluators.checklist.models.time_limits import InOwnProcess, OnOwnThread
 from runtally.evaluators.checklist.options import MODEL_OPTIONS
 from runtally.evaluators.checklist.shapes import TEXT, Battery
 from runtally.plugin import Context, InputError, Options, faults_at, suggest

@@ -1,0 +1,196 @@
+"""Making a test's cases on demand: from templates or data, and perturbed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from runtally.evaluators.checklist.generation.datasets import read_dataset
+from runtally.evaluators.checklist.generation.label_column import labelled_cases
+from runtally.evaluators.checklist.generation.lexicons import Lexicons, extended
+from runtally.evaluators.checklist.generation.perturb.chain import Variant
+from runtally.evaluators.checklist.generation.resources import Resources
+from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.templates import Template
+from runtally.evaluators.checklist.keys import Keys, listed, read_label
+from runtally.evaluators.checklist.shapes import QA, TEXT, Battery, Example, Sample
+from runtally.plugin import InputError, suggest
+from runtally.plugin.files.paths import locate
+
+TEMPLATE_KEYS = (
+    "template",
+    "label",
+    "fill",
+    "samples",
+    "product",
+    "remove_duplicates",
+    "unroll",
+    "across",
+)
+
+_Source = Callable[[], Iterable[Sample]]
+# With the number of its examples, known before any is made.
+_Sized = tuple[_Source, int]
+
+
+def examples_of(filled: Any, task: str) -> list[Example]:
+    """A list is a case of several examples; two texts, a tuple or an object is one example."""
+    if task == TEXT and isinstance(filled, str):
+        return [filled]
+    if isinstance(filled, Mapping):
+        filled = dict(filled)
+        order = [key for key in ("passage", "context", "question") if key in filled]
+        filled = tuple(filled[key] for key in (order if len(order) == len(filled) else filled))
+    if isinstance(filled, list | tuple) and filled:
+        if task != TEXT and [*map(type, filled)] == [str, str]:
+            return [(filled[0], filled[1])]
+        if isinstance(filled, list) or len(filled) == 1:
+            return [example for item in filled for example in examples_of(item, task)]
+    wanted = {TEXT: "a text", QA: "[passage, question]"}.get(task, "[text, text]")
+    raise InputError(f"{filled!r} is not an example", hint=f"In a {task} suite, one is {wanted}.")
+
+
+def _labelled(label: Any, battery: Battery) -> Any:
+    if isinstance(label, list):
+        return [read_label(one, battery.task, battery.labels) for one in label]
+    return None if label is None else read_label(label, battery.task, battery.labels)
+
+
+def from_templates(keys: Keys, name: str, lexicons: Lexicons, resources: Resources) -> _Sized:
+    """Each of `templates` takes the test's own template keys as its defaults."""
+    shared = {key: keys.raw(key) for key in TEMPLATE_KEYS if key != "fill"}
+    entries = [{}] if "template" in keys else listed(keys.raw("templates"))
+    sources = []
+    for number, entry in enumerate(entries):
+        is_entry = isinstance(entry, Mapping) and (not entry or "template" in entry)
+        own = Keys(
+            shared | (dict(entry) if is_entry else {"template": entry}),
+            "a template",
+            TEMPLATE_KEYS,
+        )
+        filled = extended(lexicons, own.raw("fill"), resources.folder, resources.battery.inputs)
+        sources.append(_from_template(own, (resources.seed, name, number), filled, resources))
+    examples = sum(size for _, size in sources)
+    return lambda: (case for source, _ in sources for case in source()), examples
+
+
+def _from_template(
+    keys: Keys, seed: tuple[object, ...], lexicons: Lexicons, resources: Resources
+) -> _Sized:
+    battery = resources.battery
+    shape = keys.raw("template"), keys.raw("label")
+    template = Template(shape, lexicons)
+    across = keys.text("across", "") or None
+    if across and across not in template.tags:
+        raise InputError(f"the template has no tag '{across}'", hint=suggest(across, template.tags))
+    samples, unroll = keys.count("samples"), keys.flag("unroll")
+    zipped, distinct = not keys.flag("product", True), keys.flag("remove_duplicates")
+    size = template.size(samples=samples, zipped=zipped, fixed=across)
+    size *= max(_texts_in(shape[0]) // (1 if battery.task == TEXT else 2), 1)
+    if across:
+        size *= len(template.values[template.tags.index(across)]) or 1
+    known: dict[Any, Any] = {}
+
+    def case_of(filling: Any) -> tuple[list[Example], Any]:
+        filled, label = template.render(filling)
+        if not isinstance(label, str | int | None) or battery.task == QA:
+            return examples_of(filled, battery.task), _labelled(label, battery)
+        if label not in known:
+            known[label] = _labelled(label, battery)
+        return examples_of(filled, battery.task), known[label]
+
+    def cases() -> Iterator[Sample]:
+        template.fill_masks(Draws(*seed, "masks"), lambda: resources.masks)
+        for filling in template.fillings(
+            Draws(*seed), samples=samples, zipped=zipped, distinct=distinct, fixed=across
+        ):
+            inputs, label = case_of(filling)
+            if across:
+                place = template.tags.index(across)
+                made = [
+                    Sample(*case_of([*filling[:place], number, *filling[place + 1 :]]))
+                    for number in range(len(template.values[place]))
+                ]
+                inputs = [example for one in made for example in one.inputs]
+                each: list[Any] = [one.label_at(n) for one in made for n in range(len(one.inputs))]
+                label = label if label is None else each
+            case = Sample(inputs, label, None, template.describe(filling, across))
+            if unroll and (not isinstance(label, list) or len(label) == len(inputs)):
+                for index, example in enumerate(inputs):
+                    yield Sample([example], case.label_at(index), None, case.tags)
+            else:
+                yield case
+
+    return cases, size
+
+
+def _texts_in(shape: Any) -> int:
+    inside = list(shape.values()) if isinstance(shape, Mapping) else shape
+    return sum(map(_texts_in, inside)) if isinstance(inside, list | tuple) else 1
+
+
+def from_data(keys: Keys, name: str, kind: str, resources: Resources) -> tuple[_Source, int, bool]:
+    """Also the number of examples, and whether the data has labels of its own."""
+    battery, given = resources.battery, keys.raw("data")
+    fixed = _labelled(keys.raw("label"), battery)
+    labelled = False
+    if isinstance(given, list | tuple):
+        cases = [Sample(examples_of(item, battery.task), fixed) for item in given]
+    else:
+        path = locate(resources.folder, keys.text("data"))
+        column = keys.text("label_column", "") or None
+        encoding = keys.text("encoding", "") or None
+        dataset = read_dataset(path, battery.task, keys.texts("columns"), column, encoding)
+        battery.inputs.append(dataset.input)
+        labelled = bool(dataset.label_column) and fixed is None and (kind == "MFT" or bool(column))
+        if labelled:
+            cases = labelled_cases(dataset, battery)
+        else:
+            cases = [
+                Sample([dataset.example(row)], fixed, None, dataset.tags(row))
+                for row in dataset.rows
+            ]
+    if "samples" in keys:
+        cases = Draws(resources.seed, name).sample(cases, len(cases))
+    size = sum(len(case.inputs) for case in cases[: keys.count("samples") or None])
+    return lambda: cases, size, labelled
+
+
+def first_of(source: _Source, size: int) -> _Source:
+    return lambda: islice(source(), size)
+
+
+def requiring_a_variant(source: _Source) -> _Source:
+    """The same cases, for a rule that compares examples with the first of their case.
+
+    Making them raises InputError if no case has two different examples, as any model would pass.
+    """
+
+    def cases() -> Iterator[Sample]:
+        has_case = has_variant = False
+        for case in source():
+            has_case, has_variant = True, has_variant or len(set(case.inputs)) > 1
+            yield case
+        if has_case and not has_variant:
+            hint = "Give it 'perturb' or 'across', or a list of different examples in each case."
+            raise InputError("no case has a variant to compare with its original", hint=hint)
+
+    return cases
+
+
+def with_variants(
+    source: _Source,
+    vary: Callable[[Example, Draws], list[Variant]],
+    keep_original: bool,
+    *seed: object,
+) -> _Source:
+    def cases() -> Iterator[Sample]:
+        for case in source():
+            for index, original in enumerate(case.inputs):
+                # Seeded by the example, so that adding one leaves the others' variants alone.
+                if variants := vary(original, Draws(*seed, original)):
+                    kept: list[Variant] = [(original, None)] if keep_original else []
+                    inputs, changes = zip(*kept, *variants, strict=True)
+                    meta = [change and list(change) for change in changes] if any(changes) else None
+                    yield Sample(list(inputs), case.label_at(index), meta, case.tags)
+
+    return cases

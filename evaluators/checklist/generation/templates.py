@@ -1,0 +1,302 @@
+"""Templates: text with tags, filled from lexicons without ever holding the whole product."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import Any, NamedTuple, Protocol
+
+from runtally.evaluators.checklist.generation.articles import article
+from runtally.evaluators.checklist.generation.lexicons import Lexicons
+from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.plugin import InputError, suggest
+
+MOST_FILLINGS = 10_000_000
+# Past about 2 ** 128, `Draws.shuffled` would leave some tags at their first value.
+MOST_TO_DRAW_FROM = 10**36
+_SAMPLE_SENTENCES = 20
+_MASK_WORDS = 100
+_PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+_TAG = re.compile(r"(?:([aA])?(?:t(\d{1,9}))?([aA])?:)?([^\W\d]\w*)((?:\.[^.\[\]]+|\[[^\[\]]+\])*)")
+_STEP = re.compile(r"\.([^.\[\]]+)|\[([^\[\]]+)\]")
+_MASK = re.compile(r"mask\d*")
+
+# For each tag, the number of its value.
+Filling = Sequence[int]
+
+
+class Gapped(NamedTuple):
+    """Sample sentences cut at their masks. `articles` says which masks follow a or an."""
+
+    sentences: Sequence[Sequence[str]]
+    articles: Sequence[bool]
+
+
+class MaskFiller(Protocol):
+    def fill(self, gapped: Gapped, top: int) -> list[tuple[tuple[str, ...], float]]:
+        """The likeliest words for the masks with their scores, best first."""
+
+
+class _Slot(NamedTuple):
+    tag: int
+    path: tuple[str, ...]
+    article: str
+
+
+class Template:
+    """`shape` is a string, or lists, tuples and dicts of them. A tag has one value throughout."""
+
+    def __init__(self, shape: Any, lexicons: Lexicons) -> None:
+        self.tags: list[str] = []
+        self.values: list[list[Any]] = []
+        self._lexicons = lexicons
+        self._slots: list[_Slot] = []
+        # Each mask's tag, with the pieces of the string in which it has most to say.
+        self._masked: dict[int, list[str | _Slot]] = {}
+        self._top: dict[int, int] = {}
+        self._render = self._compile(shape)
+        self._tables: list[tuple[int, list[str]]] = []
+        self._described: list[list[dict[str, str]]] = []
+        self._tabulate()
+
+    def fill_masks(self, draws: Draws, model: Callable[[], MaskFiller]) -> None:
+        """Give each mask its words. The model is asked for only if there is one."""
+        for tag in [tag for tag in self._masked if not self.values[tag]]:
+            found = model().fill(self.gapped(draws, tag), self._top[tag])
+            self.values[tag] = [words for words, _ in found]
+            self._tabulate()
+
+    def size(self, *, samples: int, zipped: bool, fixed: str | None) -> int:
+        """How many fillings there will be, if that is allowed. A mask counts as one word."""
+        sizes = [
+            len(values if zipped else _without_repeats(values)) or 1
+            for tag, values in zip(self.tags, self.values, strict=True)
+            if tag != fixed
+        ]
+        total = min(sizes, default=1) if zipped else math.prod(sizes)
+        _check_total(total, samples)
+        return min(total, samples or total)
+
+    def fillings(
+        self,
+        draws: Draws,
+        *,
+        samples: int = 0,
+        zipped: bool = False,
+        distinct: bool = False,
+        fixed: str | None = None,
+    ) -> Iterator[Filling]:
+        """All in order, or a sample without replacement. The tag `fixed` keeps its first value."""
+        if not zipped:  # A repeated value would repeat its cases; a zip needs its places kept.
+            self.values = list(map(_without_repeats, self.values))
+            self._tabulate()
+        sizes = [
+            1 if tag == fixed else len(v) for tag, v in zip(self.tags, self.values, strict=True)
+        ]
+        drawn = [size for tag, size in zip(self.tags, sizes, strict=True) if tag != fixed]
+        total = min(drawn, default=1) if zipped else math.prod(sizes)
+        _check_total(total, samples)
+        if distinct and not self._has_enough_values(fixed):
+            return iter(())
+        sampled = 0 < samples < total
+        numbers = islice(draws.shuffled(total), MOST_FILLINGS) if sampled else range(total)
+        found: Iterable[Filling]
+        if zipped:
+            found = ([number % size for size in sizes] for number in numbers)
+        elif sampled:
+            found = (_digits(number, sizes) for number in numbers)
+        else:
+            found = product(*map(range, sizes))
+        if distinct:
+            found = filter(self._distinctness(fixed), found)
+        return islice(found, samples or None)
+
+    def render(self, filling: Filling) -> Any:
+        return self._render([table[filling[tag]] for tag, table in self._tables])
+
+    def describe(self, filling: Filling, without: str | None = None) -> dict[str, str]:
+        """The filling as tags, with a value's fields as `tag.field`."""
+        described: dict[str, str] = {}
+        for tag, values, number in zip(self.tags, self._described, filling, strict=True):
+            if tag != without:
+                described |= values[number]
+        return described
+
+    def gapped(self, draws: Draws, tag: int) -> Gapped:
+        pieces = self._masked[tag]
+        sizes = [max(len(values), 1) for values in self.values]
+        sentences: dict[tuple[str, ...], None] = {}
+        for number in islice(draws.shuffled(math.prod(sizes)), 10 * _SAMPLE_SENTENCES):
+            filling, parts = _digits(number, sizes), [""]
+            for piece in pieces:
+                if isinstance(piece, str):
+                    parts[-1] += piece
+                elif piece.tag == tag:
+                    parts.append("")
+                else:
+                    parts[-1] += self._words(piece, self.values[piece.tag][filling[piece.tag]])
+            sentences[tuple(parts)] = None
+        masks = [piece for piece in pieces if not isinstance(piece, str) and piece.tag == tag]
+        return Gapped(list(sentences)[:_SAMPLE_SENTENCES], [bool(mask.article) for mask in masks])
+
+    def _compile(self, shape: Any) -> Callable[[Sequence[str]], Any]:
+        if isinstance(shape, str):
+            form = "".join(map(self._as_format, self._parse(shape))).format
+            return lambda words: form(*words)
+        if isinstance(shape, Mapping):
+            fields = {name: self._compile(item) for name, item in shape.items()}
+            return lambda words: {name: render(words) for name, render in fields.items()}
+        if isinstance(shape, list | tuple):
+            parts, kind = [self._compile(item) for item in shape], type(shape)
+            return lambda words: kind([render(words) for render in parts])
+        return lambda words: shape
+
+    def _as_format(self, piece: str | _Slot) -> str:
+        if isinstance(piece, str):
+            return piece.replace("{", "{{").replace("}", "}}")
+        if piece not in self._slots:
+            self._slots.append(piece)
+        return f"{{{self._slots.index(piece)}}}"
+
+    def _parse(self, text: str) -> list[str | _Slot]:
+        pieces: list[str | _Slot] = []
+        masks: list[int] = []
+        done = 0
+        for found in _PIECE.finditer(text):
+            pieces.append(text[done : found.start()])
+            done = found.end()
+            if found[0] in ("{{", "}}"):
+                pieces.append(found[0][0])
+            elif not (tag := _TAG.fullmatch((found[1] or "").strip())):
+                hint = "A tag is {name}, {a:name}, {name.field} or {name[0]}; {{ is a brace."
+                raise InputError(f"{found[0]!r} in {text!r} is not a tag", hint=hint)
+            else:
+                pieces.append(self._slot(tag, masks))
+        pieces.append(text[done:])
+        if len(set(masks)) > 1:
+            raise InputError(f"{text!r} has masks of several names", hint="Use one in each string.")
+        if masks and len(masks) > _mask_count(self._masked.get(masks[0], []), masks[0]):
+            self._masked[masks[0]] = pieces
+        return pieces
+
+    def _slot(self, tag: re.Match[str], masks: list[int]) -> _Slot:
+        name, path = tag[4], [field or index for field, index in _STEP.findall(tag[5])]
+        is_mask = bool(_MASK.fullmatch(name))
+        base = name.rstrip("0123456789")
+        values: Any = [] if is_mask else self._lexicons.get(base)
+        if values is None:
+            raise InputError(f"there is no lexicon '{base}'", hint=suggest(base, self._lexicons))
+        while isinstance(values, Mapping):
+            if not path or path[0] not in values:
+                hint = suggest(path[0] if path else "", values)
+                raise InputError(f"'{name}' needs one of its lists, as {name}.NAME", hint=hint)
+            name, values = f"{name}.{path[0]}", values[path.pop(0)]
+        if not (values or is_mask):
+            raise InputError(f"the lexicon '{base}' is empty")
+        if name not in self.tags:
+            self.tags.append(name)
+            self.values.append(list(values))
+        number = self.tags.index(name)
+        if is_mask:
+            path = [str(len(masks))]
+            masks.append(number)
+            self._top[number] = int(tag[2] or self._top.get(number, _MASK_WORDS))
+        return _Slot(number, tuple(path), tag[1] or tag[3] or "")
+
+    def _tabulate(self) -> None:
+        self._tables = [
+            (slot.tag, [self._words(slot, value) for value in self.values[slot.tag]])
+            for slot in self._slots
+        ]
+        self._described = [
+            [_fields(tag, value) for value in values]
+            for tag, values in zip(self.tags, self.values, strict=True)
+        ]
+
+    def _words(self, slot: _Slot, whole: Any) -> str:
+        value = whole
+        for step in slot.path:
+            if isinstance(value, Mapping) and step in value:
+                value = value[step]
+            elif isinstance(value, list | tuple) and _is_index(step, len(value)):
+                value = value[int(step)]
+            elif isinstance(value, str | Mapping | list) or not hasattr(value, step):
+                raise InputError(
+                    f"{whole!r}, a value of {{{self.tags[slot.tag]}}}, has no '{step}'"
+                )
+            else:
+                value = getattr(value, step)
+        if isinstance(value, Mapping | list | tuple) or value is None:
+            hint = "Pick a part of it, as in {name.field} or {name[0]}."
+            raise InputError(
+                f"{value!r}, a value of {{{self.tags[slot.tag]}}}, is no text", hint=hint
+            )
+        words = _spelt(value)
+        if not slot.article:
+            return words
+        return f"{article(words).title() if slot.article == 'A' else article(words)} {words}"
+
+    def _has_enough_values(self, fixed: str | None) -> bool:
+        """For every tag to have its own. If not, ten million fillings would be tried in vain."""
+        drawn = [v for tag, v in zip(self.tags, self.values, strict=True) if tag != fixed]
+        return len({_key(value) for values in drawn for value in values}) >= len(drawn)
+
+    def _distinctness(self, fixed: str | None) -> Callable[[Filling], bool]:
+        compared = [
+            (number, [_key(value) for value in values])
+            for number, values in enumerate(self.values)
+            if self.tags[number] != fixed
+        ]
+        return lambda filling: len({keys[filling[n]] for n, keys in compared}) == len(compared)
+
+
+def _check_total(total: int, samples: int) -> None:
+    if total > MOST_TO_DRAW_FROM:
+        hint = "That is too many even to draw from: use fewer tags."
+        raise InputError(f"the template has over {MOST_TO_DRAW_FROM:.0e} fillings", hint=hint)
+    if min(total, samples or total) > MOST_FILLINGS:
+        hint = f"Draw at most {MOST_FILLINGS:,} of them with 'samples'."
+        raise InputError(f"the template has {total:,} fillings", hint=hint)
+
+
+def _without_repeats(values: Sequence[Any]) -> list[Any]:
+    return list({_key(value): value for value in values}.values())
+
+
+def _mask_count(pieces: Sequence[str | _Slot], tag: int) -> int:
+    return sum(not isinstance(piece, str) and piece.tag == tag for piece in pieces)
+
+
+def _is_index(step: str, size: int) -> bool:
+    return step.isdecimal() and len(step) < 10 and int(step) < size
+
+
+def _digits(number: int, sizes: Sequence[int]) -> list[int]:
+    digits = []
+    for size in sizes:
+        number, digit = divmod(number, size)
+        digits.append(digit)
+    return digits
+
+
+def _spelt(value: Any) -> str:
+    """hjson reads an unquoted true as a boolean, and it was meant as the word."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _bare(value: Any) -> Any:
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
+def _key(value: Any) -> str:
+    return json.dumps(_bare(value), sort_keys=True, default=repr)
+
+
+def _fields(tag: str, value: Any) -> dict[str, str]:
+    value = _bare(value)
+    if isinstance(value, Mapping):
+        return {f"{tag}.{name}": _spelt(item) for name, item in value.items()}
+    return {
+        tag: " / ".join(map(_spelt, value)) if isinstance(value, list | tuple) else _spelt(value)
+    }

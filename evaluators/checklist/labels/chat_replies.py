@@ -1,0 +1,147 @@
+"""Finding the label that a chat model gave in words or in JSON.
+
+A reply can mention a label without giving it ("free of toxic language"), and no list of denials is
+complete. So only the forms below count as giving one, and any other reply is an error.
+"""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from runtally.evaluators.checklist.labels.reader import Labels, UnknownLabel
+
+_FENCE = re.compile(r"(?s)```(?:\w*\n|json)?(.*?)```")
+_MARKUP = re.compile(r"</?(?:answer|label)>|\\boxed|[*`\"“”$#]|(?<!\w)['\u2018]|['\u2019](?!\w)")
+# The point in 0.5 ends no sentence.
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|(?<![:\s])\s*\n\s*")
+_ANSWER_FIELD = (
+    r"(?:(?:final|predicted|overall) )?"
+    r"(?:label|answer|prediction|class|classification|category|sentiment|verdict|result|output)"
+)
+_YES_OR_NO = {"true": True, "yes": True, "false": False, "no": False}
+_DOUBT = re.compile(
+    r"\b(?:no|not|non|none|never|neither|nor|cannot|hardly|barely|scarcely|false|wrong|incorrect"
+    r"|unlikely|least|opposite|unable|unclear|unsure|maybe|perhaps|wait|or|if|whether|unless)\b"
+    r"|n['\u2019]t\b"
+)
+# What may come before the label in a statement: "I think the tone of this review is mostly a".
+_STATEMENT = (
+    r"(?:(?:overall|so|therefore|thus|i think|i believe|i would say|i'd say),? (?:that )?)?"
+    r"(?:(?:the|this|these|that|it|its|they|my|both)(?: (?!(?:that|it|but|is|was)\b)[\w']+){0,8}?"
+    r"(?:'s| is| are| was| seems| appears| sounds| expresses| conveys| has| would be)"
+    r"(?: to be| classified as)?"
+    r"|i(?: would|'d)? (?:classify|label|rate|categori[sz]e) (?:it|this|the)(?: \w+){0,2} as)"
+    r":?(?: (?:an?|very|clearly|mostly|overall|strongly|definitely|generally|quite))* "
+)
+_AFTER_STATEMENT = (
+    r"(?: (?:sentiment|tone|one|review|text|comment|overall))*(?:,? (?:because|since|as) .*)?"
+)
+
+
+def read_label(reply: str, labels: Labels) -> int:
+    """Find the one label that a reply gives.
+
+    Returns:
+        The label's number in the suite.
+
+    Raises:
+        UnknownLabel: The reply gives no label, or more than one.
+    """
+    fenced = _FENCE.search(reply)
+    text = (fenced[1] if fenced else reply).strip()
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if isinstance(value, dict | list):
+        given = _in_json(value, labels)
+    else:
+        given = _in_prose(_FENCE.sub(r"\1", reply).strip(), labels)
+    if len(given) != 1:
+        raise UnknownLabel(f"the answer {reply[:80]!r} does not plainly name one label")
+    return given.pop()
+
+
+def _named(name: Any, labels: Labels) -> set[int]:
+    """The label that has this name, as a set of one, or the empty set."""
+    with suppress(UnknownLabel):
+        return {labels.number(str(name))}
+    return set()
+
+
+def _in_json(value: dict[str, Any] | list[Any], labels: Labels) -> set[int]:
+    """Read `{"label": "safe"}`, `{"toxic": false}`, or either as a list's only item."""
+    if isinstance(value, list):
+        if len(value) != 1 or isinstance(value[0], list):
+            return set()
+        return _in_json(value[0] if isinstance(value[0], dict) else {"label": value[0]}, labels)
+    fields = [v for k, v in value.items() if re.fullmatch(_ANSWER_FIELD, _words(k))]
+    flags = {number: v for k, v in value.items() for number in _named(k, labels)}
+    if not fields and not flags and len(value) == 1 and "error" not in value:
+        fields = list(value.values())
+    if not fields:
+        return _flagged(flags, labels)
+    given = [set() if isinstance(v, dict | list | None) else _named(v, labels) for v in fields]
+    return set().union(*given) if all(given) else set()
+
+
+def _flagged(flags: dict[int, Any], labels: Labels) -> set[int]:
+    """The labels that are said to hold or, failing that, those that are not ruled out."""
+    said = {number: _YES_OR_NO.get(str(flag).lower()) for number, flag in flags.items()}
+    if not said or None in said.values():
+        return set()
+    return {n for n, holds in said.items() if holds} or {*range(len(labels.names))} - {*said}
+
+
+def _in_prose(text: str, labels: Labels) -> set[int]:
+    # A label may itself hold signs that would be taken for markup.
+    if any(text.casefold() == name.casefold() for name in labels.spellings):
+        return _named(text, labels)
+    text = _MARKUP.sub("", text).casefold()
+    name, colon, flag = text.rstrip(". ").partition(":")
+    if colon and flag.strip() in _YES_OR_NO and (named := _named(name, labels)):
+        return _flagged({named.pop(): flag.strip()}, labels)
+    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(text) if part.strip()]
+    spellings = sorted(labels.spellings, key=len, reverse=True)
+    label = rf"(?<![\w-])({'|'.join(map(_pattern, spellings))})(?![\w-])"
+    outright: set[int] = set()
+    stated: set[int] = set()
+    for place, sentence in enumerate(sentences):
+        if sentence.endswith("?"):
+            continue
+        field = re.match(rf"{_ANSWER_FIELD} ?[:=] ?", sentence)
+        said = sentence[field.end() if field else 0 :].rstrip(".!。")
+        alone = _alone(said, label, labels)
+        if field or place == 0:
+            outright |= alone
+        elif place == len(sentences) - 1 and _named(said, labels):
+            outright |= alone  # The last line, after the reasons for it.
+        found = re.fullmatch(rf"({_STATEMENT}){label}{_AFTER_STATEMENT}", said)
+        if found and not _DOUBT.search(found[1]):
+            stated |= _named(found[2], labels)
+    mentioned = {number for name in re.findall(label, text) for number in _named(name, labels)}
+    if not outright:
+        return stated and stated | mentioned
+    # Reasons may name other labels, but a model that changes its mind has given two.
+    changed = re.search(r"\b(?:wait|actually|on reflection|on second thought|correction)\b", text)
+    return outright | stated | (mentioned if changed else set())
+
+
+def _alone(sentence: str, label: str, labels: Labels) -> set[int]:
+    """The label, if the sentence is just that, or that and an aside: "positive (it praises)"."""
+    if not sentence.endswith(":") and (named := _named(sentence, labels)):
+        return named
+    found = re.fullmatch(rf"{label} ?(?:[,;({{—]|[-\u2013] |because )(.*)", sentence)
+    if not found or re.search(label, found[2]) or re.match(r"\W*\d", found[2]):
+        return set()
+    return set() if _DOUBT.search(found[2]) else _named(found[1], labels)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name.casefold()).strip()
+
+
+def _pattern(name: str) -> str:
+    """Match a label's name with a space, a hyphen or an underscore between its words."""
+    return "[ _-]".join(map(re.escape, re.split(r"(?<=\w)[ _-](?=\w)", name.casefold())))

@@ -1,0 +1,322 @@
+"""From whatever a model says to the suite's labels: by name, and never by guessing."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from runtally.evaluators.checklist.labels.names import (
+    AFFIRMATIVE,
+    OTHER_SET,
+    is_indicator_row,
+    set_members,
+    set_name,
+    spelling,
+    usual_name,
+    whole_number,
+)
+from runtally.evaluators.checklist.shapes import (
+    QA,
+    SENTIMENT,
+    Battery,
+    Prediction,
+    are_numbered_otherwise,
+)
+from runtally.plugin import InputError, suggest
+
+_ROUNDING = 0.02
+# Scores that miss more than this leave room for a label that the model did not list.
+_UNLISTED = 0.001
+_MOST_LABELS_SHOWN = 12
+
+
+class BadAnswer(Exception):
+    """What a model said for one example cannot be used."""
+
+
+class UnknownLabel(BadAnswer):
+    pass
+
+
+class Misread(UnknownLabel):
+    """It shows that the model's other answers were not meant as they were read."""
+
+
+def neutral_band(positive: float) -> tuple[float, float, float]:
+    """The middle third of a binary model's range counts towards neutral."""
+    if positive < 1 / 3 or positive > 2 / 3:
+        return 1 - positive, 0.0, positive
+    neutral = 1 - 3 * abs(positive - 0.5)
+    return (0.0, neutral, 1 - neutral) if positive >= 0.5 else (1 - neutral, neutral, 0.0)
+
+
+class Labels:
+    """Reads one model's answers as the labels of a suite.
+
+    Args:
+        battery: The suite.
+        mapping: Entries `MODEL_LABEL=SUITE_LABEL`.
+        band: Whether a binary sentiment model goes through the neutral band.
+    """
+
+    def __init__(self, battery: Battery, mapping: Sequence[str] = (), *, band: bool = True) -> None:
+        self.names = battery.labels
+        # What was assumed in reading the answers so far.
+        self.warnings: list[str] = []
+        self._answers = battery.task == QA
+        self._by_name = {usual_name(name): place for place, name in enumerate(self.names)}
+        if len(self._by_name) < len(self.names):
+            message = f"two of the labels {', '.join(self.names)} differ only in case or signs"
+            raise InputError(message, hint="Rename one of them.")
+        self._band, self._numbering = band, battery.numbering
+        self._by_place = not (self._numbering.in_data or are_numbered_otherwise(self.names))
+        self._by_name |= {str(n): place for place, n in enumerate(self._numbering.in_data)}
+        self._places: dict[tuple[Any, ...], list[int]] = {}
+        self._float_meanings: set[str] = set()
+        self._mapped = {}
+        for entry in mapping:
+            theirs, _, ours = entry.rpartition("=")
+            if not theirs or usual_name(ours) not in self._by_name:
+                hint = f"Write MODEL_LABEL=SUITE_LABEL. {suggest(ours, self.names)}"
+                raise InputError(f"'{entry}' does not map to one of the suite's labels", hint=hint)
+            self._mapped[spelling(theirs)] = self._by_name[usual_name(ours)]
+        # The places of negative, neutral and positive, by their own names or through the map.
+        known = {usual_name(name): place for name, place in self._mapped.items()} | self._by_name
+        places = [known[name] for name in SENTIMENT if name in known]
+        self._sentiment = places if len(set(places)) == len(SENTIMENT) else []
+        self._poles = self._sentiment[::2] or ([0, 1] if len(self.names) == 2 else [])
+        # In multi-label data, every label that is in one of the sets.
+        self._members = {
+            spelling(member)
+            for name in (self.names if OTHER_SET in self.names else ())
+            for member in set_members(name) or [name]
+        }
+
+    @property
+    def spellings(self) -> list[str]:
+        return [*self.names, *self._mapped]
+
+    @property
+    def advice(self) -> str:
+        known = ", ".join(self.names)
+        last = self.names[-2 if self._members else -1]
+        return f"The suite has {known}; say which is which with --label-map THEIRS={last}."
+
+    def number(self, label: Any) -> int:
+        """Return the place among the suite's labels of one that the model gave.
+
+        A whole number is a place, unless it is mapped or the labels have numbers of their own.
+
+        Raises:
+            UnknownLabel: The suite has no such label.
+            Misread: The model numbers its labels in another way, or may do.
+        """
+        if isinstance(label, bool):
+            words = ("true", "yes") if label else ("false", "no")
+            label = next((w for w in words if w in self._mapped or w in self._by_name), int(label))
+        spelt = spelling(str(label))
+        if spelt in self._mapped:
+            return self._mapped[spelt]
+        whole = whole_number(label)
+        is_number = whole is not None and not isinstance(label, str)
+        if whole is not None and is_number and self._by_place and not self._members:
+            if 0 <= whole < len(self.names):
+                self._rely_on_order(f"the number {whole}")
+                return whole
+        elif (usual := usual_name(spelt)) in self._by_name:
+            return self._by_name[usual]
+        elif self._members and (place := self._set_place(spelt)) is not None:
+            return place
+        if is_number or (whole is not None and not self._by_place):
+            # If the model counts in another way, the numbers that do fit mean other labels too.
+            raise Misread(
+                f"the label {label!r} is not one of the suite's. {self.advice}"
+                " If a data file lacks one of the model's classes, list them all with --labels."
+            )
+        raise UnknownLabel(f"the label {label!r} is not one of the suite's")
+
+    def read(self, answer: Mapping[str, Any]) -> Prediction:
+        """Read an answer in the form of `normalise_answer`, or a chat model's `text` in a qa suite.
+
+        Raises:
+            BadAnswer: It cannot be used. A `Misread` also casts doubt on the other answers.
+        """
+        if "top" in answer:
+            answer = self._from_top(answer["top"])
+        confidence = answer.get("confidence")
+        if confidence is not None:
+            confidence = _probability(confidence)
+        if self._answers:
+            said = answer.get("label", answer.get("text"))
+            if not isinstance(said, str):
+                raise BadAnswer(f"{said!r} is not an answer")
+            return Prediction(said, confidence)
+        if "probability" in answer:
+            if self._is_class(answer["probability"]):
+                return Prediction(self.number(answer["probability"]))
+            return self.read_probability(answer["probability"])
+        given = answer.get("probabilities")
+        if self._members and isinstance(given, list):
+            return Prediction(self._listed_set(answer.get("label"), given))
+        if given is None:
+            return Prediction(self.number(answer.get("label")), confidence)
+        return self._prediction(*self._placed(given), answer.get("label"))
+
+    def read_probability(self, value: float) -> Prediction:
+        """Read one number as the probability of positive, or of the second of two labels."""
+        if value > 1 and float(value).is_integer():
+            raise Misread(f"{value} is not a probability; give labels as whole numbers, not floats")
+        if not self._poles:
+            raise UnknownLabel(f"one probability, {value}, does not fit {len(self.names)} labels")
+        first, second = (usual_name(self.names[place]) for place in self._poles)
+        if first in AFFIRMATIVE:
+            raise Misread(
+                f"one number may be the probability of {first}, or of the second label;"
+                f" list {first} second"
+            )
+        if not self._sentiment and second not in AFFIRMATIVE:
+            self._rely_on_order("one probability")
+        value = _probability(value)
+        return self._prediction(self._poles, [1 - value, value], None)
+
+    def _is_class(self, value: float) -> bool:
+        """Whether a lone float is a class, as a classifier trained on a float column gives it."""
+        whole = whole_number(value)
+        if not self._poles:
+            if whole is None and 0 < value < 1:
+                self._float_means("a probability")
+            elif whole is not None:
+                self._float_means("a class")
+            return whole is not None
+        place = self._mapped.get(str(whole), self._by_name.get(str(whole)))
+        if place is None:
+            if 0 <= value < 1:
+                self._float_means("a probability")
+            # Beside labels that are numbers, 2.0 is a class that the suite lacks.
+            return whole not in (None, 0, 1) and not self._by_place
+        if whole in (0, 1) and (
+            self._poles[whole] == place or "a probability" in self._float_meanings
+        ):
+            return False
+        self._float_means("a class")
+        return True
+
+    def _float_means(self, meaning: str) -> None:
+        self._float_meanings.add(meaning)
+        if len(self._float_meanings) > 1:
+            raise Misread(
+                "some floats look like classes and others like probabilities;"
+                " give classes as whole numbers, or a probability for every label"
+            )
+
+    def _rely_on_order(self, what: str) -> None:
+        """Note that an answer is read by position, or refuse if the order is in doubt."""
+        if not self._numbering.assumed or self.warnings:
+            return
+        ours = _shortened(self.names)
+        if self._numbering.rival:
+            raise Misread(
+                f"{what} does not say which label is meant, and the model's order may be {ours}"
+                f" or {_shortened(self._numbering.rival)}. List the labels in the model's order"
+                " with --labels (for scikit-learn, that of classes_)."
+            )
+        self.warnings.append(
+            f"answers without a label's name were read in the order {ours}; --labels sets another"
+        )
+
+    def _from_top(self, top: Mapping[str, Any]) -> dict[str, Any]:
+        """Read the scores of a model's best labels. They are probabilities if none is missing."""
+        scores = {name: _probability(score) for name, score in top.items()}
+        if not scores:
+            raise BadAnswer("the list of labels is empty")
+        best, total = max(scores, key=scores.__getitem__), math.fsum(scores.values())
+        alone = {"label": best, "confidence": scores[best]}
+        if self._answers:
+            return alone
+        if len(scores) > 1:
+            covers = len({self.number(name) for name in scores}) == len(self.names)
+            if abs(total - 1) <= (_ROUNDING if covers else _UNLISTED):
+                return {"probabilities": scores}
+            if self._members:
+                raise Misread("scores do not say which labels apply; give the list of their names")
+            return alone
+        if not self._poles or len(set(self._mapped.values())) < len(self._mapped):
+            return alone
+        if total < 1 / len(self.names) - _ROUNDING:
+            raise Misread(
+                f"{best} with the score {total:.2f} may be the best of more labels than the suite"
+                " has, or the model's only output. Give every label's score (top_k=None), or"
+                f' {{"{best}": p}} for an only output.'
+            )
+        is_binary = len(self.names) == 2
+        return {"label": best, "probabilities": scores} if is_binary else alone
+
+    def _set_place(self, spelt: str) -> int | None:
+        """Return the class of a set of labels, or None if one of them is not in the data."""
+        members = set_members(spelt)
+        members = [
+            spelling(self.names[self._mapped[name]]) if name in self._mapped else name
+            for name in ([spelt] if members is None else members)
+        ]
+        if not self._members.issuperset(members):
+            return None
+        return self._by_name.get(usual_name(set_name(members)), self.names.index(OTHER_SET))
+
+    def _listed_set(self, label: Any, numbers: list[Any]) -> int:
+        """In multi-label data, a list of numbers can only be a set as the data writes them."""
+        if label is not None:
+            return self.number(label)
+        members = [str(whole_number(number)) for number in numbers]
+        rows = any(is_indicator_row(set_members(name) or []) for name in self.names)
+        if self._members.issuperset(members) and (rows or len({*members}) == len(members)):
+            return self.number(set_name(members))
+        raise Misread(f"{numbers} does not say which labels apply; give the list of their names")
+
+    def _placed(self, given: Any) -> tuple[list[int], list[float]]:
+        """Return the places of the labels that have probabilities, and those probabilities."""
+        values = [_probability(v) for v in (given.values() if isinstance(given, dict) else given)]
+        size = len(self.names)
+        if isinstance(given, dict):
+            names = tuple(given)
+            if names not in self._places:
+                self._places[names] = [self.number(name) for name in names]
+            places = self._places[names]
+        elif len(values) == size:
+            self._rely_on_order("a list of probabilities")
+            places = list(range(size))
+        elif len(values) == 2 and self._sentiment and size == len(SENTIMENT):
+            places = self._poles
+        else:
+            raise UnknownLabel(
+                f"{len(values)} probabilities do not fit {size} labels"
+                " (for a data file, --labels lists all the model's)"
+            )
+        if len(places) == 1 and places[0] in self._poles:
+            return [*places, *({*self._poles} - {*places})], [values[0], 1 - values[0]]
+        return places, values
+
+    def _prediction(self, places: list[int], values: list[float], label: Any) -> Prediction:
+        """The model's own `label` holds, unless labels were merged or the neutral band applies."""
+        if abs(math.fsum(values) - 1) > _ROUNDING:
+            raise BadAnswer(f"the probabilities add up to {math.fsum(values):g}, not 1")
+        spread = [0.0] * len(self.names)
+        for place, value in zip(places, values, strict=True):
+            spread[place] += value
+        only_poles = bool(self._sentiment) and set(places) == set(self._poles)
+        if only_poles and self._band:
+            banded = neutral_band(spread[self._poles[1]])
+            for place, value in zip(self._sentiment, banded, strict=True):
+                spread[place] = value
+        recast = only_poles or len(set(places)) < len(places)
+        best = spread.index(max(spread)) if recast or label is None else self.number(label)
+        return Prediction(best, spread[best], tuple(spread))
+
+
+def _shortened(names: Sequence[str]) -> str:
+    more = ", ..." * (len(names) > _MOST_LABELS_SHOWN)
+    return f"({', '.join(names[:_MOST_LABELS_SHOWN])}{more})"
+
+
+def _probability(value: Any) -> float:
+    if type(value) not in (int, float) or not 0 <= value <= 1 + 1e-6:
+        raise BadAnswer(f"{value!r} is not a probability")
+    return min(float(value), 1.0)

@@ -1,1 +1,0 @@
-"""Ways to vary an example. `chain` names them all."""

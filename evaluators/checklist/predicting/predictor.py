@@ -1,0 +1,168 @@
+"""Getting predictions from a model: the cache first, and no example's failure ends the run."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from threading import Event, Lock
+from typing import Any
+
+from runtally.evaluators.checklist.labels.chat_replies import read_label
+from runtally.evaluators.checklist.labels.reader import BadAnswer, Misread, UnknownLabel
+from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.models.specs import Contestant
+from runtally.evaluators.checklist.predicting.cache import AnswerCache, spot_checks
+from runtally.evaluators.checklist.predicting.requests import Question
+from runtally.evaluators.checklist.shapes import QA, Example, Prediction
+from runtally.plugin import Cache, InputError, RunFailed
+
+# Raise this whenever a function's, a command's or a server's output would give another answer,
+# to leave the cache behind.
+_READING = 2
+# One model's probabilities differ by less than this from one batch or device to another.
+_NUMERIC_NOISE = 1e-3
+# A model that samples changes some answers by chance, and its run must still be resumable.
+_MOST_CHANGED_WHEN_RESUMING = 0.25
+
+
+@dataclass
+class Replies:
+    """What asking for some examples brought. `answers` are in the model's own terms."""
+
+    predictions: dict[Example, Prediction | Failure] = field(default_factory=dict)
+    answers: dict[Example, Answer] = field(default_factory=dict)
+    from_cache: int = 0
+    cached: dict[str, dict[str, Any]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Asker:
+    """Asks one model, and reads its answers as the suite's labels.
+
+    Args:
+        sample: Gives examples from all over the suite, on which the cache is checked.
+        resuming: Whether some of this model's results are stored already.
+    """
+
+    def __init__(
+        self,
+        contestant: Contestant,
+        question: Question,
+        cache: Cache | None,
+        task: str,
+        sample: Callable[[], Sequence[Example]],
+        *,
+        resuming: bool,
+    ) -> None:
+        self._name, self._question, self._labels = contestant.name, question, contestant.labels
+        self._task, self._sample, self._resuming = task, sample, resuming
+        model = contestant.model
+        version = [_READING] if model.identity_is_declared else []
+        self._cache = (
+            AnswerCache(cache, [task, model.identity, *version])
+            if cache and model.identity
+            else None
+        )
+        self._unchecked = model.identity_is_declared
+        # Hashes of the examples that this run has put to the model, and then to the cache.
+        self._asked: set[int] = set()
+        self._checking = Lock()  # On a cluster, several chunks are asked at once.
+        self._understood = False
+
+    def ask(self, examples: Sequence[Example], stop: Event) -> Replies:
+        """Give a prediction or a failure for each example.
+
+        Raises:
+            InputError: The model's labels are not the suite's.
+        """
+        distinct, replies = list(dict.fromkeys(examples)), Replies()
+        with self._checking:
+            checked = self._check_cache(distinct, replies.warnings, stop) if self._unchecked else {}
+        answers = {example: checked[example] for example in distinct if example in checked}
+        waiting = [example for example in distinct if example not in answers]
+        stored = self._cache.look_up(waiting) if self._cache else {}
+        fresh = [example for example in waiting if example not in stored]
+        if self._cache:
+            self._asked.update(map(hash, [*answers, *fresh]))
+        answers |= stored
+        answers.update(zip(fresh, self._question(fresh, stop), strict=True))
+        replies.from_cache = sum(hash(example) not in self._asked for example in stored)
+        unknown = None
+        for example, answer in answers.items():
+            if isinstance(answer, Failure):
+                replies.predictions[example] = answer
+                continue
+            try:
+                replies.predictions[example] = self._read(answer)
+                self._understood = True
+            except Misread as fault:
+                raise InputError(f"for {self._name}, {fault}") from fault
+            except BadAnswer as fault:
+                replies.predictions[example] = Failure(str(fault))
+                if not isinstance(fault, UnknownLabel):
+                    continue
+                unknown = fault if "text" not in answer else unknown
+            # An answer in words that names no label is kept too: a label map may yet read it.
+            replies.answers[example] = answer
+        if unknown and not self._understood:
+            raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
+        replies.warnings += [f"for {self._name}, {text}" for text in self._labels.warnings]
+        if any(answer.get("truncated") for answer in replies.answers.values()):
+            replies.warnings.append(f"{self._name} read only the start of some long texts")
+        if self._cache:
+            new = {one: answer for one, answer in replies.answers.items() if one not in stored}
+            replies.cached = self._cache.entries(new)
+        return replies
+
+    def _read(self, answer: Answer) -> Prediction:
+        if "text" in answer and self._task != QA:
+            return Prediction(read_label(answer["text"], self._labels))
+        return self._labels.read(answer)
+
+    def _check_cache(
+        self, examples: Sequence[Example], warnings: list[str], stop: Event
+    ) -> dict[Example, Answer | Failure]:
+        """Before any cached answer is used, ask for a few again. Give the new answers.
+
+        `--revision` is only the user's word that the weights are the same.
+        """
+        if not self._cache:
+            return {}
+        cached = self._cache.look_up([*self._sample(), *examples])
+        self._sample = list  # Later chunks have only their own examples to add.
+        cached = {one: answer for one, answer in cached.items() if hash(one) not in self._asked}
+        if not cached:
+            return {}
+        self._unchecked = False
+        chosen = spot_checks(cached, lambda answer: (found := self._readable(answer)) and found[0])
+        again = dict(zip(chosen, self._question(chosen, stop), strict=True))
+        changed = sum(not self._agree(cached[example], new) for example, new in again.items())
+        found = f"{self._name} did not repeat {changed} of {len(again)} cached answers"
+        if self._resuming and changed > _MOST_CHANGED_WHEN_RESUMING * len(again):
+            raise RunFailed(f"{found}, so it is not the model that this run began with")
+        if changed:
+            self._cache.drop()
+            warnings.append(f"{found}, so its cache was dropped; has it changed within --revision?")
+        return again
+
+    def _readable(self, answer: Answer) -> Prediction | None:
+        try:
+            return self._read(answer)
+        except BadAnswer:
+            return None
+
+    def _agree(self, old: Answer, new: Answer | Failure) -> bool:
+        """Whether both mean the same. A chat model may word one label in many ways."""
+        if isinstance(new, Failure) or old.get("served_by") != new.get("served_by"):
+            return False
+        before, after = self._readable(old), self._readable(new)
+        if before is None or after is None:
+            return before is after
+        numbers = _numbers(before), _numbers(after)
+        return (before.label, len(numbers[0])) == (after.label, len(numbers[1])) and all(
+            math.isclose(a, b, abs_tol=_NUMERIC_NOISE) for a, b in zip(*numbers, strict=True)
+        )
+
+
+def _numbers(prediction: Prediction) -> Sequence[float]:
+    confidence = prediction.confidence
+    return prediction.probabilities or ([] if confidence is None else [confidence])

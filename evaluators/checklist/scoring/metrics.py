@@ -1,0 +1,69 @@
+"""A case's counts, and the metrics that add them up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runtally.evaluators.checklist.judging.rules import squad_f1
+from runtally.evaluators.checklist.shapes import QA, Battery, Label, Test
+from runtally.plugin import Counts, Metric
+
+_VERDICTS = ("fails", "counted", "cases")
+_OUTCOMES = ("tp", "fp", "fn")
+
+
+class Counting:
+    """Only a suite with a labelled data set has more than the failure rate."""
+
+    def __init__(self, battery: Battery, tests: Sequence[Test]) -> None:
+        self.names = list(_VERDICTS)
+        self.metrics = [
+            Metric(
+                "fail_rate", _same(_VERDICTS), {"fails": 1}, {"counted": 1}, higher_is_better=False
+            )
+        ]
+        self._answers = battery.task == QA
+        if groups := [test.id for test in tests if test.dataset]:
+            right = ("correct", "labelled")
+            self.metrics.append(
+                Metric("accuracy", _same(right), {"correct": 1}, {"labelled": 1}, groups=groups)
+            )
+            if self._answers:
+                own = ["overlap"]
+                counts, about = _same([*own, "labelled"]), "F1 is SQuAD's, over an answer's words."
+                f1 = Metric(
+                    "F1", counts, {"overlap": 1}, {"labelled": 1}, about=about, groups=groups
+                )
+            else:
+                own = [f"{outcome}.{label}" for label in battery.labels for outcome in _OUTCOMES]
+                f1 = Metric(
+                    "F1",
+                    _same(own),
+                    {"tp": 2},
+                    {"tp": 2, "fp": 1, "fn": 1},
+                    about="F1 is the mean over the classes (macro), on the labelled data alone.",
+                    groups=groups,
+                    classes=list(battery.labels),
+                )
+            self.metrics.append(f1)
+            self.names += [*right, *own]
+        self.metrics = [replace(metric, omits_errors=True) for metric in self.metrics]
+        rest = (0,) * (len(self.names) - len(_VERDICTS))
+        self._plain = {True: (0, 1, 1, *rest), False: (1, 1, 1, *rest), None: (0, 0, 1, *rest)}
+
+    def of_verdict(self, passed: bool | None) -> Counts:
+        return self._plain[passed]
+
+    def of_labelled(self, passed: bool, label: Label | None, predicted: Label) -> Counts:
+        counts: list[float] = list(self._plain[passed])
+        counts[3:5] = int(passed), 1
+        if self._answers:
+            counts[5] = squad_f1(str(predicted), str(label))
+        elif label == predicted:
+            counts[5 + 3 * int(predicted)] = 1
+        else:
+            counts[5 + 3 * int(predicted) + 1] = counts[5 + 3 * int(label or 0) + 2] = 1
+        return counts
+
+
+def _same(names: Sequence[str]) -> dict[str, str]:
+    return {name: name for name in names}

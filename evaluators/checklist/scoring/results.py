@@ -1,0 +1,171 @@
+"""One test's cases and a system's predictions, as rows of the table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from runtally.evaluators.checklist.generation.spool import Placed
+from runtally.evaluators.checklist.judging.changes import edit_summary
+from runtally.evaluators.checklist.judging.expectations import describe, needs, parts
+from runtally.evaluators.checklist.judging.verdicts import Examiner, Verdict
+from runtally.evaluators.checklist.keys import in_test
+from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.scoring.metrics import Counting
+from runtally.evaluators.checklist.scoring.warnings import Observed
+from runtally.evaluators.checklist.shapes import (
+    QA,
+    Battery,
+    Example,
+    Prediction,
+    Sample,
+    Test,
+    texts_of,
+)
+from runtally.plugin import Case, Result, Status
+
+_LONGEST_NAME = 200
+_LONGEST_MESSAGE = 600
+
+Outcomes = Sequence[Prediction | Failure]
+
+
+class Marker:
+    def __init__(
+        self, test: Test, examiner: Examiner, battery: Battery, counting: Counting
+    ) -> None:
+        self._test, self._examiner = test, examiner
+        self._battery, self._counting = battery, counting
+        self._needs, self._expects = needs(test.rule), describe(test.rule, battery)
+        self._tags = {"capability": test.capability, "type": test.type}
+        self._has_tolerance = battery.task != QA and any(
+            part["kind"] == "invariant" and part["tolerance"] for part in parts(test.rule)
+        )
+
+    def mark(
+        self,
+        system: str,
+        cases: Sequence[tuple[Placed, Outcomes]],
+        answers: Mapping[Example, Answer],
+        seen: Observed,
+    ) -> tuple[list[Result], list[str]]:
+        """Judge some cases of this test.
+
+        Args:
+            answers: What the model said. A chat model's own words are kept with each result.
+            seen: Where to count the cases that an invariance's tolerance bears on.
+
+        Returns:
+            The results, and a warning if the system gives too little to judge them by.
+        """
+        results, warnings = [], []
+        sound: list[tuple[Placed, Sequence[Prediction]]] = []
+        for placed, outcomes in cases:
+            found = [one for one in outcomes if isinstance(one, Prediction)]
+            if len(found) < len(outcomes):
+                reason = next(one.message for one in outcomes if isinstance(one, Failure))
+                results.append(self._unjudged(system, placed, "error", reason))
+            elif self._needs and any(self._lacks(one) for one in found):
+                reason = f"the rule needs {self._needs}, which {system} does not give"
+                results.append(self._unjudged(system, placed, "skip", reason))
+                warnings = [f"{self._test.id} was skipped: {reason}"]
+            else:
+                sound.append((placed, found))
+        with in_test(self._test.id):
+            verdicts = self._examiner.judge([(placed.case, found) for placed, found in sound])
+        for (placed, predictions), verdict in zip(sound, verdicts, strict=True):
+            result = self._judged(system, placed, predictions, verdict)
+            if "text" in answers.get(placed.case.inputs[0], ()):
+                result.detail |= _chat_detail([answers[one] for one in placed.case.inputs])
+            if self._has_tolerance:
+                self._count_tolerance(predictions, verdict, seen)
+            results.append(result)
+        return results, warnings
+
+    def _count_tolerance(
+        self, found: Sequence[Prediction], verdict: Verdict, seen: Observed
+    ) -> None:
+        if any(one.probabilities is None for one in found):
+            seen.judged_strictly[self._test.id] += 1
+        elif verdict.passed and any(
+            score is not None and score > 0 and one.label != found[0].label
+            for one, score in zip(found, verdict.scores, strict=True)
+        ):
+            seen.tolerated[self._test.id] += 1
+
+    def _lacks(self, one: Prediction) -> bool:
+        return (one.probabilities if self._needs == "probabilities" else one.confidence) is None
+
+    def _case(self, placed: Placed) -> Case:
+        case, shown = placed.case, self._battery.shown
+        detail: dict[str, Any] = {"inputs": case.inputs}
+        if case.label is not None:
+            label = case.label
+            detail["label"] = [*map(shown, label)] if isinstance(label, list) else shown(label)
+        if self._test.type != "MFT":
+            detail["varied"] = True
+        if self._expects != "the label":
+            detail["expects"] = self._expects
+        # A question says more in a list than the start of its passage does.
+        texts = texts_of(case.inputs[0])[:: -1 if self._battery.task == QA else 1]
+        name = " | ".join(texts)[:_LONGEST_NAME]
+        tags = {**self._tags, **(case.tags or {})}
+        return Case(placed.key, self._test.id, placed.first, placed.fingerprint, name, tags, detail)
+
+    def _unjudged(self, system: str, placed: Placed, status: Status, reason: str) -> Result:
+        counts = self._counting.of_verdict(None)
+        return Result(system, self._case(placed), status, counts, message=_storable(reason))
+
+    def _judged(
+        self, system: str, placed: Placed, found: Sequence[Prediction], verdict: Verdict
+    ) -> Result:
+        battery, passed = self._battery, verdict.passed
+        counts = self._counting.of_verdict(passed)
+        if self._test.dataset and passed is not None:
+            counts = self._counting.of_labelled(passed, placed.case.label_at(0), found[0].label)
+        labels = [battery.shown(one.label) for one in found]
+        detail: dict[str, Any] = {"predictions": labels}
+        if found[0].confidence is not None:
+            detail["confidences"] = [one.confidence and round(one.confidence, 6) for one in found]
+        if len(found) > 1:
+            detail["scores"] = verdict.scores
+            if all(one.probabilities for one in found):
+                rows = [[round(p, 6) for p in one.probabilities or ()] for one in found]
+                detail |= {"classes": battery.labels, "probabilities": rows}
+        result = Result(system, self._case(placed), "pass", counts, detail=detail)
+        result.answer = xxh3_64_hexdigest("\0".join(labels).encode(errors="replace"))
+        if passed is None:
+            result.status, result.message = "skip", "filtered: the rule does not apply"
+        elif not passed:
+            result.status, result.severity = "fail", -(verdict.scores[verdict.worst] or 0)
+            result.message = self._complaint(placed.case, found, verdict.worst)
+            detail["worst"] = verdict.worst
+        return result
+
+    def _complaint(self, case: Sample, found: Sequence[Prediction], worst: int) -> str:
+        said = [
+            self._battery.shown(one.label)
+            + ("" if one.confidence is None else f" {one.confidence:.2f}")
+            for one in (found[0], found[worst])
+        ]
+        if self._test.type == "MFT" or not worst:
+            label = case.label_at(worst)
+            if label is not None and self._expects == "the label":
+                return f"{said[1]}; expected {self._battery.shown(label)}"
+            return f"{said[1]}; expected {self._expects}"
+        edit = edit_summary(case.inputs[0], case.inputs[worst])
+        return f"{said[0]} → {said[1]} after {edit[:_LONGEST_NAME]}"
+
+
+def _chat_detail(answers: Sequence[Answer]) -> dict[str, Any]:
+    """The replies that labels were read from, and the server's names for the model."""
+    served = sorted({answer["served_by"] for answer in answers if "served_by" in answer})
+    replies = [_storable(answer["text"]) for answer in answers]
+    return {"replies": replies} | ({"served_by": served} if served else {})
+
+
+def _storable(text: str) -> str:
+    """Cut a model's words to a readable length, and escape any half of a surrogate pair."""
+    if len(text) > _LONGEST_MESSAGE:
+        text = f"{text[: _LONGEST_MESSAGE // 2]} … {text[-_LONGEST_MESSAGE // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()

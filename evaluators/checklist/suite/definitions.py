@@ -1,0 +1,164 @@
+"""From the keys of one test, in hjson or Python, to a `Test` whose cases are made on demand."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from runtally.evaluators.checklist.generation.cases import (
+    TEMPLATE_KEYS,
+    first_of,
+    from_data,
+    from_templates,
+    requiring_a_variant,
+    with_variants,
+)
+from runtally.evaluators.checklist.generation.lexicons import extended
+from runtally.evaluators.checklist.generation.perturb.chain import (
+    MOST_VARIANTS,
+    read_chain,
+    step_that_changes_meaning,
+)
+from runtally.evaluators.checklist.generation.resources import Resources
+from runtally.evaluators.checklist.judging.expectations import (
+    AGGREGATES,
+    compares_with_original,
+    parts,
+    read_rule,
+    uses_labels,
+)
+from runtally.evaluators.checklist.keys import Keys, listed
+from runtally.evaluators.checklist.shapes import QA, TYPES, Battery, Test
+from runtally.plugin import ALL, InputError, suggest
+
+_DATA_KEYS = ("data", "columns", "label_column", "encoding")
+_TEST_KEYS = (
+    *("id", "name", "capability", "type", "rule", "aggregate", "max_fail_rate", "enabled"),
+    *("templates", "perturb", "variants", "keep_original", *TEMPLATE_KEYS, *_DATA_KEYS),
+)
+_CAPABILITIES = (
+    *("Vocabulary", "Taxonomy", "Robustness", "NER", "Fairness", "Temporal", "Negation"),
+    *("Coreference", "SRL", "Logic"),
+)
+_USUAL_VARIANTS = 10
+# Above ten million fillings with their usual variants.
+MOST_EXAMPLES = 200_000_000
+
+
+def capability_named(name: str) -> str:
+    """The paper's are spelt alike however they were written; any other is the user's own."""
+    usual = {known.lower(): known for known in _CAPABILITIES} | {"coref": "Coreference"}
+    return usual.get(name.lower(), name)
+
+
+def capability_rank(name: str) -> int:
+    return (*_CAPABILITIES, name).index(name)
+
+
+def check_id(name: str) -> str:
+    if name == ALL or not name.strip() or not name.isprintable():
+        raise InputError(f"{name!r} cannot be a test's id", hint="Choose another.")
+    return name
+
+
+def id_of(definition: Any) -> str:
+    """Its own, or one made from its name."""
+    if not isinstance(definition, Mapping) or not (definition.get("id") or definition.get("name")):
+        raise InputError("each test must be an object with an 'id' or a 'name'")
+    made = re.sub(r"\W+", "-", str(definition.get("name")).lower()).strip("-")
+    return check_id(str(definition.get("id") or made))
+
+
+def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | None:
+    keys, battery = Keys(definition, "it", _TEST_KEYS), resources.battery
+    if not keys.flag("enabled", True):
+        return None
+    name, perturbed = id_of(definition), "perturb" in keys
+    kind = str(keys.raw("type") or ("INV" if perturbed and "label" not in keys else "MFT")).upper()
+    if kind not in TYPES:
+        raise InputError(f"there is no type '{kind}'", hint=suggest(kind, TYPES))
+    if sum(key in keys for key in ("template", "templates", "data")) != 1:
+        raise InputError("it needs exactly one of 'template', 'templates' and 'data'")
+    idle = [] if perturbed else ["variants", "keep_original"]
+    idle += TEMPLATE_KEYS[4:] if "data" in keys else _DATA_KEYS
+    if unused := [key for key in idle if key in keys]:
+        raise InputError(f"'{unused[0]}' has no meaning in this test", hint="Remove it.")
+    lexicons = extended(resources.lexicons, keys.raw("fill"), resources.folder, battery.inputs)
+    dataset = False
+    if "data" in keys:
+        source, size, dataset = from_data(keys, name, kind, resources)
+    else:
+        source, size = from_templates(keys, name, lexicons, resources)
+    if perturbed:
+        variants = keys.count("variants", _USUAL_VARIANTS, MOST_VARIANTS)
+        vary = read_chain(keys.raw("perturb"), variants, lexicons, resources)
+        size *= 1 + variants
+        keep_original = _keeps_original(keys, kind, battery)
+        source = with_variants(source, vary, keep_original, resources.seed, name)
+    if size > MOST_EXAMPLES:
+        hint = f"The limit is {MOST_EXAMPLES:,}: draw fewer with 'samples', or lower 'variants'."
+        raise InputError(f"there would be up to {size:,} examples", hint=hint)
+    if "data" in keys and "samples" in keys:
+        source = first_of(source, keys.count("samples"))
+    dataset = dataset and not perturbed and "rule" not in keys
+    rule = read_rule(keys.raw("rule") or _usual_rule(kind, battery, dataset), battery)
+    if _has_label(keys) and not uses_labels(rule):
+        hint = "Remove it; or, for monotonic, put it inside the rule."
+        raise InputError(f"the rule '{rule['kind']}' would ignore 'label'", hint=hint)
+    if not keys.flag("keep_original", True) and kind != "MFT":
+        raise InputError(f"an {kind} test compares with the original, so it must be kept")
+    return Test(
+        id=name,
+        name=keys.text("name", name),
+        capability=capability_named(keys.text("capability", "Accuracy" if dataset else "Other")),
+        type=kind,
+        rule=rule,
+        aggregate=read_aggregate(keys.raw("aggregate"), kind, rule),
+        cases=requiring_a_variant(source) if compares_with_original(rule) else source,
+        max_fail_rate=keys.fraction("max_fail_rate"),
+        dataset=dataset,
+    )
+
+
+def _has_label(keys: Keys) -> bool:
+    entries = [entry for entry in listed(keys.raw("templates")) if isinstance(entry, Mapping)]
+    return "label" in keys or any("label" in entry for entry in entries)
+
+
+def _keeps_original(keys: Keys, kind: str, battery: Battery) -> bool:
+    """Whether a perturbed test's cases begin with the original example.
+
+    Raises:
+        InputError: If the perturbation changes the meaning, and the test would only by default
+            expect the same answer for the original and its variants.
+    """
+    step = step_that_changes_meaning(keys.raw("perturb"), battery)
+    if step is None or "rule" in keys or (kind != "MFT" and "type" in keys):
+        return keys.flag("keep_original", True)
+    if kind == "MFT" and (_has_label(keys) or "keep_original" in keys):
+        # The label is that of the variants. A model would be wrong to give it to the original.
+        return keys.flag("keep_original", False)
+    raise InputError(
+        f"'{step}' changes the meaning, so the test needs a 'rule' or a 'label'",
+        hint="Give the variants' 'label', or type: DIR with a 'rule'."
+        " If the answer really should stay the same, write type: INV.",
+    )
+
+
+def read_aggregate(given: Any, kind: str, rule: Mapping[str, Any]) -> Any:
+    if given is None:
+        # Where a user's function gives None for the original, CheckList would skip a variant.
+        own = any("function" in part or "keep_if" in part for part in parts(rule))
+        return "all" if kind == "MFT" else "variants" if own else "all_except_first"
+    if not (callable(given) or given in AGGREGATES or ":" in str(given)):
+        raise InputError(f"there is no aggregate '{given}'", hint=suggest(str(given), AGGREGATES))
+    return given
+
+
+def _usual_rule(kind: str, battery: Battery, dataset: bool) -> str:
+    if kind == "DIR":
+        raise InputError("a DIR test needs a 'rule', to say in which direction")
+    if battery.task != QA:
+        return "equals_label" if kind == "MFT" else "invariant"
+    if kind == "INV":
+        return "span_follows_replacement"
+    return "squad_exact" if dataset else "answer_equals_label"

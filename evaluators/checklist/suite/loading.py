@@ -1,0 +1,110 @@
+"""What SUITE may be: a bundled name, hjson, Python, a frozen folder, or a labelled data file."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from runtally.evaluators.checklist.generation.datasets import read_dataset
+from runtally.evaluators.checklist.generation.label_column import (
+    find_classes,
+    labelled_cases,
+    numbers_in_data,
+)
+from runtally.evaluators.checklist.judging.expectations import read_rule
+from runtally.evaluators.checklist.keys import Keys, read_labels
+from runtally.evaluators.checklist.options import BUNDLED, BUNDLED_SUITES
+from runtally.evaluators.checklist.shapes import QA, Battery, Numbering, Test
+from runtally.evaluators.checklist.suite.definitions import check_id
+from runtally.evaluators.checklist.suite.frozen import (
+    CASES,
+    TESTS,
+    check_example_files,
+    read_frozen,
+)
+from runtally.evaluators.checklist.suite.suite import Suite, read_suite_file
+from runtally.evaluators.checklist.user_code import load_object
+from runtally.plugin import ALL, Context, Input, InputError, Options, faults_at, suggest
+from runtally.plugin.files.tables import TABLE_SUFFIXES
+
+
+def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
+    """With the folder in which its functions are looked for."""
+    spec = options["suite"]
+    path, labels = context.path(spec), options.get("labels") or []
+    labels = labels[0].split(",") if len(labels) == 1 else labels
+    overrides = {
+        key: options[key] for key in ("seed", "mask_model") if options.get(key) is not None
+    }
+    if options.get("wordnet"):
+        overrides["wordnet"] = str(context.path(options["wordnet"]))
+    if spec in BUNDLED_SUITES and not (path.is_file() or (path / TESTS).exists()):
+        path = BUNDLED / f"{spec}.hjson"
+    if python := re.fullmatch(r"(.+\.py)(?::([\w.]+))?", spec):
+        _refuse(options, "labels", "columns", "label_column", "encoding")
+        inputs: list[Input] = []
+        suite = load_object(f"{python[1]}:{python[2] or 'suite'}", context.folder, inputs)
+        if not isinstance(suite, Suite):
+            raise InputError(f"'{python[2] or 'suite'}' is not a Suite", where=python[1])
+        folder = context.path(python[1]).parent
+        battery = suite.build(folder, overrides)
+        battery.inputs += inputs
+        return battery, folder
+    if not path.exists():
+        hint = f"The bundled suites are {', '.join(BUNDLED_SUITES)}."
+        raise InputError("there is no such suite", where=path, hint=hint)
+    if path.is_dir() or path.name in (TESTS, CASES):
+        _refuse(options, "columns", "label_column", "encoding")
+        folder = path if path.is_dir() else path.parent
+        battery = read_frozen(folder, labels)
+        if options.get("predictions"):
+            check_example_files(battery, folder)
+        return battery, folder
+    if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
+        return _from_dataset(path, labels, options), path.parent
+    _refuse(options, "labels", "columns", "label_column", "encoding")
+    return read_suite_file(path, overrides), path.parent
+
+
+def select_tests(tests: Sequence[Test], words: Sequence[str]) -> list[Test]:
+    """Those that any of the words names: by id, capability or type."""
+    names = {
+        test.id: {n.casefold() for n in (test.id, test.capability, test.type)} for test in tests
+    }
+    for word in words:
+        if not any(word.casefold() in known for known in names.values()):
+            hint = suggest(word, {name for test in tests for name in (test.id, test.capability)})
+            raise InputError(f"no test has the id, capability or type '{word}'", hint=hint)
+    wanted = {word.casefold() for word in words}
+    if not tests:
+        raise InputError("the suite has no test that is switched on")
+    return [test for test in tests if not words or wanted & names[test.id]]
+
+
+def _refuse(options: Options, *names: str) -> None:
+    for name in names:
+        if options.get(name):
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} does not apply to this suite, which names its own")
+
+
+def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Battery:
+    """Make a suite of one test, which expects each row's label."""
+    columns, label_column = options.get("columns") or (), options.get("label_column")
+    dataset = read_dataset(path, None, columns, label_column, options.get("encoding"))
+    if dataset.label_column is None:
+        raise InputError("has no column of labels", where=path, hint="Name it with --label-column.")
+    numbering = Numbering()
+    if dataset.task != QA and labels:
+        numbering = Numbering(in_data=numbers_in_data(dataset, labels))
+    elif dataset.task != QA:
+        labels, numbering = find_classes(dataset)
+    with faults_at(path):
+        labels = read_labels(Keys({"labels": list(labels)}, "it", ["labels"]), dataset.task)
+    battery = Battery(path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering)
+    cases = labelled_cases(dataset, battery)
+    name = check_id("data" if path.stem == ALL else path.stem)
+    rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", battery)
+    battery.tests.append(
+        Test(name, name, "Accuracy", "MFT", rule, "all", lambda: cases, dataset=True)
+    )
+    return battery

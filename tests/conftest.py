@@ -2,17 +2,12 @@ import importlib.util
 import os
 import shutil
 import signal
-import sys
 
 import pytest
 from hypothesis import settings
-from support import ROOT, SUPPORT, missing
+from support import ROOT, missing
 
 from runtally.browser import Browser
-
-# The spelling evaluator is found as any installed package is, here and in child processes.
-sys.path.append(str(SUPPORT / "plugins"))
-os.environ["PYTHONPATH"] = str(SUPPORT / "plugins")
 
 # Under nohup or `&`, children would ignore the signals that tests send. An empty handler
 # shields pytest as well, and is not inherited.

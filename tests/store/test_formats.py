@@ -1,4 +1,4 @@
-"""Stores that released versions wrote. Each must open whole, and say all that it said then."""
+"""Stores that released versions wrote. All that each one holds must still come out of it."""
 
 import json
 import shutil
@@ -8,7 +8,6 @@ import pytest
 from support import cli, execute, without_privileges
 
 from runtally import Workbench
-from runtally.cli.main import main
 from runtally.migrations import STEPS
 
 FORMATS = Path(__file__).parent / "formats"
@@ -16,7 +15,7 @@ STORES = pytest.mark.parametrize("store", sorted(FORMATS.glob("*.db")), ids=lamb
 
 
 def assert_holds(now, then, where):
-    """Later versions may add keys, and fill in what was null."""
+    """Later versions may add keys."""
     if isinstance(then, dict):
         for key, value in then.items():
             assert_holds(now[key], value, [*where, key])
@@ -24,7 +23,7 @@ def assert_holds(now, then, where):
         assert len(now) == len(then), where
         for number, pair in enumerate(zip(now, then, strict=True)):
             assert_holds(*pair, [*where, number])
-    elif then is not None or where[-1] not in ("low", "high", "p"):
+    else:
         assert now == (pytest.approx(then) if isinstance(then, float) else then), where
 
 
@@ -38,24 +37,23 @@ def test_the_present_format_has_its_store():
 
 
 @STORES
-def test_it_prints_what_it_printed_then(store, bench, capsys):
+def test_all_that_it_holds_is_printed_as_it_was_then(store, bench):
     shutil.copy(store, bench.path)
     for words, then in recorded(store):
-        with pytest.raises(SystemExit, match="0"):
-            main([*map(str, words), "--json"])
-        now = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-        assert_holds(now, then, words)
+        done = cli(*words, "--json")
+        assert done.returncode == 0, done.stderr
+        assert_holds([json.loads(line) for line in done.stdout.splitlines()], then, words)
     assert execute(bench.path, "SELECT count(*) FROM _sqlite_migrations") == [(len(STEPS),)]
 
 
 @STORES
-def test_its_cases_are_shown_and_it_takes_new_runs(store, bench, capsys):
+def test_its_cases_are_shown_and_it_takes_new_runs(store, bench):
     shutil.copy(store, bench.path)
     for run in bench.runs():
         key = next(bench.cases(run)).case.key
-        with pytest.raises(SystemExit, match="0"):
-            main(["cases", str(run.id), "--case", key])
-        assert all(system in capsys.readouterr().out for system in run.systems[:1])
+        done = cli("cases", run.id, "--case", key)
+        assert done.returncode == 0, done.stderr
+        assert next(iter(run.systems)) in done.stdout
     assert bench.run("checklist", suite="sentiment", model="vader", samples=1).status == "finished"
 
 

@@ -5,11 +5,15 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+from support.fork_server import TIMEOUT, ForkServer
 
 SUPPORT = Path(__file__).parent
 ROOT = SUPPORT.parents[1]
@@ -59,8 +63,29 @@ def echo_test(subject):
 
 
 def cli(*arguments, before=(), **options):
+    """Run a `runtally` command in a process of its own, and return the `CompletedProcess`.
+
+    A plain command is forked, which is several times quicker. The installed script is started
+    instead if there is a program to put `before` it, if there are `options` for `subprocess.run`,
+    or if the test has changed a variable that is read as Python starts.
+    """
     command = [*before, RUNTALLY, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    plain = not before and not options and _startup_variables() == _USUAL_VARIABLES
+    if plain and threading.current_thread() is threading.main_thread():
+        return _fork_server().run(command)
+    return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+
+
+def _startup_variables():
+    prefixes = ("PYTHON", "LANG", "LC_", "TZ", "TMPDIR", "HOME")
+    return {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+
+
+# The spelling evaluator is found as any installed package is, here and in child processes.
+sys.path.append(str(SUPPORT / "plugins"))
+os.environ["PYTHONPATH"] = str(SUPPORT / "plugins")
+_USUAL_VARIABLES = _startup_variables()
+_fork_server = cache(ForkServer)
 
 
 def wait_until(condition):

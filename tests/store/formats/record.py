@@ -16,6 +16,15 @@ tests: [
   { id: "praise", template: "It was {w}.", fill: { w: ["great", "fine"] }, label: "positive" }
   { id: "typos", capability: "robustness", data: ["A lovely day."], perturb: "typos" }
 ]"""
+# Only what the store holds is kept. Intervals, p-values and verdicts are worked out on each
+# reading, and a later version may do that better.
+KEPT = {
+    "show": "run uuid evaluator status label note baseline started_at finished_at done total error "
+    "signature settings options provenance systems inputs groups metrics tallies",
+    "cases": "system group case name tags status steps seconds severity message detail logs",
+    "ties": "document line start end text queue readings reference decisions",
+    "diff": "summary",
+}
 
 
 def runtally(*words, **options):
@@ -25,6 +34,11 @@ def runtally(*words, **options):
 
 def printed(*words):
     return [json.loads(line) for line in runtally(*words, "--json").splitlines()]
+
+
+def stored_part(words):
+    kept = KEPT[words[0]].split()
+    return [{key: each[key] for key in kept if key in each} for each in printed(*words)]
 
 
 def interrupt_a_run():
@@ -56,5 +70,5 @@ if "rover" in runtally("--help"):
     asked += [["ties", 4, "--queue", "decided"], ["ties", 4], ["diff", 4, 5], ["show", "baseline"]]
 for run in printed("runs")[0]:
     asked += [["show", run["run"]], ["cases", run["run"], "--logs"]]
-lines = (json.dumps([words, printed(*words)], ensure_ascii=False) + "\n" for words in asked)
+lines = (json.dumps([words, stored_part(words)], ensure_ascii=False) + "\n" for words in asked)
 store.with_suffix(".jsonl").write_text("".join(lines), encoding="utf-8")

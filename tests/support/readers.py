@@ -7,8 +7,6 @@ from pathlib import Path
 from threading import Event
 
 import orjson
-from support import write
-from support.checklist import suite_file
 
 from runtally.browser import Browser
 from runtally.evaluators.checklist.generation.spool import Spool
@@ -29,8 +27,10 @@ from runtally.records.errors import InputError
 from runtally.runner.context import store_context
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import build_request, import_request
+from support import ROOT, write
+from support.checklist import suite_file
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = ROOT / "tests" / "plugin" / "files" / "samples"
 _FROZEN = ("suite.json", "tests.json", "cases.jsonl")
 
 

@@ -8,9 +8,9 @@ import re
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from inputs.readers import READERS, answers, read, sample, suite
 from support import write
 from support.checklist import suite_file
+from support.readers import READERS, answers, read, sample, suite
 
 from runtally import InputError
 

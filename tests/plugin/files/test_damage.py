@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
-from inputs.damage import damaged
-from inputs.readers import READERS, outcome, read, sample
+from support.damage import damaged
+from support.readers import READERS, outcome, read, sample
 
 from runtally import InputError
 

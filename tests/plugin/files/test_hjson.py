@@ -5,8 +5,8 @@ from pathlib import Path
 
 import hjson
 import pytest
-from inputs.readers import read, sample
 from support import cli, write
+from support.readers import read, sample
 
 from runtally import InputError
 from runtally.plugin.files.hjson_file import load_hjson

@@ -7,9 +7,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-from inputs.readers import READERS, conllu, outcome, read, sample, suite
 from support import echo_test, write
 from support.checklist import suite_file
+from support.readers import READERS, conllu, outcome, read, sample, suite
 
 from runtally import InputError
 from runtally.evaluators.checklist.suite.suite import read_suite_file

@@ -5,7 +5,8 @@ import re
 
 import hjson
 from hypothesis import strategies as st
-from inputs.readers import sample
+
+from support.readers import sample
 
 _PIECE = re.compile(r"\w+|\s|[^\w\s]")
 _ODD_PIECES = [

@@ -10,7 +10,6 @@ from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
 from runtally.runner.resuming import trust_notice
-from runtally.runner.seals import is_own
 from runtally.store import cases, runs
 from runtally.store.run_names import RunSelection
 from runtally.workbench import Reference, Workbench
@@ -25,12 +24,9 @@ class Browser(Workbench):
     def review(self, run: Reference, by: str | None = None) -> Review:
         return review_run(self.path, self._whole(run), by)
 
-    def is_own(self, run: Run) -> bool:
-        return is_own(run, self.path, self.folder)
-
     def trust_notice(self, run: Reference) -> str | None:
         """What to show before asking whether to resume it, if the run is not the user's own."""
-        return trust_notice(self._whole(run), self.path, self.folder)
+        return trust_notice(self._whole(run))
 
     def exported(self, chosen: Sequence[Reference], form: str, out: str, force: bool) -> ToolOutput:
         return self._export(chosen, form, out, force)

@@ -25,7 +25,6 @@ from runtally.runner.redaction import Secrets
 from runtally.runner.registry import evaluator_version, item_views, load_evaluator
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
 from runtally.runner.resuming import trust_notice
-from runtally.runner.seals import is_own
 from runtally.store import cases, runs
 from runtally.store.database import Store, find_store, open_store, open_store_of
 from runtally.store.liveness import Liveness
@@ -87,7 +86,7 @@ class Workbench:
         """
         how = read_options([JOBS, SCHEDULER], {"jobs": jobs, "scheduler": scheduler})
         found = self._whole(run)
-        if (notice := trust_notice(found, self.path, self.folder)) and not trust:
+        if (notice := trust_notice(found)) and not trust:
             raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")
         if detach:
             return self.show(resume_detached(self.path, found.id, **how))
@@ -104,7 +103,7 @@ class Workbench:
     ) -> Run:
         """Record a new run from a run's stored inputs, with the decisions made so far."""
         found = self._whole(run)
-        request = rescore_request(found, label, note, own=is_own(found, self.path, self.folder))
+        request = rescore_request(found, label, note)
         if detach:
             return self.show(start_detached(self.path, request))
         return self._analysed(start_run(self.path, request, on_progress))

@@ -18,13 +18,13 @@ from runtally.records.runs import Run
 
 DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
-_ROWS_A_STATEMENT = 100
-_ELSEWHERE = "Choose another file with --db; this one was not changed."
-_RESTORE = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
-_DAMAGE = ("Could not decode", "no such column", "no such table", "malformed")
+_ROWS_PER_STATEMENT = 100
+_OTHER_FILE_HINT = "Choose another file with --db; this one was not changed."
+_RESTORE_HINT = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
+_DAMAGE_MESSAGES = ("Could not decode", "no such column", "no such table", "malformed")
 _HINTS = {
-    "SQLITE_NOTADB": _ELSEWHERE,
-    "SQLITE_CORRUPT": _RESTORE,
+    "SQLITE_NOTADB": _OTHER_FILE_HINT,
+    "SQLITE_CORRUPT": _RESTORE_HINT,
     "SQLITE_IOERR": "The disk may be full, or your quota used up.",
     "SQLITE_FULL": "Free some disk space.",
     "SQLITE_READONLY": "Make the file and its folder writable, or choose another with --db.",
@@ -71,8 +71,8 @@ class Store:
         bound = [column for column, mark in zip(columns, marks, strict=True) if mark == "?"]
         values = list(chain.from_iterable(zip(*bound, strict=True)))
         row = f"({', '.join(marks)})"
-        for start in range(0, len(rows), _ROWS_A_STATEMENT):
-            count = min(_ROWS_A_STATEMENT, len(rows) - start)
+        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+            count = min(_ROWS_PER_STATEMENT, len(rows) - start)
             sql = f"INSERT INTO {into} VALUES {', '.join([row] * count)} {clause}"
             self.db.conn.execute(sql, values[start * len(bound) : (start + count) * len(bound)])
 
@@ -96,7 +96,7 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
     """Without `create`, a store that does not exist reads as empty and nothing is made."""
     try:
         if path.is_dir():
-            raise StoreError("is a folder, not a store", where=path, hint=_ELSEWHERE)
+            raise StoreError("is a folder, not a store", where=path, hint=_OTHER_FILE_HINT)
         if not (path.exists() and _holds_store(path)):
             if create:
                 _make_folder(path)
@@ -104,23 +104,23 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
         else:
             connection = _connect(path, "ro" if read_only else "rw")
         with ExitStack() as connections:
-            store = _store(path, connections.enter_context(closing(connection)))
+            store = _prepare(path, connections.enter_context(closing(connection)))
             try:
                 _migrate(store)
             except sqlite3.OperationalError as error:
-                if _code(error) not in ("SQLITE_READONLY", "SQLITE_CANTOPEN"):
+                if _error_name(error) not in ("SQLITE_READONLY", "SQLITE_CANTOPEN"):
                     raise
                 # An older store that may not be written is still read, through a copy.
                 copy = connections.enter_context(closing(sqlite3.connect(":memory:")))
                 connection.backup(copy)
-                store = _store(path, copy)
+                store = _prepare(path, copy)
                 _migrate(store)
                 copy.execute("PRAGMA query_only = true")
             yield store
     except sqlite3.Error as error:
         raise store_error(path, error) from error
     except orjson.JSONDecodeError as error:
-        raise StoreError("holds a damaged value", where=path, hint=_RESTORE) from error
+        raise StoreError("holds a damaged value", where=path, hint=_RESTORE_HINT) from error
 
 
 def open_store_of(store_path: Path, run: Run) -> AbstractContextManager[Store]:
@@ -129,14 +129,14 @@ def open_store_of(store_path: Path, run: Run) -> AbstractContextManager[Store]:
 
 
 def store_error(path: Path, error: sqlite3.Error) -> StoreError:
-    code = _code(error)
-    if str(error).startswith(_DAMAGE):
-        return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE)
+    code = _error_name(error)
+    if str(error).startswith(_DAMAGE_MESSAGES):
+        return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE_HINT)
     message = "is not a runtally store" if code == "SQLITE_NOTADB" else str(error)
     return StoreError(message, where=path, hint=_HINTS.get(code, ""))
 
 
-def _code(error: sqlite3.Error, words: int = 2) -> str:
+def _error_name(error: sqlite3.Error, words: int = 2) -> str:
     """Python's own errors have none."""
     return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:words])
 
@@ -145,7 +145,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=_BUSY_SECONDS)
 
 
-def _store(path: Path, connection: sqlite3.Connection) -> Store:
+def _prepare(path: Path, connection: sqlite3.Connection) -> Store:
     connection.execute("PRAGMA trusted_schema = off")  # The file may be a stranger's.
     # SQLite's own LIKE and lower() know only ASCII.
     connection.create_function("casefold", 1, str.casefold, deterministic=True)
@@ -172,9 +172,9 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
             ).fetchone()
             size = path.stat().st_size
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged schema.
-        raise StoreError("is damaged", where=path, hint=_RESTORE) from error
+        raise StoreError("is damaged", where=path, hint=_RESTORE_HINT) from error
     except sqlite3.OperationalError as error:
-        if mode == "ro" and _code(error, 3) == "SQLITE_READONLY_ROLLBACK":
+        if mode == "ro" and _error_name(error, 3) == "SQLITE_READONLY_ROLLBACK":
             return _holds_store(path, "rw")  # A killed writer left a journal to roll back.
         raise
     if mark == APPLICATION_ID:
@@ -185,7 +185,7 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
         return True
     # SQLite takes a file of one byte for an empty database.
     if mark or tables or size == 1:
-        raise StoreError("is not a runtally store", where=path, hint=_ELSEWHERE)
+        raise StoreError("is not a runtally store", where=path, hint=_OTHER_FILE_HINT)
     return False
 
 
@@ -194,7 +194,7 @@ def _migrate(store: Store) -> None:
     try:
         applied = {migration.name for migration in migrations.applied(store.db)}
     except KeyError as error:
-        raise StoreError("is damaged", where=store.path, hint=_RESTORE) from error
+        raise StoreError("is damaged", where=store.path, hint=_RESTORE_HINT) from error
     if unknown := applied - known:
         raise StoreError(
             f"was written by a newer runtally (it has the migration {min(unknown)})",

@@ -11,7 +11,7 @@ from sqlite3 import Row
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 from runtally.store.database import Store, open_store
-from runtally.store.runs import LISTED, read_run
+from runtally.store.runs import LIST_RUNS_HINT, read_run
 
 # A run, and one of its systems or None for all.
 RunSelection = tuple[Run, str | None]
@@ -58,7 +58,7 @@ def _resolve(
         for colon in reversed(list(re.finditer(":", reference)))
     ]
     for name, system in splits:
-        if run := _recorded(store, name, evaluator) or _exported(folder / name, evaluator):
+        if run := _find_in_store(store, name, evaluator) or _find_in_file(folder / name, evaluator):
             if system is not None and system not in run.systems:
                 hint = suggest(system, run.systems)
                 raise InputError(f"run {run.name} has no system '{system}'", hint=hint)
@@ -70,17 +70,19 @@ def _resolve(
         raise InputError("there are no runs yet", where=store.path, hint=hint)
     labels = [row["label"] for row in store.rows("SELECT label FROM runs WHERE label != ''")]
     nearest = suggest(reference, set(labels))
-    hint = nearest if nearest.endswith("?") else LISTED
+    hint = nearest if nearest.endswith("?") else LIST_RUNS_HINT
     raise InputError(f"there is no run '{reference}'", hint=hint)
 
 
-def _recorded(store: Store, name: str, evaluator: str | None) -> Run | None:
+def _find_in_store(store: Store, name: str, evaluator: str | None) -> Run | None:
     if name == _BASELINE:
         marked = store.rows("SELECT id, evaluator FROM runs WHERE baseline")
         if not marked:
             hint = "Mark one with 'runtally edit RUN --baseline'."
             raise InputError("no run is marked as the baseline", hint=hint)
-        return read_run(store, _only(marked, evaluator, "the baselines are", "Give its id."))
+        return read_run(
+            store, _single_run_id(marked, evaluator, "the baselines are", "Give its id.")
+        )
     if _ID.fullmatch(name):
         rows = store.rows("SELECT id FROM runs WHERE id = ?", [int(name)])
     elif last := _LAST.fullmatch(name):
@@ -96,18 +98,18 @@ def _recorded(store: Store, name: str, evaluator: str | None) -> Run | None:
     return read_run(store, rows[0]["id"]) if rows else None
 
 
-def _exported(path: Path, evaluator: str | None) -> Run | None:
+def _find_in_file(path: Path, evaluator: str | None) -> Run | None:
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long.
         return None
     with open_store(path.resolve(), read_only=True) as store:
         if not (held := store.rows("SELECT id, evaluator FROM runs")):
             raise InputError("holds no run", where=path)
         hint = "Export one run alone, or bring them in with 'runtally import'."
-        run_id = _only(held, evaluator, f"{path.name} holds", hint)
+        run_id = _single_run_id(held, evaluator, f"{path.name} holds", hint)
         return replace(read_run(store, run_id), source=store.path)
 
 
-def _only(rows: Sequence[Row], evaluator: str | None, lead: str, hint: str) -> int:
+def _single_run_id(rows: Sequence[Row], evaluator: str | None, lead: str, hint: str) -> int:
     fitting = [row for row in rows if evaluator in (None, row["evaluator"])]
     if len(fitting) != 1:
         listed = ", ".join(f"run {row['id']} ({row['evaluator']})" for row in rows)

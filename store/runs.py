@@ -25,7 +25,7 @@ from runtally.store.liveness import Liveness, work_file
 from runtally.store.tallies import read_tallies
 from runtally.store.texts import drop_texts
 
-LISTED = "'runtally runs' lists them."
+LIST_RUNS_HINT = "'runtally runs' lists them."
 RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
 
 
@@ -43,7 +43,7 @@ def run_ids(store: Store, search: str = "") -> list[int]:
     return [
         row["id"]
         for row in rows
-        if all(word in f"{row['words']} {_status(store, row)}".casefold() for word in words)
+        if all(word in f"{row['words']} {_true_status(store, row)}".casefold() for word in words)
     ]
 
 
@@ -52,18 +52,18 @@ def open_runs(store: Store) -> list[tuple[int, str, int]]:
     rows = store.rows(
         "SELECT id, uuid, status, seen_on, seen_at, done FROM runs WHERE status = 'running'"
     )
-    return [(row["id"], _status(store, row), row["done"]) for row in rows]
+    return [(row["id"], _true_status(store, row), row["done"]) for row in rows]
 
 
 def read_run(store: Store, run_id: int) -> Run:
     try:
-        return _checked(_read_run(store, run_id))
+        return _validated(_read_run(store, run_id))
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         hint = "Restore a copy, or save the other runs with 'runtally export'."
         raise StoreError(f"run {run_id} is damaged", where=store.path, hint=hint) from error
 
 
-def _checked(run: Run) -> Run:
+def _validated(run: Run) -> Run:
     """SQLite notices damage to its own structure, but not to the values that it holds."""
     UUID(run.uuid)
     datetime.fromisoformat(run.started_at).astimezone()
@@ -87,7 +87,7 @@ def _read_run(store: Store, run_id: int) -> Run:
     with store.snapshot():
         rows = store.rows("SELECT * FROM runs WHERE id = ?", [run_id])
         if not rows:
-            raise InputError(f"there is no run '{run_id}'", hint=LISTED)
+            raise InputError(f"there is no run '{run_id}'", hint=LIST_RUNS_HINT)
         row = rows[0]
         systems = store.rows("SELECT * FROM systems WHERE run_id = ? ORDER BY system", [run_id])
         layout = Layout(
@@ -99,7 +99,7 @@ def _read_run(store: Store, run_id: int) -> Run:
             groups={name: GroupInfo(**info) for name, info in from_json(row["groups"]).items()},
         )
         # Asked inside the snapshot: a writer cannot end, and drop its lock, while we read.
-        status = _status(store, row)
+        status = _true_status(store, row)
         tallies = [tally for _, tally in read_tallies(store, run_id, layout)]
     same = ("id", "uuid", "evaluator", "label", "note", "done", "total", "error")
     return Run(
@@ -204,7 +204,7 @@ def edit_run(
         )
 
 
-def _status(store: Store, row: sqlite3.Row) -> str:
+def _true_status(store: Store, row: sqlite3.Row) -> str:
     if row["status"] != "running":
         return str(row["status"])
     alive = Liveness(store.path, row["uuid"]).is_alive(row["seen_on"], row["seen_at"])

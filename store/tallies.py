@@ -6,8 +6,9 @@ the order in which parallel jobs delivered them changes no digit.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, replace
+from typing import Any
 
 from runtally.records.cases import ALL, NO_GROUP, STATUSES, Counts, Result
 from runtally.records.metrics import add_counts
@@ -15,24 +16,24 @@ from runtally.records.runs import Layout, Tally
 from runtally.store.database import Store, from_json, to_json
 
 # A tally with the position of its first case, which orders the groups.
-Placed = tuple[int, Tally]
+PositionedTally = tuple[int, Tally]
 _Members = list[tuple[Result, Counts]]
 
 
-def tally_batch(results: Sequence[Result], layout: Layout) -> list[Placed]:
+def tally_batch(results: Sequence[Result], layout: Layout) -> list[PositionedTally]:
     unmeasured = (None,) * len(layout.counts)
     groups: dict[str, dict[str, _Members]] = defaultdict(lambda: defaultdict(list))
-    wholes: dict[str, _Members] = defaultdict(list)
+    by_system: dict[str, _Members] = defaultdict(list)
     for result in results:
         member = result, unmeasured if result.counts is None else result.counts
-        wholes[result.system].append(member)
+        by_system[result.system].append(member)
         if result.group_counts:
-            for group, share in result.group_counts.items():
-                groups[result.system][group].append((result, share))
+            for group, counts in result.group_counts.items():
+                groups[result.system][group].append((result, counts))
         elif result.case.group != NO_GROUP:
             groups[result.system][result.case.group].append(member)
-    placed = []
-    for system, members in wholes.items():
+    positioned = []
+    for system, members in by_system.items():
         if ALL in groups[system]:
             raise ValueError(f"the group name '{ALL}' is reserved")
         first, whole = _tally(system, ALL, members)
@@ -41,28 +42,30 @@ def tally_batch(results: Sequence[Result], layout: Layout) -> list[Placed]:
         # JSON would store these as null, which means something else.
         if not all(math.isfinite(count) for count in whole.counts if count is not None):
             raise ValueError("a count is not a finite number")
-        placed.append((first, whole))
+        positioned.append((first, whole))
         for group, part in groups[system].items():
             same = part == members  # Most batches are of one group, and need adding up only once.
-            placed.append(
+            positioned.append(
                 (first, replace(whole, group=group)) if same else _tally(system, group, part)
             )
-    return placed
+    return positioned
 
 
-def write_tallies(store: Store, run_id: int, layout: Layout, placed: Iterable[Placed]) -> None:
+def write_tallies(
+    store: Store, run_id: int, layout: Layout, positioned: Iterable[PositionedTally]
+) -> None:
     numbers = {system.name: number for number, system in enumerate(layout.systems)}
     store.db.conn.executemany(
         """INSERT INTO tallies (run_id, system, first_position, grp, passed, failed, errors,
                skipped, steps, seconds, counts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             (run_id, numbers[tally.system], first, *astuple(tally)[1:-1], to_json(tally.counts))
-            for first, tally in placed
+            for first, tally in positioned
         ),
     )
 
 
-def read_tallies(store: Store, run_id: int, layout: Layout) -> list[Placed]:
+def read_tallies(store: Store, run_id: int, layout: Layout) -> list[PositionedTally]:
     """One for each system and group: groups in the order of their first cases, then `all`."""
     parts = defaultdict(list)
     for row in store.rows("SELECT * FROM tallies WHERE run_id = ?", [run_id]):
@@ -77,14 +80,17 @@ def read_tallies(store: Store, run_id: int, layout: Layout) -> list[Placed]:
                 sum(row["failed"] for row in rows),
                 sum(row["errors"] for row in rows),
                 sum(row["skipped"] for row in rows),
-                _whole_sum([row["steps"] for row in rows if row["steps"] is not None]),
-                _float_sum([row["seconds"] for row in rows if row["seconds"] is not None]),
+                _total(sum, (row["steps"] for row in rows)),
+                _total(math.fsum, (row["seconds"] for row in rows)),
                 add_counts(from_json(row["counts"]) for row in rows),
             ),
         )
         for (system, group), rows in sorted(parts.items(), key=lambda item: item[0])
     ]
-    return sorted(merged, key=lambda placed: (placed[1].group == ALL, placed[0], placed[1].group))
+    return sorted(
+        merged,
+        key=lambda positioned: (positioned[1].group == ALL, positioned[0], positioned[1].group),
+    )
 
 
 def collapse_tallies(store: Store, run_id: int, layout: Layout) -> None:
@@ -93,7 +99,7 @@ def collapse_tallies(store: Store, run_id: int, layout: Layout) -> None:
     write_tallies(store, run_id, layout, merged)
 
 
-def _tally(system: str, group: str, members: _Members) -> Placed:
+def _tally(system: str, group: str, members: _Members) -> PositionedTally:
     results = [result for result, _ in members]
     statuses = Counter(result.status for result in results)
     if unknown := statuses.keys() - set(STATUSES):
@@ -105,15 +111,12 @@ def _tally(system: str, group: str, members: _Members) -> Placed:
         statuses["fail"],
         statuses["error"],
         statuses["skip"],
-        _whole_sum([sum(result.steps) for result in results if result.steps is not None]),
-        _float_sum([result.seconds for result in results if result.seconds is not None]),
+        _total(sum, [sum(result.steps) for result in results if result.steps is not None]),
+        _total(math.fsum, [result.seconds for result in results]),
         add_counts(counts for _, counts in members),
     )
 
 
-def _whole_sum(values: list[int]) -> int | None:
-    return sum(values) if values else None
-
-
-def _float_sum(values: list[float]) -> float | None:
-    return math.fsum(values) if values else None
+def _total(add: Callable[[list[Any]], Any], values: Iterable[float | None]) -> Any:
+    measured = [value for value in values if value is not None]
+    return add(measured) if measured else None

@@ -39,7 +39,7 @@ class PendingTexts:
 def read_text(store: Store, name: str) -> bytes:
     rows = store.rows("SELECT zstd FROM texts WHERE sha256 = ? ORDER BY part", [name])
     try:
-        data = _join([row["zstd"] for row in rows])
+        data = _decompress([row["zstd"] for row in rows])
     except (zstandard.ZstdError, TypeError):
         data = None
     if data is None or digest(data) != name:
@@ -58,7 +58,7 @@ def drop_texts(store: Store, run_id: int) -> None:
     )
 
 
-def _join(parts: Sequence[bytes]) -> bytes:
+def _decompress(parts: Sequence[bytes]) -> bytes:
     if any(zstandard.frame_content_size(part) > _PART_BYTES for part in parts):
         raise zstandard.ZstdError("a forged part could fill the memory")
     return b"".join(map(zstandard.ZstdDecompressor().decompress, parts))

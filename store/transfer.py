@@ -44,19 +44,19 @@ def merge_store(file: Path, store_path: Path) -> list[str]:
         if (verdict := source.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise StoreError(f"is damaged: {verdict}", where=file, hint="Export it again.")
         runs = [read_run(source, run_id) for run_id in reversed(run_ids(source))]
-        resting = [run for run in runs if run.status != "running"]
+        stopped = [run for run in runs if run.status != "running"]
         for run in runs:
             if run.status == "running":
                 logging.getLogger("runtally").warning(
                     "Run %d of %s is still running, and was left out.", run.id, file.name
                 )
-        for run in resting:
+        for run in stopped:
             _ = run.metrics  # One that cannot be scored would spoil the list of runs for good.
         with open_store(store_path, create=True) as into:
             _copy_decisions(source, into, None)
-            for run in resting:
+            for run in stopped:
                 _copy_run(source, into, run)
-    return [run.uuid for run in resting]
+    return [run.uuid for run in stopped]
 
 
 def _copy_run(source: Store, into: Store, run: Run) -> None:
@@ -81,13 +81,13 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
             for table in RUN_TABLES:
                 columns = _columns(into, table)
                 select = f"SELECT ?, {columns} FROM {table} WHERE run_id = ?"
-                _pour(source, select, [new_id, run.id], into, f"{table} (run_id, {columns})")
+                _copy_rows(source, select, [new_id, run.id], into, f"{table} (run_id, {columns})")
             _copy_texts(source, into, run)
 
 
 def _is_behind(ours: Run, theirs: Run) -> bool:
-    resting = ours.status in ("interrupted", "failed")
-    return resting and (theirs.status == "finished" or theirs.done > ours.done)
+    stopped = ours.status in ("interrupted", "failed")
+    return stopped and (theirs.status == "finished" or theirs.done > ours.done)
 
 
 def _copy_texts(source: Store, into: Store, run: Run) -> None:
@@ -95,7 +95,7 @@ def _copy_texts(source: Store, into: Store, run: Run) -> None:
         if not into.rows("SELECT 1 FROM texts WHERE sha256 = ?", [name]):
             read_text(source, name)  # A damaged text would stand in for the sound one for good.
             select = "SELECT sha256, part, zstd FROM texts WHERE sha256 = ?"
-            _pour(source, select, [name], into, "texts (sha256, part, zstd)")
+            _copy_rows(source, select, [name], into, "texts (sha256, part, zstd)")
 
 
 def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> None:
@@ -106,7 +106,7 @@ def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> No
         into.insert(f"decisions ({columns})", wanted, "ON CONFLICT DO NOTHING")
 
 
-def _pour(source: Store, select: str, parameters: Any, into: Store, table: str) -> None:
+def _copy_rows(source: Store, select: str, parameters: Any, into: Store, table: str) -> None:
     cursor = source.db.conn.execute(select, parameters)
     while page := cursor.fetchmany(_PAGE):
         into.insert(table, page)

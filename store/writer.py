@@ -13,7 +13,7 @@ from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
 from runtally.store.database import Store, store_error, to_json
 from runtally.store.liveness import HEARTBEAT_SECONDS, Liveness, now
 from runtally.store.runs import read_run
-from runtally.store.tallies import Placed, collapse_tallies, tally_batch, write_tallies
+from runtally.store.tallies import PositionedTally, collapse_tallies, tally_batch, write_tallies
 from runtally.store.texts import PendingTexts
 
 _FLUSH_SECONDS = 0.25
@@ -50,7 +50,7 @@ class _Pending:
     results: list[tuple[Any, ...]] = field(default_factory=list)
     records: list[tuple[Any, ...]] = field(default_factory=list)
     cached: list[tuple[Any, ...]] = field(default_factory=list)
-    tallies: list[Placed] = field(default_factory=list)
+    tallies: list[PositionedTally] = field(default_factory=list)
     texts: PendingTexts = field(default_factory=PendingTexts)
     tasks: set[str] = field(default_factory=set)
 
@@ -64,11 +64,11 @@ class RunWriter:
         self.done = run.done
         self.cancel_requested = liveness.cancel_requested
         self._store = store
-        self._numbers = {name: number for number, name in enumerate(run.systems)}
+        self._system_numbers = {name: number for number, name in enumerate(run.systems)}
         self._warnings = dict.fromkeys(run.warnings)
         self._pending = _Pending()
         self._flushed_at = time.monotonic()
-        self._broken = False
+        self._flush_failed = False
         rows = store.rows("SELECT * FROM tasks WHERE run_id = ?", [run.id])
         self._tasks = {row["key"]: TaskState(row["batches"], bool(row["finished"])) for row in rows}
 
@@ -96,7 +96,7 @@ class RunWriter:
             (
                 run_id,
                 result.case.position,
-                self._numbers[result.system],
+                self._system_numbers[result.system],
                 result.status,
                 _optional_json(result.counts),
                 to_json(result.group_counts) if result.group_counts else None,
@@ -134,17 +134,17 @@ class RunWriter:
 
     def flush_if_due(self) -> None:
         waited = time.monotonic() - self._flushed_at
-        patience = _FLUSH_SECONDS if self._pending.tasks else HEARTBEAT_SECONDS
-        if waited >= patience or len(self._pending.results) >= _FLUSH_RESULTS:
+        interval = _FLUSH_SECONDS if self._pending.tasks else HEARTBEAT_SECONDS
+        if waited >= interval or len(self._pending.results) >= _FLUSH_RESULTS:
             self._flush()
 
-    def conclude(self, judge: Callable[[Run], Sequence[str]]) -> None:
+    def conclude(self, find_warnings: Callable[[Run], Sequence[str]]) -> None:
         """Add the warnings that only the whole run can show."""
         self._flush()
-        self._warnings |= dict.fromkeys(judge(read_run(self._store, self.run.id)))
+        self._warnings |= dict.fromkeys(find_warnings(read_run(self._store, self.run.id)))
 
     def end(self, status: RunStatus, error: str = "") -> None:
-        if not self._broken:
+        if not self._flush_failed:
             self._flush()
         with self._transaction() as connection:
             if status == "finished":
@@ -158,7 +158,7 @@ class RunWriter:
     def _flush(self) -> None:
         pending, self._pending = self._pending, _Pending()
         # If this fails, our counts are ahead of the store's and must never be written.
-        self._broken = True
+        self._flush_failed = True
         with self._transaction() as connection:
             self._store.insert(
                 "cases (run_id, position, key, grp, name, fingerprint, tags, detail)",
@@ -191,7 +191,7 @@ class RunWriter:
                 "UPDATE runs SET done = ?, warnings = ?, seen_at = ? WHERE id = ?",
                 [self.done, to_json(_capped(list(self._warnings))), now(), self.run.id],
             )
-        self._broken = False
+        self._flush_failed = False
         self._flushed_at = time.monotonic()
 
     @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from runtally.cli.completion import Word
+from runtally.cli.completion import CompletedText
 from runtally.plugin.options import Option
 from runtally.records.errors import InputError
 
@@ -29,8 +29,8 @@ def shared_parameters() -> list[click.Parameter]:
     store = "The store. Default: $RUNTALLY_DB, else the nearest .runtally/runs.db."
     config = "The configuration. Default: the nearest runtally.hjson."
     return [
-        click.Option(["--db"], metavar="PATH", type=Word(), help=store, **common),
-        click.Option(["--config"], metavar="PATH", type=Word(), help=config, **common),
+        click.Option(["--db"], metavar="PATH", type=CompletedText(), help=store, **common),
+        click.Option(["--config"], metavar="PATH", type=CompletedText(), help=config, **common),
         click.Option(["--debug"], is_flag=True, help="Show tracebacks.", **common),
     ]
 
@@ -58,7 +58,7 @@ class Command(RefusingRepeats):
         self.params += shared_parameters()
         for parameter in self.params:
             if parameter.type is click.STRING:
-                parameter.type = Word()
+                parameter.type = CompletedText()
 
 
 class DeclaredCommand(Command):
@@ -138,7 +138,7 @@ def _parameter(option: Option) -> click.Parameter:
         return click.Option(flags, is_flag=True, default=None, help=option.help)
     return click.Option(
         flags,
-        type=Word(option.choices),
+        type=CompletedText(option.choices),
         multiple=option.many,
         required=option.required,
         metavar=_metavar(option) + (" ..." if option.many and option.spreads else ""),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _NEWEST_RUNS = 50
 
 
-class Word(click.types.StringParamType):
+class CompletedText(click.types.StringParamType):
     """One of `choices`, a run if that is what the parameter takes, or else a file."""
 
     def __init__(self, choices: Sequence[str] = ()) -> None:

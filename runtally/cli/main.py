@@ -26,18 +26,18 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 class MainGroup(Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _own_statuses(ctx):
+        with _translate_exit_statuses(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _own_statuses(ctx):
+        with _translate_exit_statuses(ctx):
             result = super().invoke(ctx)
             sys.stdout.flush()
         return result
 
 
 @contextlib.contextmanager
-def _own_statuses(context: click.Context) -> Iterator[None]:
+def _translate_exit_statuses(context: click.Context) -> Iterator[None]:
     """Click would give Ctrl-C and a closed pipe the exit status of a failed gate."""
     try:
         yield

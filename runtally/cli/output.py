@@ -55,12 +55,12 @@ def print_json(value: Any) -> None:
     print(_UNESCAPED_CONTROLS.sub(lambda code: f"\\u{ord(code[0]):04x}", text))
 
 
-def report(made: "ToolOutput", as_json: bool) -> None:
-    warn(made.warnings)
+def report(result: "ToolOutput", as_json: bool) -> None:
+    warn(result.warnings)
     if as_json:
-        print_json(made.data)
+        print_json(result.data)
     else:
-        show(made.display)
+        show(result.display)
 
 
 def tell(message: str, label: str = "", style: str = "") -> None:

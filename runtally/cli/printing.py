@@ -63,18 +63,16 @@ def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -
         output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")
 
 
-def follow(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
+def run_and_print(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
     try:
         with output.progress_bar() as on_progress:
-            made = start(on_progress=on_progress)
+            run = start(on_progress=on_progress)
     except Interrupted as interruption:
         print_run(workbench().show(interruption.run_id), as_json)
         raise
-    if made.status == "running" and not as_json:
-        output.warn(made.warnings)
-        output.tell(
-            f"Run {made.id} goes on in the background: 'runtally show {made.id}' follows it."
-        )
+    if run.status == "running" and not as_json:
+        output.warn(run.warnings)
+        output.tell(f"Run {run.id} goes on in the background: 'runtally show {run.id}' follows it.")
     else:
-        print_run(made, as_json)
-        enforce([*made.gate_failures, *broken_limits(made, made.systems, limits)])
+        print_run(run, as_json)
+        enforce([*run.gate_failures, *broken_limits(run, run.systems, limits)])

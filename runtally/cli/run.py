@@ -14,7 +14,7 @@ from runtally.cli import output
 from runtally.cli.command import Command, DeclaredCommand, Group, json_option, shared_parameters
 from runtally.cli.completion import job_names, offer
 from runtally.cli.gates import limit_options
-from runtally.cli.printing import follow
+from runtally.cli.printing import run_and_print
 from runtally.cli.surroundings import workbench
 from runtally.records.errors import InputError
 from runtally.runner.registry import evaluator_names, load_evaluator
@@ -74,7 +74,7 @@ def _run(
             hint = "Set its options in runtally.hjson."
             raise InputError(f"a job does not take '{extra[0]}'", hint=hint)
         options = {}
-    follow(partial(bench.run, name, **options), as_json, limits)
+    run_and_print(partial(bench.run, name, **options), as_json, limits)
 
 
 def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
@@ -83,7 +83,7 @@ def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
         output.tell(notice)
         if not (trust := click.confirm("Run it?", err=True)):
             raise InputError("nothing was run")
-    follow(partial(bench.resume, reference, trust=trust, **options), as_json)
+    run_and_print(partial(bench.resume, reference, trust=trust, **options), as_json)
 
 
 resume = DeclaredCommand(
@@ -117,7 +117,7 @@ def demo(as_json: bool) -> None:
     faults = []
     for name, options in demos:
         try:
-            follow(partial(bench.run, name, **options), as_json)
+            run_and_print(partial(bench.run, name, **options), as_json)
         except InputError as fault:
             faults.append(f"the {name} demo cannot run: {fault}")
     if len(faults) == len(demos):

@@ -90,14 +90,12 @@ def cases(
         worst_first=worst,
     )
     output.warn(run.partial_warnings)
-    if case is None or as_json:
-        print_results(results, limit, as_json)
-    elif shown := list(results):
+    if case is not None and not as_json and (shown := list(results)):
         output.show(case_title(shown[0].case).append("\n"))
         output.show(case_report(run.evaluator, bench.case_view(shown, run)))
         output.show(logs_report(shown))
     else:
-        output.tell("No result matches.")
+        print_results(results, limit, as_json)
 
 
 @click.command(cls=Command, params=[json_option])

@@ -1,13 +1,14 @@
 """Commands on what people decide: ties and rescore."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
-from runtally.cli.printing import follow
+from runtally.cli.printing import run_and_print
 from runtally.cli.surroundings import workbench
 from runtally.plugin.files.json_lines import json_objects
 from runtally.plugin.files.text import decode, read_bytes, read_stream
@@ -40,8 +41,8 @@ def ties(
         raise click.UsageError("--settle needs --apply; in the panel, use the queue 'conflicts'.")
     bench = workbench()
     if source is not None:
-        name = "standard input" if source == "-" else source
         piped = source == "-"
+        name = "standard input" if piped else source
         data = read_stream(sys.stdin.buffer, name) if piped else read_bytes(bench.folder / source)
         choices = [
             (f"{name}:{line}", value) for line, value in json_objects(decode(data, name), name)
@@ -70,7 +71,4 @@ def ties(
 @click.option("--note", help="Any words to keep with it.")
 def rescore(reference: str, as_json: bool, **options: Any) -> None:
     """Record a new run from a run's stored inputs, with the decisions made so far."""
-    bench = workbench()
-    follow(
-        lambda on_progress: bench.rescore(reference, on_progress=on_progress, **options), as_json
-    )
+    run_and_print(partial(workbench().rescore, reference, **options), as_json)

@@ -29,12 +29,14 @@ class ToolGroup(Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for tool in load_evaluator(self._evaluator).tools:
             if tool.name == cmd_name:
-                return DeclaredCommand(tool.name, tool.summary, tool.options, partial(_use, tool))
+                return DeclaredCommand(
+                    tool.name, tool.summary, tool.options, partial(_run_tool, tool)
+                )
         return None
 
 
-def _use(tool: Tool, /, as_json: bool, **given: Any) -> None:
-    made = tool.run(read_options(tool.options, given), workbench().context())
-    output.report(made, as_json)
-    if not made.ok:
+def _run_tool(tool: Tool, /, as_json: bool, **given: Any) -> None:
+    result = tool.run(read_options(tool.options, given), workbench().context())
+    output.report(result, as_json)
+    if not result.ok:
         raise click.exceptions.Exit(GATE_FAILED)

@@ -32,7 +32,9 @@ def as_junit(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
             name = f"{run.evaluator} {system}"
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
-            _fill_suite(SubElement(root, "testsuite", name=_legal(name)), store_path, run, system)
+            _fill_suite(
+                SubElement(root, "testsuite", name=_xml_safe(name)), store_path, run, system
+            )
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
@@ -62,20 +64,20 @@ def _add_result(suite: Element, result: Result, *, tolerated: bool) -> None:
     test.set("time", f"{result.seconds or 0:.3f}")
     if tolerated and result.status in ("fail", "error"):
         remark = f"{result.status}, which breaks no limit: {result.message}"
-        SubElement(test, "system-out").text = _legal(remark)
+        SubElement(test, "system-out").text = _xml_safe(remark)
     elif outcome := _OUTCOMES.get(result.status):
         _add_outcome(test, outcome, result.message or result.status)
 
 
 def _add_test(suite: Element, classname: str, name: str) -> Element:
-    return SubElement(suite, "testcase", classname=_legal(classname), name=_legal(name))
+    return SubElement(suite, "testcase", classname=_xml_safe(classname), name=_xml_safe(name))
 
 
 def _add_outcome(test: Element, outcome: str, reason: str) -> None:
     # Jenkins shows the attribute, and GitLab the text.
-    SubElement(test, outcome, message=_legal(reason)).text = _legal(reason)
+    SubElement(test, outcome, message=_xml_safe(reason)).text = _xml_safe(reason)
 
 
-def _legal(text: str) -> str:
+def _xml_safe(text: str) -> str:
     """Replace the characters that XML has no way to write."""
     return re.sub("[\ufffe\uffff]", "\ufffd", plain(text).plain)

@@ -14,7 +14,7 @@ from runtally.records.runs import Run
 from runtally.store.cases import matching_results
 from runtally.store.run_names import RunSelection
 
-_TEXTS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
+_TEXT_COLUMNS = ("uuid", "system", "group", "case", "name", "tags", "status", "message", "steps")
 
 
 def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
@@ -22,7 +22,8 @@ def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
         run.narrowed(system).to_json()
         | {
             "results": [
-                r.to_json() | {"counts": _counts(run, r)} for r in _read(store_path, run, system)
+                r.to_json() | {"counts": _counts(run, r)}
+                for r in _read_results(store_path, run, system)
             ]
         }
         for run, system in chosen
@@ -32,15 +33,15 @@ def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
 
 def as_csv(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     # Without the byte-order mark, Excel takes the file for its own code page.
-    return safe_csv(*_flat(store_path, chosen)).encode("utf-8-sig")
+    return safe_csv(*_flat_table(store_path, chosen)).encode("utf-8-sig")
 
 
 def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    header, rows = _flat(store_path, chosen)
-    kinds = {"run": pa.int64()} | dict.fromkeys(_TEXTS, pa.string())
+    header, rows = _flat_table(store_path, chosen)
+    kinds = {"run": pa.int64()} | dict.fromkeys(_TEXT_COLUMNS, pa.string())
     schema = pa.schema({name: kinds.get(name, pa.float64()) for name in header})
     columns = list(zip(*rows, strict=True)) or [()] * len(header)
     file = io.BytesIO()
@@ -48,7 +49,7 @@ def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     return file.getvalue()
 
 
-def _flat(
+def _flat_table(
     store_path: Path, chosen: Sequence[RunSelection]
 ) -> tuple[list[str], Iterator[list[Any]]]:
     names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
@@ -59,13 +60,17 @@ def _flat(
         rest = [result.message, steps_text(result.steps), result.seconds]
         return [run.id, run.uuid, *texts, *rest, *map(_counts(run, result).get, names)]
 
-    rows = (row(run, result) for run, system in chosen for result in _read(store_path, run, system))
-    return ["run", *_TEXTS, "seconds", *(f"count.{name}" for name in names)], rows
+    rows = (
+        row(run, result)
+        for run, system in chosen
+        for result in _read_results(store_path, run, system)
+    )
+    return ["run", *_TEXT_COLUMNS, "seconds", *(f"count.{name}" for name in names)], rows
 
 
 def _counts(run: Run, result: Result) -> dict[str, float | None]:
     return dict(zip(run.layout.counts, result.counts or (), strict=False))
 
 
-def _read(store_path: Path, run: Run, system: str | None) -> Iterator[Result]:
+def _read_results(store_path: Path, run: Run, system: str | None) -> Iterator[Result]:
     return matching_results(store_path, run, CaseFilter([system] if system else []))

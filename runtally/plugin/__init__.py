@@ -28,7 +28,7 @@ from runtally.plugin.interface import (
     lazy_function,
 )
 from runtally.plugin.options import Option, Options
-from runtally.records.breakdowns import Breakdown, Finding, RunView
+from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import (
     ALL,
     NO_GROUP,
@@ -55,6 +55,7 @@ from runtally.records.errors import (
 )
 from runtally.records.items import BreakdownQuery, ItemChunk, ItemTable
 from runtally.records.metrics import Metric, Score, add_up, ratio, score
+from runtally.records.run_view import RunView
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
 __all__ = [

@@ -4,15 +4,15 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_OBJECTS_A_COLLECTION = 500_000
+_OBJECTS_PER_COLLECTION = 500_000
 
 
 @contextmanager
 def rare_garbage_collection() -> Iterator[bool]:
     """Where uses overlap in threads, the first restores what was there. It alone is given True."""
     thresholds = gc.get_threshold()
-    first = thresholds[0] != _OBJECTS_A_COLLECTION
-    gc.set_threshold(_OBJECTS_A_COLLECTION, *thresholds[1:])
+    first = thresholds[0] != _OBJECTS_PER_COLLECTION
+    gc.set_threshold(_OBJECTS_PER_COLLECTION, *thresholds[1:])
     try:
         yield first
     finally:

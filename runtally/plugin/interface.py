@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from runtally.plugin.config import Config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, Options
-from runtally.records.breakdowns import Breakdown, RunView
+from runtally.records.breakdowns import Breakdown
 from runtally.records.cases import Batch, Cache, CaseView
 from runtally.records.decisions import DecisionLog
 from runtally.records.items import ItemChunk, ItemTable
+from runtally.records.run_view import RunView
 from runtally.records.runs import Input, Layout, Run
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class Closable(Protocol):
 
 
 Value = TypeVar("Value")
-Kept = TypeVar("Kept", bound=Closable)
+Resource = TypeVar("Resource", bound=Closable)
 Work = Callable[[Event], Generator[Batch, None, None]]
 
 
@@ -40,7 +41,7 @@ class Cluster(Protocol):
     def remote(self, run: Work, inputs: Sequence[Input]) -> Work: ...
 
     def call_on(
-        self, make: Callable[[], Kept], work: Callable[[Kept, Event], Value], stop: Event
+        self, make: Callable[[], Resource], work: Callable[[Resource, Event], Value], stop: Event
     ) -> Value:
         """A worker keeps what `make` gives for the run's later calls."""
 

@@ -58,7 +58,7 @@ def read_options(
     values = {}
     for option in declared:
         try:
-            values[option.name] = _read(option, given.get(option.name))
+            values[option.name] = _read_option(option, given.get(option.name))
         except InputError as fault:
             message = f"'{option.name}' {fault.message}"
             faults.append(InputError(message, where=where(option.name), hint=fault.hint))
@@ -78,7 +78,7 @@ def read_entry(declared: Sequence[Option], entry: Entry) -> dict[str, Any]:
     return values
 
 
-def _read(option: Option, value: Any) -> Any:
+def _read_option(option: Option, value: Any) -> Any:
     if isinstance(value, list | tuple):
         if not option.many:
             raise InputError("takes one value, not a list")
@@ -91,11 +91,11 @@ def _read(option: Option, value: Any) -> Any:
         if option.many:
             return list(option.default or ())
         return bool(option.default) if option.kind == "flag" else option.default
-    values = [_read_one(option, item) for item in items]
+    values = [_read_value(option, item) for item in items]
     return values if option.many else values[0]
 
 
-def _read_one(option: Option, value: Any) -> Any:
+def _read_value(option: Option, value: Any) -> Any:
     if option.kind == "flag":
         if not isinstance(value, bool):
             raise InputError(f"is '{value}'", hint="Write true or false.")

@@ -15,7 +15,7 @@ from typing import IO, cast
 # When we die, however we die, this shell's input closes and it ends its own process group.
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
 STOP_CHECK_SECONDS = 0.05
-_LAST_WORDS_SECONDS = 1.0
+_EXIT_WAIT_SECONDS = 1.0
 
 
 class ChildFault(Exception):
@@ -123,7 +123,7 @@ class Child:
         if self._printed > self._output_limit:
             raise ChildFault(f"printed more than {self._output_limit / (1 << 20):g} MiB")
         if self._out not in self._selector.get_map():
-            raise ChildFault(self._ending())
+            raise ChildFault(self._describe_exit())
         left = self._deadline - time.monotonic()
         if left <= 0:
             raise ChildFault(f"did not finish within {self._seconds:g} s")
@@ -134,11 +134,11 @@ class Child:
             else:
                 self._read(key.fd)
         if not ready and self._process.poll() is not None and not self._read(self._out):
-            raise ChildFault(self._ending())  # A grandchild holds the pipe open.
+            raise ChildFault(self._describe_exit())  # A grandchild holds the pipe open.
 
-    def _ending(self) -> str:
+    def _describe_exit(self) -> str:
         try:
-            status = self._process.wait(_LAST_WORDS_SECONDS)
+            status = self._process.wait(_EXIT_WAIT_SECONDS)
         except subprocess.TimeoutExpired:
             return "closed its output"
         return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

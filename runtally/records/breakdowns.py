@@ -1,23 +1,7 @@
 """An evaluator's own analysis of one system, in rows that each lead to their cases."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from runtally.records.cases import Result
-from runtally.records.runs import Input, Run
-
-
-@dataclass(frozen=True)
-class RunView:
-    """What a run stored. `groups` are those that are asked about; results come with their logs."""
-
-    records: Mapping[str, Any]
-    read_text: Callable[[str], bytes]
-    groups: Sequence[str]
-    run: Run | None = None
-    inputs: Sequence[Input] = ()
-    read_results: Callable[[], Iterable[Result]] = tuple
 
 
 @dataclass(frozen=True)

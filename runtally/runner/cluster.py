@@ -14,7 +14,7 @@ from uuid import uuid4
 from runtally.plugin import Batch, Input
 from runtally.plugin.extras import require_extra
 from runtally.plugin.files.paths import locate
-from runtally.plugin.interface import Kept, Value, Work
+from runtally.plugin.interface import Resource, Value, Work
 from runtally.plugin.processes import Stopped
 from runtally.records.errors import InputError, RunFailed, RuntallyError
 from runtally.runner import worker
@@ -34,7 +34,7 @@ class DaskCluster:
         self._client = client
         self._most_calls = most_calls
         self._calls = BoundedSemaphore(most_calls)
-        self._owner = uuid4().hex
+        self._run_token = uuid4().hex
         self._version = version("runtally")
         self._threads, self._counted_at = 0, -float("inf")
         self.description = f"{client.scheduler.address}, Dask {version('distributed')}"
@@ -50,12 +50,12 @@ class DaskCluster:
 
     def remote(self, run: Work, inputs: Sequence[Input]) -> Work:
         def batches(stop: Event) -> Generator[Batch, None, None]:
-            yield from self._send(None, partial(worker.whole_task, run, inputs), stop)
+            yield from self._send(None, partial(worker.run_whole_task, run, inputs), stop)
 
         return batches
 
     def call_on(
-        self, make: Callable[[], Kept], work: Callable[[Kept, Event], Value], stop: Event
+        self, make: Callable[[], Resource], work: Callable[[Resource, Event], Value], stop: Event
     ) -> Value:
         answer: Value = self._send(make, work, stop)
         return answer
@@ -63,25 +63,25 @@ class DaskCluster:
     def close(self) -> None:
         with contextlib.suppress(Exception):  # Workers also let go of what lies idle.
             if self._client.status == "running":
-                self._client.run(worker.release, self._owner, on_error="ignore")
+                self._client.run(worker.release, self._run_token, on_error="ignore")
         self._client.close()
 
     def _send(self, make: object, work: object, stop: Event) -> Any:
         import cloudpickle
         from distributed import KilledWorker
 
-        order = (self._version, self._owner, make and cloudpickle.dumps(make))
+        header = (self._version, self._run_token, make and cloudpickle.dumps(make))
         while not self._calls.acquire(timeout=_CHECK_SECONDS):
-            _check(stop)
+            _raise_if_stopped(stop)
         future = None
         try:
-            _check(stop)
+            _raise_if_stopped(stop)
             packed = cloudpickle.dumps(work)
-            future = self._client.submit(worker.serve, *order, packed, key=f"runtally-{uuid4()}")
+            future = self._client.submit(worker.serve, *header, packed, key=f"runtally-{uuid4()}")
             answered = Event()
             future.add_done_callback(lambda _: answered.set())
             while not (answered.wait(_CHECK_SECONDS) or future.done()):
-                _check(stop)
+                _raise_if_stopped(stop)
             return self._fetch(future, stop)
         except KilledWorker as error:
             raise RunFailed("one task ended every worker that took it") from error
@@ -104,7 +104,7 @@ class DaskCluster:
             except TimeoutError:
                 if future.status == "error":
                     raise
-                _check(stop)
+                _raise_if_stopped(stop)
 
 
 @contextlib.contextmanager
@@ -135,6 +135,6 @@ def open_cluster(address: str, jobs: int | None) -> Iterator[DaskCluster]:
         yield cluster
 
 
-def _check(stop: Event) -> None:
+def _raise_if_stopped(stop: Event) -> None:
     if stop.is_set():
         raise Stopped

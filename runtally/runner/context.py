@@ -9,9 +9,9 @@ from typing import Any
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.plugin.config import Config
 from runtally.plugin.options import Options, read_options
-from runtally.records.breakdowns import RunView
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.errors import InputError
+from runtally.records.run_view import RunView
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import load_evaluator
 from runtally.store.cases import matching_results
@@ -54,7 +54,7 @@ def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> Ru
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:
     evaluator, options, context = _reopen(path, run)
-    review = evaluator.review(run_view(path, run.id), options, context, _person(by))
+    review = evaluator.review(run_view(path, run.id), options, context, _author_name(by))
     if review is None:
         raise InputError(f"{run.evaluator} runs have no ties", hint="Name a rover run.")
     return review
@@ -73,7 +73,7 @@ def _reopen(path: Path, run: Run) -> tuple[Evaluator, Options, Context]:
     return evaluator, options, context
 
 
-def _person(given: str | None) -> str:
+def _author_name(given: str | None) -> str:
     try:
         return (given or os.environ.get("RUNTALLY_USER") or getpass.getuser()).strip()
     except (KeyError, OSError):  # A container may run under a number that has no name.

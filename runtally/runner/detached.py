@@ -1,7 +1,8 @@
 """A run in a process and a session of its own, which a closing terminal cannot reach.
 
-The order goes to the child's standard input. It answers with one line, the run's id or why it
-refused, and from then on speaks only through the store.
+The parent writes its instructions, as JSON, to the child's standard input. The child answers with
+one line, which holds the run's id or the error that refused it. From then on the parent learns
+of the run only through the store.
 """
 
 import contextlib
@@ -27,7 +28,7 @@ def resume_detached(path: Path, run_id: int, jobs: int | None, scheduler: str | 
     return _launch({"store": str(path), "resume": [run_id, jobs, scheduler]})
 
 
-def _launch(order: dict[str, Any]) -> int:
+def _launch(instructions: dict[str, Any]) -> int:
     # -P keeps a folder named runtally in the working directory from shadowing the package.
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
@@ -39,7 +40,7 @@ def _launch(order: dict[str, Any]) -> int:
     assert child.stdin and child.stdout
     threading.Thread(target=child.wait, daemon=True).start()  # Leave no zombie.
     with contextlib.suppress(BrokenPipeError), child.stdin:
-        child.stdin.write(json.dumps(order).encode())
+        child.stdin.write(json.dumps(instructions).encode())
     with child.stdout:
         line = child.stdout.readline()
     if not line:
@@ -55,7 +56,7 @@ def _launch(order: dict[str, Any]) -> int:
 
 
 def _serve() -> None:
-    order = json.load(sys.stdin)
+    instructions = json.load(sys.stdin)
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever an evaluator prints must not pass for our answer.
 
@@ -68,11 +69,16 @@ def _serve() -> None:
         answer(run=run_id)
 
     try:
-        if "resume" in order:
-            run_id, jobs, scheduler = order["resume"]
-            resume_run(Path(order["store"]), run_id, jobs, scheduler, on_progress)
+        if "resume" in instructions:
+            run_id, jobs, scheduler = instructions["resume"]
+            resume_run(Path(instructions["store"]), run_id, jobs, scheduler, on_progress)
         else:
-            start_run(Path(order["store"]), Request(**order["request"]), on_progress, watched=False)
+            start_run(
+                Path(instructions["store"]),
+                Request(**instructions["request"]),
+                on_progress,
+                attended=False,
+            )
     except RuntallyError as error:
         answer(kind=type(error).__name__, message=error.message, where=error.where, hint=error.hint)
     except Interrupted:

@@ -2,7 +2,7 @@
 
 import queue
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
@@ -28,7 +28,6 @@ _Inbox = queue.Queue[tuple[str, Batch | _Ended]]
 def run_tasks(
     tasks: Iterable[Task],
     writer: RunWriter,
-    executor: Executor,
     jobs: int,
     stop: Event,
     on_tick: Callable[[], None],
@@ -37,13 +36,14 @@ def run_tasks(
     # Bounded, so that fast workers wait for the store instead of filling memory.
     inbox: _Inbox = queue.Queue(maxsize=4 * jobs)
     waiting = (task for task in tasks if not writer.task(task.key).finished)
+    executor = ThreadPoolExecutor(jobs, thread_name_prefix="runtally")
     faults: list[InputError] = []
-    active, exhausted, whole = 0, False, True
+    active, exhausted, all_finished = 0, False, True
     try:
         while True:
             while active < jobs and not exhausted and not stop.is_set():
                 if task := next(waiting, None):
-                    executor.submit(_work, task, writer.task(task.key).batches, inbox, stop)
+                    executor.submit(_run_task, task, writer.task(task.key).batches, inbox, stop)
                     active += 1
                 else:
                     exhausted = True
@@ -54,7 +54,7 @@ def run_tasks(
                 writer.add(key, message)
             elif message:
                 active -= 1
-                whole &= message.finished
+                all_finished &= message.finished
                 if message.finished:
                     writer.finish_task(key)
                 elif isinstance(message.error, InputError):
@@ -70,8 +70,9 @@ def run_tasks(
             stop.set()
         while active:
             active -= isinstance(inbox.get()[1], _Ended)
+        executor.shutdown()
     raise_together(faults)
-    return exhausted and whole
+    return exhausted and all_finished
 
 
 def _receive(inbox: _Inbox) -> tuple[str, Batch | _Ended | None]:
@@ -81,7 +82,7 @@ def _receive(inbox: _Inbox) -> tuple[str, Batch | _Ended | None]:
         return "", None
 
 
-def _work(task: Task, stored: int, inbox: _Inbox, stop: Event) -> None:
+def _run_task(task: Task, stored: int, inbox: _Inbox, stop: Event) -> None:
     """Deliver the batches that are not stored yet, repeating the others if the task must."""
     try:
         skipped = stored if task.run_from else 0

@@ -8,7 +8,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from types import FrameType
@@ -40,7 +39,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 def start_run(
-    path: Path, request: Request, on_progress: OnProgress | None = None, *, watched: bool = True
+    path: Path, request: Request, on_progress: OnProgress | None = None, *, attended: bool = True
 ) -> Run:
     """Bad input leaves no run behind, unless nobody is there to read the error."""
     check_label(request.label or "")
@@ -48,7 +47,7 @@ def start_run(
         _require_utf8(
             [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
         )
-        # What is recorded is what a resumption without the cluster may take.
+        # A resumption without the cluster uses the recorded number of jobs, so it must fit here.
         jobs = _default_jobs() if cluster else request.jobs or _default_jobs()
         uuid, options = str(uuid4()), secrets.hide(request.options)
         sealed = (uuid, request.evaluator, options, request.folder, request.config)
@@ -71,7 +70,7 @@ def start_run(
                     threads = MOST_CALLS if cluster else jobs
                     _execute(plan, secrets, writer, threads, stop, on_progress)
             except InputError:
-                if watched:
+                if attended:
                     remove_run(store, writer.run)
                 raise
             return read_run(store, writer.run.id)
@@ -88,11 +87,11 @@ def resume_run(
     with open_store(path) as store:
         run = read_run(store, run_id)
         origin = run.provenance
-        what = (run.evaluator, dict(run.options), origin.folder, origin.config)
-        request = Request(*what, jobs=jobs, scheduler=scheduler)
+        sealed = (run.evaluator, dict(run.options), origin.folder, origin.config)
+        request = Request(*sealed, jobs=jobs, scheduler=scheduler)
         with _prepared(request, path, resuming=True) as (_, plan, secrets, cluster):
             require_unchanged(run, read_inputs(store, run.id), plan)
-            seal = make_seal(run.uuid, *what) or run.seal
+            seal = make_seal(run.uuid, *sealed) or run.seal
             with _stop_on_signals() as stop, continue_run(store, run, seal) as writer:
                 threads = MOST_CALLS if cluster else jobs or origin.jobs
                 _execute(plan, secrets, writer, threads, stop, on_progress)
@@ -138,16 +137,13 @@ def _execute(
 
     try:
         report()
-        with (
-            ThreadPoolExecutor(jobs, thread_name_prefix="runtally") as executor,
-            _tuned_interpreter(),
-        ):
-            whole = run_tasks(plan.tasks, writer, executor, jobs, stop, report)
-        if whole and plan.total not in (None, writer.done):
+        with _tuned_interpreter():
+            finished = run_tasks(plan.tasks, writer, jobs, stop, report)
+        if finished and plan.total not in (None, writer.done):
             raise RunFailed(f"the evaluator gave {writer.done} results, not {plan.total}")
-        if whole and plan.conclude:
+        if finished and plan.conclude:
             writer.conclude(plan.conclude)
-        writer.end("finished" if whole else "interrupted")
+        writer.end("finished" if finished else "interrupted")
     except KeyboardInterrupt as error:
         writer.end("interrupted")
         raise Interrupted(run_id) from error
@@ -159,7 +155,7 @@ def _execute(
             raise
         hint = f"Once that is mended, 'runtally resume {run_id}' finishes it."
         raise RunFailed(f"run {run_id} failed: {reason.rstrip('.')}", hint=hint) from error
-    if not whole:
+    if not finished:
         raise Interrupted(run_id)
 
 

@@ -20,20 +20,20 @@ from runtally.records.cases import Batch, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import System
 
-_MARK = re.compile(r"<secret:(\w+)>")
+_PLACEHOLDER = re.compile(r"<secret:(\w+)>")
 # Systems that are given no name, and would share one, are named by their whole command.
 _COMMAND_OR_ADDRESS = re.compile(r"^\w+:.*\s|://|[?&][\w-]+=")
 # Anything shorter turns up by chance in what systems print.
 _SHORTEST_IN_OUTPUT = 6
 
 # What looks like a password or a key. In NLP most tokens are neither.
-_SURE = re.compile(
+_SECRET_NAME = re.compile(
     r"(?:pass(?:word|wd|phrase)|secret|credentials?|(?:api|access|auth|private|secret)_?key"
     r"|(?:^|api|access|auth|bearer|bot|github|hf|http|hub|refresh|secret|session)_?token)$"
 )
-_PERHAPS = re.compile(r"(?:token|(?:^|_)(?:key|sig|signature|auth))$")
-_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API)?KEY)(?:_|$)")
-_RANDOM = re.compile(r"(?=[a-z]*[0-9])[a-z0-9]{8,}|[a-z]{20,}", re.IGNORECASE)
+_POSSIBLY_SECRET_NAME = re.compile(r"(?:token|(?:^|_)(?:key|sig|signature|auth))$")
+_SECRET_VARIABLE_NAME = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API)?KEY)(?:_|$)")
+_LOOKS_RANDOM = re.compile(r"(?=[a-z]*[0-9])[a-z0-9]{8,}|[a-z]{20,}", re.IGNORECASE)
 _NO_SECRET = re.compile(
     r"true|false|none|null|yes|no|[0-9]{1,5}|[<\[].*[>\]]|--.*|-.", re.IGNORECASE
 )
@@ -65,58 +65,63 @@ class Secrets:
         variables = secret_env_vars()
         self._commands = [name for name in names if _COMMAND_OR_ADDRESS.search(name)]
         names = [name for name in names if name and name not in self._commands]
-        found = [value for value in (*declared, *_found(given, folder, variables, names)) if value]
+        found = [
+            value for value in (*declared, *_find_secrets(given, folder, variables, names)) if value
+        ]
         spare = (name for n in count(1) if (name := f"RUNTALLY_SECRET_{n}") not in os.environ)
         self._given = {value: variables.get(value) or next(spare) for value in dict.fromkeys(found)}
-        self.hide = _hider(self._given)
+        self.hide = _make_redactor(self._given)
         known = variables | self._given
         self._in_output = {v: name for v, name in known.items() if len(v) >= _SHORTEST_IN_OUTPUT}
-        self.hide_in_output = _hider(self._in_output)
+        self.hide_in_output = _make_redactor(self._in_output)
 
     @property
     def warnings(self) -> list[str]:
-        marks = ", ".join(f"<secret:{name}>" for name in self._given.values())
-        return [f"what looks like a secret was recorded only as {marks}"] if marks else []
+        placeholders = ", ".join(f"<secret:{name}>" for name in self._given.values())
+        return (
+            [f"what looks like a secret was recorded only as {placeholders}"]
+            if placeholders
+            else []
+        )
 
     def conceal(self, plan: Plan) -> Plan:
         if not self._given:
-            return (
-                replace(plan, tasks=map(self._muffled_task, plan.tasks))
-                if self._in_output
-                else plan
-            )
+            tasks = map(self._redact_task, plan.tasks) if self._in_output else plan.tasks
+            return replace(plan, tasks=tasks)
         hide, layout = self.hide_in_output, plan.layout
-        systems = [System(self._name(s.name), self.hide(s.info)) for s in layout.systems]
-        metrics = [replace(m, systems=_mapped(m.systems, self._name)) for m in layout.metrics]
+        systems = [System(self._recorded_name(s.name), self.hide(s.info)) for s in layout.systems]
+        metrics = [
+            replace(m, systems=_map_strings(m.systems, self._recorded_name)) for m in layout.metrics
+        ]
         conclude = plan.conclude
         return replace(
             plan,
             layout=replace(
                 layout, systems=systems, metrics=metrics, settings=hide(layout.settings)
             ),
-            tasks=(replace(self._muffled_task(task), key=hide(task.key)) for task in plan.tasks),
+            tasks=(replace(self._redact_task(task), key=hide(task.key)) for task in plan.tasks),
             warnings=[*hide(plan.warnings), *self.warnings],
             conclude=conclude and (lambda run: hide(conclude(run))),
         )
 
-    def _name(self, system: str) -> str:
+    def _recorded_name(self, system: str) -> str:
         """A system's name as it is recorded: unchanged, unless it is named by its command."""
         return str(self.hide_in_output(system)) if _COMMAND_OR_ADDRESS.search(system) else system
 
-    def _names_in(self, text: str) -> str:
+    def _with_recorded_names(self, text: str) -> str:
         for system in sorted(self._commands, key=len, reverse=True):
-            text = text.replace(system, self._name(system))
+            text = text.replace(system, self._recorded_name(system))
         return text
 
-    def _muffled_task(self, task: Task) -> Task:
+    def _redact_task(self, task: Task) -> Task:
         def batches(run: Callable[..., _Batches], *arguments: Any) -> _Batches:
             with closing(run(*arguments)) as made:
-                yield from map(self._muffled, made)
+                yield from map(self._redact_batch, made)
 
         run_from = partial(batches, task.run_from) if task.run_from else None
         return Task(task.key, partial(batches, task.run), run_from)
 
-    def _muffled(self, batch: Batch) -> Batch:
+    def _redact_batch(self, batch: Batch) -> Batch:
         def hidden(record: _Record, *fields: str) -> _Record:
             return replace(record, **{f: self.hide_in_output(getattr(record, f)) for f in fields})
 
@@ -128,12 +133,14 @@ class Secrets:
             ]
             return hidden(replace(batch, results=results), "warnings")
         results = [
-            hidden(replace(r, system=self._name(r.system)), "message", "detail", "logs")
+            hidden(replace(r, system=self._recorded_name(r.system)), "message", "detail", "logs")
             for r in batch.results
         ]
         # An answer that was altered must not be given again as the model's.
         cached = batch.cached if self.hide_in_output(batch.cached) == batch.cached else None
-        records = batch.records and {self._names_in(k): v for k, v in batch.records.items()}
+        records = batch.records and {
+            self._with_recorded_names(k): v for k, v in batch.records.items()
+        }
         batch = replace(batch, results=results, cached=cached, records=records)
         return hidden(batch, "warnings", "records")
 
@@ -150,24 +157,24 @@ def reveal(options: Options) -> Options:
             raise InputError(f"{mark[0]} stands for a secret that was not recorded", hint=hint)
         return os.environ[mark[1]]
 
-    revealed: Options = _mapped(options, lambda text: _MARK.sub(value, text))
+    revealed: Options = _map_strings(options, lambda text: _PLACEHOLDER.sub(value, text))
     return revealed
 
 
-def without_names(value: Any) -> Any:
+def without_variable_names(value: Any) -> Any:
     """For comparing: which variable holds a secret may change between a run and its resumption."""
-    return _mapped(value, lambda text: _MARK.sub("<secret>", text))
+    return _map_strings(value, lambda text: _PLACEHOLDER.sub("<secret>", text))
 
 
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, Mapping):
-        return {key: _mapped(item, change) for key, item in value.items()}
+        return {key: _map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_mapped(item, change) for item in value]
+        return [_map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
 
 
-def _hider(names: Mapping[str, str]) -> Callable[[Any], Any]:
+def _make_redactor(names: Mapping[str, str]) -> Callable[[Any], Any]:
     if not names:
         return lambda value: value
     pattern = re.compile(
@@ -177,32 +184,35 @@ def _hider(names: Mapping[str, str]) -> Callable[[Any], Any]:
         )
     )
     return partial(
-        _mapped, change=partial(pattern.sub, lambda found: f"<secret:{names[found[0]]}>")
+        _map_strings, change=partial(pattern.sub, lambda found: f"<secret:{names[found[0]]}>")
     )
 
 
-def _without_name(text: str, names: Collection[str]) -> str:
+def _strip_system_name(text: str, names: Collection[str]) -> str:
     """What is left of `NAME` or `NAME=SYSTEM` without the name."""
     name, _, rest = text.partition("=")
     return rest if name in names else text
 
 
-def _found(
+def _find_secrets(
     value: Any, folder: Path, variables: Collection[str], names: Collection[str]
 ) -> Iterator[str]:
     if isinstance(value, str) and not _is_file(value, folder):
-        value = _without_name(value, names)
-        secrets = [*in_text(value), *(key for key in prefixed_keys(value) if key not in names)]
+        value = _strip_system_name(value, names)
+        secrets = [
+            *_secrets_in_text(value),
+            *(key for key in _prefixed_keys(value) if key not in names),
+        ]
         yield from (secret for secret in secrets if not _is_file(secret, folder))
         yield from (secret for secret in variables if secret in value)
     elif isinstance(value, Mapping):
         if isinstance(command := value.get("command"), list | tuple):
-            words = in_command([*map(str, command)])
+            words = _secrets_in_command([*map(str, command)])
             yield from (secret for secret in words if not _is_file(secret, folder))
-        yield from _found(list(value.values()), folder, variables, names)
+        yield from _find_secrets(list(value.values()), folder, variables, names)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _found(item, folder, variables, names)
+            yield from _find_secrets(item, folder, variables, names)
 
 
 def _is_file(text: str, folder: Path) -> bool:
@@ -214,36 +224,41 @@ def secret_env_vars() -> dict[str, str]:
     return {
         value: name
         for name, value in sorted(os.environ.items())
-        if _VARIABLE.search(name)
+        if _SECRET_VARIABLE_NAME.search(name)
         and not value.startswith(("/", "~"))
         and (
             name.startswith("RUNTALLY_SECRET_")
-            or (len(value) >= _SHORTEST_VARIABLE and (_RANDOM.search(value) or _tells(name, value)))
+            or (
+                len(value) >= _SHORTEST_VARIABLE
+                and (_LOOKS_RANDOM.search(value) or _is_secret_setting(name, value))
+            )
         )
     }
 
 
-def in_text(text: str) -> Iterator[str]:
+def _secrets_in_text(text: str) -> Iterator[str]:
     yield from (found[1] or found[2] for found in _PASSWORDS.finditer(text))
     for found in _KEYS.finditer(text):
-        if _RANDOM.search(value := found[1] or found[2]):
+        if _LOOKS_RANDOM.search(value := found[1] or found[2]):
             yield value
-    yield from (value for name, value in _IN_AN_ADDRESS.findall(text) if _tells(name, value))
+    yield from (
+        value for name, value in _IN_AN_ADDRESS.findall(text) if _is_secret_setting(name, value)
+    )
     for name, value in _IN_A_HEADER.findall(text):
         # Prose has colons too.
-        if _tells(name, value) and ("-" in name or _RANDOM.search(value)):
+        if _is_secret_setting(name, value) and ("-" in name or _LOOKS_RANDOM.search(value)):
             yield value
-    if len(words := _words(text)) > 1:
-        yield from in_command(words)
-        yield from (secret for word in words if " " in word for secret in in_text(word))
+    if len(words := _shell_words(text)) > 1:
+        yield from _secrets_in_command(words)
+        yield from (secret for word in words if " " in word for secret in _secrets_in_text(word))
 
 
-def prefixed_keys(text: str) -> list[str]:
+def _prefixed_keys(text: str) -> list[str]:
     """The words that look like a well-known service's keys, such as `sk-...` or `hf_...`."""
-    return [word for word in _PREFIXED.findall(text) if _RANDOM.search(word)]
+    return [word for word in _PREFIXED.findall(text) if _LOOKS_RANDOM.search(word)]
 
 
-def in_command(words: Sequence[str]) -> Iterator[str]:
+def _secrets_in_command(words: Sequence[str]) -> Iterator[str]:
     for word, following in pairwise([*words, ""]):
         name, equals, value = word.partition("=")
         if name in ("-u", "--user"):
@@ -251,18 +266,21 @@ def in_command(words: Sequence[str]) -> Iterator[str]:
             value = "" if value.startswith("//") else value
         elif not equals:
             value = following if name.startswith("-") else ""
-        if value and _tells(name, value):
+        if value and _is_secret_setting(name, value):
             yield value
 
 
-def _tells(name: str, value: str) -> bool:
+def _is_secret_setting(name: str, value: str) -> bool:
     spelt = name.lstrip("-").replace("-", "_").lower()
     if _NO_SECRET.fullmatch(value) or not spelt.isidentifier():
         return False
-    return bool(_SURE.search(spelt) or (_PERHAPS.search(spelt) and _RANDOM.search(value)))
+    return bool(
+        _SECRET_NAME.search(spelt)
+        or (_POSSIBLY_SECRET_NAME.search(spelt) and _LOOKS_RANDOM.search(value))
+    )
 
 
-def _words(text: str) -> list[str]:
+def _shell_words(text: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError:

@@ -11,6 +11,7 @@ from runtally.plugin.options import Option, Options, read_entry, read_options
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.runner.seals import is_own
 
 JOBS = Option(
     "jobs",
@@ -45,9 +46,7 @@ class Request:
     note: str | None = None
     jobs: int | None = None
     scheduler: str | None = None
-    # The id of a run whose stored inputs take the place of the files.
     rescores: int | None = None
-    # False if its options and its folder come from a stranger's run.
     own: bool = True
 
     def plan(self, store: Path, cluster: Cluster | None = None, *, resuming: bool = False) -> Plan:
@@ -59,7 +58,7 @@ class Request:
             if imported := evaluator.plan_import(read_bytes(file), file):
                 return imported
             raise InputError("is no longer what was being imported", where=file)
-        # Read again, so that a run stored before an option existed resumes with its default.
+        # Options from a stored run are checked again, and those left out get their defaults.
         options = read_options(evaluator.options, self.options)
         config = load_config(Path(self.config) if self.config else None)
         context = store_context(store, self.evaluator, Path(self.folder), config, resuming=resuming)
@@ -75,8 +74,12 @@ class Request:
 
 def run_options(evaluator: str) -> list[Option]:
     """The evaluator's, then the common ones whose names it has not taken for its own."""
-    own = load_evaluator(evaluator).options
-    return [*own, *(o for o in COMMON_OPTIONS if o.name not in {mine.name for mine in own})]
+    return [*load_evaluator(evaluator).options, *_common_options(evaluator)]
+
+
+def _common_options(evaluator: str) -> list[Option]:
+    taken = {option.name for option in load_evaluator(evaluator).options}
+    return [option for option in COMMON_OPTIONS if option.name not in taken]
 
 
 def import_request(file: Path, folder: Path, label: str | None, note: str | None) -> Request:
@@ -89,7 +92,7 @@ def import_request(file: Path, folder: Path, label: str | None, note: str | None
     raise InputError("is not a file that runtally can import", where=file, hint=hint)
 
 
-def rescore_request(run: Run, label: str | None, note: str | None, *, own: bool) -> Request:
+def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     """It writes no files, and needs no configuration: the store may be on another machine."""
     if IMPORTED in run.options:
         raise InputError(f"run {run.id} was imported, so it has no inputs to score")
@@ -97,7 +100,7 @@ def rescore_request(run: Run, label: str | None, note: str | None, *, own: bool)
     writing = {option.name for option in declared if option.writes}
     options = {name: value for name, value in run.options.items() if name not in writing}
     note = note or f"run {run.id}, rescored"
-    folder = run.provenance.folder
+    folder, own = run.provenance.folder, is_own(run)
     return Request(run.evaluator, options, folder, None, label, note, rescores=run.id, own=own)
 
 
@@ -140,6 +143,5 @@ def _job_request(entry: Entry) -> Request:
 
 
 def _request(name: str, options: dict[str, Any], folder: Path, config: Path | None) -> Request:
-    own = len(load_evaluator(name).options)
-    common = {option.name: options.pop(option.name) for option in run_options(name)[own:]}
+    common = {option.name: options.pop(option.name) for option in _common_options(name)}
     return Request(name, options, str(folder), str(config) if config else None, **common)

@@ -2,13 +2,12 @@
 
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from runtally.plugin import Plan
 from runtally.plugin.options import Option
 from runtally.records.errors import InputError
 from runtally.records.runs import Input, Run, System
-from runtally.runner.redaction import without_names
+from runtally.runner.redaction import without_variable_names
 from runtally.runner.registry import evaluator_version, load_evaluator
 from runtally.runner.seals import is_own
 from runtally.store.database import from_json, to_json
@@ -16,14 +15,14 @@ from runtally.store.database import from_json, to_json
 _MOST_CHANGES = 5
 
 
-def trust_notice(run: Run, store: Path, here: Path) -> str | None:
+def trust_notice(run: Run) -> str | None:
     """All that resuming would execute, unless the run is the user's own."""
     if run.status in ("finished", "running"):
         raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
-    if is_own(run, store, here):
+    if is_own(run):
         return None
     origin = run.provenance
-    words = _as_typed(load_evaluator(run.evaluator).options, run)
+    words = _command_line_words(load_evaluator(run.evaluator).options, run)
     doubt = "was imported, or is someone else's" if run.seal else "has no seal to show whose it is"
     # One line each, so that no text can pass for a line of ours or push one out of sight.
     lines = [
@@ -32,8 +31,7 @@ def trust_notice(run: Run, store: Path, here: Path) -> str | None:
         "resuming does this, and runs any program or Python that it names:",
         f"  {shlex.join(['runtally', 'run', run.evaluator, *words])}",
     ]
-    if recorded := [(system.name, _command(system)) for system in run.layout.systems]:
-        lines += [f"  {name} was: {command}" for name, command in recorded if command]
+    lines += [f"  {s.name} was: {command}" for s in run.layout.systems if (command := _command(s))]
     return "\n".join(" ".join(line.splitlines()) for line in lines)
 
 
@@ -45,8 +43,7 @@ def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
         for path in sorted(before | after)
         if before.get(path) != after.get(path)
     ]
-    then, now = run.layout.systems, plan.layout.systems
-    if len(then) != len(now) or not all(map(_is_same, then, now)):
+    if _comparable(run.layout.systems) != _comparable(plan.layout.systems):
         changes.append("its systems changed")
     if not changes and (
         (plan.layout.signature, list(plan.layout.counts), plan.total)
@@ -66,13 +63,12 @@ def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
         )
 
 
-def _is_same(then: System, now: System) -> bool:
-    """A later version may record more about a system."""
-    known = {key: from_json(to_json(now.info.get(key))) for key in then.info}
-    return bool(without_names([then.name, then.info]) == without_names([now.name, known]))
+def _comparable(systems: Sequence[System]) -> object:
+    """Return the systems as the store would give them back, whichever variables hold secrets."""
+    return without_variable_names(from_json(to_json(systems)))
 
 
-def _as_typed(declared: Sequence[Option], run: Run) -> list[str]:
+def _command_line_words(declared: Sequence[Option], run: Run) -> list[str]:
     by_name = {option.name: option for option in declared}
     positional, flags = [], []
     for name, value in run.options.items():

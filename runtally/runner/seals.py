@@ -5,7 +5,6 @@ import hmac
 import json
 import os
 import secrets
-import socket
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,25 +16,16 @@ def make_seal(
     uuid: str, evaluator: str, options: Mapping[str, Any], folder: str, config: str | None
 ) -> str | None:
     """It signs all that decides what the run executes. None if the user can keep no key."""
-    return _signed(_key() or _new_key(), uuid, evaluator, options, folder, config)
+    return _sign(_read_key() or _create_key(), uuid, evaluator, options, folder, config)
 
 
-def is_own(run: Run, store: Path, here: Path) -> bool:
+def is_own(run: Run) -> bool:
     origin = run.provenance
-    if run.seal is not None:
-        what = (run.uuid, run.evaluator, run.options, origin.folder, origin.config)
-        return run.seal == _signed(_key(), *what)
-    # From before there were seals, or made without a key: its place must speak for it.
-    project = store.parents[1] if store.parent.name == ".runtally" else store.parent
-    folder = Path(os.path.normpath(origin.folder))
-    return (
-        origin.host == socket.gethostname()
-        and store.stat().st_uid == os.getuid()
-        and (folder == here or folder.is_relative_to(project))
-    )
+    what = (run.uuid, run.evaluator, run.options, origin.folder, origin.config)
+    return run.seal is not None and run.seal == _sign(_read_key(), *what)
 
 
-def _signed(key: bytes | None, *what: object) -> str | None:
+def _sign(key: bytes | None, *what: object) -> str | None:
     message = json.dumps(what, sort_keys=True).encode()
     return hmac.new(key, message, "sha256").hexdigest() if key else None
 
@@ -45,14 +35,14 @@ def _key_file() -> Path:
     return Path(state, "runtally", "key")
 
 
-def _key() -> bytes | None:
+def _read_key() -> bytes | None:
     try:
         return _key_file().read_bytes() or None
     except (OSError, RuntimeError):
         return None
 
 
-def _new_key() -> bytes | None:
+def _create_key() -> bytes | None:
     """Linked into place, so that of several first runs one key wins, and wins whole."""
     with contextlib.suppress(OSError, RuntimeError):
         file = _key_file()
@@ -64,4 +54,4 @@ def _new_key() -> bytes | None:
             file.hardlink_to(partial)
         finally:
             partial.unlink()
-    return _key()
+    return _read_key()

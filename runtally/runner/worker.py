@@ -6,13 +6,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from runtally.plugin import Batch, Input
-from runtally.plugin.files.text import hash_file, unreadable
+from runtally.plugin.files.text import unreadable
+from runtally.plugin.files.unchanged import is_as_recorded
 from runtally.plugin.interface import Closable, Work
 from runtally.plugin.processes import Stopped
 from runtally.records.errors import RunFailed, RuntallyError
@@ -23,42 +23,42 @@ _IDLE_SECONDS = 30
 
 
 @dataclass(eq=False)
-class _Kept:
+class _Resource:
     """Something dear to make, such as a loaded model. One call uses it at a time."""
 
-    owner: str
-    recipe: bytes
-    made: Closable
+    run_token: str
+    factory: bytes
+    value: Closable
     # Its own, since a child process goes on watching the event that it was started with.
     stop: threading.Event = field(default_factory=threading.Event)
     expiry: threading.Timer | None = None
 
 
-_idle: list[_Kept] = []
+_idle: list[_Resource] = []
 _lock = threading.Lock()
 
 
-def serve(expected: str, owner: str, recipe: bytes | None, work: bytes) -> Any:
+def serve(expected: str, run_token: str, factory: bytes | None, work: bytes) -> Any:
     host = socket.gethostname()
     if (found := version("runtally")) != expected:
         raise RunFailed(f"the worker on {host} has runtally {found}, not {expected}")
     try:
-        if recipe is None:
-            with _watched(threading.Event()) as stop:
+        if factory is None:
+            with _stop_when_cancelled(threading.Event()) as stop:
                 return pickle.loads(work)(stop)
-        with _borrowed(owner, recipe) as kept, _watched(kept.stop) as stop:
-            return pickle.loads(work)(kept.made, stop)
+        with _borrowed(run_token, factory) as resource, _stop_when_cancelled(resource.stop) as stop:
+            return pickle.loads(work)(resource.value, stop)
     except RuntallyError as error:
         # Not the user's input: that was checked before the run began, and the run must stay.
         raise RunFailed(f"on the worker on {host}, {error}") from None
 
 
-def whole_task(run: Work, inputs: Sequence[Input], stop: threading.Event) -> list[Batch]:
+def run_whole_task(run: Work, inputs: Sequence[Input], stop: threading.Event) -> list[Batch]:
     for file in inputs:
         _require_same(file)
     batches = []
-    with closing(run(stop)) as made:
-        for batch in made:
+    with closing(run(stop)) as produced:
+        for batch in produced:
             batches.append(batch)
             if stop.is_set():
                 break
@@ -67,61 +67,56 @@ def whole_task(run: Work, inputs: Sequence[Input], stop: threading.Event) -> lis
     return batches
 
 
-def release(owner: str) -> None:
-    for kept in [kept for kept in _idle if kept.owner == owner]:
-        _drop(kept)
+def release(run_token: str) -> None:
+    for resource in [resource for resource in _idle if resource.run_token == run_token]:
+        _close_if_idle(resource)
 
 
 def _require_same(file: Input) -> None:
     """Another build at the same path would give its results under this one's hash."""
-    path = Path(file.path)
     try:
-        status = path.stat()
+        if not is_as_recorded(file):
+            raise RunFailed("is not the file that the run began with", where=file.path)
     except OSError as error:
-        raise unreadable(path, error) from error
-    if path.is_file() and _hash(path, status.st_ctime_ns, status.st_size) != file.sha256:
-        raise RunFailed("is not the file that the run began with", where=path)
-
-
-@cache
-def _hash(path: Path, *version: int) -> str:
-    return hash_file(path).sha256
+        raise unreadable(Path(file.path), error) from error
 
 
 @contextmanager
-def _borrowed(owner: str, recipe: bytes) -> Iterator[_Kept]:
+def _borrowed(run_token: str, factory: bytes) -> Iterator[_Resource]:
     with _lock:
-        kept = next((k for k in _idle if (k.owner, k.recipe) == (owner, recipe)), None)
-        if kept and kept.expiry:
-            _idle.remove(kept)
-            kept.expiry.cancel()
-    kept = kept or _Kept(owner, recipe, pickle.loads(recipe)())
+        resource = next(
+            (r for r in _idle if (r.run_token, r.factory) == (run_token, factory)), None
+        )
+        if resource and resource.expiry:
+            _idle.remove(resource)
+            resource.expiry.cancel()
+    resource = resource or _Resource(run_token, factory, pickle.loads(factory)())
     try:
-        yield kept
+        yield resource
     except BaseException:
-        kept.stop.set()
+        resource.stop.set()
         raise
     finally:
-        if kept.stop.is_set():
-            kept.made.close()
+        if resource.stop.is_set():
+            resource.value.close()
         else:
-            kept.expiry = threading.Timer(_IDLE_SECONDS, _drop, [kept])
-            kept.expiry.daemon = True
+            resource.expiry = threading.Timer(_IDLE_SECONDS, _close_if_idle, [resource])
+            resource.expiry.daemon = True
             with _lock:
-                _idle.append(kept)
-                kept.expiry.start()
+                _idle.append(resource)
+                resource.expiry.start()
 
 
-def _drop(kept: _Kept) -> None:
+def _close_if_idle(resource: _Resource) -> None:
     with _lock:
-        if kept not in _idle:
+        if resource not in _idle:
             return
-        _idle.remove(kept)
-    kept.made.close()
+        _idle.remove(resource)
+    resource.value.close()
 
 
 @contextmanager
-def _watched(stop: threading.Event) -> Iterator[threading.Event]:
+def _stop_when_cancelled(stop: threading.Event) -> Iterator[threading.Event]:
     """Dask cannot interrupt a call. It only marks it, when its client lets go or dies."""
     from distributed import get_worker
 

@@ -14,6 +14,7 @@ from support.app import drive
 from runtally import InputError, RunFailed, StoreError, Workbench
 from runtally.browser import Browser
 from runtally.evaluators.rover import EVALUATOR as ROVER
+from runtally.runner.seals import is_own
 
 MODEL = """from pathlib import Path
 Path(__file__).with_name("ran").touch()
@@ -87,16 +88,18 @@ def test_ones_own_run_is_a_strangers_once_its_options_are_edited(bench):
     assert "--hold 'a b'" in bench.trust_notice(1)
 
 
-def test_a_run_with_no_seal_is_ones_own_only_on_its_host_and_in_its_place(bench):
+@pytest.mark.parametrize("has_key", [True, False])
+def test_a_run_with_no_seal_is_resumed_only_on_trust(bench, monkeypatch, tmp_path, has_key):
     with pytest.raises(RunFailed):
         bench.run("spelling", **spelling_files(one={"c": "!crash"}))
     execute(bench.path, "UPDATE runs SET seal = NULL")
+    if not has_key:
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "new-home"))
+    with pytest.raises(InputError, match="has no seal"):
+        bench.resume(1)
+    with pytest.raises(RunFailed, match="the evaluator broke"):
+        bench.resume(1, trust=True)
     assert bench.trust_notice(1) is None
-    sound = bench.path.read_bytes()
-    for change in ("host = 'elsewhere'", "folder = '/'", "folder = folder || '/../..'"):
-        bench.path.write_bytes(sound)
-        execute(bench.path, f"UPDATE runs SET {change}")
-        assert "has no seal" in bench.trust_notice(1)
 
 
 def test_a_finished_copy_replaces_an_unfinished_one_in_any_order(bench, theirs):
@@ -128,7 +131,7 @@ def test_rescoring_runs_no_git_in_their_folder_and_writes_no_file_of_theirs(benc
         subprocess.run(["git", *words], check=True, capture_output=True)
     execute(bench.path, "UPDATE runs SET folder = ?", str(Path("repo").absolute()))
     again = bench.rescore(1)
-    assert (again.status, bench.is_own(again)) == ("finished", False)
+    assert (again.status, is_own(again)) == ("finished", False)
     assert not list(Path().glob("**/ran")) + list(Path().glob("**/reference"))
 
 

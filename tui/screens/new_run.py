@@ -17,6 +17,7 @@ from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import COMMON_OPTIONS, run_options
+from runtally.runner.seals import is_own
 from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
@@ -133,7 +134,7 @@ class NewRunScreen(FormScreen):
     def _earlier_options(self) -> dict[str, Any]:
         """Not a stranger's, nor from another folder, where its paths would mean other files."""
         like = self._like
-        if not like or like.evaluator != self._chosen or not self.bench.is_own(like):
+        if not like or like.evaluator != self._chosen or not is_own(like):
             return {}
         return dict(like.options) if like.provenance.folder == str(self.bench.folder) else {}
 

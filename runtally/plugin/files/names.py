@@ -25,10 +25,10 @@ def stem(path: Path) -> str:
 def default_names(paths: Sequence[Path]) -> list[str]:
     """Each folder's name or file's stem; where those collide, the parts that differ."""
     names = [path.name if path.is_dir() else stem(path) for path in paths]
-    namesakes = defaultdict(list)
+    indexes_by_name = defaultdict(list)
     for index, name in enumerate(names):
-        namesakes[name].append(index)
-    for indexes in namesakes.values():
+        indexes_by_name[name].append(index)
+    for indexes in indexes_by_name.values():
         if len({paths[index] for index in indexes}) > 1:
             differing = _differing_parts([paths[index].parts for index in indexes])
             for index, name in zip(indexes, differing, strict=True):
@@ -38,8 +38,10 @@ def default_names(paths: Sequence[Path]) -> list[str]:
 
 def system_names(given: Sequence[str | None], paths: Sequence[Path]) -> list[str]:
     """Those without a name of their own are told apart from each other."""
-    usual = iter(default_names([path for path, name in zip(paths, given, strict=True) if not name]))
-    names = [name or next(usual) for name in given]
+    defaults = iter(
+        default_names([path for path, name in zip(paths, given, strict=True) if not name])
+    )
+    names = [name or next(defaults) for name in given]
     require_unique(names)
     return names
 

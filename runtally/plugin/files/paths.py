@@ -17,8 +17,6 @@ def locate(folder: Path, written: str) -> Path:
         raise InputError(f"{written[:60]!r} cannot be a path", hint=hint)
     path = folder / os.path.expanduser(written)  # noqa: PTH111 - Path raises on an unknown user.
     # Past a linked folder, `..` is not where the text suggests.
-    return Path(os.path.realpath(path)) if path.name == ".." else _without_dots(path)
-
-
-def _without_dots(path: Path) -> Path:
+    if path.name == "..":
+        return Path(os.path.realpath(path))
     return Path(os.path.realpath(path.parent), path.name) if ".." in path.parts else path

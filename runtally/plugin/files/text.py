@@ -41,7 +41,7 @@ def too_large(where: object, most: int) -> InputError:
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     with _opened(path, most) as file:
-        return b"".join(_pieces(file, path, most))
+        return read_stream(file, path, most)
 
 
 def read_input(path: Path, most: int = MOST_BYTES) -> tuple[str, Input]:
@@ -50,9 +50,13 @@ def read_input(path: Path, most: int = MOST_BYTES) -> tuple[str, Input]:
     return decode(data, path), Input(str(path), digest(data))
 
 
-def read_stream(file: BinaryIO, where: object) -> bytes:
-    """For standard input, which may never end."""
-    return b"".join(_pieces(file, where, MOST_BYTES))
+def read_stream(file: BinaryIO, where: object, most: int = MOST_BYTES) -> bytes:
+    pieces, size = [], 0
+    while piece := file.read(_PIECE_BYTES):
+        if (size := size + len(piece)) > most:
+            raise too_large(where, most)
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def hash_file(path: Path, most: int = MOST_HASHED_BYTES) -> Input:
@@ -74,14 +78,6 @@ def _opened(path: Path, most: int) -> Iterator[BufferedReader]:
             yield file
     except OSError as error:
         raise unreadable(path, error) from error
-
-
-def _pieces(file: BinaryIO, where: object, most: int) -> Iterator[bytes]:
-    size = 0
-    while piece := file.read(_PIECE_BYTES):
-        if (size := size + len(piece)) > most:
-            raise too_large(where, most)
-        yield piece
 
 
 def decode(data: bytes, where: object, other_encodings: Sequence[str] = ()) -> str:

@@ -19,16 +19,25 @@ def require_as_recorded(files: Iterable[Input]) -> None:
         RunFailed: A file has changed or is gone. The results that are already stored stay.
     """
     for file in files:
-        path = Path(file.path)
         try:
-            status = path.stat()
-            is_same = not path.is_file() or file.sha256 == _hash(
-                path, status.st_ino, status.st_ctime_ns, status.st_size
-            )
+            is_same = is_as_recorded(file)
         except (OSError, InputError):
             is_same = False
         if not is_same:
-            raise RunFailed("changed after the run began", where=path)
+            raise RunFailed("changed after the run began", where=file.path)
+
+
+def is_as_recorded(file: Input) -> bool:
+    """Tell whether a file has its recorded hash. A folder always has.
+
+    Raises:
+        OSError: Nothing is at its path.
+        InputError: It cannot be read.
+    """
+    path = Path(file.path)
+    status = path.stat()
+    version = (status.st_ino, status.st_ctime_ns, status.st_size)
+    return not path.is_file() or file.sha256 == _hash(path, *version)
 
 
 @lru_cache(maxsize=1024)

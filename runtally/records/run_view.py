@@ -1,0 +1,29 @@
+"""A stored run as its evaluator sees it. Evaluators never open the store themselves."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runtally.records.cases import Result
+from runtally.records.runs import Input, Run
+
+
+@dataclass(frozen=True)
+class RunView:
+    """Read-only access to everything that one run stored.
+
+    Attributes:
+        records: The run's `Batch.records`, by name.
+        read_text: Returns the bytes of a stored `Text`, given its digest.
+        groups: The run's groups, in the order of their first cases.
+        run: The run, with its options, layout and scores.
+        inputs: The files that it read, which may be gone by now.
+        read_results: Yields every stored result with its logs, in the order of the cases.
+    """
+
+    records: Mapping[str, Any]
+    read_text: Callable[[str], bytes]
+    groups: Sequence[str]
+    run: Run
+    inputs: Sequence[Input]
+    read_results: Callable[[], Iterable[Result]]

@@ -1,16 +1,17 @@
-"""Each page's commands, typed in their order into a real shell."""
+"""Each page's commands, typed in their order into a real shell, and the output it shows."""
 
 import os
 import re
 import subprocess
 from contextlib import ExitStack, closing
+from itertools import zip_longest
 from pathlib import Path
 
 import conllu
 import pytest
-from support import RUNTALLY, execute, write
+from support import RUNTALLY, execute, spelling_files, write
 from support.cluster import Cluster
-from support.manual import PAGES, blocks, commands, lay_out_files
+from support.manual import PAGES, Step, blocks, is_shown, lay_out_files, read_steps, steps
 
 NAL_RUN = "runtally run nal my-tests --reasoner ona dev=ona"
 UD_RUN = "runtally run ud --gold gold parser"
@@ -26,36 +27,70 @@ ELSEWHERE = {"benchmarks.md": "they need the peers", "evaluators.md": "see test_
 NEEDS_A_MODEL = re.compile(r"hf:|checklist suggest")
 
 
-def type_in(lines):
+def type_in(typed):
+    """Each step must print what is shown for it, and succeed unless `echo $?` comes next."""
     path = os.pathsep.join([str(Path(RUNTALLY).parent), "bin", os.environ["PATH"]])
-    for line in lines:
+    status = 0
+    for (command, shown), following in zip_longest(typed, typed[1:], fillvalue=Step("")):
         done = subprocess.run(
-            ["bash", "-c", line],
-            env=os.environ | {"PATH": path},
+            ["bash", "-c", f"(exit {status}); {command}"],
+            # Unbuffered, warnings and results come in the order that a terminal shows.
+            env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
         )
-        assert done.returncode == 0, f"{line}\n{done.stderr}"
+        status, transcript = done.returncode, f"$ {command}\n{done.stdout}"
+        assert status == 0 or following.command == "echo $?", f"it failed:\n{transcript}"
+        assert shown is None or is_shown(done.stdout, shown), f"not as shown:\n{transcript}"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p not in ELSEWHERE])
+@pytest.mark.parametrize("page", [p for p in PAGES if steps(p) and p not in ELSEWHERE])
 def test_the_commands_run(page, ona, tmp_path):
     lay_out_files()
     with ExitStack() as stack:
         if page == "cluster.md":
             stack.enter_context(closing(Cluster(tmp_path))).fill(1).file.rename("cluster.json")
-        lines = [line for line in commands(page) if not NEEDS_A_MODEL.search(line)]
-        type_in([*BEFORE.get(page, ()), *lines])
+        typed = [step for step in steps(page) if not NEEDS_A_MODEL.search(step.command)]
+        type_in([*map(Step, BEFORE.get(page, ())), *typed])
+
+
+def test_a_page_that_shows_a_wrong_figure_or_hides_a_failure_is_caught():
+    spelling_files(one={"a": "appel"})
+    run = "```\nruntally run spelling one.tsv --gold gold.tsv\n```\n"
+    page = "```console\n$ runtally show 1 --min accuracy=90%\n... all 4/5 80.00% ...\n{}```\n"
+    type_in(read_steps(run + page.format("$ echo $?\n1\n")))
+    with pytest.raises(AssertionError, match="not as shown"):
+        type_in(read_steps(page.format("$ echo $?\n1\n").replace("80.00", "81.00")))
+    with pytest.raises(AssertionError, match="it failed"):
+        type_in(read_steps(page.format("")))
+
+
+@pytest.mark.parametrize(
+    ("shown", "agrees"),
+    [
+        ("ona [1] 15/20\nin 0.3 s", True),
+        ("ona ... [1] 15/20 in ... s", True),
+        ("...\nin 0.... s", True),
+        ("ona [1] 16/20 ...", False),
+        ("... 5/20 ...", False),
+        ("ona 1 15/20 ...", False),
+        ("ona [1] 15/20", False),
+        ("", False),
+    ],
+)
+def test_only_spacing_and_dots_may_differ(shown, agrees):
+    assert is_shown("ona   [1]  15/20\nin 0.3 s\n", shown) is agrees
 
 
 @pytest.mark.models
 def test_the_commands_that_need_a_model_run(ona):
     lay_out_files()
-    lines = [line for page in PAGES for line in commands(page) if NEEDS_A_MODEL.search(line)]
-    assert lines
-    type_in(lines)
+    typed = [step for page in PAGES for step in steps(page) if NEEDS_A_MODEL.search(step.command)]
+    assert typed
+    type_in(typed)
 
 
 @pytest.mark.parametrize("page", ["checklist-suites.md", "python.md", "ud.md"])
@@ -77,7 +112,7 @@ def test_the_decisions_and_the_query_are_taken(ona, bench):
     lay_out_files()
     bench.run("rover", texts="texts", systems=["team-a", "team-b", "team-c"])
     (choices,) = blocks("ties.md", "json")
-    type_in([f"runtally ties 1 --apply {write('choices.json', choices)}"])
+    type_in([Step(f"runtally ties 1 --apply {write('choices.json', choices)}")])
     assert len(execute(bench.path, "SELECT * FROM decisions")) == 3
     assert len(execute(bench.path, *blocks("store.md", "sql"))) == 4
 

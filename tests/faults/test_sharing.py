@@ -28,7 +28,7 @@ def test_eight_processes_write_to_a_new_store_while_the_app_reads_it(bench):
         while any(writer.poll() is None for writer in writers):
             app.app.screen.reload()
             await app.pilot.pause(0.1)
-            assert not app.app._notifications
+            assert not app.app.screen.query("Toast")
         await app.until(lambda: app.text.count("finished") == 8)
 
     drive(bench, journey)

@@ -1,19 +1,38 @@
 """Driving the app with real keys, and reading its screen as text."""
 
 import asyncio
+import html
+import re
 import time
+
+from rich.cells import cell_len
 
 from runtally.tui.app import RuntallyApp
 
+# A run of text in a screenshot: where it begins, how wide its characters are in all, and its line.
+_SVG_TEXT = re.compile(
+    r'<text [^>]* x="([\d.]+)" [^>]* textLength="([\d.]+)" clip-path="[^"]*-line-(\d+)\)">([^<]*)'
+)
+
 
 class Driver:
+    """A user of the app, who presses keys and waits for words to appear."""
+
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
 
     @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        """The screen's lines, read from a screenshot, which is Textual's public way to them."""
+        width, height = self.app.size
+        lines = [""] * height
+        for x, length, y, escaped in _SVG_TEXT.findall(self.app.export_screenshot(simplify=True)):
+            text = html.unescape(escaped.replace("&#160;", " ")).removesuffix("\n")
+            if text:
+                column = round(float(x) / float(length) * len(text))
+                lines[int(y)] += " " * (column - cell_len(lines[int(y)])) + text
+        return "\n".join(line + " " * (width - cell_len(line)) for line in lines)
 
     async def press(self, *keys):
         await self.pilot.press(*keys)

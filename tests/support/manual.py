@@ -1,9 +1,12 @@
 """The manual's pages, and files with the names that their commands use."""
 
+import fnmatch
+import glob
 import json
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from runtally.evaluators.nal.reasoners import find_reasoner
 from runtally.plugin import Context
@@ -11,16 +14,53 @@ from runtally.plugin.config import Config
 from support import ROOT, write
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+_DOTS = re.compile(r"\.\.\.(?!\.)")
 _BUNDLED = {name: ROOT / "evaluators" / name / "bundled" for name in ("nal", "rover", "ud")}
 
 
+class Step(NamedTuple):
+    """A command of the manual, and the output shown for it. None if the manual shows none."""
+
+    command: str
+    shown: str | None = None
+
+
+def _fenced(markdown):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", markdown)
+
+
 def blocks(page, language=""):
-    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", PAGES[page].read_text(encoding="utf-8"))
+    found = _fenced(PAGES[page].read_text(encoding="utf-8"))
     return [text for tag, text in found if tag == language]
 
 
+def read_steps(markdown):
+    """A plain block has a command on each line. A console block has `$ command`, then output."""
+    found = []
+    for language, text in _fenced(markdown):
+        if language == "":
+            found += [Step(line) for line in text.splitlines() if line]
+        elif language == "console":
+            before, *parts = re.split(r"(?m)^\$ ", text)
+            assert not before, f"a console block must begin with a command:\n{text}"
+            found += [Step(*part.split("\n", 1)) for part in parts]
+    return found
+
+
+def steps(page):
+    return read_steps(PAGES[page].read_text(encoding="utf-8"))
+
+
 def commands(page):
-    return [line for block in blocks(page) for line in block.splitlines() if line]
+    return [step.command for step in steps(page)]
+
+
+def is_shown(printed, shown):
+    """Compare word by word, since columns move with what they hold. `...` stands for any text."""
+    pattern = "".join(
+        "*" if word == "..." else f" {_DOTS.sub('*', glob.escape(word))} " for word in shown.split()
+    )
+    return fnmatch.fnmatchcase("".join(f" {word} " for word in printed.split()), pattern)
 
 
 def lay_out_files():

@@ -1,16 +1,29 @@
-"""A vote over BRAT annotations, and scores against it. The work is imported when it begins."""
+"""The `rover` evaluator: a vote over systems' BRAT annotations, and each system's scores.
 
-from collections.abc import Sequence
+`planning` leads a run through the folders in this order:
+
+1. `corpus` finds the files, and reads them into documents with the parsers in `formats`.
+2. `voting` builds the reference from the voters' annotations and people's decisions.
+3. `scoring` counts each system's entities against that reference and the gold, line by line.
+
+From a stored run, `review` lets people resolve ties, `reference_files` writes the reference,
+`view` shows one line and `items` lists the entities for SQL. `tools` and `convert` record nothing.
+This module only declares the evaluator, since `runtally --help` imports it.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtally.plugin import (
-    Breakdown,
+    BreakdownQuery,
     CaseView,
     Context,
     Evaluator,
     Export,
+    ItemChunk,
+    ItemTable,
     Option,
     Options,
     Plan,
@@ -23,9 +36,8 @@ from runtally.plugin import (
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-__all__ = ["EVALUATOR"]
-
 _BUNDLED = Path(__file__).parent / "bundled"
+_METHODS = Path(__file__).parent / "voting" / "methods"
 _TEXTS = Option(
     "texts", "The folder of .txt files.", positional=True, required=True, metavar="TEXT_DIR"
 )
@@ -41,7 +53,7 @@ _GOLD = Option("gold", "A folder of gold .ann files.", metavar="DIR")
 _VOTE = Option(
     "vote",
     "Plurality by region or by character, or the Perl scripts' output.",
-    choices=("region", "char", "legacy"),
+    choices=tuple(dict.fromkeys(["region", *sorted(p.stem for p in _METHODS.glob("[a-z]*.py"))])),
     default="region",
 )
 _DIVISOR = Option(
@@ -162,6 +174,59 @@ _TOOLS = (
 )
 
 
+# Exact F1 with each other system, on the lines that both have a file for, whatever the group.
+_AGREEMENT = """
+    WITH answered AS (
+        SELECT system, position FROM all_results WHERE status <> 'error'
+    ), others AS (
+        SELECT system AS other, number FROM run_systems
+        WHERE system <> getvariable('system') AND 'rover' NOT IN (system, getvariable('system'))
+    ), compared AS (
+        SELECT other, position FROM others JOIN answered ON system = other
+        WHERE position IN (SELECT position FROM answered WHERE system = getvariable('system'))
+    ), entities AS (
+        SELECT other, position, count(*) AS given_by
+        FROM compared JOIN all_items USING (position)
+        WHERE system IN (other, getvariable('system'))
+            AND in_system AND occurrence = 1 AND NOT is_stray
+        GROUP BY other, position, label, line_offsets
+    )
+    SELECT other AS key, count(*) FILTER (given_by = 2) AS shared,
+        2 * shared / sum(given_by) AS F1, list(position) FILTER (given_by = 1) AS positions
+    FROM others LEFT JOIN entities USING (other)
+    GROUP BY other, number ORDER BY ifnull(F1, 0) DESC, number"""
+
+_ENTITIES = ItemTable(
+    "entities",
+    {
+        "document": "text",
+        "label": "text",
+        "start_offset": "integer",
+        "end_offset": "integer",
+        "line_offsets": "text",
+        "text": "text",
+        "occurrence": "integer",
+        "is_stray": "boolean",
+        "in_system": "boolean",
+        "in_gold": "boolean",
+        "in_vote": "boolean",
+        "outcome": "text",
+        "gold_matches": "texts",
+        "vote_matches": "texts",
+    },
+    identity=("label", "line_offsets", "occurrence"),
+    outcome=("in_system", "outcome"),
+    breakdowns=[
+        BreakdownQuery(
+            "agreement",
+            "agreement with each other system, and the lines where they differ",
+            "System",
+            _AGREEMENT,
+        )
+    ],
+)
+
+
 class Rover(Evaluator):
     summary = "Vote over BRAT annotations, and score each system."
     options = (
@@ -193,7 +258,7 @@ class Rover(Evaluator):
             "gold": _BUNDLED / "reference",
         },
     )
-    has_breakdowns = True
+    items = _ENTITIES
 
     def plan(self, options: Options, context: Context) -> Plan:
         from runtally.evaluators.rover.planning import plan_run
@@ -215,10 +280,10 @@ class Rover(Evaluator):
 
         return render_line(view)
 
-    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
-        from runtally.evaluators.rover.scoring.agreement import break_down
+    def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        from runtally.evaluators.rover.items import read_entities
 
-        return break_down(view, system)
+        return read_entities(view)
 
 
 EVALUATOR = Rover()

@@ -6,10 +6,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from runtally.evaluators.rover.corpus.documents import ignored_links, read_documents
-from runtally.evaluators.rover.corpus.files import find_corpus, list_annotations, list_files
+from runtally.evaluators.rover.corpus.files import (
+    find_corpus,
+    list_annotations,
+    list_documents,
+    list_files,
+)
 from runtally.evaluators.rover.formats.brat import write_brat
 from runtally.evaluators.rover.formats.columns import DOCUMENT_START
-from runtally.evaluators.rover.formats.conll import Format, Tagged, Token, read_conll, write_conll
+from runtally.evaluators.rover.formats.conll import (
+    Format,
+    TaggedDocument,
+    Token,
+    read_conll,
+    write_conll,
+)
 from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.tags import Repairs
 from runtally.evaluators.rover.formats.warnings import summarise
@@ -45,9 +56,9 @@ class _Conversion:
             hint = "Name the folder that holds the .ann files."
             raise InputError("is not a folder", where=self.source, hint=hint)
         corpus = find_corpus(self.texts or self.source, {self.source.name: self.source})
-        documents, notes = read_documents(corpus)
+        documents, file_warnings = read_documents(corpus)
         self.inputs = [Path(file.path) for file in corpus.files()]
-        self.warnings = [*summarise(notes), *corpus.warnings]
+        self.warnings = [*summarise(file_warnings), *corpus.warnings]
         self.warnings += ignored_links(documents, "CoNLL columns hold only entities")
         scheme = self.options["scheme"] or "BIO"
         self.schemes.add(scheme)
@@ -67,21 +78,19 @@ class _Conversion:
             self.files = {self.out / f"{name}.conll": c.encode() for name, c in columns.items()}
 
     def to_brat(self) -> None:
-        sources = {self.source.stem: self.source}
+        sources = {self.source.stem: [self.source]}
         if self.source.is_dir():
-            sources = {}
-            for name, path in (
-                f for s in _CONLL_SUFFIXES for f in list_files(self.source, s).items()
-            ):
-                if sources.setdefault(name, path) != path:
-                    message = f"would be the same document as {sources[name].name}"
-                    raise InputError(message, where=path, hint="Rename one.")
+            sources = list_documents(self.source, _CONLL_SUFFIXES)
+        for first, *others in sources.values():
+            if others:
+                message = f"would be the same document as {first.name}"
+                raise InputError(message, where=others[0], hint="Rename one.")
         if not sources:
             message = f"holds no .ann file, and none ending in {', '.join(_CONLL_SUFFIXES)}"
             raise InputError(message, where=self.source)
         texts = self._texts()
         faults = Faults()
-        for name, path in sorted(sources.items()):
+        for name, (path,) in sorted(sources.items()):
             with faults.caught():
                 self._read(name, path, texts)
         raise_together(faults)
@@ -95,7 +104,7 @@ class _Conversion:
         tagged, scheme = read_conll(decode(read_bytes(path), path), str(path), given, self.repairs)
         self.schemes.add(scheme)
         if texts is None:
-            chosen = _spelt_out(name, tagged)
+            chosen = _texts_from_tokens(name, tagged)
         elif name in texts or not self.source.is_dir():
             chosen = {name: texts[name]} if name in texts else dict(texts)
         else:
@@ -113,7 +122,9 @@ class _Conversion:
         self.inputs += paths.values()
         return {name: read_bytes(path) for name, path in sorted(paths.items())}
 
-    def _place(self, tagged: Sequence[Tagged], files: Mapping[str, bytes], path: Path) -> None:
+    def _place(
+        self, tagged: Sequence[TaggedDocument], files: Mapping[str, bytes], path: Path
+    ) -> None:
         texts = {name: decode_exactly(data, f"{name}.txt") for name, data in files.items()}
         tokens = [token for document in tagged for token in document.tokens]
         places = _align(tokens, texts, path, self.repairs)
@@ -159,7 +170,7 @@ def convert(options: Options, context: Context) -> ToolOutput:
     return ToolOutput(summary, data | {"repairs": repairs}, work.warnings)
 
 
-def _spelt_out(name: str, tagged: Sequence[Tagged]) -> dict[str, bytes]:
+def _texts_from_tokens(name: str, tagged: Sequence[TaggedDocument]) -> dict[str, bytes]:
     """With no text to go by: a sentence a line, and a space between tokens."""
     width = len(str(len(tagged)))
     return {

@@ -6,7 +6,8 @@ from pathlib import Path
 from threading import Event
 
 from runtally.evaluators.rover.corpus.files import (
-    RECORD,
+    CORPUS_RECORD,
+    SPLIT_AT_LINES,
     Corpus,
     File,
     find_corpus,
@@ -14,16 +15,11 @@ from runtally.evaluators.rover.corpus.files import (
 )
 from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.evaluators.rover.reference_files import check_out, write_reference
-from runtally.evaluators.rover.scoring.agreement import (
-    AGREEMENT,
-    agreement_record,
-    agreements,
-    near_identical,
-)
+from runtally.evaluators.rover.scoring.agreement import agreements, near_identical
 from runtally.evaluators.rover.scoring.metrics import count_names, define_metrics
 from runtally.evaluators.rover.scoring.results import Scorer
 from runtally.evaluators.rover.voting.versions import OTHER_VERSIONS
-from runtally.evaluators.rover.voting.vote import VOTE, Election
+from runtally.evaluators.rover.voting.vote import VOTE, CorpusVote
 from runtally.plugin import (
     Batch,
     Context,
@@ -73,79 +69,77 @@ def check_options(options: Options) -> None:
 
 def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) -> Plan:
     with rare_garbage_collection():
-        election = Election(corpus, options, context)
+        vote = CorpusVote(corpus, options, context)
     has_gold = corpus.gold_folder is not None
-    decisions = election.decision_ids
+    decisions = vote.decision_ids
     systems = [
-        System(name, {"folder": folder, "votes": name in election.voters})
+        System(name, {"folder": folder, "votes": name in vote.voters})
         for name, folder in corpus.folders.items()
     ]
     applied = {"decisions": len(decisions), "hash of decisions": short_digest(decisions)}
-    systems.append(System(VOTE, {"voters": election.voters} | applied))
+    systems.append(System(VOTE, {"voters": vote.voters} | applied))
     metrics = define_metrics(corpus.systems, has_gold)
-    pairs = agreements(election.documents, corpus.systems)
 
     def run(stop: Event) -> Generator[Batch, None, None]:
         record, texts = corpus.to_record(), [file.content for file in corpus.files()]
-        if (versions := election.versions) and versions.other_versions:
+        record[SPLIT_AT_LINES] = not vote.reproduction
+        if (versions := vote.versions) and versions.other_versions:
             # Kept with the run, so that an exported store has the decisions that it took.
             record[OTHER_VERSIONS] = versions.other_versions
             texts += versions.other_texts.values()
-        yield Batch([], texts, records={RECORD: record, "decisions": decisions})
-        scorer = Scorer(election, options["threshold"])
-        results = (result for sheet in election.sheets for result in scorer.results(sheet))
+        yield Batch([], texts, records={CORPUS_RECORD: record, "decisions": decisions})
+        scorer = Scorer(vote, options["threshold"])
+        results = (result for state in vote.states for result in scorer.results(state))
         while some := list(islice(results, _RESULTS_A_BATCH)):
             yield Batch(some)
-        warnings = [*election.warnings(), *_proposal_notice(election)]
-        yield Batch([], warnings=warnings, records={AGREEMENT: agreement_record(pairs)})
+        yield Batch([], warnings=vote.warnings() + _proposal_notice(vote))
         if out:
             try:
-                write_reference(election, out)
+                write_reference(vote, out)
             except InputError as fault:  # The run is sound, and must stay.
                 raise RunFailed(fault.message, where=fault.where) from fault
 
     return Plan(
-        layout=Layout(systems, count_names(has_gold), metrics, _settings(election, options)),
+        layout=Layout(systems, count_names(has_gold), metrics, _settings(vote, options)),
         inputs=[Input(file.path, file.content.digest) for file in corpus.files()],
         tasks=[Task("vote", run)],
-        total=len(systems) * sum(len(document.lines) for document in election.documents),
+        total=len(systems) * sum(len(document.lines) for document in vote.documents),
         warnings=[
-            *near_identical(pairs, election.voters),
-            *summarise(election.notes),
+            *near_identical(agreements(vote.documents, vote.voters)),
+            *summarise(vote.file_warnings),
             *corpus.warnings,
         ],
     )
 
 
-def _settings(election: Election, options: Options) -> dict[str, str]:
-    documents = election.corpus.documents
+def _settings(vote: CorpusVote, options: Options) -> dict[str, str]:
+    documents = vote.corpus.documents
 
     def hashed(files: list[File | None]) -> str:
         return short_digest([file and file.content.digest for file in files])[:8]
 
-    method = f"divisor {election.divisor:g}" if election.is_legacy else f"ties {options['ties']}"
     settings = {
         "texts": f"{len(documents)} with hash {hashed([d.text for d in documents])}",
-        "vote": f"{election.method}, {method}, by {', '.join(sorted(election.voters))}",
+        "vote": f"{options['vote']}, {vote.method.settings()}, by {', '.join(sorted(vote.voters))}",
         "approximate from": f"{options['threshold']:g}",
         "missing files": options["missing"],
     }
-    if election.corpus.gold_folder:
+    if vote.corpus.gold_folder:
         return settings | {"gold": f"hash {hashed([d.gold for d in documents])}"}
     # Without gold, the vote is what everyone is measured by.
-    ballots = sorted(hashed([d.answers.get(voter) for d in documents]) for voter in election.voters)
-    decisions = election.decision_ids
+    ballots = sorted(hashed([d.answers.get(voter) for d in documents]) for voter in vote.voters)
+    decisions = vote.decision_ids
     reference = short_digest([ballots, decisions])[:8]
     return settings | {"reference": f"{counted(len(decisions), 'decision')}, hash {reference}"}
 
 
-def _proposal_notice(election: Election) -> list[str]:
-    if len(election.voters) > 1 or election.is_legacy:
+def _proposal_notice(vote: CorpusVote) -> list[str]:
+    if len(vote.voters) > 1 or vote.reproduction:
         return []
     proposals = sum(
-        region.doubt is not None and sheet.state(region) == "open"
-        for sheet in election.sheets
-        for region in sheet.regions
+        region.doubt is not None and state.status(region) == "open"
+        for state in vote.states
+        for region in state.regions
     )
     return [
         f"with one voter there is nothing to vote on. 'runtally ties' has"

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from runtally.evaluators.rover.corpus.files import Corpus, stored_corpus
-from runtally.evaluators.rover.voting.vote import Election
+from runtally.evaluators.rover.voting.vote import CorpusVote
 from runtally.plugin import Context, InputError, Options, RunView, ToolOutput
 from runtally.plugin.display import counted
 from runtally.plugin.files.outputs import check_targets, has_content, write_files
@@ -25,11 +25,11 @@ def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
             )
 
 
-def write_reference(election: Election, out: Path) -> int:
+def write_reference(vote: CorpusVote, out: Path) -> int:
     """The number of documents written."""
-    made = {out / f"{s.document.name}.ann": election.reference_file(s) for s in election.sheets}
+    made = {out / f"{s.document.name}.ann": vote.reference_file(s) for s in vote.states}
     files = {path: content for path, content in made.items() if content is not None}
-    write_files(files | _text_copies(election.corpus, out))
+    write_files(files | _text_copies(vote.corpus, out))
     for stale in made.keys() - files.keys():
         stale.unlink(missing_ok=True)  # Left by an earlier run, it would pass for this one's.
     return len(files)
@@ -40,12 +40,12 @@ def export_brat(
 ) -> ToolOutput:
     corpus = stored_corpus(view)
     check_out(corpus, out, force=force)
-    election = Election(corpus, options, context)
-    written = write_reference(election, out)
-    still_open, total = election.ties()
-    decisions = len({r.entry.uuid for s in election.sheets for r in s.rulings if s.applies(r)})
-    entities = sum(len(election.reference(sheet) or ()) for sheet in election.sheets)
-    links = sum(len(election.links(sheet).links) for sheet in election.sheets)
+    vote = CorpusVote(corpus, options, context)
+    written = write_reference(vote, out)
+    still_open, total = vote.ties()
+    decisions = len({r.decision.uuid for s in vote.states for r in s.choices if s.is_in_force(r)})
+    entities = sum(len(vote.reference(state) or ()) for state in vote.states)
+    links = sum(len(vote.links(state).links) for state in vote.states)
     also = f" and {counted(links, 'link')}" if links else ""
     fate = "left out" if options["ties"] == "omit" else "given their first reading"
     summary = (
@@ -54,7 +54,7 @@ def export_brat(
         f" remain open{f', and were {fate}' if still_open else ''}.\n"
     )
     data = {"out": str(out), "documents": written, "entities": entities, "decisions": decisions}
-    warnings = election.warnings()
+    warnings = vote.warnings()
     data |= {"links": links, "ties": {"open": still_open, "total": total}, "warnings": warnings}
     return ToolOutput(summary, data, warnings)
 

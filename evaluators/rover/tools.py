@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Group
 
 from runtally.evaluators.rover.corpus.documents import Document, ignored_links, read_documents
-from runtally.evaluators.rover.corpus.files import Corpus, File, Sources, find_corpus
+from runtally.evaluators.rover.corpus.files import Corpus, DocumentFiles, File, find_corpus
 from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.evaluators.rover.planning import check_options
@@ -18,7 +18,7 @@ from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpa
 from runtally.evaluators.rover.scoring.matching import MODES
 from runtally.evaluators.rover.scoring.metrics import OUTCOMES
 from runtally.evaluators.rover.scoring.results import group_of
-from runtally.evaluators.rover.voting.vote import Election
+from runtally.evaluators.rover.voting.vote import CorpusVote
 from runtally.plugin import (
     ALL,
     Context,
@@ -45,13 +45,13 @@ def align(options: Options, context: Context) -> ToolOutput:
     )
     # Numbered, so that no file's name can clash with the vote's.
     answers = {str(number): file for number, file in enumerate(files)}
-    corpus = Corpus([Sources("", text, None, answers)], dict.fromkeys(answers, ""), None, [])
+    corpus = Corpus([DocumentFiles("", text, None, answers)], dict.fromkeys(answers, ""), None, [])
     fixed = {"voters": [], "missing": "abstain", "keep_going": False}
-    election = Election(corpus, {**options, **fixed, "vote": options["vote"] or "region"}, context)
-    document = election.documents[0]
+    vote = CorpusVote(corpus, {**options, **fixed, "vote": options["vote"] or "region"}, context)
+    document = vote.documents[0]
     readings = [answer.spans for answer in document.answers.values()]
     if options["vote"]:
-        readings.append(election.reference(election.sheets[0]) or [])
+        readings.append(vote.reference(vote.states[0]) or [])
     rows = list(zip(*(_tags(spans, len(document.text)) for spans in readings), strict=True))
     shown = {c: _CHARACTER_NAMES.get(c) or plain(c).plain for c in set(document.text)}
     printed = "".join(
@@ -60,7 +60,7 @@ def align(options: Options, context: Context) -> ToolOutput:
     )
     columns = [*paths, *(["vote"] if options["vote"] else [])]
     data = {"columns": columns, "text": document.text, "tags": rows}
-    return ToolOutput(printed, data, [*summarise(election.notes), *election.warnings()])
+    return ToolOutput(printed, data, [*summarise(vote.file_warnings), *vote.warnings()])
 
 
 def score(options: Options, context: Context) -> ToolOutput:
@@ -73,7 +73,9 @@ def score(options: Options, context: Context) -> ToolOutput:
     corpus = find_corpus(
         texts, named_paths(options["systems"], context.folder), gold, gold_leads=True
     )
-    documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
+    documents, file_warnings = read_documents(
+        corpus, missing_is_empty=options["missing"] == "empty"
+    )
     hint = "Add the file, or --missing empty if it found nothing there."
     raise_together([InputError(why, hint=hint) for d in documents for why in d.absent.values()])
     _refuse_unchecked_inclusive_ends(documents, corpus)
@@ -86,7 +88,7 @@ def score(options: Options, context: Context) -> ToolOutput:
         (f"{one_line(system).plain}\n" if len(tables) > 1 else "") + _brateval_table(rows)
         for system, rows in tables.items()
     )
-    warnings = [*summarise(notes), *corpus.warnings]
+    warnings = [*summarise(file_warnings), *corpus.warnings]
     warnings += ignored_links(documents, "only entities are scored")
     if untexted := sum(document.sources.text is None for document in documents):
         warnings.append(
@@ -102,7 +104,9 @@ def agree(options: Options, context: Context) -> ToolOutput:
     )
     if len(corpus.systems) < 2:
         raise InputError("agreement needs two systems or more")
-    documents, notes = read_documents(corpus, missing_is_empty=options["missing"] == "empty")
+    documents, file_warnings = read_documents(
+        corpus, missing_is_empty=options["missing"] == "empty"
+    )
     pairs = agreements(documents, corpus.systems)
     scores = {frozenset((pair.first, pair.second)): percent(pair.f1()) for pair in pairs}
     names = corpus.systems
@@ -117,7 +121,7 @@ def agree(options: Options, context: Context) -> ToolOutput:
     for label, spread in spreads.items():
         means.add_row(one_line(label), percent(spread["mean"]), percent(spread["deviation"]))
     listed = [{"systems": [pair.first, pair.second], "f1": pair.f1()} for pair in pairs]
-    warnings = [*summarise(notes), *corpus.warnings]
+    warnings = [*summarise(file_warnings), *corpus.warnings]
     warnings += ignored_links(documents, "only entities are compared")
     return ToolOutput(Group(matrix, "", means), {"pairs": listed, "labels": spreads}, warnings)
 
@@ -126,10 +130,10 @@ def check(options: Options, context: Context) -> ToolOutput:
     corpus = find_corpus(
         context.path(options["texts"]), named_paths(options["systems"], context.folder)
     )
-    _, notes = read_documents(corpus, keep_going=True)
-    told = [*map(str, (*notes, *corpus.ignored))]
-    printed = "".join(f"{one_line(line).plain}\n" for line in told) or "Nothing to report.\n"
-    return ToolOutput(printed, {"findings": told}, ok=not told)
+    _, file_warnings = read_documents(corpus, keep_going=True)
+    messages = [*map(str, (*file_warnings, *corpus.ignored))]
+    printed = "".join(f"{one_line(line).plain}\n" for line in messages) or "Nothing to report.\n"
+    return ToolOutput(printed, {"findings": messages}, ok=not messages)
 
 
 def _refuse_unchecked_inclusive_ends(documents: Sequence[Document], corpus: Corpus) -> None:

@@ -19,7 +19,8 @@ def words_panel(bench: Browser) -> Screen[None]:
 
 
 def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False) -> Screen[None]:
-    from runtally.tui.panels.ties.screen import TieReview, TiesScreen
+    from runtally.evaluators.rover.review.commands import TieReview
+    from runtally.tui.panels.ties.screen import TiesScreen
 
     if not isinstance(review, TieReview):
         raise InputError(f"{run.evaluator} has no panel", hint="Use --list, --json and --apply.")

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from runtally.evaluators.rover.corpus.files import Corpus, File, Sources
+from runtally.evaluators.rover.corpus.files import Corpus, DocumentFiles, File
 from runtally.evaluators.rover.formats.brat import Annotations, read_brat
 from runtally.evaluators.rover.formats.links import LINK_WORDS
 from runtally.evaluators.rover.formats.spans import Span
-from runtally.evaluators.rover.formats.warnings import Note
+from runtally.evaluators.rover.formats.warnings import FileWarning
 from runtally.plugin import InputError, raise_together
 from runtally.plugin.display import counted
 from runtally.plugin.files.text import decode, decode_exactly
@@ -32,7 +32,7 @@ class Document:
     """`absent` says, for each system that has no annotations here, why not."""
 
     number: int
-    sources: Sources
+    sources: DocumentFiles
     text: str
     gold: Annotations | None
     answers: Mapping[str, Annotations]
@@ -87,16 +87,18 @@ def ignored_links(documents: Iterable[Document], why: str) -> list[str]:
 
 def read_documents(
     corpus: Corpus, *, repair: bool = True, missing_is_empty: bool = False, keep_going: bool = False
-) -> tuple[list[Document], list[Note]]:
+) -> tuple[list[Document], list[FileWarning]]:
     """With `keep_going`, a system's bad file counts as missing. The texts and gold must be good."""
     documents: list[Document] = []
-    notes: list[Note] = []
-    gaps: list[Note] = []
+    warnings: list[FileWarning] = []
+    gaps: list[FileWarning] = []
     faults: list[InputError] = []
 
     def read(file: File, text: str | None) -> Annotations:
         found = read_brat(decode(file.content.data, file.path), text, file.path, repair=repair)
-        notes.extend(note._replace(where=file.locate(note.where)) for note in found.notes)
+        warnings.extend(
+            warning._replace(where=file.locate(warning.where)) for warning in found.warnings
+        )
         return found
 
     for number, sources in enumerate(corpus.documents):
@@ -109,7 +111,9 @@ def read_documents(
             continue
         if corpus.gold_folder and not gold:
             message = "is missing, so no score against the gold includes this text"
-            gaps.append(Note("missing gold", f"{corpus.gold_folder}/{sources.name}.ann", message))
+            gaps.append(
+                FileWarning("missing gold", f"{corpus.gold_folder}/{sources.name}.ann", message)
+            )
         answers, absent = {}, {}
         for system, folder in corpus.folders.items():
             where = f"{folder}/{sources.name}.ann"
@@ -119,7 +123,7 @@ def read_documents(
                 except InputError as fault:
                     absent[system] = str(fault)
                     message = f"{fault.message}, so {system} has no vote here and no scores"
-                    gaps.append(Note("bad file", fault.where, message))
+                    gaps.append(FileWarning("bad file", fault.where, message))
                     faults += [] if keep_going else [fault]
             elif missing_is_empty:
                 answers[system] = Annotations()
@@ -129,7 +133,7 @@ def read_documents(
                     f"is missing: {system} has no file for this text, so it has no vote here and"
                     " no scores. If it found nothing here, add --missing empty"
                 )
-                gaps.append(Note(f"missing file of {system}", where, message))
+                gaps.append(FileWarning(f"missing file of {system}", where, message))
         documents.append(Document(number, sources, text or "", gold, answers, absent))
     raise_together(faults)
-    return documents, [*gaps, *notes]
+    return documents, [*gaps, *warnings]

@@ -5,17 +5,23 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.rover.formats.warnings import Note, summarise
+from runtally.evaluators.rover.formats.warnings import FileWarning, summarise
 from runtally.plugin import Faults, InputError, RunView, Text, raise_together
 from runtally.plugin.files.text import decode, read_bytes, unreadable
 
-RECORD = "corpus"
+# The run's record that names its files.
+CORPUS_RECORD = "corpus"
+# A key of that record, true if the run cut spans at line breaks. Older runs lack it, and did not.
+SPLIT_AT_LINES = "split at lines"
 
 # The BioNLP shared tasks give some entities in an .a1 file, and systems add the rest in an .a2.
 _PART_SUFFIXES = (".a1", ".a2")
+# brat would read these parts too: some of those tasks' coreferences and relations.
+_UNREAD_SUFFIXES = (".co", ".rel")
 _ENTITY_ID = re.compile(rb"^T\d+(?=\s)", re.MULTILINE)
 
 
@@ -60,7 +66,7 @@ def _whole_lines(file: File) -> str:
 
 
 @dataclass(frozen=True)
-class Sources:
+class DocumentFiles:
     """One document's files. Its name is its path in the folder, without the extension."""
 
     name: str
@@ -71,12 +77,12 @@ class Sources:
 
 @dataclass(frozen=True)
 class Corpus:
-    documents: Sequence[Sources]
+    documents: Sequence[DocumentFiles]
     folders: Mapping[str, str]
     gold_folder: str | None
     warnings: Sequence[str]
     # The files that the warnings sum up. They are not stored.
-    ignored: Sequence[Note] = ()
+    ignored: Sequence[FileWarning] = ()
 
     @property
     def systems(self) -> list[str]:
@@ -112,9 +118,9 @@ class Corpus:
 
 
 def stored_corpus(view: RunView) -> Corpus:
-    if RECORD not in view.records:
+    if CORPUS_RECORD not in view.records:
         raise InputError("the run has not stored its inputs yet", hint="Let it finish first.")
-    record = view.records[RECORD]
+    record = view.records[CORPUS_RECORD]
     read: Callable[[str], Text] = cache(lambda digest: Text(view.read_text(digest)))
 
     def file(named: list[str]) -> File:
@@ -126,7 +132,7 @@ def stored_corpus(view: RunView) -> Corpus:
         if "\0" in name or {"", ".."} & set(name.split("/")):
             raise InputError(f"the run has a document named {name!r}, outside its folder")
     documents = [
-        Sources(
+        DocumentFiles(
             entry["name"],
             file(entry["text"]),
             entry["gold"] and file(entry["gold"]),
@@ -175,10 +181,18 @@ def find_corpus(
     known = set(names)
     lacking = "gold file" if gold_leads else "text"
     extra = [
-        Note("file without a text", str(path), f"has no {lacking}, and was ignored")
+        FileWarning("file without a text", str(path), f"has no {lacking}, and was ignored")
         for _, files in given
         for name, paths in sorted(files.items())
         if name not in known
+        for path in paths
+    ]
+    message = "was not read. To include it, add its lines to the .ann, or else to the .a2"
+    extra += [
+        FileWarning(".co or .rel file", str(path), message)
+        for folder in dict.fromkeys(folder for folder, _ in given)
+        for name, paths in sorted(list_documents(folder, _UNREAD_SUFFIXES, apart).items())
+        if name in known
         for path in paths
     ]
     faults = Faults()
@@ -195,19 +209,21 @@ def find_corpus(
         paths = files.get(name, [])
         if paths and _is(paths[0], ".ann"):
             message = f"was ignored, as in brat, because {paths[0].name} is there"
-            extra.extend(Note("part beside an .ann", str(path), message) for path in paths[1:])
+            extra.extend(
+                FileWarning("part beside an .ann", str(path), message) for path in paths[1:]
+            )
             return load(paths[0])
         parts = [part for path in paths if (part := load(path))]
         # A submission to a shared task is the .a2 alone, unless that has its own entities.
         a1 = load(shared_a1.get(name)) if parts and _is(paths[0], ".a2") else None
         if a1 and _entity_ids(a1).isdisjoint(_entity_ids(parts[0])):
             message = f"has no .a1 beside it, so it was read with {a1.path}, whose entities count"
-            extra.append(Note(".a2 without its .a1", parts[0].path, f"{message} as its own"))
+            extra.append(FileWarning(".a2 without its .a1", parts[0].path, f"{message} as its own"))
             parts.insert(0, a1)
         return join_parts(parts) if parts else None
 
     documents = [
-        Sources(
+        DocumentFiles(
             name,
             load(text_files.get(name)),
             load_annotations(gold_files, name),
@@ -222,11 +238,7 @@ def find_corpus(
 
 def list_annotations(folder: Path, apart: Collection[str] = ()) -> dict[str, list[Path]]:
     """Map each document's name to those of its .ann, .a1 and .a2 that exist, in that order."""
-    found: dict[str, list[Path]] = {}
-    for suffix in (".ann", *_PART_SUFFIXES):
-        for name, path in list_files(folder, suffix, apart).items():
-            found.setdefault(name, []).append(path)
-    return found
+    return list_documents(folder, (".ann", *_PART_SUFFIXES), apart)
 
 
 def _is(path: Path, suffix: str) -> bool:
@@ -238,8 +250,21 @@ def _entity_ids(file: File) -> set[bytes]:
 
 
 def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[str, Path]:
-    """Hidden files are left out, and so is a subfolder that has a role of its own."""
-    found = {}
+    """Map each document's name to its file with this suffix."""
+    return {name: paths[0] for name, paths in list_documents(folder, (suffix,), apart).items()}
+
+
+def list_documents(
+    folder: Path, suffixes: Sequence[str], apart: Collection[str] = ()
+) -> dict[str, list[Path]]:
+    """Map each document's name to its files in a folder and its subfolders, hidden ones aside.
+
+    Args:
+        folder: Where to look.
+        suffixes: The kinds of file that are wanted, in the order in which to list them.
+        apart: The real paths of subfolders to skip, because they have a role of their own.
+    """
+    found: dict[str, dict[str, Path]] = {}
     seen = {os.path.realpath(folder), *apart}
 
     def refuse(error: OSError) -> None:
@@ -254,7 +279,7 @@ def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[s
         ]
         seen.update(real.values())
         prefix = "".join(f"{part}/" for part in Path(root).relative_to(folder).parts)
-        for name in files:
+        for suffix, name in product(suffixes, files):
             if name.lower().endswith(suffix) and not name.startswith("."):
-                found[prefix + name[: -len(suffix)]] = Path(root, name)
-    return found
+                found.setdefault(prefix + name[: -len(suffix)], {})[suffix] = Path(root, name)
+    return {name: list(paths.values()) for name, paths in found.items()}

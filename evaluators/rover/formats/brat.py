@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from runtally.evaluators.rover.formats import offsets
 from runtally.evaluators.rover.formats.links import Link, format_link, read_links
-from runtally.evaluators.rover.formats.offsets import Quoted
+from runtally.evaluators.rover.formats.offsets import EntityLine
 from runtally.evaluators.rover.formats.spans import Span, span_of
-from runtally.evaluators.rover.formats.warnings import Note
+from runtally.evaluators.rover.formats.warnings import FileWarning
 from runtally.evaluators.rover.formats.whitespace import LINE_BREAK, line_pieces, split_at_lines
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
@@ -38,7 +38,7 @@ class Annotations:
     spans: list[Span] = field(default_factory=list)
     strays: list[Span] = field(default_factory=list)
     quotes: dict[Span, str] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
+    warnings: list[FileWarning] = field(default_factory=list)
     links: list[list[Link]] = field(default_factory=list)
     named: dict[str, Span] = field(default_factory=dict)
 
@@ -64,21 +64,35 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
     link_lines = [(number, line) for number, line in rest if _LINK.match(line)]
     if link_lines:  # Links need the ids, which the quick pass does not keep.
         read.spans, rest = [], list(enumerate(lines, 1))
-    entities = _parse(rest, where, read.notes, alone=not read.spans)
+    entities = _parse(rest, where, read.warnings, alone=not read.spans)
     if text is not None and _may_be_miscounted(entities, read.spans, text):
         everything = _parse(enumerate(lines, 1), where, [], alone=False)
-        if recounted := _recount(everything, text, where, read.notes, repair=repair):
+        if recounted := _recount(everything, text, where, read.warnings, repair=repair):
             read.spans, entities = [], recounted
     taken = [(entity.name, _take(entity, text, where, read, repair)) for entity in entities]
     if link_lines:
-        read.links = read_links(link_lines, taken, where, read.notes)
+        read.links = read_links(link_lines, taken, where, read.warnings)
         read.named = {name: span for name, span in taken if span}
     read.spans.sort()
     if len(set(read.spans)) < len(read.spans):
         repeats = sum(times - 1 for times in Counter(read.spans).values())
         message = f"{counted(repeats, 'repeat')} of an entity; each is scored, but has no vote"
-        read.notes.append(Note("repeated entity", where, message))
+        read.warnings.append(FileWarning("repeated entity", where, message))
     return read
+
+
+def why_stray(span: Span, text: str | None, *, split: bool) -> str | None:
+    """Say why a span covers no character of the text, or return None if it covers some.
+
+    With `split`, spans are cut at line breaks, so a line break does not count as a character.
+    """
+    if any(start >= end for start, end in span.ranges):
+        return "does not end after its start"
+    if text is not None and span.end > len(text):
+        return f"ends at {span.end}, but the text has {counted(len(text), 'character')}"
+    if text is not None and split and not line_pieces(span.ranges, text):
+        return "covers only a line break"
+    return None
 
 
 def entity_ids(spans: Iterable[Span]) -> dict[Span, str]:
@@ -109,8 +123,8 @@ def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> 
 
 
 def _parse(
-    lines: Iterable[tuple[int, str]], where: str, notes: list[Note], *, alone: bool
-) -> list[Quoted]:
+    lines: Iterable[tuple[int, str]], where: str, warnings: list[FileWarning], *, alone: bool
+) -> list[EntityLine]:
     """`alone` says that these are all of the file's lines."""
     entities, others, spaced, unknown = [], [], [], []
     for number, line in lines:
@@ -120,7 +134,7 @@ def _parse(
         if found:
             bounds = [int(bound) for bound in re.findall(r"\d+", found[3])]
             ranges = tuple(zip(bounds[::2], bounds[1::2], strict=True))
-            entities.append(Quoted(number, found[1], found[2], ranges, found[4] or ""))
+            entities.append(EntityLine(number, found[1], found[2], ranges, found[4] or ""))
         elif _LINK.match(line):
             others.append(number)
         elif line.strip():
@@ -131,14 +145,16 @@ def _parse(
         raise InputError("is not a BRAT file", where=f"{where}:{unknown[0][0]}", hint=hint)
     for number, line in unknown:
         message = f"{_quote(line)} is not a BRAT line, and was skipped. {hint}"
-        notes.append(Note("unreadable line", f"{where}:{number}", message))
+        warnings.append(FileWarning("unreadable line", f"{where}:{number}", message))
     if spaced:
         message = f"columns are separated by spaces, not tabs, on {counted(len(spaced), 'line')}"
-        notes.append(Note("spaces for tabs", f"{where}:{spaced[0]}", f"{message}; they were read"))
+        warnings.append(
+            FileWarning("spaces for tabs", f"{where}:{spaced[0]}", f"{message}; they were read")
+        )
     return entities
 
 
-def _may_be_miscounted(entities: list[Quoted], right: list[Span], text: str) -> bool:
+def _may_be_miscounted(entities: list[EntityLine], right: list[Span], text: str) -> bool:
     """A miscount moves all that comes after it, so few of the later spans can be right."""
     starts = [entity.ranges[0][0] for entity in entities if not offsets.is_exact(entity, text)]
     first = min(starts, default=len(text))
@@ -146,8 +162,13 @@ def _may_be_miscounted(entities: list[Quoted], right: list[Span], text: str) -> 
 
 
 def _recount(
-    entities: list[Quoted], text: str, where: str, notes: list[Note], *, repair: bool
-) -> list[Quoted] | None:
+    entities: list[EntityLine],
+    text: str,
+    where: str,
+    warnings: list[FileWarning],
+    *,
+    repair: bool,
+) -> list[EntityLine] | None:
     """The entities with their offsets mended, if one way of counting explains every mismatch."""
     quoted = [entity for entity in entities if entity.words.strip()]
     if len(quoted) < len(entities) and not quoted and offsets.RISKY_TEXT.search(text):
@@ -155,7 +176,7 @@ def _recount(
             "has no text column, so offsets that miscount this text's CRLF, emoji or byte-order"
             " mark would go unseen"
         )
-        notes.append(Note("unchecked offsets", where, message))
+        warnings.append(FileWarning("unchecked offsets", where, message))
     wrong = [entity for entity in quoted if not offsets.is_exact(entity, text)]
     # A span that has slid onto a neighbouring space still fits, loosely. It is moved only if that
     # makes every span exact.
@@ -171,7 +192,7 @@ def _recount(
                 f"the text column does not match the offsets on {counted(len(wrong), 'line')};"
                 f" all fit if {recount.description}. {outcome}"
             )
-            notes.append(Note("miscounted offsets", f"{where}:{wrong[0].line}", message))
+            warnings.append(FileWarning("miscounted offsets", f"{where}:{wrong[0].line}", message))
             return [recount(entity) for entity in entities] if repair else None
         if left < len(wrong):
             nearly = nearly or (left, recount.description)
@@ -180,30 +201,24 @@ def _recount(
             f"all but {nearly[0]} of the spans would fit if {nearly[1]}. Nothing was repaired:"
             " mend those lines, and the rest will be"
         )
-        notes.append(Note("miscounted offsets", where, message))
+        warnings.append(FileWarning("miscounted offsets", where, message))
     return None
 
 
 def _take(
-    entity: Quoted, text: str | None, where: str, read: Annotations, repair: bool
+    entity: EntityLine, text: str | None, where: str, read: Annotations, repair: bool
 ) -> Span | None:
     """Add an entity to `read`, and return its span unless it cannot be voted on."""
     span = span_of(entity.label, entity.ranges)
     place = f"{where}:{entity.line}"
-    fault = None
-    if any(start >= end for start, end in entity.ranges):
-        fault = "does not end after its start"
-    elif text is not None and span.end > len(text):
-        fault = f"ends at {span.end}, but the text has {counted(len(text), 'character')}"
-    elif text is not None and repair:
-        # With or without a fragment for each line, it is the same entity.
-        split = split_at_lines(span, text)
-        span, fault = (split, None) if split else (span, "covers only a line break")
-    if fault:
+    if fault := why_stray(span, text, split=repair):
         read.strays.append(span)
         message = f"{entity.name} {fault}; it is scored, but has no vote"
-        read.notes.append(Note("span outside the text", place, message))
+        read.warnings.append(FileWarning("span outside the text", place, message))
         return None
+    if text is not None and repair:
+        # With or without a fragment for each line, it is the same entity.
+        span = split_at_lines(span, text) or span
     read.spans.append(span)
     if text is None:
         read.quotes[span] = entity.words
@@ -213,7 +228,7 @@ def _take(
             f" {_quote(offsets.found_at(entity, text))}; the offsets were used."
             f" {offsets.likely_cause(entity, text)}"
         )
-        read.notes.append(Note("text column mismatch", place, message))
+        read.warnings.append(FileWarning("text column mismatch", place, message))
     return span
 
 

@@ -29,7 +29,7 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tagged:
+class TaggedDocument:
     """A document, with its entities as the numbers of their first and last tokens."""
 
     sentences: Sequence[Sequence[Token]]
@@ -61,7 +61,7 @@ class _TagColumn(NamedTuple):
 
 def read_conll(
     content: str, where: str, given: Format, repairs: Repairs
-) -> tuple[list[Tagged], str]:
+) -> tuple[list[TaggedDocument], str]:
     """Read a file's documents, and name the scheme that their tags follow.
 
     Args:
@@ -213,7 +213,7 @@ def _are_nested(columns: Sequence[_TagColumn], is_germeval: bool) -> bool:
     return proven
 
 
-def _documents(table: Table, entities: Sequence[Entity], repairs: Repairs) -> list[Tagged]:
+def _documents(table: Table, entities: Sequence[Entity], repairs: Repairs) -> list[TaggedDocument]:
     """Share the rows and entities out among the documents, without the rows that have no token."""
     tokens = [
         Token(row.line, form)
@@ -234,7 +234,7 @@ def _documents(table: Table, entities: Sequence[Entity], repairs: Repairs) -> li
             repairs["spaces in a label replaced by _"] += name != label
             entities_of[table.rows[first].document].append((held[0], held[-1], name))
     return [
-        Tagged(
+        TaggedDocument(
             [
                 [tokens[index] for index in sentence]
                 for _, sentence in groupby(indexes, lambda index: table.rows[index].sentence)

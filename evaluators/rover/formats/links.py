@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from runtally.evaluators.rover.formats.spans import Span
-from runtally.evaluators.rover.formats.warnings import Note
+from runtally.evaluators.rover.formats.warnings import FileWarning
 from runtally.evaluators.rover.formats.whitespace import LINE_BREAK
 
 RELATION, EVENT, ATTRIBUTE, NORMALISATION, EQUIVALENCE, NOTE = "REAN*#"
@@ -55,7 +55,7 @@ def read_links(
     lines: Iterable[tuple[int, str]],
     entities: Sequence[tuple[str, Span | None]],
     where: str,
-    notes: list[Note],
+    warnings: list[FileWarning],
 ) -> list[list[Link]]:
     """Read a file's links, and add a note for each that is unusable.
 
@@ -74,7 +74,7 @@ def read_links(
             links[number] = link
         else:
             message = f"{line.strip()[:60]!r} is not a BRAT line, and was skipped"
-            notes.append(Note("unreadable line", f"{where}:{number}", message))
+            warnings.append(FileWarning("unreadable line", f"{where}:{number}", message))
     uses = Counter([*(name for name, _ in entities), *(link.name for link in links.values())])
     spans = {name: span for name, span in entities if span and uses[name] == 1}
     layers = []
@@ -82,7 +82,9 @@ def read_links(
     while ready := [n for n, link in links.items() if not _unknown_targets(link, known)]:
         for number in ready:
             if fault := _trigger_fault(links[number], spans):
-                notes.append(Note("event without its trigger", f"{where}:{number}", fault))
+                warnings.append(
+                    FileWarning("event without its trigger", f"{where}:{number}", fault)
+                )
         layers.append([links.pop(number) for number in ready])
         known.update(
             link.name
@@ -94,7 +96,7 @@ def read_links(
         reasons = {0: "is not in the file", 1: "cannot be voted on"}
         reason = reasons.get(uses[target], "is the id of several lines")
         message = f"{link.name} points at {target}, which {reason}, so it has no vote"
-        notes.append(Note("missing target", f"{where}:{number}", message))
+        warnings.append(FileWarning("missing target", f"{where}:{number}", message))
     return layers
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from runtally.evaluators.rover.formats.spans import Range
 
 
-class Quoted(NamedTuple):
+class EntityLine(NamedTuple):
     """An entity as its line has it: fragments in the order written, and the text column.
 
     `refutes_shift` marks the result of a `Recount` whose shift this entity shows to be wrong.
@@ -52,7 +52,7 @@ _SHIFTS = (
 
 
 @dataclass(frozen=True)
-class _Habit:
+class _CountingRule:
     """A way of counting: what it makes of the characters that `pattern` finds."""
 
     description: str
@@ -60,14 +60,14 @@ class _Habit:
     width: Callable[[str], int]
 
 
-_BOM = (_Habit("the byte-order mark is not counted", re.compile(r"\A\ufeff"), lambda _: 0),)
+_BOM = (_CountingRule("the byte-order mark is not counted", re.compile(r"\A\ufeff"), lambda _: 0),)
 _LINE_ENDS = (
-    _Habit("CRLF counts as one character", re.compile(r"\r\n"), lambda _: 1),
-    _Habit("a line end counts as two characters", re.compile(r"(?<!\r)\n"), lambda _: 2),
+    _CountingRule("CRLF counts as one character", re.compile(r"\r\n"), lambda _: 1),
+    _CountingRule("a line end counts as two characters", re.compile(r"(?<!\r)\n"), lambda _: 2),
 )
 _UNITS = (
-    _Habit("they count UTF-16 units", re.compile(r"[\U00010000-\U0010ffff]"), lambda _: 2),
-    _Habit(
+    _CountingRule("they count UTF-16 units", re.compile(r"[\U00010000-\U0010ffff]"), lambda _: 2),
+    _CountingRule(
         "they count UTF-8 bytes",
         re.compile(r"(?!\A\ufeff)[^\x00-\x7f]|\A\ufeff"),
         lambda character: len(character.encode()),
@@ -80,14 +80,16 @@ RISKY_TEXT = re.compile(r"\A\ufeff|\r\n|[\U00010000-\U0010ffff]")
 class Recount:
     """Turns offsets that were counted by some habits, and perhaps shifted, into BRAT's."""
 
-    def __init__(self, text: str, habits: Sequence[_Habit], shift: _Shift | None = None) -> None:
+    def __init__(
+        self, text: str, rules: Sequence[_CountingRule], shift: _Shift | None = None
+    ) -> None:
         self._text, self._convention = text, shift
-        self.description = " and ".join(part.description for part in (*habits, shift) if part)
+        self.description = " and ".join(part.description for part in (*rules, shift) if part)
         # Where two habits claim one character, the first has it.
         stretches = {
-            found.start(): (found.end(), habit.width(found[0]))
-            for habit in reversed(habits)
-            for found in habit.pattern.finditer(text)
+            found.start(): (found.end(), rule.width(found[0]))
+            for rule in reversed(rules)
+            for found in rule.pattern.finditer(text)
         }
         self._from, self._drifts = [0], [0]
         for start, (end, width) in sorted(stretches.items()):
@@ -95,7 +97,7 @@ class Recount:
             self._from.append(end - drift)
             self._drifts.append(drift)
 
-    def __call__(self, entity: Quoted) -> Quoted:
+    def __call__(self, entity: EntityLine) -> EntityLine:
         unshifted = self._recounted(entity, 0, 0)
         if not (shift := self._convention):
             return unshifted
@@ -110,7 +112,7 @@ class Recount:
         )
         return shifted._replace(refutes_shift=bool(entity.words.strip()) and (outside or spoilt))
 
-    def _recounted(self, entity: Quoted, to_start: int, to_end: int) -> Quoted:
+    def _recounted(self, entity: EntityLine, to_start: int, to_end: int) -> EntityLine:
         ranges = tuple(
             (self._moved(max(start + to_start, 0)), self._moved(max(end + to_end, 0)))
             for start, end in entity.ranges
@@ -124,22 +126,22 @@ class Recount:
 def recounts(text: str) -> Iterator[Recount]:
     """Each way of counting that this text can tell from the right one, the simplest first."""
     families = [
-        [None, *(habit for habit in family if habit.pattern.search(text))]
+        [None, *(rule for rule in family if rule.pattern.search(text))]
         for family in (_BOM, _LINE_ENDS, _UNITS)
     ]
-    mixes = [[habit for habit in mix if habit] for mix in product(*families)]
+    mixes = [[rule for rule in mix if rule] for mix in product(*families)]
     mixes.sort(key=len)
-    for habits in mixes[1:]:
-        yield Recount(text, habits)
-    for habits, shift in product(mixes, _SHIFTS):
-        yield Recount(text, habits, shift)
+    for rules in mixes[1:]:
+        yield Recount(text, rules)
+    for rules, shift in product(mixes, _SHIFTS):
+        yield Recount(text, rules, shift)
 
 
-def found_at(entity: Quoted, text: str) -> str:
+def found_at(entity: EntityLine, text: str) -> str:
     return " ".join(text[start:end] for start, end in entity.ranges)
 
 
-def is_exact(entity: Quoted, text: str) -> bool:
+def is_exact(entity: EntityLine, text: str) -> bool:
     """White space may be of another kind, since a line of BRAT cannot hold a line break."""
     if entity.refutes_shift:
         return False
@@ -147,7 +149,7 @@ def is_exact(entity: Quoted, text: str) -> bool:
     return found == entity.words or _spaced(found) == _spaced(entity.words)
 
 
-def fits(entity: Quoted, text: str) -> bool:
+def fits(entity: EntityLine, text: str) -> bool:
     """Also where an editor trimmed the column, or a raw line break cut it short."""
     if entity.refutes_shift:
         return False
@@ -156,7 +158,7 @@ def fits(entity: Quoted, text: str) -> bool:
     return not entity.words.strip() or entity.words.split() in (found.split(), first_line.split())
 
 
-def likely_cause(entity: Quoted, text: str) -> str:
+def likely_cause(entity: EntityLine, text: str) -> str:
     """Say why an entity's offsets may disagree with its text column."""
     for shift in _SHIFTS:
         moved = tuple((max(a + shift.start, 0), b + shift.end) for a, b in entity.ranges)

@@ -20,7 +20,7 @@ def line_pieces(ranges: Iterable[Range], text: str) -> list[Range]:
         offset = start
         for line in text[start:end].splitlines(keepends=True):
             if line.strip():
-                pieces.append(_trimmed_range(offset, offset + len(line), text))
+                pieces.append(trimmed_range(offset, offset + len(line), text))
             offset += len(line)
     return pieces
 
@@ -40,7 +40,7 @@ def trimmed(span: Span, text: str) -> Span:
     """Return a span without white space at the ends of its fragments, unless that is all it has."""
     if not (span.fragments or text[span.start].isspace() or text[span.end - 1].isspace()):
         return span
-    pieces = [_trimmed_range(a, b, text) for a, b in span.ranges if text[a:b].strip()]
+    pieces = [trimmed_range(a, b, text) for a, b in span.ranges if text[a:b].strip()]
     return span_of(span.label, pieces) if pieces else span
 
 
@@ -67,6 +67,6 @@ def padding_to_trim(ballots: Mapping[str, Sequence[Span]], text: str) -> dict[Sp
     }
 
 
-def _trimmed_range(start: int, end: int, text: str) -> Range:
+def trimmed_range(start: int, end: int, text: str) -> Range:
     words = text[start:end]
     return end - len(words.lstrip()), start + len(words.rstrip())

@@ -6,8 +6,8 @@ from typing import Any
 
 from runtally.evaluators.rover.formats.spans import Span, Spans, span_of
 from runtally.evaluators.rover.formats.whitespace import all_split_at_lines
-from runtally.evaluators.rover.review.session import Entry
-from runtally.evaluators.rover.voting.document_state import UNPROPOSED, Sheet
+from runtally.evaluators.rover.review.session import QueueEntry
+from runtally.evaluators.rover.voting.document_state import UNPROPOSED, DocumentState
 from runtally.evaluators.rover.voting.regions import Reading, Region
 from runtally.plugin import InputError, suggest
 
@@ -21,8 +21,8 @@ Claims = dict[tuple[str, int], tuple[str, Spans | None]]
 
 
 def read_choice(
-    choice: Mapping[str, Any], sheets: Mapping[str, Sheet]
-) -> tuple[Entry, Spans | None] | None:
+    choice: Mapping[str, Any], states: Mapping[str, DocumentState]
+) -> tuple[QueueEntry, Spans | None] | None:
     for key in choice:
         if key not in _KEYS:
             raise InputError(f"unknown key '{key}'", hint=suggest(key, _KEYS))
@@ -37,11 +37,11 @@ def read_choice(
         if not isinstance(choice.get(flag, False), bool):
             raise InputError(f"'{flag}' must be true or false")
     name = str(choice.get("document"))
-    if name not in sheets:
-        raise InputError(f"the run has no document '{name}'", hint=suggest(name, sheets))
-    sheet = sheets[name]
-    region = _region(choice, sheet)
-    entry = Entry(-1, sheet, region)
+    if name not in states:
+        raise InputError(f"the run has no document '{name}'", hint=suggest(name, states))
+    state = states[name]
+    region = _region(choice, state)
+    entry = QueueEntry(-1, state, region)
     if actions == ["defer"]:
         return entry, None
     if actions == ["choose"]:
@@ -54,17 +54,17 @@ def read_choice(
         return entry, readings[number - 1][0] if number else ()
     if not isinstance(choice["spans"], list):
         raise InputError("'spans' must be a list", hint="[] means no entity.")
-    return entry, tuple(sorted({_span(item, sheet.document.text) for item in choice["spans"]}))
+    return entry, tuple(sorted({_span(item, state.document.text) for item in choice["spans"]}))
 
 
-def saw_present_readings(choice: Mapping[str, Any], entry: Entry) -> bool:
+def saw_present_readings(choice: Mapping[str, Any], entry: QueueEntry) -> bool:
     """False if a choice was listed from a run that had other readings or votes there."""
     listed, present = _listed_readings(choice, entry), _listed_readings({}, entry)
     # As for a stored decision, only the readings with an entity count.
     return {one for one in listed if one[0]} == {one for one in present if one[0]}
 
 
-def _listed_readings(choice: Mapping[str, Any], entry: Entry) -> list[tuple[Spans, int]]:
+def _listed_readings(choice: Mapping[str, Any], entry: QueueEntry) -> list[tuple[Spans, int]]:
     """Return the spans and votes of a choice's own `readings`, or else of its region's."""
     present = {reading.spans: reading.votes for reading in entry.region.readings}
     if (listed := choice.get("readings")) is None:
@@ -74,7 +74,7 @@ def _listed_readings(choice: Mapping[str, Any], entry: Entry) -> list[tuple[Span
     ):
         hint = "Hand them back as they were listed, or leave them out."
         raise InputError("'readings' must be a list of objects with 'spans'", hint=hint)
-    text = entry.sheet.document.text
+    text = entry.state.document.text
     labels = {span.label for spans in present for span in spans}
     readings = []
     for reading in listed:
@@ -84,23 +84,23 @@ def _listed_readings(choice: Mapping[str, Any], entry: Entry) -> list[tuple[Span
     return readings
 
 
-def _region(choice: Mapping[str, Any], sheet: Sheet) -> Region:
+def _region(choice: Mapping[str, Any], state: DocumentState) -> Region:
     """Where no system marked anything, a decision makes a region of its own."""
-    if not sheet.voters:
-        raise InputError(f"no voter has a file for {sheet.document.name}, so it has no reference")
-    start, end = _range(choice.get("start"), choice.get("end"), sheet.document.text)
-    words = sheet.document.text[start:end]
+    if not state.voters:
+        raise InputError(f"no voter has a file for {state.document.name}, so it has no reference")
+    start, end = _range(choice.get("start"), choice.get("end"), state.document.text)
+    words = state.document.text[start:end]
     if choice.get("text", words) != words:
         hint = "Check that this was listed from a run on the same texts."
         raise InputError(f"the text there is {words[:60]!r}, not {choice['text']!r}", hint=hint)
-    near = sheet.regions_on([(start, end)])
+    near = state.regions_on([(start, end)])
     for region in near:
         if (region.start, region.end) == (start, end):
             return region
     if any(region.kind != UNPROPOSED for region in near):
         hint = f"The nearest is from {near[0].start} to {near[0].end}."
         raise InputError(f"there is no region from {start} to {end}", hint=hint)
-    return Region(((start, end),), [Reading((), sheet.voters)], UNPROPOSED, ())
+    return Region(((start, end),), [Reading((), state.voters)], UNPROPOSED)
 
 
 def _span(item: Any, text: str, given_labels: Collection[str] = ()) -> Span:
@@ -133,12 +133,12 @@ def _range(start: Any, end: Any, text: str) -> tuple[int, int]:
     return start, end
 
 
-def claim(claimed: Claims, entry: Entry, spans: Spans | None, keep: bool, where: str) -> bool:
+def claim(claimed: Claims, entry: QueueEntry, spans: Spans | None, keep: bool, where: str) -> bool:
     """False for a repeat. One file must not contradict itself."""
-    covers = entry.sheet.cover(entry.region, spans or (), keep=keep)
+    covers = entry.state.cover(entry.region, spans or (), keep=keep)
     fresh = False
     for offset in (offset for start, end in covers for offset in range(start, end)):
-        earlier, decided = claimed.setdefault((entry.sheet.document.digest, offset), (where, spans))
+        earlier, decided = claimed.setdefault((entry.state.document.digest, offset), (where, spans))
         if decided != spans:
             raise InputError(f"contradicts {earlier}, on the same text", hint="Keep one of them.")
         fresh |= earlier == where

@@ -15,8 +15,9 @@ from runtally.evaluators.rover.review.choices import (
     read_choice,
     saw_present_readings,
 )
-from runtally.evaluators.rover.review.session import QUEUES, Board, Entry
-from runtally.evaluators.rover.voting.vote import Election
+from runtally.evaluators.rover.review.session import QUEUES, QueueEntry, ReviewSession
+from runtally.evaluators.rover.voting.interface import Reproduction, load_method
+from runtally.evaluators.rover.voting.vote import CorpusVote
 from runtally.plugin import (
     Context,
     Decision,
@@ -39,45 +40,45 @@ class TieReview:
     """A `Review`. `applied` names the decisions that the run itself was scored with."""
 
     def __init__(self, view: RunView, options: Options, context: Context, by: str) -> None:
-        if options["vote"] == "legacy":
+        if issubclass(load_method(name := options["vote"]), Reproduction):
             raise InputError(
-                "a legacy vote copies the Perl scripts, so it has no ties and takes no decisions",
+                f"a {name} vote copies another tool, so it has no ties and takes no decisions",
                 hint="Run it with --vote region to resolve ties.",
             )
         with rare_garbage_collection():
-            self.board = Board(Election(stored_corpus(view), options, context), by)
+            self.session = ReviewSession(CorpusVote(stored_corpus(view), options, context), by)
         self.applied: list[str] = view.records["decisions"]
 
     def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
-        board = self.board
+        session = self.session
         if queue not in (None, "all", *QUEUES):
             raise InputError(f"there is no queue '{queue}'", hint=suggest(queue or "", QUEUES))
         entries = [
             entry
-            for entry in board.entries
+            for entry in session.entries
             if queue in ("all", entry.queue)
             or (queue is None and (entry.is_open or entry.queue == "proposals"))
         ]
         data = [_entry_json(entry, blind) for entry in entries]
-        return ToolOutput(self._table(entries, blind), data, board.election.warnings())
+        return ToolOutput(self._table(entries, blind), data, session.vote.warnings())
 
     def apply(self, choices: Sequence[tuple[str, Any]], *, settle: bool) -> ToolOutput:
-        board = self.board
-        sheets = {sheet.document.name: sheet for sheet in board.election.sheets}
+        session = self.session
+        states = {state.document.name: state for state in session.vote.states}
         faults = Faults()
         drafts: list[Decision] = []
         claimed: Claims = {}
         acted = 0
         for where, choice in choices:
             with faults.caught(), faults_at(where):
-                if (read := read_choice(choice, sheets)) is None:
+                if (read := read_choice(choice, states)) is None:
                     continue
                 entry, spans = read
                 acted += 1
                 note, keep = choice.get("note") or "", choice.get("keep", False)
                 informed = saw_present_readings(choice, entry)
                 if claim(claimed, entry, spans, keep, where) and (
-                    draft := board.draft(
+                    draft := session.draft_decision(
                         entry, spans, note, settle=settle, keep=keep, informed=informed
                     )
                 ):
@@ -87,25 +88,23 @@ class TieReview:
             hint = 'Add "choose", "spans" or "defer" to each region that you decide.'
             raise InputError("there is no decision to apply", hint=hint)
         if drafts:
-            board.record(drafts)
-        conflicts = len(board.queues["conflicts"])
+            session.record(drafts)
+        conflicts = len(session.queues["conflicts"])
         data = {"recorded": len(drafts), "unchanged": acted - len(drafts), "conflicts": conflicts}
         summary = (
-            f"Recorded {counted(len(drafts), 'decision')} by {board.by}. {self._progress()}"
+            f"Recorded {counted(len(drafts), 'decision')} by {session.by}. {self._progress()}"
             " 'runtally rescore' scores a run with them.\n"
         )
-        ties = {"open": board.open_ties, "total": board.total_ties}
-        return ToolOutput(
-            one_line(summary.strip()), data | {"ties": ties}, board.election.warnings()
-        )
+        ties = {"open": session.open_ties, "total": session.total_ties}
+        return ToolOutput(one_line(summary.strip()), data | {"ties": ties}, session.vote.warnings())
 
     def _progress(self) -> str:
-        return f"{self.board.open_ties} of {counted(self.board.total_ties, 'tie')} open."
+        return f"{self.session.open_ties} of {counted(self.session.total_ties, 'tie')} open."
 
-    def _table(self, entries: Sequence[Entry], blind: bool) -> RenderableType:
+    def _table(self, entries: Sequence[QueueEntry], blind: bool) -> RenderableType:
         listing = table("Document", "Start", "End", "Queue", "Votes", "Reading", right=[1, 2, 4])
         for entry in entries[:_TABLE_ROWS]:
-            region, document = entry.region, entry.sheet.document
+            region, document = entry.region, entry.state.document
             heading = [document.name, region.start, region.end, entry.queue]
             for reading in region.readings:
                 backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
@@ -117,16 +116,16 @@ class TieReview:
             len(entries) > _TABLE_ROWS
         )
         sizes = ", ".join(
-            f"{name} {len(queue)}" for name, queue in self.board.queues.items() if queue
+            f"{name} {len(queue)}" for name, queue in self.session.queues.items() if queue
         )
         return Group(
             *([Group(listing, "")] if entries else []), Text(f"{more}{self._progress()} {sizes}")
         )
 
 
-def _entry_json(entry: Entry, blind: bool) -> dict[str, Any]:
-    sheet, region = entry.sheet, entry.region
-    document = sheet.document
+def _entry_json(entry: QueueEntry, blind: bool) -> dict[str, Any]:
+    state, region = entry.state, entry.region
+    document = state.document
 
     def described(spans: Sequence[Span]) -> list[dict[str, Any]]:
         return [
@@ -152,14 +151,14 @@ def _entry_json(entry: Entry, blind: bool) -> dict[str, Any]:
             | ({"grounds": reading.grounds} if reading.grounds else {})
             for reading in region.readings
         ],
-        "reference": described(sheet.reference(region.ranges)),
+        "reference": described(state.reference(region.ranges)),
         "decisions": [
             {
-                "by": ruling.entry.author,
-                "at": ruling.entry.made_at,
-                "note": ruling.entry.note,
-                "spans": None if ruling.spans is None else described(ruling.spans),
+                "by": choice.decision.author,
+                "at": choice.decision.made_at,
+                "note": choice.decision.note,
+                "spans": None if choice.spans is None else described(choice.spans),
             }
-            for ruling in sheet.rulings_on(region.ranges)
+            for choice in state.choices_on(region.ranges)
         ],
     }

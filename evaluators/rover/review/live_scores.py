@@ -6,29 +6,29 @@ from collections.abc import Sequence
 from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.brat import Annotations
 from runtally.evaluators.rover.formats.spans import Span
-from runtally.evaluators.rover.voting.vote import Election
+from runtally.evaluators.rover.voting.vote import CorpusVote
 
 # Stands beside the systems' names.
 _GOLD = None
 
 
-class Standings:
+class LiveScores:
     """The figures that a rescored run will record as `vote.exact.F1`, and the vote's `exact.F1`."""
 
-    def __init__(self, election: Election) -> None:
-        self._systems = election.corpus.systems
+    def __init__(self, vote: CorpusVote) -> None:
+        self._systems = vote.corpus.systems
         self._shared: Counter[str | None] = Counter()
         self._entities: Counter[str | None] = Counter()
         self._given: dict[Document, dict[str | None, set[Span]]] = {}
         self._incomplete: set[str | None] = set()
-        for sheet in election.sheets:
-            document = sheet.document
-            self._incomplete.update(document.absent, () if sheet.voters else [_GOLD])
+        for state in vote.states:
+            document = state.document
+            self._incomplete.update(document.absent, () if state.voters else [_GOLD])
             sides: dict[str | None, Annotations] = {_GOLD: document.gold} if document.gold else {}
-            sides = {**sides, **document.answers} if sheet.voters else {}  # type: ignore[dict-item]
+            sides = {**sides, **document.answers} if state.voters else {}  # type: ignore[dict-item]
             self._given[document] = {name: set(side.spans) for name, side in sides.items()}
             self._entities.update({n: len(s.spans) + len(s.strays) for n, s in sides.items()})
-            self.change(document, [], sheet.reference())
+            self.change(document, [], state.reference())
 
     def change(self, document: Document, before: Sequence[Span], after: Sequence[Span]) -> None:
         for name, given in self._given[document].items():

@@ -8,32 +8,32 @@ from functools import cached_property
 
 from runtally.evaluators.rover.formats.spans import Spans, merged
 from runtally.evaluators.rover.formats.whitespace import all_split_at_lines
-from runtally.evaluators.rover.review.live_scores import Standings
+from runtally.evaluators.rover.review.live_scores import LiveScores
 from runtally.evaluators.rover.voting.decision_log import (
     READINGS_CHANGED,
-    Ruling,
-    Say,
+    LoggedChoice,
+    SpanChoice,
     lineage,
-    ruling_entry,
-    undoing_entry,
+    make_decision,
+    make_undo,
 )
-from runtally.evaluators.rover.voting.document_state import Sheet
+from runtally.evaluators.rover.voting.document_state import DocumentState
 from runtally.evaluators.rover.voting.regions import IDENTICAL, Region
-from runtally.evaluators.rover.voting.vote import Election
+from runtally.evaluators.rover.voting.vote import CorpusVote
 from runtally.plugin import Decision
 
 # In the order of their urgency. Deciding a region takes it out of any of the first six.
 WORK_QUEUES = ("conflicts", "ties", "changed", "close", "other", "proposals")
 QUEUES = (*WORK_QUEUES, "deferred", "decided", "agreed")
-_QUEUE_OF_STATE = {"conflict": "conflicts", "changed": "changed"}
+_QUEUE_OF_STATUS = {"conflict": "conflicts", "changed": "changed"}
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class QueueEntry:
     """A region in its queue. `number` is its place among all of them, which never changes."""
 
     number: int
-    sheet: Sheet
+    state: DocumentState
     region: Region
     queue: str = ""
     is_tie: bool = False
@@ -41,27 +41,27 @@ class Entry:
     words: str | None = None
 
 
-class Board:
-    def __init__(self, election: Election, by: str) -> None:
-        self.election = election
+class ReviewSession:
+    def __init__(self, vote: CorpusVote, by: str) -> None:
+        self.vote = vote
         self.by = by
-        self.standings = Standings(election)
-        self.entries: list[Entry] = []
+        self.live_scores = LiveScores(vote)
+        self.entries: list[QueueEntry] = []
         self.queues: dict[str, list[int]] = {queue: [] for queue in QUEUES}
         self.open_ties = self.total_ties = 0
         self.search: list[str] = []
-        self._entry_of: dict[Region, Entry] = {}
-        self._sheets: dict[str, list[Sheet]] = defaultdict(list)
-        for sheet in election.sheets:
-            self._sheets[sheet.document.digest].append(sheet)
-        placed = [(sheet, region) for sheet in election.sheets for region in sheet.regions]
-        for sheet, region in sorted(placed, key=lambda pair: _urgency(pair[1])):
-            self._file(sheet, region)
-        logged = (rulings[0].entry for rulings in election.rulings.of_entry.values())
+        self._entry_of: dict[Region, QueueEntry] = {}
+        self._states: dict[str, list[DocumentState]] = defaultdict(list)
+        for state in vote.states:
+            self._states[state.document.digest].append(state)
+        placed = [(state, region) for state in vote.states for region in state.regions]
+        for state, region in sorted(placed, key=lambda pair: _urgency(pair[1])):
+            self._enqueue(state, region)
+        logged = (choices[0].decision for choices in vote.choices.of_decision.values())
         self._done = [
             entry
             for entry in logged
-            if entry.author == by and election.rulings.of_entry[entry.uuid][0].covers
+            if entry.author == by and vote.choices.of_decision[entry.uuid][0].covers
         ]
         self._undone: list[Decision] = []
 
@@ -70,11 +70,11 @@ class Board:
         """The systems' labels and those of earlier decisions, the most used first."""
         used = Counter(
             span.label
-            for document in self.election.documents
+            for document in self.vote.documents
             for answer in document.answers.values()
             for span in answer.spans
         )
-        used.update(span.label for ruling in self.election.standing for span in ruling.spans or ())
+        used.update(span.label for choice in self.vote.standing for span in choice.spans or ())
         return sorted(used, key=lambda label: (-used[label], label))
 
     def filter(self, search: str) -> None:
@@ -84,9 +84,9 @@ class Board:
         for entry in filter(self._is_wanted, self.entries):
             self.queues[entry.queue].append(entry.number)
 
-    def draft(
+    def draft_decision(
         self,
-        entry: Entry,
+        entry: QueueEntry,
         spans: Spans | None,
         note: str,
         *,
@@ -100,27 +100,29 @@ class Board:
         differ, unless they were in conflict already and it is meant to `settle` that.
         Unless it is `informed` of the present readings, it is flagged for review.
         """
-        sheet = entry.sheet
-        spans = None if spans is None else all_split_at_lines(spans, sheet.document.text)
-        covers = sheet.cover(entry.region, spans or (), keep=keep)
-        there = sheet.rulings_on(covers)
-        if spans is None and any(ruling.spans is not None for ruling in there):
+        state = entry.state
+        spans = None if spans is None else all_split_at_lines(spans, state.document.text)
+        covers = state.cover(entry.region, spans or (), keep=keep)
+        there = state.choices_on(covers)
+        if spans is None and any(choice.spans is not None for choice in there):
             return None
         replaced = [
-            ruling
-            for ruling in there
-            if ruling.entry.author == self.by
-            or ruling.spans is None
-            or (settle and not sheet.applies(ruling))
+            choice
+            for choice in there
+            if choice.decision.author == self.by
+            or choice.spans is None
+            or (settle and not state.is_in_force(choice))
         ]
-        say = Say(covers, spans, sheet.fingerprint(covers) if informed else READINGS_CHANGED)
+        choice = SpanChoice(
+            covers, spans, state.fingerprint(covers) if informed else READINGS_CHANGED
+        )
         if len(replaced) == 1:
             old = replaced[0]
-            is_same = (old.covers, old.spans) == (covers, spans) and note in ("", old.entry.note)
-            if is_same and (sheet.is_informed(old) or not informed):
+            is_same = (old.covers, old.spans) == (covers, spans) and note in ("", old.decision.note)
+            if is_same and (state.saw_these_readings(old) or not informed):
                 return None
-        spared = dict.fromkeys(filter(None, (sheet.spared(old, covers) for old in replaced)))
-        return ruling_entry(sheet.document, self.by, note, [say, *spared], replaced)
+        remainder = dict.fromkeys(filter(None, (state.remainder(old, covers) for old in replaced)))
+        return make_decision(state.document, self.by, note, [choice, *remainder], replaced)
 
     def record(self, decisions: Sequence[Decision]) -> None:
         """Nothing changes here unless the store has taken them."""
@@ -128,22 +130,22 @@ class Board:
         self._done += decisions
         self._undone.clear()
 
-    def undo(self) -> Entry | None:
+    def undo(self) -> QueueEntry | None:
         """Take back this person's last decision that stands, of this sitting or an earlier one."""
-        rulings = self.election.rulings
-        while self._done and not rulings.stands(rulings.of_entry[self._done[-1].uuid][0]):
+        choices = self.vote.choices
+        while self._done and not choices.stands(choices.of_decision[self._done[-1].uuid][0]):
             self._done.pop()
         if not self._done:
             return None
-        self._append([undoing_entry(self._done[-1], self.by)])
+        self._append([make_undo(self._done[-1], self.by)])
         self._undone.append(self._done.pop())
         return self._entry_under(self._undone[-1])
 
-    def redo(self) -> Entry | None:
+    def redo(self) -> QueueEntry | None:
         if not self._undone:
             return None
         old = self._undone[-1]
-        again = Decision(old.subject, self.by, self._renewed(old), old.note)
+        again = Decision(old.subject, self.by, self._redone_value(old), old.note)
         self._append([again])
         self._undone.pop()
         self._done.append(again)
@@ -152,68 +154,70 @@ class Board:
     def take(self, decisions: Iterable[Decision]) -> None:
         """Bring in log entries, whoever made them."""
         for decision in decisions:
-            for ruling in self.election.rulings.take(decision):
-                for sheet in self._sheets[ruling.entry.subject]:
-                    self._restate(sheet, ruling)
+            for choice in self.vote.choices.take(decision):
+                for state in self._states[choice.decision.subject]:
+                    self._update_standing(state, choice)
 
     def _append(self, decisions: Sequence[Decision]) -> None:
-        assert self.election.log is not None
-        self.election.log.append(decisions)
+        assert self.vote.log is not None
+        self.vote.log.append(decisions)
         self.take(decisions)
 
-    def _renewed(self, decision: Decision) -> object:
+    def _redone_value(self, decision: Decision) -> object:
         """What it replaced may itself have been undone and redone since, under a new name."""
-        covers = self.election.rulings.of_entry[decision.uuid][0].covers
-        there = self._sheets[decision.subject][0].rulings_on(covers)
-        own = lineage(ruling for ruling in there if ruling.entry.author == self.by)
+        covers = self.vote.choices.of_decision[decision.uuid][0].covers
+        there = self._states[decision.subject][0].choices_on(covers)
+        own = lineage(choice for choice in there if choice.decision.author == self.by)
         return decision.value | {"replaces": sorted({*decision.value["replaces"], *own})}
 
-    def _restate(self, sheet: Sheet, ruling: Ruling) -> None:
+    def _update_standing(self, state: DocumentState, choice: LoggedChoice) -> None:
         # Its neighbours may fall into conflict with it, or out of it.
-        near = [ruling, *sheet.rulings_on(ruling.covers)]
+        near = [choice, *state.choices_on(choice.covers)]
         reach = merged(piece for one in near for piece in one.reach)
-        before = sheet.reference(reach)
-        sheet.set_standing(ruling, self.election.rulings.stands(ruling))
-        self.standings.change(sheet.document, before, sheet.reference(reach))
-        for region in sheet.regions_on([*reach, *(ruling.outdated or ())]):
-            self._file(sheet, region)
+        before = state.reference(reach)
+        state.set_standing(choice, self.vote.choices.stands(choice))
+        self.live_scores.change(state.document, before, state.reference(reach))
+        for region in state.regions_on([*reach, *(choice.outdated or ())]):
+            self._enqueue(state, region)
 
-    def _file(self, sheet: Sheet, region: Region) -> None:
+    def _enqueue(self, state: DocumentState, region: Region) -> None:
         entry = self._entry_of.get(region)
         if entry is None:
-            entry = self._entry_of[region] = Entry(len(self.entries), sheet, region)
+            entry = self._entry_of[region] = QueueEntry(len(self.entries), state, region)
             self.entries.append(entry)
         elif self._is_wanted(entry):
             queue = self.queues[entry.queue]
             del queue[bisect_left(queue, entry.number)]
-        state = sheet.state(region)
-        entry.queue = _open_queue(region) if state == "open" else _QUEUE_OF_STATE.get(state, state)
-        if state == "open" and not region.tied and sheet.outdated_on(region.ranges):
+        status = state.status(region)
+        entry.queue = (
+            _open_queue(region) if status == "open" else _QUEUE_OF_STATUS.get(status, status)
+        )
+        if status == "open" and not region.tied and state.outdated_on(region.ranges):
             entry.queue = "changed"
         if self._is_wanted(entry):
             insort(self.queues[entry.queue], entry.number)
-        is_tie, is_open = sheet.tie(region)
+        is_tie, is_open = state.tie(region)
         self.total_ties += is_tie - entry.is_tie
         self.open_ties += is_open - entry.is_open
         entry.is_tie, entry.is_open = is_tie, is_open
 
-    def _entry_under(self, decision: Decision) -> Entry | None:
-        covers = self.election.rulings.of_entry[decision.uuid][0].covers
-        regions = self._sheets[decision.subject][0].regions_on(covers)
+    def _entry_under(self, decision: Decision) -> QueueEntry | None:
+        covers = self.vote.choices.of_decision[decision.uuid][0].covers
+        regions = self._states[decision.subject][0].regions_on(covers)
         return min(map(self._entry_of.__getitem__, regions), key=_number, default=None)
 
-    def _is_wanted(self, entry: Entry) -> bool:
+    def _is_wanted(self, entry: QueueEntry) -> bool:
         if not self.search:
             return True
         if entry.words is None:
-            region, document = entry.region, entry.sheet.document
+            region, document = entry.region, entry.state.document
             labels = {span.label for reading in region.readings for span in reading.spans}
             words = document.text[region.start : region.end]
             entry.words = " ".join([document.name, words, region.kind, *labels]).casefold()
         return all(word in entry.words for word in self.search)
 
 
-def _number(entry: Entry) -> int:
+def _number(entry: QueueEntry) -> int:
     return entry.number
 
 

@@ -12,24 +12,26 @@ from runtally.evaluators.rover.formats.spans import (
     span_of,
 )
 from runtally.evaluators.rover.formats.words import WORD
-from runtally.evaluators.rover.voting.document_state import Sheet
+from runtally.evaluators.rover.voting.document_state import DocumentState
 from runtally.evaluators.rover.voting.regions import Region
 
 # How far from a bound to look for the next word.
 _REACH = 2000
 
 
-class Draft:
+class SpanEditor:
     """Edits act on the `current` span. A discontinuous one moves its outermost bounds."""
 
-    def __init__(self, sheet: Sheet, region: Region, spans: Sequence[Span], label: str) -> None:
-        self.sheet, self.region = sheet, region
+    def __init__(
+        self, state: DocumentState, region: Region, spans: Sequence[Span], label: str
+    ) -> None:
+        self.state, self.region = state, region
         self.spans = list(spans) or [Span(*region.ranges[0], label)]
         self.index = 0
         self.by_character = False
-        self.keeps_neighbours = any(r.reach != r.covers for r in sheet.rulings_on(region.ranges))
+        self.keeps_neighbours = any(r.reach != r.covers for r in state.choices_on(region.ranges))
         self._label = label
-        self._text = sheet.document.text
+        self._text = state.document.text
 
     @property
     def current(self) -> Span | None:
@@ -38,7 +40,7 @@ class Draft:
     @property
     def neighbours(self) -> list[Span]:
         """The entities of other regions that the draft reaches into."""
-        others = self.sheet.reference(self.sheet.cover(self.region, tuple(self.spans)))
+        others = self.state.reference(self.state.cover(self.region, tuple(self.spans)))
         return [span for span in others if not share_characters(span.ranges, self.region.ranges)]
 
     @property

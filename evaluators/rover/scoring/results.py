@@ -11,8 +11,8 @@ from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.brat import Annotations
 from runtally.evaluators.rover.formats.spans import Span, pack
 from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
-from runtally.evaluators.rover.voting.document_state import Sheet
-from runtally.evaluators.rover.voting.vote import VOTE, Election
+from runtally.evaluators.rover.voting.document_state import DocumentState
+from runtally.evaluators.rover.voting.vote import VOTE, CorpusVote
 from runtally.plugin import ALL, NO_GROUP, Case, Counts, Result, Status
 
 _LONGEST_NAME = 300
@@ -25,31 +25,33 @@ def group_of(label: str) -> str:
 
 
 class Scorer:
-    def __init__(self, election: Election, threshold: float) -> None:
-        self._election = election
+    def __init__(self, vote: CorpusVote, threshold: float) -> None:
+        self._vote = vote
         self._threshold = threshold
-        self._has_gold = election.corpus.gold_folder is not None
+        self._has_gold = vote.corpus.gold_folder is not None
         self._vote_at = FIELDS if self._has_gold else 0
         size = self._vote_at + FIELDS + 2
         # Few cells differ, and sharing them saves most of the memory.
         self._counts: Callable[[int], Counts] = lru_cache(1 << 16)(lambda n: unpacked(n, size))
 
-    def results(self, sheet: Sheet) -> Iterator[Result]:
+    def results(self, state: DocumentState) -> Iterator[Result]:
         """System by system, so that only one's counts are held at a time."""
-        document = sheet.document
-        spans = self._election.reference(sheet)
+        document = state.document
+        spans = self._vote.reference(state)
         reference = None if spans is None else Annotations(spans)
-        voted = _by_line(document, spans or ())
-        cases = self._cases(sheet, voted)
-        for system in self._election.corpus.systems:
-            yield from self._column(document, system, reference, cases)
-        yield from self._vote_column(sheet, reference, cases, voted)
+        voted = _packed_by_line(document, spans or ())
+        cases = self._cases(state, voted)
+        for system in self._vote.corpus.systems:
+            yield from self._system_results(document, system, reference, cases)
+        yield from self._vote_results(state, reference, cases, voted)
 
-    def _cases(self, sheet: Sheet, voted: Sequence[_Packed]) -> list[Case]:
-        document = sheet.document
-        golden = document.gold and _by_line(document, document.gold.spans + document.gold.strays)
+    def _cases(self, state: DocumentState, voted: Sequence[_Packed]) -> list[Case]:
+        document = state.document
+        golden = document.gold and _packed_by_line(
+            document, document.gold.spans + document.gold.strays
+        )
         kinds: list[dict[str, None]] = [{} for _ in document.lines]
-        for region in sheet.regions:
+        for region in state.regions:
             found = kinds[bisect_right(document.bounds, region.start)]
             found[region.kind] = None
             if region.tied:
@@ -74,7 +76,7 @@ class Scorer:
             )
         return cases
 
-    def _column(
+    def _system_results(
         self,
         document: Document,
         system: str,
@@ -82,7 +84,7 @@ class Scorer:
         cases: Sequence[Case],
     ) -> Iterator[Result]:
         if system in document.absent:
-            yield from self._unanswered(system, cases, document.absent[system])
+            yield from self._error_results(system, cases, document.absent[system])
             return
         cells: list[Cell] = [{} for _ in cases]
         answer = document.answers[system]
@@ -90,27 +92,27 @@ class Scorer:
             if other:
                 count(cells, first, document, other, answer, self._threshold)
         judged = bool(document.gold if self._has_gold else reference)
-        entities = _by_line(document, [*answer.spans, *answer.strays])
+        entities = _packed_by_line(document, [*answer.spans, *answer.strays])
         for case, cell, given in zip(cases, cells, entities, strict=True):
             yield self._result(system, case, cell, given, judged)
 
-    def _vote_column(
+    def _vote_results(
         self,
-        sheet: Sheet,
+        state: DocumentState,
         reference: Annotations | None,
         cases: Sequence[Case],
         entities: Sequence[_Packed],
     ) -> Iterator[Result]:
-        document = sheet.document
+        document = state.document
         if reference is None:
-            yield from self._unanswered(VOTE, cases, f"no voter has a file for {document.name}")
+            yield from self._error_results(VOTE, cases, f"no voter has a file for {document.name}")
             return
         cells: list[Cell] = [{} for _ in cases]
         if document.gold:
             count(cells, 0, document, document.gold, reference, self._threshold)
         ties = [[0, 0] for _ in cases]
-        for region in sheet.regions:
-            is_tie, is_open = sheet.tie(region) if sheet.rulings else (region.tied, region.tied)
+        for region in state.regions:
+            is_tie, is_open = state.tie(region)
             if is_tie:
                 tally = ties[bisect_right(document.bounds, region.start)]
                 tally[0] += is_open
@@ -144,7 +146,7 @@ class Scorer:
             answer=xxh3_64_hexdigest(repr(placed).encode()),
         )
 
-    def _unanswered(self, system: str, cases: Sequence[Case], why: str) -> Iterator[Result]:
+    def _error_results(self, system: str, cases: Sequence[Case], why: str) -> Iterator[Result]:
         """The first line leaves every label's sums undefined: partial ones would look whole."""
         unknown = (None,) * len(self._counts(0))
         spoilt: dict[str, Counts] | None = dict.fromkeys(self._groups, unknown)
@@ -156,12 +158,12 @@ class Scorer:
     def _groups(self) -> list[str]:
         labels = {
             span.label
-            for sheet in self._election.sheets
-            for found in filter(None, (sheet.document.gold, *sheet.document.answers.values()))
+            for state in self._vote.states
+            for found in filter(None, (state.document.gold, *state.document.answers.values()))
             for span in (*found.spans, *found.strays)
         }
-        for sheet in self._election.sheets:
-            labels.update(span.label for span in self._election.reference(sheet) or ())
+        for state in self._vote.states:
+            labels.update(span.label for span in self._vote.reference(state) or ())
         return sorted(map(group_of, labels))
 
 
@@ -174,7 +176,7 @@ def _add_ties(result: Result, still_open: int, total: int) -> None:
         result.group_counts = {**result.group_counts, group: (*counts[:-2], still_open, total)}
 
 
-def _by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
+def _packed_by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
     lines: list[_Packed] = [[] for _ in document.lines]
     bounds = document.bounds
     for packed in pack(spans):

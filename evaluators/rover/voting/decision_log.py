@@ -15,7 +15,7 @@ LINE_EDITED = "line edited"
 READINGS_CHANGED = "readings changed"
 
 
-class Say(NamedTuple):
+class SpanChoice(NamedTuple):
     """Which entities lie in `covers`; None only defers. `readings` hashes what was on offer there.
 
     A span may reach out of `covers`, over entities that stay as they are.
@@ -27,7 +27,7 @@ class Say(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Ruling:
+class LoggedChoice:
     """One say of a log entry. `replaces` names all that it overrules, and what those overruled.
 
     One that was made on another version of the text has moved by `shift` characters. If its own
@@ -35,7 +35,7 @@ class Ruling:
     """
 
     uuid: str
-    entry: Decision
+    decision: Decision
     covers: tuple[Range, ...]
     spans: Spans | None
     readings: str
@@ -48,18 +48,22 @@ class Ruling:
         return merged([*self.covers, *covered(self.spans or ())])
 
 
-def ruling_entry(
-    document: Document, author: str, note: str, says: Sequence[Say], replaced: Iterable[Ruling]
+def make_decision(
+    document: Document,
+    author: str,
+    note: str,
+    choices: Sequence[SpanChoice],
+    replaced: Iterable[LoggedChoice],
 ) -> Decision:
     """The first say is the decision; any others are what it spares of those that it replaces."""
     value = {
         "says": [
             {
-                "covers": [list(piece) for piece in say.covers],
-                "spans": None if say.spans is None else pack(say.spans),
-                "readings": say.readings,
+                "covers": [list(piece) for piece in choice.covers],
+                "spans": None if choice.spans is None else pack(choice.spans),
+                "readings": choice.readings,
             }
-            for say in says
+            for choice in choices
         ],
         "replaces": lineage(replaced),
         "document": [document.name, document.path],
@@ -67,55 +71,55 @@ def ruling_entry(
     return Decision(document.digest, author, value, note)
 
 
-def lineage(rulings: Iterable[Ruling]) -> list[str]:
-    return sorted({uuid for ruling in rulings for uuid in (ruling.uuid, *ruling.replaces)})
+def lineage(choices: Iterable[LoggedChoice]) -> list[str]:
+    return sorted({uuid for choice in choices for uuid in (choice.uuid, *choice.replaces)})
 
 
-def undoing_entry(entry: Decision, author: str) -> Decision:
-    return Decision(entry.subject, author, {"undoes": entry.uuid})
+def make_undo(decision: Decision, author: str) -> Decision:
+    return Decision(decision.subject, author, {"undoes": decision.uuid})
 
 
-class Rulings:
+class ChoiceLog:
     """A ruling stands unless its entry was undone, or it was replaced by one that was not."""
 
     def __init__(self) -> None:
-        self.known: dict[str, Ruling] = {}
-        self.of_entry: dict[str, list[Ruling]] = {}
+        self.known: dict[str, LoggedChoice] = {}
+        self.of_decision: dict[str, list[LoggedChoice]] = {}
         self._undone: set[str] = set()
         self._replaced: Counter[str] = Counter()
 
-    def is_undone(self, entry: Decision) -> bool:
-        return entry.uuid in self._undone
+    def is_undone(self, decision: Decision) -> bool:
+        return decision.uuid in self._undone
 
-    def stands(self, ruling: Ruling) -> bool:
-        return not self.is_undone(ruling.entry) and not self._replaced[ruling.uuid]
+    def stands(self, choice: LoggedChoice) -> bool:
+        return not self.is_undone(choice.decision) and not self._replaced[choice.uuid]
 
-    def take(self, entry: Decision) -> list[Ruling]:
+    def take(self, decision: Decision) -> list[LoggedChoice]:
         """The rulings whose standing this may have changed. An entry seen before changes none."""
-        value = entry.value
+        value = decision.value
         if "undoes" in value:
-            rulings = (
-                [] if value["undoes"] in self._undone else self.of_entry.get(value["undoes"], [])
+            choices = (
+                [] if value["undoes"] in self._undone else self.of_decision.get(value["undoes"], [])
             )
             self._undone.add(value["undoes"])
-            self._replaced.subtract(rulings[0].replaces if rulings else ())
-        elif entry.uuid in self.of_entry:
-            rulings = []
+            self._replaced.subtract(choices[0].replaces if choices else ())
+        elif decision.uuid in self.of_decision:
+            choices = []
         else:
-            rulings = self.of_entry[entry.uuid] = [
-                Ruling(
-                    f"{entry.uuid}/{number}",
-                    entry,
-                    tuple((start, end) for start, end in say["covers"]),
-                    None if say["spans"] is None else unpack(say["spans"]),
-                    say["readings"],
+            choices = self.of_decision[decision.uuid] = [
+                LoggedChoice(
+                    f"{decision.uuid}/{number}",
+                    decision,
+                    tuple((start, end) for start, end in choice["covers"]),
+                    None if choice["spans"] is None else unpack(choice["spans"]),
+                    choice["readings"],
                     tuple(value["replaces"]),
-                    say.get("shift", 0),
-                    say.get("outdated"),
+                    choice.get("shift", 0),
+                    choice.get("outdated"),
                 )
-                for number, say in enumerate(value["says"])
+                for number, choice in enumerate(value["says"])
             ]
-            self.known.update((ruling.uuid, ruling) for ruling in rulings)
-            self._replaced.update(() if self.is_undone(entry) else value["replaces"])
-        replaced = (self.known.get(uuid) for ruling in rulings[:1] for uuid in ruling.replaces)
-        return [*filter(None, replaced), *rulings]
+            self.known.update((choice.uuid, choice) for choice in choices)
+            self._replaced.update(() if self.is_undone(decision) else value["replaces"])
+        replaced = (self.known.get(uuid) for choice in choices[:1] for uuid in choice.replaces)
+        return [*filter(None, replaced), *choices]

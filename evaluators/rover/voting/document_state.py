@@ -18,46 +18,46 @@ from runtally.evaluators.rover.formats.spans import (
     touching,
     without,
 )
-from runtally.evaluators.rover.voting.decision_log import Ruling, Say
+from runtally.evaluators.rover.voting.decision_log import LoggedChoice, SpanChoice
 from runtally.evaluators.rover.voting.regions import Reading, Region
 from runtally.plugin import short_digest
 
-State = Literal["open", "deferred", "conflict", "changed", "decided"]
+RegionStatus = Literal["open", "deferred", "conflict", "changed", "decided"]
 UNPROPOSED = "annotated by no system"
 
 _BUCKET_CHARACTERS = 128
 
 
-class Sheet:
+class DocumentState:
     def __init__(self, document: Document, regions: list[Region], voters: Sequence[str]) -> None:
         self.document = document
         self.regions = regions
         self.voters = tuple(voter for voter in voters if voter in document.answers)
-        self.rulings: dict[Ruling, None] = {}
+        self.choices: dict[LoggedChoice, None] = {}
         # The standing rulings whose own words were edited since.
-        self.outdated: dict[Ruling, None] = {}
-        self._buckets: dict[int, dict[Ruling, None]] = defaultdict(dict)
+        self.outdated: dict[LoggedChoice, None] = {}
+        self._buckets: dict[int, dict[LoggedChoice, None]] = defaultdict(dict)
 
-    def set_standing(self, ruling: Ruling, stands: bool) -> None:
-        if not ruling.covers:
-            self.outdated.pop(ruling, None)
-            if stands and ruling.outdated is not None:
-                self.outdated[ruling] = None
-                self._ensure_region(ruling.outdated)
+    def set_standing(self, choice: LoggedChoice, stands: bool) -> None:
+        if not choice.covers:
+            self.outdated.pop(choice, None)
+            if stands and choice.outdated is not None:
+                self.outdated[choice] = None
+                self._ensure_region(choice.outdated)
             return
-        for held in (self.rulings, *map(self._buckets.__getitem__, _buckets(ruling.reach))):
+        for held in (self.choices, *map(self._buckets.__getitem__, _buckets(choice.reach))):
             if stands:
-                held[ruling] = None
+                held[choice] = None
             else:
-                held.pop(ruling, None)
+                held.pop(choice, None)
         if stands:
-            for ranges in (ruling.covers, *(span.ranges for span in ruling.spans or ())):
+            for ranges in (choice.covers, *(span.ranges for span in choice.spans or ())):
                 self._ensure_region(ranges)
 
     def _ensure_region(self, ranges: Sequence[Range]) -> None:
         """What no system marks, or marks any more, must stay within reach of the panel."""
         if ranges and not self.regions_on(ranges):
-            self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED, ()))
+            self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED))
             for piece in merged(ranges):
                 insort(self._pieces, (*piece, len(self.regions) - 1))
 
@@ -68,42 +68,46 @@ class Sheet:
             found += [self.regions[number] for _, stop, number in near if stop > start]
         return list(dict.fromkeys(found))
 
-    def rulings_on(self, ranges: Sequence[Range]) -> list[Ruling]:
-        return [r for r in self._rulings_near(ranges) if share_characters(r.covers, ranges)]
+    def choices_on(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
+        return [r for r in self._choices_near(ranges) if share_characters(r.covers, ranges)]
 
-    def applies(self, ruling: Ruling) -> bool:
+    def is_in_force(self, choice: LoggedChoice) -> bool:
         """It stands, it decides something, and nobody says otherwise of any part of it."""
         return (
-            ruling in self.rulings
-            and ruling.spans is not None
-            and all(_agree(ruling, other) for other in self.rulings_on(ruling.covers))
+            choice in self.choices
+            and choice.spans is not None
+            and all(_agree(choice, other) for other in self.choices_on(choice.covers))
         )
 
-    def state(self, region: Region) -> State:
-        rulings = self.rulings_on(region.ranges)
-        decisions = [ruling for ruling in rulings if ruling.spans is not None]
+    def status(self, region: Region) -> RegionStatus:
+        choices = self.choices_on(region.ranges)
+        decisions = [choice for choice in choices if choice.spans is not None]
         if not decisions:
-            return "deferred" if rulings else "open"
-        if not all(map(self.applies, decisions)):
+            return "deferred" if choices else "open"
+        if not all(map(self.is_in_force, decisions)):
             return "conflict"
-        informed = any(map(self.is_informed, decisions))
+        informed = any(map(self.saw_these_readings, decisions))
         return "decided" if informed else "changed"
 
     def tie(self, region: Region) -> tuple[bool, bool]:
         """Whether it is a tie, as a conflict is too, and whether that is still open."""
-        state = self.state(region)
-        if state == "changed" and region.tied:
+        if not self.choices:
+            return region.tied, region.tied
+        status = self.status(region)
+        if status == "changed" and region.tied:
             # A region that has grown past its rulings has a part that nobody has judged.
-            rulings = [r for r in self.rulings_on(region.ranges) if r.spans is not None]
-            judged = merged(piece for ruling in rulings for piece in ruling.covers)
+            choices = [r for r in self.choices_on(region.ranges) if r.spans is not None]
+            judged = merged(piece for choice in choices for piece in choice.covers)
             return True, merged([*judged, *region.ranges]) != judged
-        is_tie = region.tied or state == "conflict"
-        return is_tie, is_tie and state != "decided"
+        is_tie = region.tied or status == "conflict"
+        return is_tie, is_tie and status != "decided"
 
     def undecided_spans(self, region: Region) -> Spans:
         """What is left of the vote beside the rulings."""
-        rulings = self.rulings_on(region.ranges)
-        judged = [piece for ruling in rulings if self.applies(ruling) for piece in ruling.covers]
+        choices = self.choices_on(region.ranges)
+        judged = [
+            piece for choice in choices if self.is_in_force(choice) for piece in choice.covers
+        ]
         if not judged:
             return region.voted
         return tuple(span for span in region.voted if not share_characters(span.ranges, judged))
@@ -111,9 +115,9 @@ class Sheet:
     def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
         """Its entities: all, or those that touch some ranges."""
         regions = self.regions if within is None else self.regions_on(within)
-        rulings = self.rulings if within is None else self._rulings_near(within)
+        choices = self.choices if within is None else self._choices_near(within)
         spans = {span for region in regions for span in self.undecided_spans(region)}
-        spans.update(span for r in rulings if self.applies(r) for span in r.spans or ())
+        spans.update(span for r in choices if self.is_in_force(r) for span in r.spans or ())
         return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
 
     def cover(self, region: Region, spans: Spans, *, keep: bool = False) -> tuple[Range, ...]:
@@ -127,32 +131,32 @@ class Sheet:
             [*region.ranges, *(without(reached, others) if keep else [*reached, *others])]
         )
 
-    def spared(self, ruling: Ruling, covers: Sequence[Range]) -> Say | None:
+    def remainder(self, choice: LoggedChoice, covers: Sequence[Range]) -> SpanChoice | None:
         """What is left of a ruling outside `covers`, less any region that loses an entity."""
-        if ruling.spans is None:
+        if choice.spans is None:
             return None
-        lost = touching(ruling.spans, without(covers, without(covers, ruling.covers)))
+        lost = touching(choice.spans, without(covers, without(covers, choice.covers)))
         spoilt = [piece for region in self.regions_on(covered(lost)) for piece in region.ranges]
-        left = without(ruling.covers, [*covers, *covered(lost), *spoilt])
-        spans = tuple(span for span in touching(ruling.spans, left) if span not in lost)
+        left = without(choice.covers, [*covers, *covered(lost), *spoilt])
+        spans = tuple(span for span in touching(choice.spans, left) if span not in lost)
         if not (spans or self.regions_on(left)):
             return None
-        informed = self.is_informed(ruling)
-        return Say(left, spans, self.fingerprint(left) if informed else ruling.readings)
+        informed = self.saw_these_readings(choice)
+        return SpanChoice(left, spans, self.fingerprint(left) if informed else choice.readings)
 
-    def is_informed(self, ruling: Ruling) -> bool:
+    def saw_these_readings(self, choice: LoggedChoice) -> bool:
         """Tell whether a ruling was made on the readings that are there now."""
-        return ruling.readings == self.fingerprint(ruling.covers, ruling.shift)
+        return choice.readings == self.fingerprint(choice.covers, choice.shift)
 
-    def to_decide_again(self) -> list[Ruling]:
+    def to_decide_again(self) -> list[LoggedChoice]:
         """Return the rulings whose words were edited, unless someone has decided the new words."""
         return [
-            ruling
-            for ruling in self.outdated
-            if all(other.spans is None for other in self.rulings_on(ruling.outdated or ()))
+            choice
+            for choice in self.outdated
+            if all(other.spans is None for other in self.choices_on(choice.outdated or ()))
         ]
 
-    def outdated_on(self, ranges: Sequence[Range]) -> list[Ruling]:
+    def outdated_on(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
         return [r for r in self.outdated if share_characters(r.outdated or (), ranges)]
 
     def fingerprint(self, ranges: Sequence[Range], shift: int = 0) -> str:
@@ -172,10 +176,10 @@ class Sheet:
             )
         )
 
-    def _rulings_near(self, ranges: Sequence[Range]) -> list[Ruling]:
-        if not self.rulings:
+    def _choices_near(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
+        if not self.choices:
             return []
-        return list({ruling: None for n in _buckets(ranges) for ruling in self._buckets.get(n, ())})
+        return list({choice: None for n in _buckets(ranges) for choice in self._buckets.get(n, ())})
 
     @cached_property
     def _pieces(self) -> list[tuple[int, int, int]]:
@@ -183,7 +187,7 @@ class Sheet:
         return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
 
 
-def _agree(one: Ruling, other: Ruling) -> bool:
+def _agree(one: LoggedChoice, other: LoggedChoice) -> bool:
     if one is other or one.spans is None or other.spans is None:
         return True
     shared = without(one.covers, without(one.covers, other.covers))

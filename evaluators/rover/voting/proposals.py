@@ -5,12 +5,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rapidfuzz.distance import OSA
 
 from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.spans import Span, merged
+from runtally.evaluators.rover.formats.whitespace import trimmed_range
 from runtally.evaluators.rover.formats.words import WORD
 from runtally.evaluators.rover.voting.regions import Reading, Region
 
@@ -47,7 +48,9 @@ def add_proposals(regions: dict[Document, list[Region]], voter: str) -> None:
         for span in region.voted
         if not span.fragments
     ]
-    speller = _Speller(Counter(_fold(word) for words, _ in marked for word in WORD.findall(words)))
+    speller = _SpellingIndex(
+        Counter(_fold(word) for words, _ in marked for word in WORD.findall(words))
+    )
     labels: dict[_Key, Counter[str]] = defaultdict(Counter)
     spellings: dict[_Key, Counter[str]] = defaultdict(Counter)
     for words, label in marked:
@@ -84,7 +87,7 @@ def _revised(
         near = pieces[bisect_right(ends, one.start) : bisect_left(starts, one.end)]
         touched = {number for _, _, number in near}
         own = tuple(sorted(span for number in touched for span in regions[number].voted))
-        bounds = [_trimmed(span, one.document.text) for span in own]
+        bounds = [trimmed_range(span.start, span.end, one.document.text) for span in own]
         if any(start < one.start or end > one.end for start, end in bounds):
             continue  # Part of a longer entity.
         given = {s.label for s, b in zip(own, bounds, strict=True) if b == (one.start, one.end)}
@@ -101,10 +104,11 @@ def _revised(
         ]
         ranges = merged([(one.start, one.end), *(p for n in touched for p in regions[n].ranges)])
         kind = OTHER_LABEL if given else OTHER_BOUNDS if own else MISSED
-        proposal = Region(ranges, [*readings, Reading(own, (voter,))], kind, own)
         # A mere resemblance comes after every repeat.
         doubt = alike + 1 - rivals[0][1] / max(totals[one.key], rivals[0][1])
-        proposals.append(replace(proposal, doubt=doubt))
+        proposals.append(
+            Region(ranges, [*readings, Reading(own, (voter,))], kind, own, doubt=doubt)
+        )
         absorbed |= touched
     kept = [region for number, region in enumerate(regions) if number not in absorbed]
     return sorted([*kept, *proposals], key=lambda region: region.start)
@@ -114,7 +118,7 @@ def _occurrences(
     document: Document,
     known: Mapping[_Key, object],
     lengths: Mapping[str, set[int]],
-    speller: "_Speller",
+    speller: "_SpellingIndex",
 ) -> Iterator[_Occurrence]:
     """Whole words within a line; of those that overlap, the first and longest."""
     for line in document.lines:
@@ -129,7 +133,7 @@ def _occurrences(
                     yield _Occurrence(document, words[index].start(), words[free - 1].end(), key)
 
 
-class _Speller:
+class _SpellingIndex:
     """Maps a word to the commonest annotated word within one typing error of it."""
 
     def __init__(self, annotated: Counter[str]) -> None:
@@ -137,13 +141,13 @@ class _Speller:
         self._usual: dict[str, str] = {}
         self._by_stub: dict[str, list[str]] = defaultdict(list)
         for word in annotated:
-            for stub in _stubs(word):
+            for stub in _deletions(word):
                 self._by_stub[stub].append(word)
 
     def usual(self, word: str) -> str:
         if word not in self._usual:
             folded = _fold(word)
-            near = {other for stub in _stubs(folded) for other in self._by_stub.get(stub, ())}
+            near = {other for stub in _deletions(folded) for other in self._by_stub.get(stub, ())}
             self._usual[word] = max(
                 (other for other in near if OSA.distance(folded, other) <= 1),
                 key=lambda other: (self._annotated[other], other),
@@ -152,7 +156,7 @@ class _Speller:
         return self._usual[word]
 
 
-def _stubs(word: str) -> set[str]:
+def _deletions(word: str) -> set[str]:
     """Two words within one error of each other share one of these."""
     if not (_SHORTEST_MISSPELT <= len(word) <= 40 and word.isalpha()):
         return set()
@@ -164,8 +168,3 @@ def _fold(word: str) -> str:
         return word
     letters = unicodedata.normalize("NFKD", word.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-def _trimmed(span: Span, text: str) -> tuple[int, int]:
-    words = text[span.start : span.end]
-    return span.end - len(words.lstrip()), span.start + len(words.rstrip())

@@ -15,7 +15,7 @@ NESTED = "nested"
 OVERLAPPING = "overlapping"
 OTHER_NUMBER = "different number of spans"
 
-_Claim = tuple[Span, int]
+_VoterSpan = tuple[Span, int]
 
 
 class Reading(NamedTuple):
@@ -37,7 +37,7 @@ class Region:
     ranges: tuple[Range, ...]
     readings: Sequence[Reading]
     kind: str
-    voted: Spans
+    voted: Spans = ()
     tied: bool = False
     # Set on a proposal: the share of the string's occurrences that do not support it.
     doubt: float | None = None
@@ -59,7 +59,7 @@ class Region:
         return 2 * self.readings[0].votes > sum(reading.votes for reading in self.readings)
 
 
-def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> list[Region]:
+def find_regions(ballots: Mapping[str, Sequence[Span]]) -> list[Region]:
     """The most frequent reading of each region wins."""
     voters = list(ballots)
 
@@ -72,7 +72,7 @@ def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> l
     )
     broken = any(span.fragments for span, _ in claims)
     regions = []
-    for ranges, members in _linked(claims) if broken else _chained(claims):
+    for ranges, members in _group_discontinuous(claims) if broken else _group_contiguous(claims):
         given: list[Spans] = [()] * len(voters)
         for span, voter in members:
             given[voter] += (span,)
@@ -80,9 +80,7 @@ def vote_regions(ballots: Mapping[str, Sequence[Span]], *, omit_ties: bool) -> l
         for voter, spans in enumerate(given):
             backers[spans] = backers.get(spans, 0) | 1 << voter
         readings = tuple(sorted(map(Reading, backers, map(named, backers.values())), key=_rank))
-        tied = len(readings) > 1 and len(readings[0].systems) == len(readings[1].systems)
-        voted = () if tied and omit_ties else readings[0].spans
-        regions.append(Region(ranges, readings, _classify(readings), voted, tied))
+        regions.append(Region(ranges, readings, _classify(readings)))
     return regions
 
 
@@ -92,7 +90,9 @@ def _rank(reading: Reading) -> tuple[object, ...]:
     return -len(reading.systems), not spans, sorted([(span.label, span) for span in spans])
 
 
-def _chained(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Claim]]]:
+def _group_contiguous(
+    claims: list[_VoterSpan],
+) -> Iterator[tuple[tuple[Range, ...], list[_VoterSpan]]]:
     """Without fragments, a region ends where no span reaches on."""
     first, start, reach = 0, 0, 0
     for index, (span, _) in enumerate(claims):
@@ -106,7 +106,9 @@ def _chained(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Cl
         yield ((start, reach),), claims[first:]
 
 
-def _linked(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Claim]]]:
+def _group_discontinuous(
+    claims: list[_VoterSpan],
+) -> Iterator[tuple[tuple[Range, ...], list[_VoterSpan]]]:
     """Fragments link regions across a gap, and what lies in the gap stays apart."""
     leaders = list(range(len(claims)))
 
@@ -122,7 +124,7 @@ def _linked(claims: list[_Claim]) -> Iterator[tuple[tuple[Range, ...], list[_Cla
         if start < reach:
             leaders[leader(index)] = leader(previous)
         reach, previous = max(reach, end), index
-    groups: dict[int, list[_Claim]] = {}
+    groups: dict[int, list[_VoterSpan]] = {}
     for index, claim in enumerate(claims):
         groups.setdefault(leader(index), []).append(claim)
     for members in groups.values():

@@ -1,6 +1,6 @@
 """Carrying decisions over from other versions of a document's text.
 
-The log is never rewritten. An entry that was made on another version is translated as it is read:
+The log is never rewritten. A decision that was made on another version is translated as it is read:
 it gets this version's offsets, and an id of the form `UUID@DIGEST`.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from runtally.evaluators.rover.corpus.documents import Document
-from runtally.evaluators.rover.corpus.files import RECORD
+from runtally.evaluators.rover.corpus.files import CORPUS_RECORD
 from runtally.evaluators.rover.formats.spans import Range, merged, pack, span_of, unpack
 from runtally.evaluators.rover.formats.whitespace import all_split_at_lines, line_pieces
 from runtally.evaluators.rover.voting.alignment import Alignment, are_alike
@@ -47,15 +47,15 @@ class VersionedLog:
         for name, path, digest in sorted(set(self._decided_texts(named))):
             self._add_version(named[name], path, digest)
 
-    def new_entries(self) -> list[Decision]:
-        """Return the entries that were added since the last call, fitted to the present texts."""
-        entries, self._read_to = self._log.read(set(self._texts), self._read_to)
-        self._subject_of.update((entry.uuid, entry.subject) for entry in entries)
+    def new_decisions(self) -> list[Decision]:
+        """Return the decisions that were added since the last call, fitted to the present texts."""
+        decisions, self._read_to = self._log.read(set(self._texts), self._read_to)
+        self._subject_of.update((decision.uuid, decision.subject) for decision in decisions)
         fitted = []
-        for entry in entries:
-            targets = list(self._alignments.get(entry.subject, ()))
-            targets += [entry.subject] if entry.subject in self._current else []
-            fitted += [self._fitted(entry, target) for target in targets]
+        for decision in decisions:
+            targets = list(self._alignments.get(decision.subject, ()))
+            targets += [decision.subject] if decision.subject in self._current else []
+            fitted += [self._fitted(decision, target) for target in targets]
         if self.other_texts:
             self._replace_across_versions(fitted)
         return fitted
@@ -67,12 +67,12 @@ class VersionedLog:
             return
         # A decision names its document, but one that was stored without a name has only its runs.
         known = [
-            (*entry.value["document"], entry.subject)
-            for entry in self._log.read(decided)[0]
-            if "document" in entry.value
+            (*decision.value["document"], decision.subject)
+            for decision in self._log.read(decided)[0]
+            if "document" in decision.value
         ]
-        for record in self._log.run_records(RECORD):
-            known += [(entry["name"], *entry["text"]) for entry in record["documents"]]
+        for record in self._log.run_records(CORPUS_RECORD):
+            known += [(stored["name"], *stored["text"]) for stored in record["documents"]]
             known += record.get(OTHER_VERSIONS, ())
         for name, path, digest in known:
             if digest in decided and name in named and digest != named[name].digest:
@@ -90,68 +90,74 @@ class VersionedLog:
             self.other_texts[digest] = Text(data)
             self.other_versions.append((document.name, path, digest))
 
-    def _fitted(self, entry: Decision, target: str) -> Decision:
-        value = dict(entry.value)
+    def _fitted(self, decision: Decision, target: str) -> Decision:
+        value = dict(decision.value)
         if "undoes" in value:
             value["undoes"] = self._id_in(value["undoes"], target)
         else:
             value["replaces"] = [self._id_in(name, target) for name in value["replaces"]]
-            says = value["says"]
-            if target != entry.subject:
-                alignment = self._alignments[entry.subject][target]
-                says = [_carried(say, self._texts[entry.subject], alignment) for say in says]
-            value["says"] = [_split_at_lines(say, self._texts[target]) for say in says]
-        return replace(entry, subject=target, value=value, uuid=self._id_in(entry.uuid, target))
+            choices = value["says"]
+            if target != decision.subject:
+                alignment = self._alignments[decision.subject][target]
+                choices = [
+                    _carried(choice, self._texts[decision.subject], alignment) for choice in choices
+                ]
+            value["says"] = [_split_at_lines(choice, self._texts[target]) for choice in choices]
+        return replace(
+            decision, subject=target, value=value, uuid=self._id_in(decision.uuid, target)
+        )
 
     def _id_in(self, name: str, target: str) -> str:
         """Return the id that an entry, or one of its says, has in a version of the text."""
-        entry, slash, number = name.partition("/")
-        uuid = entry.partition("@")[0]
+        decision, slash, number = name.partition("/")
+        uuid = decision.partition("@")[0]
         is_native = self._subject_of.get(uuid, target) == target
         return f"{uuid}{'' if is_native else f'@{target[:_ID_CHARACTERS]}'}{slash}{number}"
 
-    def _replace_across_versions(self, entries: Sequence[Decision]) -> None:
+    def _replace_across_versions(self, decisions: Sequence[Decision]) -> None:
         """Where one place was decided on two versions, let one decision replace the other."""
         at: dict[tuple[str, int], list[tuple[Decision, str]]] = defaultdict(list)
-        for entry in entries:
-            for number, say in enumerate(entry.value.get("says", ())):
-                if say["spans"] is None:
+        for decision in decisions:
+            for number, choice in enumerate(decision.value.get("says", ())):
+                if choice["spans"] is None:
                     continue
-                name = f"{entry.uuid}/{number}"
-                places = [at[entry.subject, n] for piece in say["covers"] for n in range(*piece)]
+                name = f"{decision.uuid}/{number}"
+                places = [
+                    at[decision.subject, n] for piece in choice["covers"] for n in range(*piece)
+                ]
                 rivals = {rival: earlier for place in places for earlier, rival in place}
                 for rival, earlier in rivals.items():
-                    winner = self._prevailing(earlier, entry)
-                    loser = rival if winner is entry else name
+                    winner = self._prevailing(earlier, decision)
+                    loser = rival if winner is decision else name
                     if winner and loser not in winner.value["replaces"]:
                         winner.value["replaces"].append(loser)
                 for place in places:
-                    place.append((entry, name))
+                    place.append((decision, name))
 
     def _prevailing(self, earlier: Decision, later: Decision) -> Decision | None:
         """Return the decision that replaces the other, or None if both stand."""
         pair = (earlier, later)
-        if len({self._subject_of[entry.uuid.partition("@")[0]] for entry in pair}) == 1:
+        if len({self._subject_of[decision.uuid.partition("@")[0]] for decision in pair}) == 1:
             return None
-        native = [entry for entry in pair if "@" not in entry.uuid]
+        native = [decision for decision in pair if "@" not in decision.uuid]
         # Decisions without a document's name were made when each version stood alone.
-        if native and not any("document" in entry.value for entry in pair):
+        if native and not any("document" in decision.value for decision in pair):
             return native[0]
         if earlier.author != later.author:
             return None
         return later if later.made_at >= earlier.made_at else earlier
 
 
-def _carried(say: Mapping[str, Any], old_text: str, alignment: Alignment) -> dict[str, Any]:
+def _carried(choice: Mapping[str, Any], old_text: str, alignment: Alignment) -> dict[str, Any]:
     """Move a say to the new text. If its own words were edited, it covers nothing there."""
-    covers = line_pieces(map(tuple, say["covers"]), old_text)
-    spans = all_split_at_lines(unpack(say["spans"] or ()), old_text)
+    covers = line_pieces(map(tuple, choice["covers"]), old_text)
+    spans = all_split_at_lines(unpack(choice["spans"] or ()), old_text)
     pieces = [*covers, *(piece for span in spans for piece in span.ranges)]
     found = {piece: place for piece in pieces if (place := alignment.find(*piece))}
     if not found or len(found) < len(set(pieces)):
         lost: dict[str, Any] = {"covers": [], "spans": None, "readings": ""}
         successors = merged(new for piece in pieces for new in alignment.successors(*piece))
-        return lost if say["spans"] is None else lost | {"outdated": successors}
+        return lost if choice["spans"] is None else lost | {"outdated": successors}
 
     def moved(piece: Range) -> Range:
         return piece[0] + found[piece].shift, piece[1] + found[piece].shift
@@ -160,12 +166,15 @@ def _carried(say: Mapping[str, Any], old_text: str, alignment: Alignment) -> dic
     line_edited = any(place.line_edited for place in found.values())
     return {
         "covers": merged(map(moved, covers)),
-        "spans": None if say["spans"] is None else pack(moved_spans),
-        "readings": LINE_EDITED if line_edited else say["readings"],
-        "shift": say.get("shift", 0) + found[pieces[0]].shift,
+        "spans": None if choice["spans"] is None else pack(moved_spans),
+        "readings": LINE_EDITED if line_edited else choice["readings"],
+        "shift": choice.get("shift", 0) + found[pieces[0]].shift,
     }
 
 
-def _split_at_lines(say: Mapping[str, Any], text: str) -> dict[str, Any]:
+def _split_at_lines(choice: Mapping[str, Any], text: str) -> dict[str, Any]:
     """Give a say's spans the form that the systems' have, with a fragment for each line."""
-    return {**say, "spans": say["spans"] and pack(all_split_at_lines(unpack(say["spans"]), text))}
+    return {
+        **choice,
+        "spans": choice["spans"] and pack(all_split_at_lines(unpack(choice["spans"]), text)),
+    }

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from runtally.evaluators.rover.formats.spans import Range, Span
 from runtally.evaluators.rover.formats.wording import NO_ENTITY, quoted, spans_in_words
-from runtally.evaluators.rover.review.session import Board, Entry
+from runtally.evaluators.rover.review.session import QueueEntry, ReviewSession
 from runtally.plugin.display import bar, one_line
 from runtally.tui.panels.ties.passage import LEAD, Passage
 from runtally.views.runs import local_time
@@ -37,7 +37,7 @@ class Canvas(Widget):
 
 
 @dataclass(frozen=True)
-class Option:
+class ReadingRow:
     """A row beneath the text: its key and votes, its spans, and who stands behind it."""
 
     gutter: str
@@ -46,30 +46,30 @@ class Option:
 
 
 def passage_rows(
-    board: Board,
-    entry: Entry,
-    options: Sequence[Option],
+    session: ReviewSession,
+    entry: QueueEntry,
+    options: Sequence[ReadingRow],
     cursor: int,
     marked: Sequence[Range],
     size: tuple[int, int],
 ) -> list[Text]:
     """The text, with each option aligned beneath the region. It fills exactly the height."""
-    (width, height), sheet, region = size, entry.sheet, entry.region
+    (width, height), state, region = size, entry.state, entry.region
     ranges = [*region.ranges, *(p for o in options for span in o.spans for p in span.ranges)]
-    labels = max((cell_len(_labels(o.spans, board).plain) for o in options), default=0)
+    labels = max((cell_len(_labels(o.spans, session).plain) for o in options), default=0)
     labels = min(labels, _LONGEST_LABELS)
     bounds = [bound for piece in ranges for bound in piece]
-    passage = Passage(sheet.document.text, bounds, max(width - LEAD - labels - 2, 8), width)
+    passage = Passage(state.document.text, bounds, max(width - LEAD - labels - 2, 8), width)
     rows: list[Text] = []
     first_of_cursor = 0
     for number, option in enumerate(options):
         chosen = number == cursor
         first_of_cursor = len(rows) if chosen else first_of_cursor
         gutter, aside = f"{'›' if chosen else ' '}{option.gutter}", option.aside
-        for brackets, spans in passage.lanes(option.spans) or [("", [])]:
+        for brackets, spans in passage.bracket_rows(option.spans) or [("", [])]:
             row = Text(gutter.ljust(LEAD), "bold" if chosen else "")
-            row.append(brackets.ljust(passage.cells + 1), _style(spans, board))
-            named = _labels(spans, board)
+            row.append(brackets.ljust(passage.cells + 1), _style(spans, session))
+            named = _labels(spans, session)
             named.pad_right(labels - named.cell_len)
             rows.append(row + named + one_line(f"  {aside}", "dim not bold"))
             gutter = aside = ""
@@ -78,7 +78,7 @@ def passage_rows(
     top = min(max(first_of_cursor - room + 2, 0), max(len(rows) - room, 0))
     if len(rows) > top + room:
         rows[top + room - 1] = Text("  ↓ more", "dim")
-    near = sheet.reference([(max(min(bounds) - _AROUND, 0), max(bounds) + _AROUND)])
+    near = state.reference([(max(min(bounds) - _AROUND, 0), max(bounds) + _AROUND)])
     shown = [
         *(passage.before(above) if above else []),
         passage.line(marked, near),
@@ -88,7 +88,7 @@ def passage_rows(
     return [*shown, *[Text()] * height][:height]
 
 
-def reading_options(entry: Entry, blind: bool) -> list[Option]:
+def reading_options(entry: QueueEntry, blind: bool) -> list[ReadingRow]:
     options = []
     for number, reading in enumerate(entry.region.readings, 1):
         votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
@@ -98,7 +98,7 @@ def reading_options(entry: Entry, blind: bool) -> list[Option]:
             votes = ""
         backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
         options.append(
-            Option(f"[{number if number < 10 else ' '}] {votes}", reading.spans, backers)
+            ReadingRow(f"[{number if number < 10 else ' '}] {votes}", reading.spans, backers)
         )
     return options
 
@@ -108,9 +108,9 @@ def rule(words: Text, width: int) -> Text:
     return line + Text("─" * (width - line.cell_len), "dim")
 
 
-def outcome(entry: Entry, spans: Sequence[Span] | None) -> Text:
+def outcome(entry: QueueEntry, spans: Sequence[Span] | None) -> Text:
     """What was just saved."""
-    text = entry.sheet.document.text
+    text = entry.state.document.text
     words = quoted(text[entry.region.start : entry.region.end])
     if spans is None:
         return one_line(f"→ {words} deferred", "dim")
@@ -123,46 +123,46 @@ def outcome(entry: Entry, spans: Sequence[Span] | None) -> Text:
     )
 
 
-def place_row(entry: Entry, counter: str) -> Text:
-    document, region = entry.sheet.document, entry.region
+def place_row(entry: QueueEntry, counter: str) -> Text:
+    document, region = entry.state.document, entry.region
     place = one_line(f"{document.name}:{document.line_at(region.start).number}", "bold")
     return Text("  ").join([Text(counter), place, Text(region.kind)][not counter :])
 
 
-def ruling_rows(entry: Entry) -> list[Text]:
+def decision_rows(entry: QueueEntry) -> list[Text]:
     """What has been said of this region so far."""
-    sheet = entry.sheet
+    state = entry.state
     heading = {
         "conflicts": "! These decisions differ. A choice in the queue 'conflicts' settles it.",
         "changed": "! The text or readings changed after this was decided. Choose again.",
     }
     rows = [Text(heading[entry.queue], "bold yellow")] if entry.queue in heading else []
-    for ruling in sheet.rulings_on(entry.region.ranges)[-4:]:
-        made, spans = ruling.entry, ruling.spans
-        what = "deferred" if spans is None else spans_in_words(spans, sheet.document.text)
+    for choice in state.choices_on(entry.region.ranges)[-4:]:
+        made, spans = choice.decision, choice.spans
+        what = "deferred" if spans is None else spans_in_words(spans, state.document.text)
         said = one_line(f"{made.author}, {local_time(made.made_at, '%b %d %H:%M')}: {what}")
         rows.append(said + one_line(f"  {made.note}", "italic"))
-    for ruling in (
-        [] if sheet.rulings_on(entry.region.ranges) else sheet.outdated_on(entry.region.ranges)[-2:]
+    for choice in (
+        [] if state.choices_on(entry.region.ranges) else state.outdated_on(entry.region.ranges)[-2:]
     ):
-        made = ruling.entry
+        made = choice.decision
         said = one_line(f"{made.author} decided this before its words were edited", "yellow")
         rows.append(said + one_line(f"  {made.note}", "italic"))
     return rows
 
 
-def progress(board: Board) -> Text:
-    total = board.total_ties
+def progress(session: ReviewSession) -> Text:
+    total = session.total_ties
     if not total:
         return Text("no ties", "dim")
-    decided = bar(total - board.open_ties, total, _BAR_CELLS, "green")
-    return decided + Text(f" {board.open_ties} of {total} ties open")
+    decided = bar(total - session.open_ties, total, _BAR_CELLS, "green")
+    return decided + Text(f" {session.open_ties} of {total} ties open")
 
 
-def queue_row(board: Board, current: str, width: int) -> Text:
+def queue_row(session: ReviewSession, current: str, width: int) -> Text:
     """If they do not all fit, the first queues make way for the current one."""
-    names = [name for name, queue in board.queues.items() if queue or name == current]
-    tabs = [f"{name} {len(board.queues[name])}" for name in names]
+    names = [name for name, queue in session.queues.items() if queue or name == current]
+    tabs = [f"{name} {len(session.queues[name])}" for name in names]
     place = names.index(current)
     while len("  ".join(tabs[: place + 1])) + 2 > width and place:
         tabs, place = tabs[1:], place - 1
@@ -175,8 +175,8 @@ def queue_row(board: Board, current: str, width: int) -> Text:
     return row + Text(hint.rjust(spare), "dim") if spare > len(hint) else row
 
 
-def standing_rows(
-    board: Board,
+def ranking_rows(
+    session: ReviewSession,
     before: Mapping[str, int],
     aliases: Mapping[str, str] | None,
     size: tuple[int, int],
@@ -184,11 +184,11 @@ def standing_rows(
     """The ranking, with an arrow for each system that has moved. Blind, the gold is hidden too."""
     width, height = size
     heading = Text("F1 against the reference", "dim")
-    if not aliases and (gold := board.standings.against_gold) is not None:
+    if not aliases and (gold := session.live_scores.against_gold) is not None:
         heading += Text.assemble(
             (" ── the reference against gold ", "dim"), (f"{gold:.2%}", "not dim")
         )
-    ranking = board.standings.ranking
+    ranking = session.live_scores.ranking
     names = [one_line((aliases or {}).get(system, system)) for system, _ in ranking]
     longest = min(max(name.cell_len for name in names), _LONGEST_NAME)
     cells = []
@@ -206,13 +206,13 @@ def standing_rows(
     ]
 
 
-def _labels(spans: Sequence[Span], board: Board) -> Text:
-    named = [one_line(span.label, _style([span], board)) for span in spans]
+def _labels(spans: Sequence[Span], session: ReviewSession) -> Text:
+    named = [one_line(span.label, _style([span], session)) for span in spans]
     return Text(" + ").join(named) if spans else Text(NO_ENTITY, "italic")
 
 
-def _style(spans: Sequence[Span], board: Board) -> str:
+def _style(spans: Sequence[Span], session: ReviewSession) -> str:
     labels = {span.label for span in spans}
-    if len(labels) != 1 or spans[0].label not in board.labels:
+    if len(labels) != 1 or spans[0].label not in session.labels:
         return ""
-    return _LABEL_STYLES[board.labels.index(spans[0].label) % len(_LABEL_STYLES)]
+    return _LABEL_STYLES[session.labels.index(spans[0].label) % len(_LABEL_STYLES)]

@@ -9,10 +9,10 @@ from textual.screen import Screen
 
 from runtally.evaluators.rover.formats.spans import Spans
 from runtally.evaluators.rover.formats.wording import spans_in_words
-from runtally.evaluators.rover.review.session import Board, Entry
-from runtally.evaluators.rover.review.span_editor import Draft
+from runtally.evaluators.rover.review.session import QueueEntry, ReviewSession
+from runtally.evaluators.rover.review.span_editor import SpanEditor
 from runtally.plugin.display import one_line
-from runtally.tui.panels.ties.drawing import Canvas, Option, passage_rows, place_row
+from runtally.tui.panels.ties.drawing import Canvas, ReadingRow, passage_rows, place_row
 from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Ask
 
@@ -24,7 +24,7 @@ _KEYS = (
 )
 
 
-class Editor(Screen[Spans | None]):
+class EditorScreen(Screen[Spans | None]):
     """With `quick`, choosing a label for a reading of one span saves it too."""
 
     HELP = "The reading that you will save. Edits act on the span marked ›."
@@ -64,9 +64,11 @@ class Editor(Screen[Spans | None]):
         Binding("o", "toggle_overlap", "Keep or replace what it overlaps", show=False, id="keep"),
     ]
 
-    def __init__(self, board: Board, entry: Entry, draft: Draft, *, quick: bool = False) -> None:
+    def __init__(
+        self, session: ReviewSession, entry: QueueEntry, draft: SpanEditor, *, quick: bool = False
+    ) -> None:
         super().__init__()
-        self._board, self._entry, self._draft, self._quick = board, entry, draft, quick
+        self._session, self._entry, self._draft, self._quick = session, entry, draft, quick
         self._canvas = Canvas(self._rows, "ties-body")
 
     def compose(self) -> ComposeResult:
@@ -93,15 +95,15 @@ class Editor(Screen[Spans | None]):
         self._canvas.refresh()
 
     def action_label(self, number: int) -> None:
-        if number <= len(self._board.labels):
-            self._relabel(self._board.labels[number - 1])
+        if number <= len(self._session.labels):
+            self._relabel(self._session.labels[number - 1])
 
     def action_type_label(self) -> None:
-        self.app.push_screen(Ask("Label", known=self._board.labels), self._relabel)
+        self.app.push_screen(Ask("Label", known=self._session.labels), self._relabel)
 
     def _relabel(self, typed: str | None) -> None:
         if label := "_".join((typed or "").split()):
-            labels = self._board.labels
+            labels = self._session.labels
             if label not in labels:
                 labels.append(label)
             self._draft.relabel(label)
@@ -110,19 +112,19 @@ class Editor(Screen[Spans | None]):
                 self.action_save()
 
     def _rows(self, width: int, height: int) -> list[Text]:
-        draft, text = self._draft, self._entry.sheet.document.text
-        options = [Option(f" {span.start}-{span.end}", [span]) for span in draft.spans]
+        draft, text = self._draft, self._entry.state.document.text
+        options = [ReadingRow(f" {span.start}-{span.end}", [span]) for span in draft.spans]
         below = [Text()]
         if displaced := draft.displaced:
             fate = "keeps (o replaces)" if draft.keeps_neighbours else "replaces (o keeps)"
             below = [one_line(f"! This {fate}: {spans_in_words(displaced, text)}", "yellow")]
         unit = "words" if draft.by_character else "characters"
-        below += _key_rows([*enumerate(self._board.labels[:9], 1)], width)
+        below += _key_rows([*enumerate(self._session.labels[:9], 1)], width)
         below += _key_rows([(key, meaning.format(unit=unit)) for key, meaning in _KEYS], width)
         marked = draft.current.ranges if draft.current else ()
         size = width, height - len(below) - 2
-        options = options or [Option("", [])]
-        shown = passage_rows(self._board, self._entry, options, draft.index, marked, size)
+        options = options or [ReadingRow("", [])]
+        shown = passage_rows(self._session, self._entry, options, draft.index, marked, size)
         return [Text(), Text(), *shown, *below]
 
 

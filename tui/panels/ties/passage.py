@@ -52,20 +52,20 @@ class Passage:
         start = self._bounds[-1] + len(self._right)
         return self._wrapped(self._text[start : start + rows * self._width], near=0)[: max(rows, 0)]
 
-    def lanes(self, spans: Sequence[Span]) -> list[tuple[str, list[Span]]]:
+    def bracket_rows(self, spans: Sequence[Span]) -> list[tuple[str, list[Span]]]:
         """Brackets under the spans, in as few rows as keep them apart, each with its spans."""
-        lanes: list[tuple[str, list[Span]]] = []
+        bracket_rows: list[tuple[str, list[Span]]] = []
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-            free = (n for n, (_, held) in enumerate(lanes) if held[-1].end <= span.start)
-            if (number := next(free, len(lanes))) == len(lanes):
-                lanes.append(("", []))
-            drawn, held = lanes[number]
+            free = (n for n, (_, held) in enumerate(bracket_rows) if held[-1].end <= span.start)
+            if (number := next(free, len(bracket_rows))) == len(bracket_rows):
+                bracket_rows.append(("", []))
+            drawn, held = bracket_rows[number]
             for index, (start, end) in enumerate(span.ranges):
                 drawn = drawn.ljust(self._column[start], "┈" if index else " ")
                 cells = self._column[end] - self._column[start]
                 drawn += f"└{'─' * (cells - 2)}┘" if cells > 1 else "┴" * cells
-            lanes[number] = drawn, [*held, span]
-        return lanes
+            bracket_rows[number] = drawn, [*held, span]
+        return bracket_rows
 
     def _underlined(self, start: int, end: int, entities: Sequence[Span]) -> Text:
         shown = Text(_shown(self._text[start:end]))

@@ -14,19 +14,17 @@ from textual.binding import Binding, BindingType
 from runtally.browser import Browser
 from runtally.evaluators.rover.formats.spans import Spans, touching
 from runtally.evaluators.rover.review.commands import TieReview
-from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES, Entry
-from runtally.evaluators.rover.review.span_editor import Draft
+from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES, QueueEntry
+from runtally.evaluators.rover.review.span_editor import SpanEditor
 from runtally.plugin import Decision
 from runtally.plugin.display import counted, one_line
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing
 from runtally.tui.panels.ties.drawing import Canvas
-from runtally.tui.panels.ties.editor import Editor
+from runtally.tui.panels.ties.editor import EditorScreen
 from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.screens.dialogs import Ask, Confirm
-
-__all__ = ["TieReview", "TiesScreen"]
 
 
 def _key(keys: str, action: str, name: str, tooltip: str, show: bool = False) -> Binding:
@@ -65,16 +63,16 @@ class TiesScreen(WorkbenchScreen):
     def __init__(self, bench: Browser, run: Run, review: TieReview, *, blind: bool) -> None:
         super().__init__(bench)
         self._run, self._review, self._blind = run, review, blind
-        self.board = board = review.board
-        systems = board.election.corpus.systems
+        self.session = session = review.session
+        systems = session.vote.corpus.systems
         shuffled = random.sample(systems, len(systems))
         self._aliases = {system: f"system {n}" for n, system in enumerate(shuffled, 1)}
-        self._ranks = {system: rank for rank, (system, _) in enumerate(board.standings.ranking)}
-        self._on_entry = board.election.decision_ids
+        self._ranks = {system: rank for rank, (system, _) in enumerate(session.live_scores.ranking)}
+        self._on_entry = session.vote.decision_ids
         self._queue = self._next_queue() or "ties"
-        self.entry: Entry | None = None
+        self.entry: QueueEntry | None = None
         self._pointer = self._usual_pointer = 0
-        self._notes: dict[Entry, str] = {}
+        self._notes: dict[QueueEntry, str] = {}
         self._status = Text()
         self._canvases = (Canvas(self._title, "title"), Canvas(self._body, "ties-body"))
         self._show_from(0)
@@ -92,7 +90,7 @@ class TiesScreen(WorkbenchScreen):
     def reload(self) -> None:
         """Other people's decisions arrive as they are made."""
         try:
-            self._take(self.board.election.new_entries())
+            self._take(self.session.vote.new_decisions())
         except RuntallyError as error:
             self.tell(error, error=True)
         self._redraw()
@@ -124,7 +122,7 @@ class TiesScreen(WorkbenchScreen):
 
     def action_undo(self) -> None:
         with self._saving():
-            entry = self.board.undo()
+            entry = self.session.undo()
             self._status = Text("Undone." if entry else "Nothing of yours is left to undo.", "dim")
             if entry:
                 self._queue = entry.queue
@@ -132,7 +130,7 @@ class TiesScreen(WorkbenchScreen):
 
     def action_redo(self) -> None:
         with self._saving():
-            entry = self.board.redo()
+            entry = self.session.redo()
             self._status = Text("Redone." if entry else "There is nothing to redo.", "dim")
             if entry:
                 self._show_from(entry.number + 1)
@@ -143,22 +141,22 @@ class TiesScreen(WorkbenchScreen):
             self._redraw()
 
     def action_step(self, step: int) -> None:
-        queue = self.board.queues[self._queue]
+        queue = self.session.queues[self._queue]
         if self.entry and queue:
             number = self.entry.number
             place = bisect_right(queue, number) if step > 0 else bisect_left(queue, number) - 1
-            self._show(self.board.entries[queue[place % len(queue)]])
+            self._show(self.session.entries[queue[place % len(queue)]])
 
     def action_turn(self, step: int) -> None:
-        names = [name for name in QUEUES if self.board.queues[name] or name == self._queue]
+        names = [name for name in QUEUES if self.session.queues[name] or name == self._queue]
         self._open(names[(names.index(self._queue) + step) % len(names)])
 
     def action_note(self) -> None:
         def keep(note: str | None) -> None:
             if note is not None and self.entry:
                 self._notes[self.entry] = note.strip()
-                rulings = self.entry.sheet.rulings_on(self.entry.region.ranges)
-                mine = [ruling for ruling in rulings if ruling.entry.author == self.board.by]
+                choices = self.entry.state.choices_on(self.entry.region.ranges)
+                mine = [choice for choice in choices if choice.decision.author == self.session.by]
                 if mine and self.entry.queue in ("decided", "deferred"):
                     self._decide(mine[-1].spans, stay=True, keep=mine[-1].reach != mine[-1].covers)
                 self._redraw()
@@ -174,12 +172,12 @@ class TiesScreen(WorkbenchScreen):
 
     def action_filter(self) -> None:
         question = Ask(
-            "Filter: words of the text, label, document or kind", " ".join(self.board.search)
+            "Filter: words of the text, label, document or kind", " ".join(self.session.search)
         )
         self.app.push_screen(question, self._filter)
 
     def action_back(self) -> None:
-        if self.board.search:
+        if self.session.search:
             self._filter("")
         else:
             self._leave(self.leave)
@@ -194,9 +192,9 @@ class TiesScreen(WorkbenchScreen):
         with self._saving():
             # Only in their own queue: a key meant for the next tie must never settle a conflict.
             settle, note = self._queue == "conflicts", self._notes.get(entry, "")
-            draft = self.board.draft(entry, spans, note, settle=settle, keep=keep)
+            draft = self.session.draft_decision(entry, spans, note, settle=settle, keep=keep)
             if draft:
-                self.board.record([draft])
+                self.session.record([draft])
             self._status = drawing.outcome(entry, spans) if draft else Text()
             self._notes.pop(entry, None)
             if stay:
@@ -207,13 +205,13 @@ class TiesScreen(WorkbenchScreen):
     def _edit(self, *, quick: bool = False, add: bool = False) -> None:
         if (entry := self.entry) is None:
             return
-        sheet, region = entry.sheet, entry.region
+        state, region = entry.state, entry.region
         spans = region.readings[self._pointer].spans
         if entry.queue in ("decided", "changed") and self._pointer == self._usual_pointer:
-            decided = {s for ruling in sheet.rulings_on(region.ranges) for s in ruling.spans or ()}
+            decided = {s for choice in state.choices_on(region.ranges) for s in choice.spans or ()}
             spans = touching(sorted(decided), region.ranges)
         labels = [span.label for reading in region.readings for span in reading.spans]
-        draft = Draft(sheet, region, spans, [*labels, *self.board.labels, "entity"][0])
+        draft = SpanEditor(state, region, spans, [*labels, *self.session.labels, "entity"][0])
         if add and spans:
             draft.index = len(spans) - 1
             draft.add()
@@ -222,18 +220,18 @@ class TiesScreen(WorkbenchScreen):
             if edited is not None:
                 self._decide(edited, keep=draft.keeps_neighbours)
 
-        self.app.push_screen(Editor(self.board, entry, draft, quick=quick), save)
+        self.app.push_screen(EditorScreen(self.session, entry, draft, quick=quick), save)
 
     def _take(self, decisions: list[Decision]) -> None:
-        known = self.board.election.rulings.of_entry
-        if any(d.uuid not in known and d.author != self.board.by for d in decisions):
+        known = self.session.vote.choices.of_decision
+        if any(d.uuid not in known and d.author != self.session.by for d in decisions):
             self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
-        self.board.take(decisions)
+        self.session.take(decisions)
 
     def _filter(self, search: str | None) -> None:
         if search is not None:
-            self.board.filter(search)
-            found = self.board.queues[self._queue]
+            self.session.filter(search)
+            found = self.session.queues[self._queue]
             self._open(self._queue if found else self._next_queue() or self._queue)
 
     def _leave(self, go: Callable[[], object]) -> None:
@@ -247,7 +245,7 @@ class TiesScreen(WorkbenchScreen):
             self.tell(f"Run {run.id} has the new scores.")
             go()
 
-        if self.board.election.decision_ids in (self._review.applied, self._on_entry):
+        if self.session.vote.decision_ids in (self._review.applied, self._on_entry):
             go()
         else:
             question = "Your decisions are saved. Record a new run that is scored with them?"
@@ -264,7 +262,7 @@ class TiesScreen(WorkbenchScreen):
         self._redraw()
 
     def _next_queue(self) -> str | None:
-        queues = self.board.queues
+        queues = self.session.queues
         return next((name for name in (*WORK_QUEUES, "deferred") if queues[name]), None)
 
     def _open(self, queue: str) -> None:
@@ -272,12 +270,12 @@ class TiesScreen(WorkbenchScreen):
         self._show_from(0)
 
     def _show_from(self, number: int) -> None:
-        queue = self.board.queues[self._queue]
+        queue = self.session.queues[self._queue]
         self._show(
-            self.board.entries[queue[bisect_left(queue, number) % len(queue)]] if queue else None
+            self.session.entries[queue[bisect_left(queue, number) % len(queue)]] if queue else None
         )
 
-    def _show(self, entry: Entry | None) -> None:
+    def _show(self, entry: QueueEntry | None) -> None:
         self.entry, self._pointer = entry, 0
         if entry and entry.region.voted and entry.region.doubt is None:
             offered = [reading.spans for reading in entry.region.readings]
@@ -290,40 +288,46 @@ class TiesScreen(WorkbenchScreen):
             canvas.refresh()
 
     def _title(self, width: int, height: int) -> list[Text]:
-        facts = [f"run {self._run.id}", f"as {self.board.by}", *(["blind"] if self._blind else [])]
-        facts += [f"/{' '.join(self.board.search)}"] if self.board.search else []
-        left, right = Text("Ties  ", "bold"), drawing.progress(self.board)
+        facts = [
+            f"run {self._run.id}",
+            f"as {self.session.by}",
+            *(["blind"] if self._blind else []),
+        ]
+        facts += [f"/{' '.join(self.session.search)}"] if self.session.search else []
+        left, right = Text("Ties  ", "bold"), drawing.progress(self.session)
         left += one_line("  ".join(facts), "not bold")
         left.truncate(max(width - right.cell_len - 1, 0), overflow="ellipsis", pad=True)
         return [Text(" ").join([left, right])]
 
     def _body(self, width: int, height: int) -> list[Text]:
-        board, entry = self.board, self.entry
+        session, entry = self.session, self.entry
         aliases = self._aliases if self._blind else None
         below = [
             self._status,
-            *drawing.standing_rows(board, self._ranks, aliases, (width, height // 5)),
+            *drawing.ranking_rows(session, self._ranks, aliases, (width, height // 5)),
         ]
-        above = [drawing.queue_row(board, self._queue, width)]
+        above = [drawing.queue_row(session, self._queue, width)]
         if entry is None:
             return [*above, *self._finished(width, height - 1 - len(below)), *below]
-        queue = board.queues[self._queue]
+        queue = session.queues[self._queue]
         place = f"{bisect_left(queue, entry.number) + 1} of {len(queue)}"
         place = place if entry.queue == self._queue else entry.queue
         above.append(drawing.rule(drawing.place_row(entry, place), width))
-        said = drawing.ruling_rows(entry)
+        said = drawing.decision_rows(entry)
         said += [one_line(f"Note: {note}", "italic")] if (note := self._notes.get(entry)) else []
         options = drawing.reading_options(entry, self._blind)
         size = width, height - len(above) - len(said) - len(below)
-        text = drawing.passage_rows(board, entry, options, self._pointer, entry.region.ranges, size)
+        text = drawing.passage_rows(
+            session, entry, options, self._pointer, entry.region.ranges, size
+        )
         return [*above, *text, *said, *below]
 
     def _finished(self, width: int, height: int) -> list[Text]:
         """A pause between queues, so that no key meant for a tie lands on a close vote."""
-        queue, matching = self._next_queue(), " that matches the filter" * bool(self.board.search)
+        queue, matching = self._next_queue(), " that matches the filter" * bool(self.session.search)
         lines = [Text(f"✓ Nothing{matching} is left in '{self._queue}'.", "bold green"), Text()]
         if queue:
-            size = counted(len(self.board.queues[queue]), "region")
+            size = counted(len(self.session.queues[queue]), "region")
             lines.append(Text(f"Enter goes on to the {size} in '{queue}'."))
         lines.append(Text("Esc clears the filter." if matching else "Esc leaves; u undoes."))
         for line in lines:

@@ -4,39 +4,47 @@ from collections import Counter
 from collections.abc import Sequence
 
 from runtally.evaluators.rover.formats.spans import Span, Spans
+from runtally.evaluators.rover.formats.whitespace import trimmed
+from runtally.evaluators.rover.voting.interface import Outcome, VoteMethod
 from runtally.evaluators.rover.voting.regions import Reading, Region
 
 # The labels on one character, in order. Nested spans give several, and one label may repeat.
 _Labels = tuple[str, ...]
 
 
-def vote_characters(region: Region, text: str, *, omit_ties: bool) -> None:
-    """Replace a region's outcome. A reading with a majority has won every character already."""
-    if region.has_majority:
-        return
-    proposed = {span for reading in region.readings for span in reading.spans}
-    bounds = sorted({bound for span in proposed for piece in span.ranges for bound in piece})
-    region.tied = False
-    spans: list[Span] = []
-    running: list[tuple[str, int]] = []
-    # Between two bounds, all characters have the same votes.
-    for start in bounds:
-        winner, backers, tied = _winner(region.readings, start)
-        region.tied |= tied
-        wanted = Counter(() if tied and omit_ties else winner)
-        carried = wanted - _beginning(backers, start)
-        still = []
-        for label, since in running:
-            if carried[label] > 0:
-                carried[label] -= 1
-                wanted[label] -= 1
-                still.append((label, since))
-            else:
-                spans.append(Span(since, start, label))
-        running = [*still, *((label, start) for label in wanted.elements())]
-    region.voted = _tidied(spans, proposed, text)
-    if region.voted and all(reading.spans != region.voted for reading in region.readings):
-        region.readings = [*region.readings, Reading(region.voted, (), "the vote by character")]
+class CharacterVote(VoteMethod):
+    """Votes on each character apart, so it can make spans that nobody proposed."""
+
+    title = "the vote by character"
+
+    def decide(self, region: Region, text: str) -> Outcome:
+        """Join the characters that win a label into spans. A tie on any of them is a tie."""
+        if region.has_majority:  # That reading wins every character.
+            return Outcome(region.readings[0].spans)
+        proposed = {span for reading in region.readings for span in reading.spans}
+        bounds = sorted({bound for span in proposed for piece in span.ranges for bound in piece})
+        any_tied = False
+        spans: list[Span] = []
+        running: list[tuple[str, int]] = []
+        # Between two bounds, all characters have the same votes.
+        for start in bounds:
+            winner, backers, tied = _winner(region.readings, start)
+            any_tied |= tied
+            wanted = Counter(() if tied and self.omit_ties else winner)
+            carried = wanted - _beginning(backers, start)
+            still = []
+            for label, since in running:
+                if carried[label] > 0:
+                    carried[label] -= 1
+                    wanted[label] -= 1
+                    still.append((label, since))
+                else:
+                    spans.append(Span(since, start, label))
+            running = [*still, *((label, start) for label in wanted.elements())]
+        return Outcome(_tidied(spans, proposed, text), any_tied)
+
+
+METHOD = CharacterVote
 
 
 def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Reading], bool]:
@@ -68,8 +76,6 @@ def _tidied(runs: Sequence[Span], proposed: set[Span], text: str) -> Spans:
             spans = spans - parts | {whole}
     for span in spans - proposed:
         spans.remove(span)
-        words = text[span.start : span.end]
-        if words.strip():
-            start = span.end - len(words.lstrip())
-            spans.add(Span(start, start + len(words.strip()), span.label))
+        if span.words(text).strip():
+            spans.add(trimmed(span, text))
     return tuple(sorted(spans))

@@ -6,13 +6,62 @@ docs/rover.md lists what it loses. Nothing here may be corrected.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
+from runtally.evaluators.rover.corpus.documents import Document, ignored_links
 from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.voting.interface import Reproduction
+from runtally.plugin.display import counted
 
 _NUMBER = re.compile(r"\s*[+-]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
 _OFFSET = re.compile(r"0|[1-9][0-9]{0,14}")
 _OUTSIDE = "O"
+_DEFAULT_DIVISOR = 2.0
+
+
+class LegacyVote(Reproduction):
+    """Gives each character the first label that has `voters / divisor` votes."""
+
+    def output(self, document: Document) -> tuple[list[Span], bytes]:
+        """Return what the scripts write, which is an empty file where a voter's is missing."""
+        return self._outputs.get(document, ([], b""))
+
+    def settings(self) -> str:
+        """Name the divisor. The scripts know of no ties."""
+        return f"divisor {self._divisor:g}"
+
+    def warnings(self) -> list[str]:
+        """Count the spans that the scripts lose or invent, and the links that they skip."""
+        lost = invented = 0
+        for document in self.documents:
+            written = set(self.output(document)[0])
+            ballots = [set(document.answers[v].spans) for v in self.voters if v in document.answers]
+            votes = Counter(span for ballot in ballots for span in ballot)
+            lost += sum(2 * n > len(ballots) for span, n in votes.items() if span not in written)
+            invented += len(written - votes.keys())
+        losses = (
+            f"the legacy vote lost {counted(lost, 'span')} on which most voters agree, and wrote"
+            f" {invented} that no voter proposed; --vote region does neither"
+        )
+        skipped = ignored_links(self.documents, "a legacy vote has only entities")
+        return [losses, *skipped] if lost or invented else skipped
+
+    @property
+    def _divisor(self) -> float:
+        return self.options["divisor"] or _DEFAULT_DIVISOR
+
+    @cached_property
+    def _outputs(self) -> dict[Document, tuple[list[Span], bytes]]:
+        outputs = {}
+        for document in self.documents:
+            if not any(voter in document.absent for voter in self.voters):
+                files = [document.sources.answers.get(voter) for voter in self.voters]
+                contents = [f.content.data.decode(errors="replace") if f else "" for f in files]
+                outputs[document] = legacy_vote(document.text, contents, self._divisor)
+        return outputs
+
+
+METHOD = LegacyVote
 
 
 def legacy_vote(text: str, contents: Sequence[str], divisor: float) -> tuple[list[Span], bytes]:

@@ -62,7 +62,7 @@ def test_files_as_people_save_them_give_the_clean_result(bench, text, content, w
 def test_a_miscount_that_does_not_explain_everything_is_named_but_not_repaired():
     content = counted_in("utf-16-le", 2).replace("Zoë\n", "Zoe\n")
     read = read_brat(content, TEXT, "x.ann")
-    assert "all but 1 of the spans would fit if they count UTF-16 units" in read.notes[0].message
+    assert "all but 1 of the spans would fit if they count UTF-16 units" in read.warnings[0].message
     assert read.spans[1].words(TEXT) == "nna."
 
 
@@ -90,7 +90,7 @@ def test_inclusive_ends_and_counting_from_one_are_repaired(bench, text, shift):
 )
 def test_one_inclusive_end_does_not_move_the_spans_that_are_right(right):
     read = read_brat("T1\tPER 8 11\tAnna\n" + right, "Zoë met Anna at Oslo", "x.ann")
-    assert any("The end looks inclusive" in note.message for note in read.notes)
+    assert any("The end looks inclusive" in note.message for note in read.warnings)
     assert Span(8, 11, "PER") in read.spans
 
 
@@ -200,7 +200,7 @@ def test_what_is_written_reads_back_the_same(text, data):
     read = read_brat(content, text, "x.ann")
     split = list(all_split_at_lines(spans, text))
     assert (read.spans, len(content.splitlines())) == (split, len(split))
-    assert {note.kind for note in read.notes} <= {"unchecked offsets"}
+    assert {note.kind for note in read.warnings} <= {"unchecked offsets"}
 
 
 @given(st.lists(st.sampled_from([*"T1 \t;\n0945R#x", "T1\tA ", "9" * 30]), max_size=30))
@@ -228,3 +228,13 @@ def test_a_warning_about_an_a2_names_that_file_and_its_own_line(bench):
     save("a/doc.a2", A2 + "T3\tProcess 20 26\tdeaths\n")
     (finding,) = bench.tool("rover", "check", **inputs)["findings"]
     assert re.match(r"\S*a/doc.a2:2: the text column says 'deaths'", finding)
+
+
+def test_the_co_and_rel_files_that_brat_would_read_get_a_warning(bench):
+    inputs = corpus(PROTEINS, gold=None, a=None)
+    for path in ("gold/doc.a1", "gold/doc.co", "a/doc.a1", "a/doc.rel"):
+        save(path, A1)
+    unread = [told.split(":")[0] for told in bench.run("rover", **inputs, gold="gold").warnings]
+    assert [Path(path).parts[-2:] for path in unread[:2]] == [("a", "doc.rel"), ("gold", "doc.co")]
+    (finding,) = bench.tool("rover", "check", **inputs)["findings"]
+    assert "a/doc.rel: was not read" in finding

@@ -11,7 +11,7 @@ from support.brat import DEMO, DEMO_RUN, corpus, counts_of, words_in
 from runtally import InputError, Workbench
 from runtally.browser import Browser
 from runtally.evaluators.rover.formats.spans import Span
-from runtally.evaluators.rover.voting.decision_log import Rulings
+from runtally.evaluators.rover.voting.decision_log import ChoiceLog
 
 TEXT = "Anna Maria met Paris in New York.\n"
 A = ["PER Paris", "LOC New", "LOC York"]
@@ -123,8 +123,8 @@ def test_differing_decisions_conflict_until_someone_settles_them(bench, run):
     assert "decisions conflict in 1 region" in bench.rescore(run).warnings[0]
     bench.decide(run, [PARIS | {"choose": 0}], by="three", settle=True)
     assert exported(bench, run) == ([], 0)
-    board = bench.review(run, "three").board
-    board.undo()
+    session = bench.review(run, "three").session
+    session.undo()
     assert len(bench.ties(run, queue="conflicts")[0]["decisions"]) == 2
 
 
@@ -183,8 +183,12 @@ def test_a_kept_neighbour_stays_open_and_an_added_span_outlives_a_second_choice(
 def test_undo_passes_over_a_decision_that_someone_has_overruled(bench, run):
     for by, choose, settle in (("one", 1, False), ("two", 2, False), ("two", 2, True)):
         bench.decide(run, [PARIS | {"choose": choose}], by=by, settle=settle)
-    board = bench.review(run, "one").board
-    assert (board.undo(), board.redo(), exported(bench, run)) == (None, None, (["PER Paris"], 0))
+    session = bench.review(run, "one").session
+    assert (session.undo(), session.redo(), exported(bench, run)) == (
+        None,
+        None,
+        (["PER Paris"], 0),
+    )
 
 
 def test_additions_that_overlap_are_refused_and_one_may_be_applied_twice(bench, run):
@@ -223,15 +227,15 @@ STEPS = st.tuples(
 def test_the_live_scores_of_two_people_equal_a_rescored_run(tmp_path_factory, steps, random):
     bench = Browser(tmp_path_factory.mktemp("store") / "runs.db")
     run = bench.run("rover", **DEMO_RUN, gold=DEMO / "reference")
-    boards = [bench.review(run, name).board for name in ("one", "two")]
+    sessions = [bench.review(run, name).session for name in ("one", "two")]
     for action, person, place, reading in steps:
-        board = boards[person]
-        entry = board.entries[place]
+        session = sessions[person]
+        entry = session.entries[place]
         region = entry.region
         if action == "look":
-            board.take(board.election.new_entries())
+            session.take(session.vote.new_decisions())
         elif action in ("undo", "redo"):
-            getattr(board, action)()
+            getattr(session, action)()
         else:
             spans = {
                 "choose": region.readings[reading].spans,
@@ -239,18 +243,18 @@ def test_the_live_scores_of_two_people_equal_a_rescored_run(tmp_path_factory, st
                 "defer": None,
             }[action]
             settle, keep = entry.queue == "conflicts", place == 1
-            if draft := board.draft(entry, spans, "", settle=settle, keep=keep):
-                board.record([draft])
+            if draft := session.draft_decision(entry, spans, "", settle=settle, keep=keep):
+                session.record([draft])
     rescored = bench.rescore(run)
-    for board in boards:
-        board.take(board.election.new_entries())
-        assert [board.open_ties, board.total_ties] == counts_of(rescored, "rover", "ties")
-        assert board.standings.against_gold == value_of(rescored, "rover")
-        for system, score in board.standings.ranking:
+    for session in sessions:
+        session.take(session.vote.new_decisions())
+        assert [session.open_ties, session.total_ties] == counts_of(rescored, "rover", "ties")
+        assert session.live_scores.against_gold == value_of(rescored, "rover")
+        for system, score in session.live_scores.ranking:
             assert score == value_of(rescored, system, name="vote.exact.F1")
-    log = boards[0].election.log.read({d.digest for d in boards[0].election.documents})[0]
-    shuffled = Rulings()
+    log = sessions[0].vote.log.read({d.digest for d in sessions[0].vote.documents})[0]
+    shuffled = ChoiceLog()
     for entry in random.sample(log, len(log)):
         shuffled.take(entry)
-    standing = {uuid for uuid, ruling in shuffled.known.items() if shuffled.stands(ruling)}
-    assert standing == {ruling.uuid for ruling in boards[0].election.standing}
+    standing = {uuid for uuid, choice in shuffled.known.items() if shuffled.stands(choice)}
+    assert standing == {choice.uuid for choice in sessions[0].vote.standing}

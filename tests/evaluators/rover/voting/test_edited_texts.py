@@ -78,8 +78,8 @@ def test_a_carried_decision_can_be_replaced_contradicted_and_undone(bench, decid
     assert choose(bench, second, 0)["conflicts"] == 0
     third = vote(bench, "One.\nTwo.\n" + TEXT)
     assert written("out/doc.ann") == []
-    board = Browser(bench.path).review(third, "anna").board
-    board.undo()
+    session = Browser(bench.path).review(third, "anna").session
+    session.undo()
     vote(bench, "Three.\n" + TEXT)
     assert words_in("out/doc.ann") == ["SHIP Aurora"]
     assert choose(bench, third, 1, by="bob")["conflicts"] == 1
@@ -97,8 +97,8 @@ def forget_document_names(bench):
     rows = execute(bench.path, sql)
     execute(bench.path, "DELETE FROM decisions")
     for *fields, value in rows:
-        says = json.dumps({"says": json.loads(value)["says"], "replaces": []})
-        execute(bench.path, "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?)", *fields, says)
+        choices = json.dumps({"says": json.loads(value)["says"], "replaces": []})
+        execute(bench.path, "INSERT INTO decisions VALUES (NULL,?,?,?,?,?,?,?)", *fields, choices)
 
 
 def test_an_exported_store_has_the_decisions_that_its_run_carried_over(bench, decided):

@@ -9,8 +9,8 @@ from support.brat import DEMO_RUN, corpus, counts_of, save, words_in, written
 from runtally import InputError
 from runtally.evaluators.rover.formats.spans import share_characters, span_of
 from runtally.evaluators.rover.scoring.matching import BITS, EXACT, OVERLAP, match
-from runtally.evaluators.rover.voting.methods.char import vote_characters
-from runtally.evaluators.rover.voting.regions import vote_regions
+from runtally.evaluators.rover.voting.interface import load_method
+from runtally.evaluators.rover.voting.regions import find_regions
 
 TEXT = "Anna Maria Lopez Vega met Bank of Spain staff in Oslo.\n"
 
@@ -27,10 +27,11 @@ BALLOTS = st.lists(BALLOT, min_size=1, max_size=5)
 
 
 def vote(ballots, method="region", omit=False):
-    regions = vote_regions({str(n): b for n, b in enumerate(ballots)}, omit_ties=omit)
-    for region in regions if method == "char" else ():
-        vote_characters(region, TEXT, omit_ties=omit)
-    return sorted(span for r in regions for span in r.voted), [(r.tied, r.kind) for r in regions]
+    regions = find_regions({str(n): b for n, b in enumerate(ballots)})
+    decide = load_method(method)({"ties": "omit" if omit else "first"}, [], []).decide
+    outcomes = [(decide(region, TEXT), region.kind) for region in regions]
+    voted = sorted(span for outcome, _ in outcomes for span in outcome.spans)
+    return voted, [(outcome.tied, kind) for outcome, kind in outcomes]
 
 
 @given(BALLOTS, st.randoms(), st.sampled_from(["region", "char"]), st.booleans())
@@ -50,7 +51,7 @@ def test_unanimous_input_comes_back_unchanged(ballot, voters, method):
 def test_the_region_vote_invents_nothing_and_its_regions_are_apart(ballots, omit):
     proposed = {span for ballot in ballots for span in ballot}
     assert set(vote(ballots, omit=omit)[0]) <= proposed
-    regions = vote_regions({str(n): b for n, b in enumerate(ballots)}, omit_ties=omit)
+    regions = find_regions({str(n): b for n, b in enumerate(ballots)})
     assert {s for r in regions for reading in r.readings for s in reading.spans} == proposed
     for one in regions:
         assert [r for r in regions if share_characters(r.ranges, one.ranges)] == [one]

@@ -1,0 +1,69 @@
+"""What a way of voting implements. Each module of `methods` is one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.spans import Span, Spans
+from runtally.evaluators.rover.voting.regions import Region
+from runtally.plugin import Options
+
+
+class Outcome(NamedTuple):
+    """The entities that win a region, in order, and whether a person should break a tie there."""
+
+    spans: Spans
+    tied: bool = False
+
+
+class VoteMethod(ABC):
+    """Chooses the entities of each region. Decisions, links and scores follow by themselves.
+
+    Attributes:
+        options: The run's options.
+        documents: The whole corpus, for a method that weighs its voters.
+        voters: The names of the systems that vote.
+        omit_ties: True if a tie is to give no entity, and false if it gives its first reading.
+    """
+
+    # How the panel describes an outcome that no voter proposed.
+    title = "the vote"
+
+    def __init__(self, options: Options, documents: Sequence[Document], voters: Sequence[str]):
+        self.options, self.documents, self.voters = options, documents, voters
+        self.omit_ties = options["ties"] == "omit"
+
+    @abstractmethod
+    def decide(self, region: Region, text: str) -> Outcome:
+        """Choose a region's entities from its `readings`. `text` is the whole document."""
+
+    def settings(self) -> str:
+        """Describe the options that change the outcome, for the run's signature."""
+        return f"ties {self.options['ties']}"
+
+    def warnings(self) -> list[str]:
+        """Return what the user should know about this vote, once it has been taken."""
+        return []
+
+
+class Reproduction(VoteMethod):
+    """A method that gives another tool's output exactly, a whole document at a time.
+
+    Its input is not repaired, and it has no ties, proposals, decisions or links.
+    """
+
+    def decide(self, region: Region, text: str) -> Outcome:
+        """Leave the region empty: it only describes how the voters disagree."""
+        return Outcome(())
+
+    @abstractmethod
+    def output(self, document: Document) -> tuple[list[Span], bytes]:
+        """Return the entities that the other tool would find, and the .ann file it would write."""
+
+
+def load_method(name: str) -> type[VoteMethod]:
+    """Import the method that `--vote` names."""
+    method: type[VoteMethod] = import_module(f"{__package__}.methods.{name}").METHOD
+    return method

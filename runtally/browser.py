@@ -1,4 +1,4 @@
-"""The workbench as the command line and the app use it."""
+"""The workbench with the extra reads that the command line and the app share."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,39 +16,57 @@ from runtally.workbench import Reference, Workbench
 
 
 class Browser(Workbench):
-    """What the command line and the app need besides: paging and rendering. Not public."""
+    """A `Workbench` that can also page through long lists and gather a case for display.
+
+    It is not part of the public API.
+    """
 
     def context(self) -> Context:
+        """Return the folder and the freshly read configuration, for a tool or a form."""
         return self._context()
 
     def review(self, run: Reference, by: str | None = None) -> Review:
+        """Open a run's ties for the person `by`, who is by default the current user."""
         return review_run(self.path, self._whole(run), by)
 
     def trust_notice(self, run: Reference) -> str | None:
-        """What to show before asking whether to resume it, if the run is not the user's own."""
+        """Describe what resuming a run would execute, or return None if it is the user's own."""
         return trust_notice(self._whole(run))
 
     def exported(self, chosen: Sequence[Reference], form: str, out: str, force: bool) -> ToolOutput:
+        """Export runs as `export` does, and return the summary and warnings to show as well."""
         return self._export(chosen, form, out, force)
 
     def run_ids(self, search: str) -> list[int]:
+        """List the ids of the runs that match every word of `search`, newest first."""
         with self._store() as store:
             return runs.run_ids(store, search)
 
     def runs_by_id(self, ids: Sequence[int]) -> list[Run]:
+        """Read a page of runs, leaving out any that was removed since it was listed."""
         with self._store() as store:
             return [self._analysed(run) for run in runs.read_runs(store, ids)]
 
     def case_positions(self, run: Run, wanted: CaseFilter) -> Sequence[int]:
+        """List the positions of the cases that pass a filter, to page through with `results_at`."""
         with self._store() as store:
             return cases.case_positions(store, run, wanted)
 
     def results_at(self, run: Run, positions: Sequence[int]) -> list[Result]:
+        """Read every system's result on the cases at these positions, without logs."""
         with self._store() as store:
             return cases.results_at(store, run, positions, CaseFilter())
 
     def case_versions(self, key: str, sources: Sequence[RunSelection]) -> list[CaseView]:
-        """A case with these systems' results, once for each content that it has had."""
+        """Gather the results on one case from several runs or systems, with their logs.
+
+        Returns:
+            A view for each content (fingerprint) that the case has in those runs. If there are
+            several runs, the systems are named `RUN:SYSTEM`.
+
+        Raises:
+            InputError: None of the runs has a case with this key.
+        """
         several = len({run.name for run, _ in sources}) > 1
         versions: dict[str, list[Result]] = {}
         for run, system in sources:
@@ -64,7 +82,12 @@ class Browser(Workbench):
         return [self.case_view(results, *held_by) for results in versions.values()]
 
     def case_view(self, results: Sequence[Result], *held_by: Run) -> CaseView:
-        """A text is named by its hash, so any of the runs' stores that has it will do."""
+        """Wrap the results on one case for `Evaluator.render`.
+
+        Args:
+            results: At least one result, all on the same case.
+            held_by: The runs that they come from. A text is read from the first store that has it.
+        """
         one_for_each_store = {run.source: run for run in held_by}.values()
         *others, last = (text_reader(self.path, run) for run in one_for_each_store)
 
@@ -77,7 +100,10 @@ class Browser(Workbench):
         return CaseView(results[0].case, results, read)
 
     def revision(self) -> object:
-        """A cheap value that changes when the store does, or when a run's process dies."""
+        """Return a value that changes when the store does, or when a run's process dies.
+
+        It is cheap, so the app polls it to know when to refresh.
+        """
         try:
             file = self.path.stat()
         except OSError:

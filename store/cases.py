@@ -17,7 +17,10 @@ _JOINED = "cases AS c CROSS JOIN results AS r ON r.run_id = c.run_id AND r.posit
 
 
 def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
-    """The cases with a result that passes the filter: an index from which to page."""
+    """List the positions of the cases that have a result which passes the filter, in order.
+
+    The list is small enough to hold whole. Pass slices of it to `results_at`.
+    """
     condition, parameters = _condition(run, wanted)
     order = "max(r.severity) DESC NULLS LAST, " if wanted.worst_first else ""
     cursor = store.db.conn.execute(
@@ -31,6 +34,10 @@ def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
 def results_at(
     store: Store, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> list[Result]:
+    """Read the results that pass the filter on the cases at `positions`, in that order.
+
+    Their logs, which may be large, are read only with `logs`.
+    """
     condition, parameters = _condition(run, replace(wanted, key=None))
     rows = store.rows(
         f"""SELECT r.*, c.key, c.grp, c.name, c.fingerprint, c.tags, c.detail AS case_detail
@@ -68,6 +75,7 @@ def results_at(
 def matching_results(
     store_path: Path, run: Run, wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
+    """Iterate over all of a run's results that pass the filter. See `each_result`."""
     with open_store_of(store_path, run) as store:
         positions = case_positions(store, run, wanted)
     return each_result(store_path, run, positions, wanted, logs=logs)
@@ -76,7 +84,10 @@ def matching_results(
 def each_result(
     store_path: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
-    """The store is closed between pages, so an iterator may be left half read."""
+    """Yield what `results_at` would return, reading a page at a time.
+
+    The store is closed between pages, so the iterator may be left half read.
+    """
     size = 1 if logs else _PAGE
     for start in range(0, len(positions), size):
         with open_store_of(store_path, run) as store:
@@ -102,6 +113,7 @@ def _logs(store: Store, row: sqlite3.Row) -> dict[str, str]:
 
 
 def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
+    """Turn a filter into a WHERE condition on cases `c` and results `r`, and its parameters."""
     clauses = ["c.run_id = :run"]
     parameters: dict[str, Any] = {"run": run.id}
 

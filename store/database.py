@@ -34,15 +34,21 @@ _HINTS = {
 
 
 def to_json(value: object) -> str:
+    """Encode a value for a JSON column."""
     return orjson.dumps(value).decode()
 
 
 def from_json(text: str | None) -> Any:
+    """Decode a JSON column. SQL's NULL gives None."""
     return None if text is None else orjson.loads(text)
 
 
 def find_store(given: str | os.PathLike[str] | None, folder: Path) -> Path:
-    """The path given, else $RUNTALLY_DB, else the nearest store up the tree, else a new one."""
+    """Return the absolute path of the store to use, which need not exist yet.
+
+    That is `given`, else `$RUNTALLY_DB`, else the nearest `.runtally/runs.db` in `folder` or above
+    it, else that path in `folder`.
+    """
     chosen = given or os.environ.get("RUNTALLY_DB")
     if chosen:
         return (folder / Path(chosen).expanduser()).resolve()
@@ -58,13 +64,22 @@ class Store:
     db: Database
 
     def rows(self, sql: str, parameters: Any = ()) -> list[sqlite3.Row]:
+        """Run a query and return all its rows, whose columns can be read by name."""
         # Fetched whole: a half-read cursor would lock writers out.
         cursor = self.db.conn.cursor()
         cursor.row_factory = sqlite3.Row
         return list(cursor.execute(sql, parameters).fetchall())
 
     def insert(self, into: str, rows: Sequence[Sequence[Any]], clause: str = "") -> None:
-        """Many rows a statement: `executemany` would fight the workers for the GIL at each row."""
+        """Insert rows, many with each statement.
+
+        `executemany` is slower, since it competes with a run's threads for the GIL at each row.
+
+        Args:
+            into: The table and its columns, as in `texts (sha256, part, zstd)`.
+            rows: The values, in the order of those columns.
+            clause: SQL to follow the values, such as `ON CONFLICT DO NOTHING`.
+        """
         columns = list(zip(*rows, strict=True))
         # Binding None is several times slower than binding a value, so empty columns are spelt out.
         marks = ["NULL" if column.count(None) == len(rows) else "?" for column in columns]
@@ -78,6 +93,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
+        """Hold the write lock for a transaction, which is committed unless the block raises."""
         # A deferred transaction that reads and then writes fails at once, despite the time-out.
         self.db.conn.execute("BEGIN IMMEDIATE")
         with self.db.conn:
@@ -85,7 +101,7 @@ class Store:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Several reads that must agree with each other while a run is being written."""
+        """Make all reads in the block see one state of the store, even while a run is written."""
         self.db.conn.execute("BEGIN")
         with self.db.conn:
             yield
@@ -93,7 +109,17 @@ class Store:
 
 @contextmanager
 def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> Iterator[Store]:
-    """Without `create`, a store that does not exist reads as empty and nothing is made."""
+    """Open a store for the length of the block, migrating it if it is older.
+
+    Args:
+        path: The file, as an absolute path.
+        create: Make it if it is missing. Otherwise a missing store reads as an empty one.
+        read_only: Never change it. If it is older, a copy in memory is migrated and read.
+
+    Raises:
+        StoreError: It is not a store, is damaged, or is from a newer version. Any SQLite error in
+            the block becomes one too.
+    """
     try:
         if path.is_dir():
             raise StoreError("is a folder, not a store", where=path, hint=_OTHER_FILE_HINT)
@@ -124,11 +150,12 @@ def open_store(path: Path, *, create: bool = False, read_only: bool = False) -> 
 
 
 def open_store_of(store_path: Path, run: Run) -> AbstractContextManager[Store]:
-    """The store that holds a run: the user's own, or an exported one, which is only read."""
+    """Open the store that holds a run: the user's own, or an exported one, which is only read."""
     return open_store(run.source or store_path, read_only=run.source is not None)
 
 
 def store_error(path: Path, error: sqlite3.Error) -> StoreError:
+    """Turn SQLite's error into one that names the file and says what to do."""
     code = _error_name(error)
     if str(error).startswith(_DAMAGE_MESSAGES):
         return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE_HINT)
@@ -137,7 +164,7 @@ def store_error(path: Path, error: sqlite3.Error) -> StoreError:
 
 
 def _error_name(error: sqlite3.Error, words: int = 2) -> str:
-    """Python's own errors have none."""
+    """Return the first words of SQLite's name for an error, or '' if Python itself raised it."""
     return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:words])
 
 
@@ -161,7 +188,10 @@ def _make_folder(path: Path) -> None:
 
 
 def _holds_store(path: Path, mode: str = "ro") -> bool:
-    """False for an empty file. Looks read-only, so that a stranger's database stays as it is."""
+    """Return True for a store and False for an empty file, and raise for anything else.
+
+    The file is opened read-only, so that another program's database stays as it is.
+    """
     try:
         with closing(_connect(path, mode)) as connection:
             connection.execute("BEGIN")  # No writer can change the size until this ends.
@@ -190,6 +220,7 @@ def _holds_store(path: Path, mode: str = "ro") -> bool:
 
 
 def _migrate(store: Store) -> None:
+    """Apply the migrations that the store lacks, or refuse it if it has one that we do not know."""
     known = {step.__name__ for step in STEPS}
     try:
         applied = {migration.name for migration in migrations.applied(store.db)}

@@ -1,4 +1,4 @@
-"""The log of decisions."""
+"""The append-only log of people's decisions."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,12 +12,16 @@ from runtally.store.texts import read_text
 
 @dataclass(frozen=True)
 class StoredDecisions:
-    """A `DecisionLog`. It opens the store for each call, so any thread may use it."""
+    """One evaluator's `DecisionLog` in the store at `path`.
+
+    It opens the store for each call, so any thread may use it.
+    """
 
     path: Path
     evaluator: str
 
     def read(self, subjects: Collection[str], after: int = 0) -> tuple[list[Decision], int]:
+        """Read the decisions about these texts, and where the log ends. See `DecisionLog`."""
         with open_store(self.path) as store:
             rows = store.rows(
                 "SELECT * FROM decisions WHERE id > ? AND evaluator = ? ORDER BY id",
@@ -34,16 +38,19 @@ class StoredDecisions:
         return found, rows[-1]["id"] if rows else after
 
     def subjects(self) -> set[str]:
+        """Return the digest of every text that has a decision."""
         with open_store(self.path) as store:
             sql = "SELECT DISTINCT subject FROM decisions WHERE evaluator = ?"
             return {row["subject"] for row in store.rows(sql, [self.evaluator])}
 
     def read_subject(self, subject: str) -> bytes | None:
+        """Return the text with this digest, or None if the store does not have it."""
         with open_store(self.path) as store:
             is_kept = store.rows("SELECT 1 FROM texts WHERE sha256 = ?", [subject])
             return read_text(store, subject) if is_kept else None
 
     def run_records(self, name: str) -> list[Any]:
+        """Return the distinct records of this name among the runs that hold a decided text."""
         with open_store(self.path) as store:
             rows = store.rows(
                 """SELECT DISTINCT value FROM records JOIN runs ON runs.id = run_id
@@ -55,6 +62,7 @@ class StoredDecisions:
         return [from_json(row["value"]) for row in rows]
 
     def append(self, decisions: Sequence[Decision]) -> None:
+        """Add decisions in one transaction, creating the store if need be."""
         rows = [
             (d.uuid, self.evaluator, d.subject, d.author, d.made_at, d.note, to_json(d.value))
             for d in decisions

@@ -21,16 +21,22 @@ _CREATE = os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW
 
 
 def now() -> str:
-    """Fine enough to keep runs in their order when stores are merged."""
+    """Return the time as ISO 8601 in UTC, with milliseconds to keep merged runs in order."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def work_file(store_path: Path, uuid: str, suffix: str) -> Path:
-    """A disposable file of one run. Parsing the UUID keeps a forged one inside the folder."""
+    """Return the path of one of a run's disposable files, in the folder `STORE-work`.
+
+    Raises:
+        ValueError: `uuid` is not one. A forged value could otherwise lead out of the folder.
+    """
     return store_path.with_name(f"{store_path.name}-work") / f"{UUID(uuid)}{suffix}"
 
 
 class Liveness:
+    """One run's lock file, which its writer holds, and the file that asks that writer to stop."""
+
     def __init__(self, store_path: Path, uuid: str) -> None:
         self.host = socket.gethostname()
         self._lock = work_file(store_path, uuid, ".lock")
@@ -38,7 +44,11 @@ class Liveness:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Be the run's one writer. The kernel lets go of the lock however we end."""
+        """Hold the run's lock for the length of the block. The kernel frees it if we are killed.
+
+        Raises:
+            StoreError: Another process holds it, or it cannot be created.
+        """
         descriptor = self._acquire()
         try:
             self._cancel.unlink(missing_ok=True)
@@ -49,6 +59,12 @@ class Liveness:
             os.close(descriptor)
 
     def is_alive(self, host: str, seen_at: str) -> bool:
+        """Tell whether a process is still working on the run.
+
+        Args:
+            host: The machine that last wrote to the run.
+            seen_at: When it did. Another machine's recent heartbeat counts as alive.
+        """
         if host != self.host and datetime.now(UTC) - datetime.fromisoformat(seen_at) < _SILENCE:
             return True
         try:
@@ -62,12 +78,14 @@ class Liveness:
         return False
 
     def request_cancel(self) -> None:
+        """Ask the run's writer, in whichever process, to stop."""
         try:
             os.close(os.open(self._cancel, _CREATE, 0o666))
         except OSError as error:
             raise StoreError(f"cannot be written: {error.strerror}", where=self._cancel) from error
 
     def cancel_requested(self) -> bool:
+        """Tell whether someone has asked the run to stop."""
         return self._cancel.exists()
 
     def _acquire(self) -> int:

@@ -1,4 +1,4 @@
-"""Answers that are dear to get again. A run's writer adds to them, with each batch."""
+"""Reading the models' answers that earlier runs cached. `writer` adds to them with each batch."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,11 +11,12 @@ from runtally.store.database import from_json, open_store, to_json
 
 @dataclass(frozen=True)
 class StoredCache:
-    """A `Cache`. It opens the store for each call, so any thread may use it."""
+    """The `Cache` in the store at `path`. It opens it for each call, so any thread may use it."""
 
     path: Path
 
     def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
+        """Return the cached values for the keys that have one. A damaged value counts as none."""
         with open_store(self.path) as store:
             rows = store.rows(
                 """SELECT key, value FROM cache

@@ -26,13 +26,26 @@ class _AmbiguousError(InputError):
 
 
 def check_label(label: str) -> None:
+    """Raise `InputError` if a label would be taken for an id, `last` or `baseline`."""
     if label.isdigit() or _LAST.fullmatch(label) or label == _BASELINE:
         hint = "Numbers, 'last' and 'baseline' already name runs; choose other words."
         raise InputError(f"'{label}' cannot be a label", hint=hint)
 
 
 def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> list[RunSelection]:
-    """Among several baselines or exported runs, the other names' evaluator decides."""
+    """Find the run that each reference means, and the system if it is `RUN:SYSTEM`.
+
+    `baseline`, or an exported store, may fit runs of several evaluators. Then the run is taken
+    whose evaluator is that of the other references.
+
+    Args:
+        store: The user's store.
+        references: Names, or runs to be read afresh.
+        folder: Where the relative path of an exported store starts.
+
+    Raises:
+        InputError: A reference fits no run or several, or its run has no such system.
+    """
     found: dict[int, RunSelection] = {}
     for number, reference in enumerate(references):
         with contextlib.suppress(_AmbiguousError):
@@ -110,6 +123,7 @@ def _find_in_file(path: Path, evaluator: str | None) -> Run | None:
 
 
 def _single_run_id(rows: Sequence[Row], evaluator: str | None, lead: str, hint: str) -> int:
+    """Return the id of the only row that fits `evaluator`, or raise an error that lists them."""
     fitting = [row for row in rows if evaluator in (None, row["evaluator"])]
     if len(fitting) != 1:
         listed = ", ".join(f"run {row['id']} ({row['evaluator']})" for row in rows)

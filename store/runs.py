@@ -30,7 +30,10 @@ RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "i
 
 
 def run_ids(store: Store, search: str = "") -> list[int]:
-    """Newest first. Every word of `search` must occur in the run's header or a system's name."""
+    """List the ids of the runs, newest first.
+
+    Each word of `search` must occur in a run's id, evaluator, status, label, note or systems.
+    """
     rows = store.rows(
         """SELECT id, uuid, status, seen_on, seen_at,
                id || ' ' || evaluator || ' ' || label || ' ' || note || ' ' || ifnull(
@@ -48,7 +51,7 @@ def run_ids(store: Store, search: str = "") -> list[int]:
 
 
 def open_runs(store: Store) -> list[tuple[int, str, int]]:
-    """The id, true status and progress of each run that has not recorded its end."""
+    """List the id, true status and number of results of each run that has recorded no end."""
     rows = store.rows(
         "SELECT id, uuid, status, seen_on, seen_at, done FROM runs WHERE status = 'running'"
     )
@@ -56,6 +59,12 @@ def open_runs(store: Store) -> list[tuple[int, str, int]]:
 
 
 def read_run(store: Store, run_id: int) -> Run:
+    """Read a run's header and its sums, but not its results.
+
+    Raises:
+        InputError: There is no such run.
+        StoreError: Its stored values are damaged.
+    """
     try:
         return _validated(_read_run(store, run_id))
     except (ValueError, TypeError, LookupError, AttributeError) as error:
@@ -64,7 +73,10 @@ def read_run(store: Store, run_id: int) -> Run:
 
 
 def _validated(run: Run) -> Run:
-    """SQLite notices damage to its own structure, but not to the values that it holds."""
+    """Return the run if its values have the right form, and raise if they do not.
+
+    SQLite notices damage to its own structure, but not to the values that it holds.
+    """
     UUID(run.uuid)
     datetime.fromisoformat(run.started_at).astimezone()
     layout = run.layout
@@ -124,7 +136,7 @@ def _read_run(store: Store, run_id: int) -> Run:
 
 
 def read_runs(store: Store, ids: Sequence[int]) -> list[Run]:
-    """Leaves out a run that was removed since its id was listed."""
+    """Read several runs, leaving out any that was removed since its id was listed."""
     found = []
     for run_id in ids:
         with contextlib.suppress(InputError):
@@ -133,12 +145,13 @@ def read_runs(store: Store, ids: Sequence[int]) -> list[Run]:
 
 
 def read_inputs(store: Store, run_id: int) -> list[Input]:
+    """List the files that a run read, in the order of their paths."""
     rows = store.rows("SELECT path, sha256 FROM inputs WHERE run_id = ? ORDER BY path", [run_id])
     return [Input(*row) for row in rows]
 
 
 def imported_run(store: Store, sha256: str) -> Run | None:
-    """The finished run that was read from a file with this content."""
+    """Find a finished run that was imported from a file with this hash, if there is one."""
     rows = store.rows(
         """SELECT id FROM runs JOIN inputs ON run_id = id
            WHERE sha256 = ? AND status = 'finished' AND json_extract(options, ?) IS NOT NULL""",
@@ -148,6 +161,7 @@ def imported_run(store: Store, sha256: str) -> Run | None:
 
 
 def read_records(store: Store, run_id: int) -> dict[str, Any]:
+    """Read a run's `Batch.records`, by name."""
     rows = store.rows("SELECT name, value FROM records WHERE run_id = ? ORDER BY name", [run_id])
     return {row["name"]: from_json(row["value"]) for row in rows}
 
@@ -167,6 +181,7 @@ def read_rules(store: Store, run_id: int, system: str) -> dict[str, str]:
 
 
 def remove_run(store: Store, run: Run) -> None:
+    """Delete a run and its work files. Raises `StoreError` if a process is working on it."""
     with Liveness(store.path, run.uuid).held(), store.writing():
         delete_rows(store, run.id)
     stem = work_file(store.path, run.uuid, "")
@@ -175,6 +190,7 @@ def remove_run(store: Store, run: Run) -> None:
 
 
 def delete_rows(store: Store, run_id: int) -> None:
+    """Delete a run's rows, and the texts that only it uses, in the caller's transaction."""
     drop_texts(store, run_id)
     for table in RUN_TABLES:
         store.db.conn.execute(f"DELETE FROM {table} WHERE run_id = ?", [run_id])
@@ -182,6 +198,7 @@ def delete_rows(store: Store, run_id: int) -> None:
 
 
 def free_space(store: Store) -> None:
+    """Shrink the file after runs were removed."""
     try:
         store.db.conn.execute("VACUUM")
     except sqlite3.OperationalError as error:
@@ -193,7 +210,10 @@ def free_space(store: Store) -> None:
 def edit_run(
     store: Store, run: Run, label: str | None, note: str | None, baseline: bool | None
 ) -> None:
-    """What is None stays as it is. An evaluator has one baseline."""
+    """Set a run's label, note and baseline mark. Each that is None stays as it is.
+
+    An evaluator has one baseline, so marking a run unmarks the one before.
+    """
     with store.writing() as connection:
         if baseline:
             connection.execute("UPDATE runs SET baseline = 0 WHERE evaluator = ?", [run.evaluator])
@@ -205,6 +225,7 @@ def edit_run(
 
 
 def _true_status(store: Store, row: sqlite3.Row) -> str:
+    """Return the stored status, or `interrupted` for a running run whose process is gone."""
     if row["status"] != "running":
         return str(row["status"])
     alive = Liveness(store.path, row["uuid"]).is_alive(row["seen_on"], row["seen_at"])

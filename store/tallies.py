@@ -21,6 +21,11 @@ _Members = list[tuple[Result, Counts]]
 
 
 def tally_batch(results: Sequence[Result], layout: Layout) -> list[PositionedTally]:
+    """Add up a batch's results for each system, in each of its groups and in `all`.
+
+    Raises:
+        ValueError: The evaluator gave a bad status, bad counts, or a group named `all`.
+    """
     unmeasured = (None,) * len(layout.counts)
     groups: dict[str, dict[str, _Members]] = defaultdict(lambda: defaultdict(list))
     by_system: dict[str, _Members] = defaultdict(list)
@@ -54,6 +59,7 @@ def tally_batch(results: Sequence[Result], layout: Layout) -> list[PositionedTal
 def write_tallies(
     store: Store, run_id: int, layout: Layout, positioned: Iterable[PositionedTally]
 ) -> None:
+    """Add tallies to those that a run has, in the caller's transaction."""
     numbers = {system.name: number for number, system in enumerate(layout.systems)}
     store.db.conn.executemany(
         """INSERT INTO tallies (run_id, system, first_position, grp, passed, failed, errors,
@@ -66,7 +72,10 @@ def write_tallies(
 
 
 def read_tallies(store: Store, run_id: int, layout: Layout) -> list[PositionedTally]:
-    """One for each system and group: groups in the order of their first cases, then `all`."""
+    """Read a run's tallies, merged into one for each system and group.
+
+    Groups come in the order of their first cases, and `all` comes last.
+    """
     parts = defaultdict(list)
     for row in store.rows("SELECT * FROM tallies WHERE run_id = ?", [run_id]):
         parts[row["system"], row["grp"]].append(row)
@@ -94,6 +103,7 @@ def read_tallies(store: Store, run_id: int, layout: Layout) -> list[PositionedTa
 
 
 def collapse_tallies(store: Store, run_id: int, layout: Layout) -> None:
+    """Replace a run's tallies for each batch with one for each system and group."""
     merged = read_tallies(store, run_id, layout)
     store.db.conn.execute("DELETE FROM tallies WHERE run_id = ?", [run_id])
     write_tallies(store, run_id, layout, merged)
@@ -118,5 +128,6 @@ def _tally(system: str, group: str, members: _Members) -> PositionedTally:
 
 
 def _total(add: Callable[[list[Any]], Any], values: Iterable[float | None]) -> Any:
+    """Add up the values that are not None, or return None if there are none."""
     measured = [value for value in values if value is not None]
     return add(measured) if measured else None

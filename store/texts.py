@@ -20,6 +20,7 @@ class PendingTexts:
         self._parts: dict[str, list[bytes]] = {}
 
     def add(self, text: Text) -> str:
+        """Compress a text, unless it is already waiting here, and return its digest."""
         name, data = text.digest, text.data
         if name not in self._parts:
             view = memoryview(data)
@@ -30,6 +31,7 @@ class PendingTexts:
         return name
 
     def write(self, store: Store, run_id: int) -> None:
+        """Store the texts that are new, and note that the run uses them all."""
         rows = [(name, *part) for name, parts in self._parts.items() for part in enumerate(parts)]
         store.insert("texts (sha256, part, zstd)", rows, "ON CONFLICT DO NOTHING")
         uses = [(run_id, name) for name in self._parts]
@@ -37,6 +39,11 @@ class PendingTexts:
 
 
 def read_text(store: Store, name: str) -> bytes:
+    """Read the text whose digest is `name`.
+
+    Raises:
+        StoreError: It is missing, or does not match its digest.
+    """
     rows = store.rows("SELECT zstd FROM texts WHERE sha256 = ? ORDER BY part", [name])
     try:
         data = _decompress([row["zstd"] for row in rows])

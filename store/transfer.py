@@ -21,14 +21,21 @@ _LOCAL = ("id", "run_id", "baseline")
 
 
 def is_sqlite(path: Path) -> bool:
-    """Not for the store in use: closing a file drops every lock that the process has on it."""
+    """Tell whether a file begins as an SQLite database does.
+
+    Never call it on a store that is open: closing a file drops all of the process's locks on it.
+    """
     with contextlib.suppress(OSError), path.open("rb") as file:
         return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
     return False
 
 
 def write_store(store_path: Path, runs: Sequence[Run], target: Path) -> int:
-    """A new store of these runs and the decisions on their texts, whose number is returned."""
+    """Write a new store at `target` with these runs and the decisions on their texts.
+
+    Returns:
+        The number of decisions in it.
+    """
     with replacing(target) as partial, open_store(partial, create=True) as into:
         for run in runs:
             with open_store(run.source or store_path, read_only=True) as source:
@@ -39,7 +46,14 @@ def write_store(store_path: Path, runs: Sequence[Run], target: Path) -> int:
 
 
 def merge_store(file: Path, store_path: Path) -> list[str]:
-    """Add a store's runs, except any that is running, and its decisions. Returns their UUIDs."""
+    """Copy the runs and decisions of `file` into the store, except runs that are still running.
+
+    Returns:
+        The UUIDs of those runs, including any that the store already had.
+
+    Raises:
+        StoreError: The file is not a sound store.
+    """
     with open_store(file, read_only=True) as source:
         if (verdict := source.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise StoreError(f"is damaged: {verdict}", where=file, hint="Export it again.")
@@ -60,7 +74,7 @@ def merge_store(file: Path, store_path: Path) -> list[str]:
 
 
 def _copy_run(source: Store, into: Store, run: Run) -> None:
-    """Whole or not at all. It takes the place of an unfinished copy that got less far."""
+    """Copy a run in one transaction, unless `into` has a copy of it that got at least as far."""
     known = into.rows("SELECT id FROM runs WHERE uuid = ?", [run.uuid])
     ours = read_run(into, known[0]["id"]) if known else None
     if ours and not _is_behind(ours, run):
@@ -86,6 +100,7 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
 
 
 def _is_behind(ours: Run, theirs: Run) -> bool:
+    """Tell whether our copy of a run has stopped unfinished, and theirs got further."""
     stopped = ours.status in ("interrupted", "failed")
     return stopped and (theirs.status == "finished" or theirs.done > ours.done)
 
@@ -99,6 +114,7 @@ def _copy_texts(source: Store, into: Store, run: Run) -> None:
 
 
 def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> None:
+    """Copy the decisions on these texts, or all of them if `subjects` is None."""
     columns = _columns(into, "decisions")
     rows = source.rows(f"SELECT {columns} FROM decisions ORDER BY id")
     wanted = [tuple(row) for row in rows if subjects is None or row["subject"] in subjects]
@@ -113,4 +129,5 @@ def _copy_rows(source: Store, select: str, parameters: Any, into: Store, table: 
 
 
 def _columns(store: Store, table: str) -> str:
+    """List, for SQL, the columns of a table that are copied between stores."""
     return ", ".join(name for name in store.db.table(table).columns_dict if name not in _LOCAL)

@@ -23,6 +23,8 @@ _MAX_WARNINGS = 200
 
 @dataclass(frozen=True)
 class NewRun:
+    """What is recorded about a run before its first result. `Run` describes the fields."""
+
     uuid: str
     evaluator: str
     label: str
@@ -38,6 +40,8 @@ class NewRun:
 
 @dataclass
 class TaskState:
+    """How many batches a task has delivered, and whether it has ended."""
+
     batches: int = 0
     finished: bool = False
 
@@ -56,7 +60,16 @@ class _Pending:
 
 
 class RunWriter:
-    """The one writer of a run. Each batch is stored whole, with its task's progress, or not."""
+    """The one writer of a run. Get it from `begin_run` or `continue_run`.
+
+    Batches are queued, and written together in a transaction with their tasks' progress. So after
+    any crash the store knows exactly which batches it has.
+
+    Attributes:
+        run: The run as it was when the writer was made.
+        done: The number of results so far, including those that are queued.
+        cancel_requested: Tells whether someone has asked the run to stop.
+    """
 
     def __init__(self, store: Store, run: Run, liveness: Liveness) -> None:
         self.run = run
@@ -73,9 +86,11 @@ class RunWriter:
         self._tasks = {row["key"]: TaskState(row["batches"], bool(row["finished"])) for row in rows}
 
     def task(self, key: str) -> TaskState:
+        """Return a task's progress, including what was stored before a resumption."""
         return self._tasks.setdefault(key, TaskState())
 
     def add(self, task: str, batch: Batch) -> None:
+        """Queue the next batch of the task with this key. If it raises, none of it is queued."""
         pending, run_id = self._pending, self.run.id
         # Everything that can raise comes first, so that half a batch is never queued.
         tallies = tally_batch(batch.results, self.run.layout)
@@ -129,21 +144,24 @@ class RunWriter:
         self._warnings |= dict.fromkeys(batch.warnings)
 
     def finish_task(self, task: str) -> None:
+        """Note that a task has delivered its last batch, so that `resume` skips it."""
         self.task(task).finished = True
         self._pending.tasks.add(task)
 
     def flush_if_due(self) -> None:
+        """Write the queue if it is old or long enough, or else a heartbeat if one is due."""
         waited = time.monotonic() - self._flushed_at
         interval = _FLUSH_SECONDS if self._pending.tasks else HEARTBEAT_SECONDS
         if waited >= interval or len(self._pending.results) >= _FLUSH_RESULTS:
             self._flush()
 
     def conclude(self, find_warnings: Callable[[Run], Sequence[str]]) -> None:
-        """Add the warnings that only the whole run can show."""
+        """Write the queue, and add the warnings that `find_warnings` gives for the whole run."""
         self._flush()
         self._warnings |= dict.fromkeys(find_warnings(read_run(self._store, self.run.id)))
 
     def end(self, status: RunStatus, error: str = "") -> None:
+        """Write the queue, and record the run's final status, with the reason if it failed."""
         if not self._flush_failed:
             self._flush()
         with self._transaction() as connection:
@@ -196,6 +214,7 @@ class RunWriter:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        """Begin writing, unless another host has taken the run over."""
         try:
             with self._store.writing() as connection:
                 # After a long silence it may have been resumed where our lock is not seen.
@@ -207,6 +226,7 @@ class RunWriter:
             raise store_error(self._store.path, error) from error
 
     def _keep_logs(self, logs: Mapping[str, str]) -> str:
+        """Queue a result's logs as texts, and return the JSON that names them by digest."""
         add = self._pending.texts.add
         return to_json(
             {name: add(Text(text.encode(errors="replace"))) for name, text in logs.items()}
@@ -215,6 +235,7 @@ class RunWriter:
 
 @contextmanager
 def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
+    """Record a new run as running, and yield its writer while holding its lock."""
     liveness = Liveness(store.path, new.uuid)
     # The lock comes before the row, so that no reader sees a new run as dead.
     with liveness.held():
@@ -237,6 +258,12 @@ def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
 
 @contextmanager
 def continue_run(store: Store, run: Run, seal: str | None) -> Iterator[RunWriter]:
+    """Mark an unfinished run as running again, with this seal, and yield its writer.
+
+    Raises:
+        StoreError: Another process is working on it.
+        InputError: It was finished or removed since it was read.
+    """
     liveness = Liveness(store.path, run.uuid)
     with liveness.held():
         with store.writing() as connection:

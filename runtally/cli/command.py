@@ -14,6 +14,7 @@ json_option = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    """Keep a shared option's value in the root context, where every command can find it."""
     if value and context.ensure_object(dict).setdefault(parameter.name, value) != value:
         raise _given_twice(parameter)
 
@@ -24,7 +25,7 @@ def _given_twice(parameter: click.Parameter) -> InputError:
 
 
 def shared_parameters() -> list[click.Parameter]:
-    """Accepted before a command's name as well as after it."""
+    """Make `--db`, `--config` and `--debug`, which may stand before or after a command's name."""
     common: dict[str, Any] = {"expose_value": False, "callback": _remember}
     store = "The store. Default: $RUNTALLY_DB, else the nearest .runtally/runs.db."
     config = "The configuration. Default: the nearest runtally.hjson."
@@ -39,6 +40,7 @@ class RefusingRepeats(click.Command):
     """Refuses an option that takes one value and is given twice. Click would keep the last."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse as Click does, after checking for repeated options."""
         if not ctx.resilient_parsing:  # Completing a command line refuses nothing.
             _, _, given = self.make_parser(ctx).parse_args(list(args))
             for option, times in Counter(given).items():
@@ -53,6 +55,8 @@ class Group(RefusingRepeats, click.Group):
 
 
 class Command(RefusingRepeats):
+    """A command that also takes the shared options, and whose values the shell can complete."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += shared_parameters()
@@ -62,7 +66,15 @@ class Command(RefusingRepeats):
 
 
 class DeclaredCommand(Command):
-    """A command built from `Option` records. Its callback gets only the options that were given."""
+    """A command built from `Option` records, with `--json` added.
+
+    Args:
+        name: The command's name.
+        summary: The first paragraph of its help.
+        options: Its flags and arguments.
+        callback: Gets, as keywords, only the options that were given, still as text.
+        extra: More Click parameters.
+    """
 
     def __init__(
         self,
@@ -86,6 +98,7 @@ class DeclaredCommand(Command):
         )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse as Click does, but let a list flag take several words."""
         return super().parse_args(ctx, self._repeat_list_flags(args))
 
     def _repeat_list_flags(self, words: list[str]) -> list[str]:
@@ -124,7 +137,10 @@ def _metavar(option: Option) -> str:
 
 
 def _parameter(option: Option) -> click.Parameter:
-    """Values stay text: `read_options` checks them, with the same words for every caller."""
+    """Make the Click parameter for an option.
+
+    Values stay text, so that `read_options` checks them with the same words for every caller.
+    """
     if option.positional:
         metavar = _metavar(option) + ("..." if option.many else "")
         return click.Argument(

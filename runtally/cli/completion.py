@@ -17,7 +17,7 @@ _NEWEST_RUNS = 50
 
 
 class CompletedText(click.types.StringParamType):
-    """One of `choices`, a run if that is what the parameter takes, or else a file."""
+    """A text parameter that the shell completes with its choices, a run's name, or a file."""
 
     def __init__(self, choices: Sequence[str] = ()) -> None:
         self._choices = choices
@@ -25,6 +25,7 @@ class CompletedText(click.types.StringParamType):
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
+        """Offer the runs if the parameter's metavar is RUN, else its choices, else files."""
         words = list(self._choices)
         with suppress(RuntallyError):
             if (param.metavar or "").startswith("RUN"):
@@ -33,13 +34,17 @@ class CompletedText(click.types.StringParamType):
 
 
 def job_names(context: click.Context) -> list[str]:
+    """List the configuration's jobs, or none if it cannot be read."""
     with suppress(RuntallyError):
         return [*workbench(context).context().config.section("jobs")]
     return []
 
 
 def offer(words: Iterable[str], incomplete: str) -> list[CompletionItem]:
-    """The shell inserts a word as it is, so one that it would interpret is left out."""
+    """Offer the words that begin with `incomplete`.
+
+    The shell inserts a word as it is, so any with a character that it would interpret is left out.
+    """
     return [
         CompletionItem(word)
         for word in dict.fromkeys(words)

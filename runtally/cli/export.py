@@ -1,4 +1,4 @@
-"""Runs as files: export and import."""
+"""`runtally export` and `runtally import`: runs as files."""
 
 import click
 

@@ -10,6 +10,7 @@ GATE_FAILED = 1
 
 
 def limit_options() -> list[click.Parameter]:
+    """Make `--min` and `--max`, whose values reach a command as `floors` and `ceilings`."""
     return [
         click.Option(
             [flag, name],
@@ -22,6 +23,7 @@ def limit_options() -> list[click.Parameter]:
 
 
 def enforce(failures: Sequence[str]) -> None:
+    """Print the reasons why gates failed and exit with status 1, if there are any."""
     for reason in dict.fromkeys(failures):
         output.tell(reason, "gate failed: ", "bold red")
     if failures:

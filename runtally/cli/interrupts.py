@@ -36,7 +36,7 @@ def exit_on_unheard_interrupt() -> Iterator[None]:
 
 
 def _watch(signals: int, ended: threading.Event) -> None:
-    """Python writes the number of each signal to this pipe as it arrives."""
+    """Read the signal numbers that Python writes to a pipe, and exit if Ctrl-C goes unheard."""
     while number := os.read(signals, 1):
         unhandled = signal.getsignal(signal.SIGINT) is signal.default_int_handler
         if number[0] == signal.SIGINT and unhandled and not ended.wait(_GRACE_SECONDS):

@@ -25,11 +25,15 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class MainGroup(Group):
+    """The top command, which gives Ctrl-C, a closed pipe and a full disk their exit statuses."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse the arguments. That may print help, and so meet a closed pipe."""
         with _translate_exit_statuses(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command, and flush its output while a failure can still be reported."""
         with _translate_exit_statuses(ctx):
             result = super().invoke(ctx)
             sys.stdout.flush()
@@ -38,7 +42,10 @@ class MainGroup(Group):
 
 @contextlib.contextmanager
 def _translate_exit_statuses(context: click.Context) -> Iterator[None]:
-    """Click would give Ctrl-C and a closed pipe the exit status of a failed gate."""
+    """Exit with 130 on Ctrl-C and 141 on a closed pipe, and report a full disk.
+
+    Click would exit with 1 for the first two, which here means that a gate failed.
+    """
     try:
         yield
     except KeyboardInterrupt as interruption:
@@ -62,7 +69,7 @@ def _translate_exit_statuses(context: click.Context) -> Iterator[None]:
 
 
 def _drop_output(*streams: TextIO) -> None:
-    """Or Python would try to write it once more as it exits."""
+    """Send these streams to the null device, or Python would try to flush them again at exit."""
     for stream in streams:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -105,6 +112,11 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line and exit. An error is printed as one message, not as a traceback.
+
+    Args:
+        arguments: The words after `runtally`. By default, those of this process.
+    """
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # Closed, as by >&-.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115

@@ -1,4 +1,4 @@
-"""Data to stdout; progress, warnings and errors to stderr."""
+"""Printing: data goes to standard output, and progress, warnings and errors to standard error."""
 
 import json
 import re
@@ -32,6 +32,7 @@ def _console(*, stderr: bool = False) -> "Console":
 
 
 def show(renderable: "RenderableType") -> None:
+    """Print a table or other Rich renderable on standard output. A `str` gets no line end."""
     if isinstance(renderable, str):
         from runtally.plugin.display import plain
 
@@ -49,6 +50,7 @@ def show(renderable: "RenderableType") -> None:
 
 
 def print_json(value: Any) -> None:
+    """Print a value as one line of JSON on standard output."""
     # Escapes keep the JSON right where stdout cannot carry every character.
     in_utf8 = sys.stdout.encoding.lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not in_utf8, allow_nan=False)
@@ -56,6 +58,7 @@ def print_json(value: Any) -> None:
 
 
 def report(result: "ToolOutput", as_json: bool) -> None:
+    """Print a tool's warnings, and then its data as JSON or its display."""
     warn(result.warnings)
     if as_json:
         print_json(result.data)
@@ -64,6 +67,7 @@ def report(result: "ToolOutput", as_json: bool) -> None:
 
 
 def tell(message: str, label: str = "", style: str = "") -> None:
+    """Print a message on standard error, after a `label` such as `error: ` in the Rich `style`."""
     from runtally.plugin.display import plain
 
     text = plain("") + plain(label, style) + plain(message)
@@ -71,6 +75,7 @@ def tell(message: str, label: str = "", style: str = "") -> None:
 
 
 def warn(warnings: Iterable[str]) -> None:
+    """Print the first warnings on standard error, and say how many more there are."""
     listed = list(warnings)
     for warning in listed[:_MOST_WARNINGS]:
         tell(warning, "warning: ", "yellow")
@@ -80,6 +85,11 @@ def warn(warnings: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator["OnProgress | None"]:
+    """Show a run's progress on standard error while the block lasts.
+
+    Yields:
+        The callback that moves the bar, or None if standard error is not a terminal.
+    """
     if not sys.stderr.isatty():
         yield None
         return

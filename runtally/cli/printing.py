@@ -18,11 +18,13 @@ TABLE_ROWS = 500
 
 
 def limit_option(noun: str) -> click.Option:
+    """Make `--limit`, with help that calls the rows `noun`."""
     text = f"Show at most this many {noun}. Default: {TABLE_ROWS} in a table, all in JSON."
     return click.Option(["--limit"], type=click.IntRange(min=1), metavar="N", help=text)
 
 
 def read_tag(text: str | None) -> tuple[str, str] | None:
+    """Parse the value of `--tag NAME=VALUE`, if it was given, or raise `InputError`."""
     if text is None:
         return None
     name, equals, value = text.partition("=")
@@ -34,6 +36,7 @@ def read_tag(text: str | None) -> tuple[str, str] | None:
 def print_run(
     run: Run, as_json: bool, metrics: Sequence[str] = (), group: str | None = None
 ) -> None:
+    """Print a run's warnings and its scores. `metrics` and `group` narrow the table, not JSON."""
     output.warn(run.caveats)
     if as_json:
         inputs = [asdict(file) for file in workbench().inputs(run)]
@@ -45,7 +48,7 @@ def print_run(
 
 
 def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -> None:
-    """With their logs, if they were read with them."""
+    """Print up to `limit` results as a table or as JSON lines, with any logs that they have."""
     from runtally.views.cases import logs_report, results_table
 
     if as_json:
@@ -64,6 +67,13 @@ def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -
 
 
 def run_and_print(start: Callable[..., Run], as_json: bool, limits: Sequence[Limit] = ()) -> None:
+    """Make a run with a progress bar, print it, and exit with status 1 if it fails a gate.
+
+    Args:
+        start: Starts, resumes or rescores the run. It is called with `on_progress`.
+        as_json: Print JSON instead of a table.
+        limits: The user's `--min` and `--max`, which apply besides the run's own limits.
+    """
     try:
         with output.progress_bar() as on_progress:
             run = start(on_progress=on_progress)

@@ -26,15 +26,18 @@ _DETACH = click.Option(
 
 
 class RunGroup(Group):
-    """Its commands are the installed evaluators; any other name is taken for a job."""
+    """`runtally run`. Its commands are the installed evaluators; any other name is a job."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """List the installed evaluators."""
         return evaluator_names()
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """Offer the evaluators and the configuration's jobs."""
         return [*super().shell_complete(ctx, incomplete), *offer(job_names(ctx), incomplete)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        """Build the command for an evaluator from its options, or else the command for a job."""
         summary, options = "Run a job from runtally.hjson.", [*COMMON_OPTIONS]
         if cmd_name in evaluator_names():
             summary, options = load_evaluator(cmd_name).summary, run_options(cmd_name)

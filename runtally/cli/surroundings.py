@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 
 def workbench(context: click.Context | None = None) -> "Browser":
+    """Return the workbench for the current command, or for `context` while completing one."""
     from runtally.browser import Browser  # Too slow for --help.
 
     settings = (context or click.get_current_context()).ensure_object(dict)

@@ -15,7 +15,7 @@ from runtally.runner.registry import load_evaluator
 
 
 class ToolGroup(Group):
-    """Imports its evaluator only when it is entered."""
+    """`runtally EVALUATOR`, whose commands are its tools. The evaluator is imported on use."""
 
     def __init__(self, evaluator: str) -> None:
         super().__init__(
@@ -24,9 +24,11 @@ class ToolGroup(Group):
         self._evaluator = evaluator
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """List the names of the evaluator's tools."""
         return [tool.name for tool in load_evaluator(self._evaluator).tools]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Build the command for a tool from its options, or return None if there is none."""
         for tool in load_evaluator(self._evaluator).tools:
             if tool.name == cmd_name:
                 return DeclaredCommand(

@@ -1,4 +1,9 @@
-"""Writing runs out, in the formats that every evaluator has and in an evaluator's own."""
+"""Writing runs out as files, for `runtally export`.
+
+`export_runs` checks the target and picks the writer for a format: `results` (JSON, CSV, Parquet),
+`junit`, `tables` (Markdown, LaTeX) or `report` (HTML, with `charts`). The format `store` is written
+by `store.transfer`, and an evaluator may have formats of its own.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,6 +38,18 @@ _WRITERS: dict[str, Callable[[Path, Sequence[RunSelection]], bytes]] = {
 def export_runs(
     store_path: Path, chosen: Sequence[RunSelection], form: str, out: Path, *, force: bool
 ) -> ToolOutput:
+    """Write runs to `out` in one format, and return a summary of what was written.
+
+    Args:
+        store_path: The user's store.
+        chosen: The runs, each whole or with one of its systems.
+        form: The format's name.
+        out: Where to write. It is never a store in use or one of the runs' inputs.
+        force: Replace a file that is there.
+
+    Raises:
+        InputError: The format is unknown or does not take these runs, or `out` may not be written.
+    """
     chosen = list({(run.name, system): (run, system) for run, system in chosen}.values())
     runs = list({run.name: run for run, _ in chosen}.values())
     if form not in _WRITERS:
@@ -58,7 +75,7 @@ def export_runs(
 
 
 def _require_whole(chosen: Sequence[RunSelection], form: str) -> None:
-    """A store, or an evaluator's own format, takes whole runs."""
+    """Check that the runs can be exported as a store, or in their evaluator's own format."""
     for run, system in chosen:
         if form != _STORE:
             own = [export.format for export in load_evaluator(run.evaluator).exports]

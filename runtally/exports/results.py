@@ -18,6 +18,7 @@ _TEXT_COLUMNS = ("uuid", "system", "group", "case", "name", "tags", "status", "m
 
 
 def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
+    """Return one JSON object whose `runs` each have their scores and all their results."""
     runs = [
         run.narrowed(system).to_json()
         | {
@@ -32,11 +33,13 @@ def as_json(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
 
 
 def as_csv(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
+    """Return a CSV file with a row for each result and a column for each count."""
     # Without the byte-order mark, Excel takes the file for its own code page.
     return safe_csv(*_flat_table(store_path, chosen)).encode("utf-8-sig")
 
 
 def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
+    """Return a Parquet file with the rows and columns of `as_csv`."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -52,6 +55,7 @@ def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
 def _flat_table(
     store_path: Path, chosen: Sequence[RunSelection]
 ) -> tuple[list[str], Iterator[list[Any]]]:
+    """Return the header and the rows that CSV and Parquet share."""
     names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
 
     def row(run: Run, result: Result) -> list[Any]:

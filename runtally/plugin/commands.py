@@ -1,4 +1,4 @@
-"""`cmd:COMMAND`, and the programs that users name. Nothing goes through a shell."""
+"""Finding the programs that users name, as in `cmd:COMMAND`. Nothing goes through a shell."""
 
 import shlex
 import shutil
@@ -13,6 +13,11 @@ COMMAND = "cmd:"
 
 
 def split_command(value: str) -> list[str]:
+    """Split a command, with or without `cmd:` before it, into words as a shell would.
+
+    Raises:
+        InputError: It is empty, or a quote is never closed.
+    """
     try:
         words = shlex.split(value.removeprefix(COMMAND))
     except ValueError as error:
@@ -23,6 +28,16 @@ def split_command(value: str) -> list[str]:
 
 
 def find_program(written: str, folder: Path, where: str | None = None) -> str:
+    """Return the absolute path of a program.
+
+    Args:
+        written: A name to look for on `PATH`, or a path if it has a slash.
+        folder: Where a relative path starts.
+        where: The place that named it, for the message.
+
+    Raises:
+        InputError: There is no such executable file.
+    """
     found = shutil.which(locate(folder, written) if "/" in written else written)
     if found is None:
         hint = "Install it, or mend its path and make it executable. It runs without a shell."
@@ -31,6 +46,7 @@ def find_program(written: str, folder: Path, where: str | None = None) -> str:
 
 
 def named_files(arguments: Sequence[str], folder: Path) -> list[Path]:
+    """Return the existing files among a command's arguments, to be recorded as inputs."""
     found = []
     for argument in arguments:
         with suppress(InputError, OSError):  # It may be a whole script, too long for a name.

@@ -1,4 +1,4 @@
-"""`runtally.hjson`: named reasoners, models and jobs."""
+"""Reading `runtally.hjson`, the configuration that names reasoners, models and jobs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,15 @@ SECTIONS = ("reasoners", "models", "jobs")
 
 @dataclass(frozen=True)
 class Entry:
-    """One named thing. Whoever uses it says which keys `values` may have."""
+    """One named reasoner, model or job.
+
+    Attributes:
+        section: One of `SECTIONS`.
+        name: Its key in that section.
+        enabled: False if the user has switched it off.
+        values: Its other keys, not yet checked. `options.read_entry` checks them.
+        file: The file that it is written in.
+    """
 
     section: str
     name: str
@@ -24,27 +32,38 @@ class Entry:
 
     @property
     def folder(self) -> Path:
+        """The folder where its relative paths start: that of the configuration."""
         return self.file.path.parent
 
     def where(self, *keys: str) -> str:
+        """Return `FILE:LINE` of the entry, or of a nested key in it, for a message."""
         return self.file.where(self.section, self.name, *keys)
 
 
 @dataclass(frozen=True)
 class Config:
+    """A parsed configuration. Where there is no file, `path` is None and it has no entries."""
+
     path: Path | None = None
     entries: tuple[Entry, ...] = ()
 
     def section(self, name: str) -> dict[str, Entry]:
+        """Return one section's entries by name, including those that are switched off."""
         return {entry.name: entry for entry in self.entries if entry.section == name}
 
 
 def find_config(start: Path) -> Path | None:
+    """Return the nearest `runtally.hjson` in `start` or a folder above it, if there is one."""
     candidates = (folder / FILE_NAME for folder in (start, *start.parents))
     return next((path for path in candidates if path.is_file()), None)
 
 
 def load_config(path: Path | None) -> Config:
+    """Read a configuration, or return an empty one if `path` is None.
+
+    Raises:
+        InputError: The file cannot be parsed, or has an unknown section.
+    """
     if path is None:
         return Config()
     file = load_hjson(path)

@@ -24,29 +24,41 @@ _STATUS_LOOKS = {
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text from a user or a system: never markup, never escape codes."""
+    """Make Rich text that is shown literally: markup is not read, and control codes are visible.
+
+    Use it for everything that comes from a user or a system.
+    """
     return Text(str(text).translate(_VISIBLE), style)
 
 
 def one_line(text: object, style: str = "") -> Text:
+    """Make literal text as `plain` does, with spaces for its line breaks and tabs."""
     return plain(str(text).replace("\n", " ").replace("\t", " "), style)
 
 
 def status_text(status: str, words: str | None = None) -> Text:
-    """A sign as well as a colour, so that meaning never rests on colour alone."""
+    """Show a result's or a run's status with a sign and a colour, so that either is enough.
+
+    Args:
+        status: Such as `pass` or `running`.
+        words: What follows the sign, in place of the status's name.
+    """
     sign, style = _STATUS_LOOKS[status]
     return plain(f"{sign} {status if words is None else words}", style)
 
 
 def warning_text(warning: str) -> Text:
+    """Make a yellow line that begins with "Warning:"."""
     return plain(f"Warning: {warning}", "yellow")
 
 
 def percent(value: float | None) -> str:
+    """Format a fraction as `12.34%`, or None as `n/a`."""
     return "n/a" if value is None else f"{value:.2%}"
 
 
 def duration(seconds: float | None) -> str:
+    """Format a time in milliseconds if it is under a second, else in seconds. None is empty."""
     if seconds is None:
         return ""
     if seconds < 1:
@@ -55,15 +67,22 @@ def duration(seconds: float | None) -> str:
 
 
 def steps_text(steps: Sequence[int] | None) -> str:
+    """Format a result's steps as `3;10`."""
     return ";".join(map(str, steps or ()))
 
 
 def counted(number: int, noun: str) -> str:
+    """Put a number before a noun with a regular plural: `1 run`, `2 runs`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def table(*headers: str, right: Sequence[int] = ()) -> Table:
-    """The one table style. Columns fold instead of cutting, so that no digit is lost."""
+    """Make an empty table in runtally's style. Cells fold, so that no digit is cut off.
+
+    Args:
+        headers: The columns' headings, shown literally.
+        right: The indexes of the columns to align on the right.
+    """
     built = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         justify = "right" if index in right else "left"
@@ -72,7 +91,7 @@ def table(*headers: str, right: Sequence[int] = ()) -> Table:
 
 
 def grid(gap: int = 2) -> Table:
-    """A column of labels, and one of texts that fold."""
+    """Make an empty table without headings, for rows of a label and a text, `gap` cells apart."""
     built = Table.grid(padding=(0, gap))
     built.add_column(no_wrap=True)
     built.add_column(overflow="fold")
@@ -80,5 +99,6 @@ def grid(gap: int = 2) -> Table:
 
 
 def bar(done: int, total: int | None, cells: int, colour: str) -> Text:
+    """Draw a progress bar that is `cells` wide. It stays empty if `total` is not known."""
     filled = cells * done // total if total else 0
     return Text.assemble(("█" * filled, colour), ("░" * (cells - filled), "dim"))

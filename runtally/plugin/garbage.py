@@ -9,7 +9,11 @@ _OBJECTS_PER_COLLECTION = 500_000
 
 @contextmanager
 def rare_garbage_collection() -> Iterator[bool]:
-    """Where uses overlap in threads, the first restores what was there. It alone is given True."""
+    """Make Python's cycle collector run much less often while the block lasts.
+
+    Yields:
+        True for the outermost of several uses that overlap. That one restores the old setting.
+    """
     thresholds = gc.get_threshold()
     first = thresholds[0] != _OBJECTS_PER_COLLECTION
     gc.set_threshold(_OBJECTS_PER_COLLECTION, *thresholds[1:])

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class Closable(Protocol):
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release what it holds."""
+
+    """Anything that must be closed after use, such as a loaded model."""
 
 
 Value = TypeVar("Value")
@@ -32,50 +35,83 @@ Work = Callable[[Event], Generator[Batch, None, None]]
 
 
 class Cluster(Protocol):
-    """Other machines. Whatever is sent to them is pickled, and may be run more than once."""
+    """The worker machines of `--scheduler`.
+
+    Whatever is sent to them is pickled, and is run again if its worker dies.
+    """
 
     @property
     def width(self) -> int:
-        """How many calls at once keep them all busy."""
+        """The number of calls to have under way at once, to keep every worker busy."""
 
-    def remote(self, run: Work, inputs: Sequence[Input]) -> Work: ...
+    def remote(self, run: Work, inputs: Sequence[Input]) -> Work:
+        """Wrap a task's `run` so that a worker runs it, after checking its copies of `inputs`."""
 
     def call_on(
         self, make: Callable[[], Resource], work: Callable[[Resource, Event], Value], stop: Event
     ) -> Value:
-        """A worker keeps what `make` gives for the run's later calls."""
+        """Call `work` on a worker, with a resource that is slow to make, and return its result.
+
+        Args:
+            make: Makes the resource. A worker keeps it for this run's later calls.
+            work: Gets the resource, and an event that is set when it should give up.
+            stop: Set it to stop waiting for the result.
+
+        Raises:
+            Stopped: `stop` was set.
+            RunFailed: The call raised an error, or the cluster is gone.
+        """
 
 
 @dataclass(frozen=True)
 class Context:
-    """The surroundings of a run or a tool."""
+    """The surroundings of a run or a tool. A tool has no store, so it gets only the first two.
+
+    Attributes:
+        folder: Where relative paths in the options start.
+        config: The user's `runtally.hjson`.
+        decisions: This evaluator's log of what people have decided.
+        resuming: Whether the run has begun before.
+        cache: The values that runs have stored in `Batch.cached`.
+        cluster: The workers of `--scheduler`, if it was given.
+        read_records: Gives a run's `Batch.records`, with those from before it was resumed.
+    """
 
     folder: Path
     config: Config
-    # The log and the cache are None for a tool, which has no store.
     decisions: DecisionLog | None = None
     resuming: bool = False
     cache: Cache | None = None
     cluster: Cluster | None = None
-    # Gives a run's `Batch.records`, with those from before it was resumed. None for a tool.
     read_records: Callable[[Run], Mapping[str, Any]] | None = None
 
     def path(self, value: str) -> Path:
-        """A path from the options. It is relative to `folder`, never to the working directory."""
+        """Resolve a path from the options against `folder`, not the working directory."""
         return locate(self.folder, value)
 
     def remote(self, run: Work, inputs: Sequence[Input] = ()) -> Work:
-        """A task's `run`, moved to a worker if there is a cluster. `inputs` must be there too."""
+        """Wrap a task's `run` so that it goes to a worker, if there is a cluster.
+
+        Args:
+            run: The task's generator function. It must be picklable.
+            inputs: Files that the worker must have at the same paths, with the same content.
+        """
         return self.cluster.remote(run, inputs) if self.cluster else run
 
 
 @dataclass(frozen=True)
 class Task:
-    """Independent, repeatable work: run again, it yields the same cases in the same batches.
+    """A piece of a run that can be done on any thread, independently of the others.
 
-    `run` gets an event that is set when the run must stop. It is abandoned at its next batch
-    anyway, so it need only watch the event while it waits for something else. A task that is dear
-    to repeat also gives `run_from`, which leaves out that many batches.
+    It must be repeatable: run again, it yields the same cases in the same batches. That is how
+    `resume` knows which batches to skip.
+
+    Attributes:
+        key: Its name, which is unique in the run.
+        run: Yields its batches. It is given an event that is set when the run must stop. The task
+            is abandoned at its next batch anyway, so it need only watch the event in a long wait.
+        run_from: Like `run`, but leaves out the given number of batches. Supply it if repeating
+            them on `resume` would be slow.
     """
 
     key: str
@@ -85,9 +121,15 @@ class Task:
 
 @dataclass(frozen=True)
 class Plan:
-    """A run before it starts. `tasks` may be lazy; `total` is the number of results, if known.
+    """What a run will do, as `Evaluator.plan` returns it.
 
-    `conclude` gets the run once its results are all stored, and returns warnings about it.
+    Attributes:
+        layout: The systems, the names of the counts, and the metrics.
+        inputs: The files that the results depend on. `resume` refuses if one has changed.
+        tasks: The work. It may be a lazy iterator.
+        total: The number of results, if known. The run fails if its tasks give another number.
+        warnings: What the user should know of the inputs. They are stored with the run.
+        conclude: Gets the run once all results are stored, and returns more warnings.
     """
 
     layout: Layout
@@ -108,7 +150,14 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class ToolOutput:
-    """`data` is the JSON form of `display`. Text is printed as it is."""
+    """What a tool, an export or a review has to tell the user.
+
+    Attributes:
+        display: What the command prints. A `str` is printed as it is, with no markup.
+        data: The same as a JSON value, for `--json` and the Python API.
+        warnings: Printed on standard error.
+        ok: False makes a tool's command exit with status 1.
+    """
 
     display: "RenderableType"
     data: Any
@@ -118,7 +167,14 @@ class ToolOutput:
 
 @dataclass(frozen=True)
 class Tool:
-    """A command of an evaluator's own, which needs no store: `runtally EVALUATOR TOOL`."""
+    """A command of an evaluator's own, `runtally EVALUATOR TOOL`, which records no run.
+
+    Attributes:
+        name: The command's name.
+        summary: One sentence for `--help`.
+        run: Gets the checked options and a `Context` that has no store.
+        options: Its flags and arguments.
+    """
 
     name: str
     summary: str
@@ -128,14 +184,22 @@ class Tool:
 
 @dataclass(frozen=True)
 class Export:
-    """A format of an evaluator's own for `runtally export`. `write` gets `--out` and `--force`."""
+    """A format of an evaluator's own for `runtally export`.
+
+    Attributes:
+        format: Its name, for `--format`.
+        write: Gets the run, its options, a context, the `--out` path and the `--force` flag.
+    """
 
     format: str
     write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
 
 
 def lazy_function(target: str) -> Callable[..., ToolOutput]:
-    """The function `MODULE:NAME`, imported only when it is called."""
+    """Return a stand-in for the function `MODULE:NAME`, which imports it when it is called.
+
+    Use it for a `Tool` or an `Export`, so that `runtally --help` does not import their code.
+    """
     module, name = target.split(":")
 
     def call(*arguments: Any) -> ToolOutput:
@@ -146,37 +210,67 @@ def lazy_function(target: str) -> Callable[..., ToolOutput]:
 
 
 class Review(Protocol):
-    """What a run leaves for people to decide, as `runtally ties` reaches it."""
+    """The ties that a run leaves for people to decide. `runtally ties` works through this."""
 
     def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
-        """Its `data` is a list."""
+        """List the ties of one queue, with an entry of `data` for each.
+
+        Args:
+            queue: The queue's name, or None for the ties that are still open.
+            blind: Hide which system said what.
+        """
 
     def apply(self, choices: Sequence[tuple[str, Any]], *, settle: bool) -> ToolOutput:
-        """Record all of the choices or none. Each comes with where it was written."""
+        """Record all of the choices as decisions, or none of them.
+
+        Args:
+            choices: Pairs of a place (such as `FILE:LINE`, for messages) and a choice's JSON.
+            settle: Let the choices settle conflicts between earlier decisions.
+
+        Raises:
+            InputError: A choice is not valid.
+        """
 
 
 class Evaluator(ABC):
-    """Keep the module that defines one light: help and forms import it."""
+    """The base class of evaluators. A subclass must supply `plan` and `render`.
+
+    Keep the module that defines one quick to import, since `--help` and the app's form import it.
+
+    Attributes:
+        summary: One sentence for `--help`.
+        options: The options of `runtally run EVALUATOR`.
+        tools: Its own commands.
+        demos: The options of each run that `runtally demo` makes.
+        items: Declares the parts of its cases, which `read_items` gives.
+        uses_cluster: Whether it can send work to `--scheduler`, through `Context.remote`.
+        exports: Its own formats for `runtally export`.
+    """
 
     summary: str
     options: Sequence[Option]
     tools: Sequence[Tool] = ()
-    # The options of each run that `runtally demo` makes.
     demos: Sequence[Mapping[str, Any]] = ()
     has_breakdowns = False
-    # The parts of its cases, which `read_items` gives.
     items: ItemTable | None = None
-    # Whether it sends work to the cluster that `--scheduler` names, as `Context.remote` does.
     uses_cluster = False
     exports: Sequence[Export] = ()
 
     @abstractmethod
     def plan(self, options: Options, context: Context) -> Plan:
-        """Check the inputs and cut the work into tasks. Raise `InputError` to refuse."""
+        """Check the inputs, and divide the work into tasks.
+
+        Args:
+            options: A checked value, or the default, for each of `self.options`.
+            context: Where paths start, the configuration, and access to the store.
+
+        Raises:
+            InputError: The options or the files are not usable. No run is recorded.
+        """
 
     @abstractmethod
     def render(self, view: CaseView) -> "RenderableType":
-        """Show one case from what was stored: the input files may be gone."""
+        """Show one case and its results, from stored data alone: the input files may be gone."""
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
         """Rebuild the `items` of every system from what a run stored, a chunk at a time.
@@ -191,17 +285,29 @@ class Evaluator(ABC):
         return ()
 
     def replan(self, view: RunView, options: Options, context: Context) -> Plan | None:
-        """Plan a run again from what it stored, if that is enough."""
+        """Plan `runtally rescore`: the same run again, from stored data instead of its files.
+
+        Returns:
+            None if this evaluator's runs cannot be rescored.
+        """
         return None
 
     def plan_import(self, data: bytes, path: Path) -> Plan | None:
-        """Plan a run that records another tool's results, if this is a file that it reads."""
+        """Plan `runtally import`: a run that records the results in another tool's file.
+
+        Returns:
+            None if `data`, the content of `path`, is not in a format that this evaluator reads.
+        """
         return None
 
     def review(self, view: RunView, options: Options, context: Context, by: str) -> Review | None:
-        """Open a run's ties for the person `by`, if its runs have any."""
+        """Open a run's ties, to be decided by the person named `by`.
+
+        Returns:
+            None if this evaluator's runs have no ties.
+        """
         return None
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
-        """The choices for a pickable option, given the others as they stand."""
+        """List the values that the app offers for a `pickable` option, given the form so far."""
         return ()

@@ -14,12 +14,27 @@ Options = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Option:
-    """One option of an evaluator or a tool. `many` makes it a list.
+    """One option of an evaluator or a tool: a flag, a form field, a job's key and a keyword.
 
-    `claims` lets a positional list take back a word that follows a list flag, as the suite does
-    in `--only 1.0 1.1 suite/`. `pickable` options get their choices from `Evaluator.suggest`.
-    One that `writes` files is left out when a run is rescored. A `secret` one is never recorded.
-    A list flag that `spreads` takes all the words after it; any other takes one each time.
+    Attributes:
+        name: Its key in `Options`. The flag has `-` for `_`.
+        help: A sentence for `--help` and the form.
+        kind: The type of a value. A `flag` is true or false.
+        many: It takes a list of values.
+        positional: It is an argument on the command line, not a flag.
+        required: It must be given.
+        default: Its value when it is not given.
+        choices: The only texts that it accepts, if any are listed.
+        positive: A number must be above 0.
+        metavar: What stands for its value in `--help`.
+        short: The letter of a short flag.
+        pickable: The app offers the values from `Evaluator.suggest`.
+        claims: For a positional option: tells whether a word after a list flag is its value
+            rather than the flag's, as `suite/` is in `--only 1.0 1.1 suite/`.
+        writes: It makes the run write files, so it is left out when the run is rescored.
+        secret: Its value is never recorded.
+        spreads: For a list flag: it takes all the words after it. If False it takes one word,
+            and is repeated for more.
     """
 
     name: str
@@ -41,13 +56,26 @@ class Option:
 
     @property
     def flag(self) -> str:
+        """Its spelling on the command line, such as `--keep-going`."""
         return f"--{self.name.replace('_', '-')}"
 
 
 def read_options(
     declared: Sequence[Option], given: Options, where: Callable[[str], object] = lambda key: None
 ) -> dict[str, Any]:
-    """Check what was given and fill in the defaults. The result is plain JSON."""
+    """Check the given options, convert them to their kinds, and fill in the defaults.
+
+    Args:
+        declared: The options that exist.
+        given: Values by name. Numbers may still be text.
+        where: Gives the file and line of a key, if the values come from a file.
+
+    Returns:
+        A plain JSON value for every declared option.
+
+    Raises:
+        InputError: With every unknown name and every bad value.
+    """
     by_name = {option.name: option for option in declared}
     noun = "key" if where("") else "option"
     faults = [
@@ -67,7 +95,7 @@ def read_options(
 
 
 def read_entry(declared: Sequence[Option], entry: Entry) -> dict[str, Any]:
-    """Read an entry of the configuration, naming the line of any fault."""
+    """Check an entry of the configuration as `read_options` does, naming each fault's line."""
     for option in declared:
         if option.positional and entry.values.get(option.name, True) in (None, []):
             hint = "Give it a value, or leave the key out."

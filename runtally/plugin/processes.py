@@ -1,4 +1,4 @@
-"""Child processes that speak in lines and never outlive us."""
+"""Running another program and talking to it in lines. It never outlives runtally."""
 
 import contextlib
 import os
@@ -27,7 +27,19 @@ class Stopped(Exception):
 
 
 class Child:
-    """A program in a process group of its own, with limits on its time and output."""
+    """A running program, in a process group of its own, with limits on its time and output.
+
+    Until `limit` is called, it has 60 seconds and 1 MiB. Call `close` when done with it.
+
+    Args:
+        command: The program and its arguments.
+        folder: Its working directory, or None for ours.
+        stop: When this is set, any wait for the program ends with `Stopped`.
+        shares_stderr: Pass its standard error on to ours, instead of keeping it for `take_stderr`.
+
+    Raises:
+        ChildFault: It could not be started.
+    """
 
     def __init__(
         self,
@@ -81,12 +93,17 @@ class Child:
         self._printed = 0
 
     def send(self, lines: Sequence[str]) -> None:
-        """Queue lines. What the pipe cannot take now is written while we read."""
+        """Send lines to its standard input, without blocking. Any rest is written during reads."""
         self._outgoing += "".join(f"{line}\n" for line in lines).encode()
         self._write()
 
     def read_until(self, marker: str) -> str:
-        """All output up to the end of the first line that holds `marker`."""
+        """Wait for a line that holds `marker`, and return all output up to that line's end.
+
+        Raises:
+            ChildFault: The program ended first, or broke a limit.
+            Stopped: The run was asked to stop.
+        """
         wanted = marker.encode()
         searched = 0
         while True:
@@ -97,15 +114,17 @@ class Child:
             self._wait()
 
     def take_stdout(self) -> str:
-        """What was printed and not yet asked for, such as a crash's last words."""
+        """Return the output that was received but not yet returned, as after a crash."""
         return self._take(self._unread, len(self._unread))
 
     def take_stderr(self) -> str:
+        """Return what it has written to standard error since the last call."""
         if self._err in self._selector.get_map():
             self._read(self._err)
         return self._take(self._stderr, len(self._stderr))
 
     def close(self) -> None:
+        """Kill the program and its process group. A second call does nothing."""
         # The guard is not reaped yet, so the group's id cannot have passed to a stranger.
         if self._guard.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -118,6 +137,7 @@ class Child:
                 pipe.close()
 
     def _wait(self) -> None:
+        """Move data through the pipes for a moment, or raise if there is no more to wait for."""
         if self.stop.is_set():
             raise Stopped
         if self._printed > self._output_limit:
@@ -144,6 +164,7 @@ class Child:
         return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
 
     def _read(self, descriptor: int) -> bool:
+        """Read what is waiting in one pipe, and tell whether there was anything."""
         try:
             data = os.read(descriptor, 1 << 20)
         except BlockingIOError:
@@ -182,7 +203,10 @@ class Child:
 
 
 def _environment(paths: Sequence[str]) -> dict[str, str] | None:
-    """Under LC_ALL=C, Java cannot open a file whose name is not ASCII."""
+    """Return the child's environment, or None to inherit ours.
+
+    Under LC_ALL=C, Java cannot open a file whose name is not ASCII, so that locale is replaced.
+    """
     if os.environ.get("LC_ALL") in ("C", "POSIX") and not "".join(paths).isascii():
         return os.environ | {"LC_ALL": "C.UTF-8"}
     return None

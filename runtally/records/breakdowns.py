@@ -1,4 +1,4 @@
-"""An evaluator's own analysis of one system, in rows that each lead to their cases."""
+"""The tables of `runtally breakdown`: where one system goes wrong, and on which cases."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Finding:
-    """A whole number among `values` is a count, and a float is a fraction."""
+    """One row of a breakdown.
+
+    Attributes:
+        key: What the row is about, such as a tag's value.
+        values: Its cells, by column. An int is shown as a count, and a float as a percentage.
+        positions: The positions of the cases behind it.
+    """
 
     key: str
     values: Mapping[str, int | float | None]
@@ -15,7 +21,15 @@ class Finding:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`left_out` has the groups on which the system could not be measured for this table."""
+    """One table about one system.
+
+    Attributes:
+        name: What `--of` calls it.
+        title: What it shows.
+        heading: The heading of the column of keys.
+        findings: Its rows, in the order to show them.
+        left_out: The groups on which the system could not be measured for this table.
+    """
 
     name: str
     title: str
@@ -25,6 +39,7 @@ class Breakdown:
 
     @property
     def caption(self) -> str:
+        """The title, with the groups that were left out."""
         return self.title + (
             f", not measured on {', '.join(self.left_out)}" if self.left_out else ""
         )

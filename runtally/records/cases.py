@@ -1,4 +1,4 @@
-"""The table of systems x cases."""
+"""Cases and results: the rows and the cells of a run's table of cases by systems."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,17 @@ Counts = Sequence[float | None]
 
 @dataclass(slots=True)
 class Case:
-    """One row of the table. Key and position are each unique in a run; positions may have gaps."""
+    """One thing that every system is tested on, such as a sentence or a NAL test.
+
+    Attributes:
+        key: Its unique name in the run, by which a diff finds it in another run.
+        group: The group that it is scored in, such as a genre, or `NO_GROUP`.
+        position: A unique number that orders the run's cases. There may be gaps.
+        fingerprint: A hash of its content, by which a diff sees that the case itself has changed.
+        name: Words to show beside the key.
+        tags: Values to filter and slice by. A tag may have several.
+        detail: Any JSON value that the evaluator needs to show the case later.
+    """
 
     key: str
     group: str
@@ -37,12 +47,22 @@ class Case:
 
 @dataclass(slots=True)
 class Result:
-    """One cell of the table.
+    """How one system did on one case.
 
-    `counts` go to the case's group, unless `group_counts` divides them among several groups.
-    A system that lacks the case's input altogether has `counts=None`. `answer` is a hash of the
-    output, by which diff tells two wrong answers with equal counts apart. Failures with a higher
-    `severity` are listed first, where the worst are asked for.
+    Attributes:
+        system: The system's name.
+        case: The case.
+        status: `pass` or `fail`; `error` if there was no usable answer; `skip` if it was not tried.
+        counts: The numbers that metrics are computed from, in the order of `Layout.counts`.
+            None if the system has no input for this case at all.
+        group_counts: The counts divided among several groups, which replace the case's own group.
+        steps: The work that it took, such as a reasoner's cycles for each expectation.
+        seconds: The time that it took.
+        message: One line on what went wrong.
+        detail: Any JSON value that the evaluator needs to show the result later.
+        logs: Long texts by name, such as what the system printed. They are read only on request.
+        answer: A hash of the output, by which a diff tells apart two answers with equal counts.
+        severity: How bad a failure is. `--worst` lists the highest first.
     """
 
     system: str
@@ -59,6 +79,7 @@ class Result:
     severity: float | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """Return the object that `runtally cases --json` prints."""
         return {
             "system": self.system,
             "group": self.case.group,
@@ -75,7 +96,10 @@ class Result:
 
 
 class Text:
-    """Bytes for the store to keep. Details name them by `digest`."""
+    """Bytes for the store to keep, once however many runs use them.
+
+    Put it in `Batch.texts` and its `digest` in a detail. A view's `read_text` gives it back.
+    """
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -84,10 +108,14 @@ class Text:
 
 @dataclass(frozen=True)
 class Batch:
-    """Results that are committed together, with the texts that their details name by digest.
+    """Results that a task yields together. The store keeps all of a batch or none of it.
 
-    `records` are JSON values that belong to the run as a whole, each under a name of its own.
-    `cached` holds JSON values by owner and key, which any later run may look up.
+    Attributes:
+        results: The results.
+        texts: The texts that their details name by digest.
+        warnings: Warnings about the run. Repeats are dropped.
+        records: JSON values that belong to the whole run, by name. A name's first value stays.
+        cached: JSON values by owner (such as a model) and key, for any later run's `Cache`.
     """
 
     results: Sequence[Result]
@@ -110,15 +138,21 @@ def rule_record(system: str, group: str, rule: str) -> dict[str, Any]:
 
 
 class Cache(Protocol):
-    """What earlier batches stored."""
+    """Values that are slow to compute, such as a model's answers, kept for later runs."""
 
     def look_up(self, owner: str, keys: Sequence[str]) -> dict[str, Any]:
-        """Those of the keys that an earlier `Batch.cached` stored."""
+        """Return the values that any run stored in `Batch.cached`, for the keys that have one."""
 
 
 @dataclass(frozen=True)
 class CaseView:
-    """One stored case with its results, and a reader for the texts that they name by digest."""
+    """One stored case, as `Evaluator.render` gets it.
+
+    Attributes:
+        case: The case.
+        results: A result for each system that is to be shown.
+        read_text: Returns the bytes of a stored `Text`, given its digest.
+    """
 
     case: Case
     results: Sequence[Result]
@@ -127,7 +161,17 @@ class CaseView:
 
 @dataclass(frozen=True)
 class CaseFilter:
-    """Which results to list. An empty field lets everything through."""
+    """Which results to list. An empty field lets everything through.
+
+    Attributes:
+        systems: Only these systems' results.
+        statuses: Only results with one of these statuses.
+        group: Only results that count in this group.
+        key: Only the case with this key.
+        tag: Only cases with this tag and value.
+        search: Words that must all occur in the key, name, group, status or message.
+        worst_first: Order the cases by their highest severity, instead of by position.
+    """
 
     systems: Sequence[str] = ()
     statuses: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""What people decide about a text. It outlives any run."""
+"""Decisions that people make about a text, such as resolved ties. They outlive any run."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,16 @@ from uuid import uuid4
 
 @dataclass(frozen=True)
 class Decision:
-    """`subject` is the digest of a text. Only the evaluator knows what `value` means."""
+    """One entry of the log of decisions.
+
+    Attributes:
+        subject: The digest of the text that it is about.
+        author: Who made it.
+        value: What was decided, as a JSON value that only the evaluator understands.
+        note: The author's remark.
+        uuid: Its identity, so that merging stores never repeats it.
+        made_at: When it was made, as ISO 8601 in UTC.
+    """
 
     subject: str
     author: str
@@ -20,10 +29,14 @@ class Decision:
 
 
 class DecisionLog(Protocol):
-    """One evaluator's decisions. None is ever changed or removed."""
+    """One evaluator's decisions. The log only grows: no entry is ever changed or removed."""
 
     def read(self, subjects: Collection[str], after: int = 0) -> tuple[list[Decision], int]:
-        """Oldest first, with the number to give as `after` to get only later ones."""
+        """Read the decisions about the texts with these digests.
+
+        Returns:
+            The decisions, oldest first, and a number to pass as `after` to get only later ones.
+        """
 
     def subjects(self) -> set[str]:
         """Return the digest of every text that has a decision."""
@@ -35,4 +48,4 @@ class DecisionLog(Protocol):
         """Return the distinct records of this name among the runs that hold a decided text."""
 
     def append(self, decisions: Sequence[Decision]) -> None:
-        """All are on disk when this returns, or none is."""
+        """Add decisions to the log, all or none. They are on disk when this returns."""

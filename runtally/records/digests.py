@@ -5,10 +5,10 @@ import json
 
 
 def digest(data: bytes) -> str:
-    """The name under which the store keeps a text."""
+    """Return the SHA-256 of some bytes in hexadecimal, which is also a stored text's name."""
     return hashlib.sha256(data).hexdigest()
 
 
 def short_digest(value: object) -> str:
-    """A short hash of any JSON value, for fingerprints and signatures."""
+    """Return a 16-character hash of any JSON value, whatever the order of its keys."""
     return digest(json.dumps(value, sort_keys=True).encode())[:16]

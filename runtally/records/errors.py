@@ -1,4 +1,4 @@
-"""One error family: what went wrong, where, and how to mend it."""
+"""runtally's errors. Each says what went wrong, where, and how to mend it."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,14 @@ from contextlib import contextmanager
 
 
 class RuntallyError(Exception):
-    """The base of every error that runtally raises on purpose."""
+    """The base of every error that runtally raises on purpose.
+
+    Attributes:
+        message: What went wrong. It is printed after `where`, so it may begin with a verb.
+        where: The file, or `FILE:LINE`. Empty if the error has no place.
+        hint: A sentence on how to mend it, or empty.
+        exit_status: The status with which the command line exits.
+    """
 
     exit_status = 2
 
@@ -44,6 +51,8 @@ class Interrupted(KeyboardInterrupt):
 
 
 class _Faults(InputError):
+    """Several input errors, reported as one."""
+
     def __init__(self, faults: Sequence[InputError]) -> None:
         listed = "".join(f"\n  {fault}" for fault in faults)
         super().__init__(f"{len(faults)} faults in the input:{listed}")
@@ -51,7 +60,10 @@ class _Faults(InputError):
 
 
 def raise_together(faults: Sequence[InputError]) -> None:
-    """Report every fault at once, so that nobody mends them one run at a time."""
+    """Raise one `InputError` that lists all the faults, or do nothing if there are none.
+
+    Users can then mend them all at once, instead of finding one with each try.
+    """
     single = [one for fault in faults for one in getattr(fault, "faults", [fault])]
     if len(single) == 1:
         raise single[0]
@@ -64,6 +76,7 @@ class Faults(list[InputError]):
 
     @contextmanager
     def caught(self) -> Iterator[None]:
+        """Catch an `InputError` from the block and add it to this list."""
         try:
             yield
         except InputError as fault:
@@ -72,7 +85,12 @@ class Faults(list[InputError]):
 
 @contextmanager
 def faults_at(where: object, subject: str = "") -> Iterator[None]:
-    """Give a place to an error that has none."""
+    """Give the place `where` to an `InputError` from the block, unless it has a place.
+
+    Args:
+        where: A file, or `FILE:LINE`.
+        subject: Words to put before the error's message.
+    """
     try:
         yield
     except InputError as fault:
@@ -82,11 +100,12 @@ def faults_at(where: object, subject: str = "") -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str:
+    """Return the message of one of runtally's errors, or the type and arguments of any other."""
     return str(error) if isinstance(error, RuntallyError) else repr(error)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A hint that names the nearest known word, or else lists them."""
+    """Make a hint for a misspelt word: the nearest known word, or else a list of them."""
     names = sorted(known)
     folded = {name.casefold(): name for name in names}
     nearest = difflib.get_close_matches(word.casefold(), folded, n=1)

@@ -1,4 +1,4 @@
-"""A run as the store keeps it."""
+"""A recorded run and its parts: its layout, its provenance and its sums."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ RunStatus = Literal["running", "finished", "interrupted", "failed"]
 
 @dataclass(frozen=True)
 class Input:
-    """A file that the results depend on."""
+    """A file that the results depend on: its path, and the SHA-256 of its content."""
 
     path: str
     sha256: str
@@ -30,7 +30,12 @@ class Input:
 
 @dataclass(frozen=True)
 class System:
-    """A column of the table, and what is known of its identity (command, version, revision)."""
+    """One of the things that a run evaluates, such as a parser, a reasoner or a model.
+
+    Attributes:
+        name: Its unique name in the run.
+        info: JSON values that identify it, such as its command, version or revision.
+    """
 
     name: str
     info: Mapping[str, Any] = field(default_factory=dict)
@@ -38,7 +43,14 @@ class System:
 
 @dataclass(frozen=True)
 class GroupInfo:
-    """A group's place in a matrix, and the worst value of the main metric that passes the gate."""
+    """How a group is shown in a matrix of scores, and the limit that it is held to.
+
+    Attributes:
+        title: Its name for display.
+        row: The matrix's row that it counts in.
+        column: The matrix's column that it counts in.
+        limit: The worst value of the main metric that still passes the gate, if there is one.
+    """
 
     title: str
     row: str
@@ -48,9 +60,15 @@ class GroupInfo:
 
 @dataclass(frozen=True)
 class Layout:
-    """The shape of a run's table. `settings` names all that affects comparability.
+    """What a run measures, and on which systems. It is fixed before the run starts.
 
-    With `groups`, the run is shown as a matrix, and its main metric must be a proportion.
+    Attributes:
+        systems: The systems, in the order to show them.
+        counts: The names of the numbers in each `Result.counts`.
+        metrics: How scores are computed from sums of those counts.
+        settings: All that must be equal for two runs' scores to be comparable.
+        headline: The name of the main metric, if it is not the first.
+        groups: If given, the run is shown as a matrix, and its main metric must be a proportion.
     """
 
     systems: Sequence[System]
@@ -62,17 +80,28 @@ class Layout:
 
     @property
     def main_metric(self) -> Metric:
-        """The one named as `headline`, or else the first."""
+        """The metric that `headline` names, or else the first."""
         return next((m for m in self.metrics if m.name == self.headline), self.metrics[0])
 
     @property
     def signature(self) -> str:
+        """A short hash of `settings`. Comparing runs whose signatures differ gives a warning."""
         return short_digest(dict(self.settings))[:8]
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """Where a run was made, and with what. Relative paths in its options start at `folder`."""
+    """Where a run was made, and with what.
+
+    Attributes:
+        host: The machine's name.
+        folder: The folder where relative paths in the run's options start.
+        config: The path of the configuration, if there was one.
+        jobs: How many tasks ran at once.
+        git_commit: The commit that was checked out in `folder`, if it is in a repository.
+        git_dirty: Whether tracked files had changes that were not committed.
+        versions: The versions of runtally, the evaluator's package, Python and the platform.
+    """
 
     host: str
     folder: str
@@ -99,12 +128,18 @@ class Tally:
 
     @property
     def cases(self) -> int:
+        """The number of results that were added up."""
         return self.passed + self.failed + self.errors + self.skipped
 
 
 @dataclass(frozen=True)
 class Rates:
-    """A matrix's main metric, by system and group, and pooled by system, row and column."""
+    """The main metric of a run that is shown as a matrix, with confidence intervals.
+
+    Attributes:
+        by_group: The rate for each system and group.
+        by_cell: The rate for each system, row and column, pooled over the groups in that cell.
+    """
 
     by_group: Mapping[tuple[str, str], Rate]
     by_cell: Mapping[tuple[str, str, str], Rate]
@@ -114,15 +149,36 @@ class RunAnalysis(Protocol):
     """Works out the parts of a run that are conclusions, not stored data."""
 
     def rates(self, run: "Run") -> Rates:
-        """See `Run.rates`."""
+        """Compute `Run.rates`."""
 
     def breaches(self, run: "Run") -> Mapping[tuple[str, str], str]:
-        """See `Run.breaches`."""
+        """Compute `Run.breaches`."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """A recorded run. `done` and `total` count results; times are ISO 8601 in UTC."""
+    """A recorded run with its scores. Its results are read separately, by `Workbench.cases`.
+
+    Attributes:
+        id: Its number in this store.
+        uuid: Its identity in every store that it is copied to.
+        evaluator: The evaluator's name.
+        status: `interrupted` also covers a run whose process died.
+        label: A name by which commands find it, or empty.
+        note: The user's words about it.
+        started_at: When it began. All times are ISO 8601 in UTC.
+        finished_at: When it finished, if it has.
+        seen_at: When its process last wrote to the store.
+        done: The number of results that are stored.
+        total: The number of results that it will have, if known.
+        error: Why it failed, or empty.
+        warnings: The warnings that were stored with it. See also `caveats`.
+        options: The evaluator's options, with secrets hidden.
+        layout: Its systems, counts and metrics.
+        provenance: Where it was made, and with what.
+        tallies: The sums for each system and group, from which its scores are computed.
+        baseline: Whether the name `baseline` means this run, for its evaluator.
+    """
 
     id: int
     uuid: str
@@ -151,20 +207,22 @@ class Run:
 
     @property
     def name(self) -> str:
+        """What messages call it: its id, or the path of the exported store that it is in."""
         return os.path.relpath(self.source) if self.source else str(self.id)
 
     @property
     def systems(self) -> list[str]:
+        """The names of its systems, in order."""
         return [system.name for system in self.layout.systems]
 
     @cached_property
     def groups(self) -> list[str]:
-        """In the order of their first cases, without `all`."""
+        """The names of its groups, in the order of their first cases, without `all`."""
         return list(dict.fromkeys(tally.group for tally in self.tallies if tally.group != ALL))
 
     @cached_property
     def metrics(self) -> list[Score]:
-        """Every metric for every system and group, `all` included."""
+        """The score of every metric for every system and group, `all` included."""
         sums: dict[str, dict[str, Sums]] = {name: {} for name in self.systems}
         for tally in self.tallies:
             sums[tally.system][tally.group] = dict(
@@ -195,24 +253,31 @@ class Run:
 
     @property
     def gate_failures(self) -> list[str]:
+        """A sentence for each of `breaches`. Empty if the run keeps its own limits."""
         return [f"on {group}, {system} {why}" for (system, group), why in self.breaches.items()]
 
     def metric(self, name: str) -> Metric:
+        """Return the definition of the metric with this name, or raise `InputError`."""
         known = {metric.name: metric for metric in self.layout.metrics}
         if name not in known:
             raise InputError(f"run {self.name} has no metric '{name}'", hint=suggest(name, known))
         return known[name]
 
     def unanswered(self, system: str, metric: Metric, group: str = ALL) -> int:
-        """The cases that are missing from this metric because the system gave no answer."""
+        """Count the cases that a metric leaves out because the system gave no answer to them."""
         tallies = (t for t in self.tallies if (t.system, t.group) == (system, group))
         return sum(tally.errors for tally in tallies) if metric.omits_errors else 0
 
     def scored_by(self, metric: Metric) -> "Run":
+        """Return a copy of the run that has only this metric."""
         return replace(self, layout=replace(self.layout, metrics=[metric]))
 
     def narrowed(self, system: str | None) -> "Run":
-        """For showing only: its systems are no longer numbered as the store has them."""
+        """Return a copy with only this system, or the run itself if `system` is None.
+
+        The copy is only for showing. Do not read results with it: the store knows systems by their
+        index in the whole run.
+        """
         if system is None:
             return self
         systems = [known for known in self.layout.systems if known.name == system]
@@ -220,17 +285,19 @@ class Run:
         return replace(self, layout=replace(self.layout, systems=systems), tallies=tallies)
 
     def require_group(self, group: str | None) -> None:
+        """Raise `InputError` unless `group` is None, `all` or one of the run's groups."""
         if group not in (None, ALL, *self.groups):
             hint = suggest(group or "", self.groups)
             raise InputError(f"run {self.name} has no group '{group}'", hint=hint)
 
     @property
     def progress(self) -> str:
+        """The results that are stored, as `DONE/TOTAL`, or as `DONE` if the total is not known."""
         return str(self.done) if self.total is None else f"{self.done}/{self.total}"
 
     @property
     def partial_warnings(self) -> list[str]:
-        """One, unless the run is finished: partial scores must not pass for whole ones."""
+        """A warning that the scores are partial, if the run is not finished; else nothing."""
         if self.status == "finished":
             return []
         state = {"running": "is still running", "interrupted": "was interrupted"}
@@ -241,9 +308,11 @@ class Run:
 
     @property
     def caveats(self) -> list[str]:
+        """All the warnings to show with its scores: `partial_warnings`, then the stored ones."""
         return [*self.partial_warnings, *self.warnings]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the object that `runtally runs --json` prints for it."""
         return {
             "run": self.id,
             "uuid": self.uuid,

@@ -28,7 +28,14 @@ _FETCH_SECONDS = 30
 
 
 class DaskCluster:
-    """A `Cluster`. Dask repeats a call whose worker died, and delivers its answer once."""
+    """The `plugin.Cluster` that sends calls to Dask.
+
+    Dask repeats a call whose worker died, and delivers its answer once.
+
+    Args:
+        client: A connected `distributed.Client`.
+        most_calls: How many calls may be under way at once.
+    """
 
     def __init__(self, client: Any, most_calls: int) -> None:
         self._client = client
@@ -41,6 +48,7 @@ class DaskCluster:
 
     @property
     def width(self) -> int:
+        """The number of calls to have under way at once. It follows workers that come and go."""
         if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             with contextlib.suppress(Exception):  # The next call reports a lost scheduler.
                 self._threads = sum(self._client.nthreads().values())
@@ -49,6 +57,8 @@ class DaskCluster:
         return min(max(2 * self._threads, 2), self._most_calls)
 
     def remote(self, run: Work, inputs: Sequence[Input]) -> Work:
+        """Wrap a task's `run` so that a worker runs it whole, and returns all its batches."""
+
         def batches(stop: Event) -> Generator[Batch, None, None]:
             yield from self._send(None, partial(worker.run_whole_task, run, inputs), stop)
 
@@ -57,16 +67,19 @@ class DaskCluster:
     def call_on(
         self, make: Callable[[], Resource], work: Callable[[Resource, Event], Value], stop: Event
     ) -> Value:
+        """Call `work` on a worker with the resource from `make`. See `Cluster.call_on`."""
         answer: Value = self._send(make, work, stop)
         return answer
 
     def close(self) -> None:
+        """Tell the workers to close this run's resources, and disconnect."""
         with contextlib.suppress(Exception):  # Workers also let go of what lies idle.
             if self._client.status == "running":
                 self._client.run(worker.release, self._run_token, on_error="ignore")
         self._client.close()
 
     def _send(self, make: object, work: object, stop: Event) -> Any:
+        """Submit one call of `worker.serve`, and wait for its answer or for `stop`."""
         import cloudpickle
         from distributed import KilledWorker
 
@@ -97,7 +110,7 @@ class DaskCluster:
                 future.release()  # A worker that is still at it sees this, and stops.
 
     def _fetch(self, future: Any, stop: Event) -> Any:
-        """The worker may die with the answer in its memory, and then the wait begins again."""
+        """Fetch a call's answer. If its worker died holding it, wait while Dask repeats it."""
         while True:
             try:
                 return future.result(timeout=_FETCH_SECONDS)
@@ -109,7 +122,15 @@ class DaskCluster:
 
 @contextlib.contextmanager
 def open_cluster(address: str, jobs: int | None) -> Iterator[DaskCluster]:
-    """`address` may also be the file that `dask scheduler --scheduler-file` writes."""
+    """Connect to a Dask scheduler for the length of the block.
+
+    Args:
+        address: Its address, or the file that `dask scheduler --scheduler-file` writes.
+        jobs: How many calls may be under way at once, if the user has set a limit.
+
+    Raises:
+        InputError: Dask is not installed, or no scheduler answers.
+    """
     require_extra("dask", ["distributed"], "--scheduler")
     from distributed import Client
 

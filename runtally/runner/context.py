@@ -25,6 +25,8 @@ from runtally.store.texts import read_text
 def store_context(
     path: Path, evaluator: str, folder: Path, config: Config, *, resuming: bool = False
 ) -> Context:
+    """Make the `Context` for a run, with the decisions and the cache of the store at `path`."""
+
     def records_of(run: Run) -> dict[str, Any]:
         with open_store(path) as store:
             return read_records(store, run.id)
@@ -34,6 +36,8 @@ def store_context(
 
 
 def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
+    """Return a function that reads a text, by its digest, from the store that holds `run`."""
+
     def read(digest: str) -> bytes:
         with open_store_of(store_path, run) as store:
             return read_text(store, digest)
@@ -42,6 +46,7 @@ def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
 
 
 def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> RunView:
+    """Open a stored run for its evaluator. Its results and texts are read only on demand."""
     with open_store(path) as store:
         run, records = read_run(store, run_id), read_records(store, run_id)
         inputs = read_inputs(store, run_id)
@@ -53,6 +58,11 @@ def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> Ru
 
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:
+    """Open a run's ties for the person `by`, who is by default the current user.
+
+    Raises:
+        InputError: Its evaluator has no ties.
+    """
     evaluator, options, context = _reopen(path, run)
     review = evaluator.review(run_view(path, run.id), options, context, _author_name(by))
     if review is None:
@@ -61,12 +71,14 @@ def review_run(path: Path, run: Run, by: str | None) -> Review:
 
 
 def export_run(path: Path, run: Run, form: str, out: Path, *, force: bool) -> ToolOutput:
+    """Write a run to `out` in `form`, which must be one of its evaluator's own formats."""
     evaluator, options, context = _reopen(path, run)
     exports = {export.format: export for export in evaluator.exports}
     return exports[form].write(run_view(path, run.id), options, context, out, force)
 
 
 def _reopen(path: Path, run: Run) -> tuple[Evaluator, Options, Context]:
+    """Return a stored run's evaluator, with the options and the context to give it."""
     evaluator = load_evaluator(run.evaluator)
     context = store_context(path, run.evaluator, Path(run.provenance.folder), Config())
     options = {} if IMPORTED in run.options else read_options(evaluator.options, run.options)

@@ -21,10 +21,16 @@ from runtally.runner.request import Request
 
 
 def start_detached(path: Path, request: Request) -> int:
+    """Start a run in a background process, and return its id once it has begun.
+
+    Raises:
+        RuntallyError: The run was refused, or its process ended before it began.
+    """
     return _launch({"store": str(path), "request": asdict(request)})
 
 
 def resume_detached(path: Path, run_id: int, jobs: int | None, scheduler: str | None) -> int:
+    """Resume a run in a background process, as `start_detached` starts one."""
     return _launch({"store": str(path), "resume": [run_id, jobs, scheduler]})
 
 
@@ -56,6 +62,7 @@ def _launch(instructions: dict[str, Any]) -> int:
 
 
 def _serve() -> None:
+    """Be the background process: read the instructions, answer, and do the run."""
     instructions = json.load(sys.stdin)
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever an evaluator prints must not pass for our answer.

@@ -1,4 +1,4 @@
-"""Running tasks on workers while the calling thread alone writes to the store."""
+"""Running tasks on a pool of threads, while the calling thread alone writes to the store."""
 
 import queue
 from collections.abc import Callable, Iterable
@@ -18,6 +18,8 @@ _TICK_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class _Ended:
+    """A task's last message: whether it ran to its end, and the error that stopped it, if any."""
+
     finished: bool
     error: BaseException | None = None
 
@@ -32,7 +34,22 @@ def run_tasks(
     stop: Event,
     on_tick: Callable[[], None],
 ) -> bool:
-    """True if every task finished. Bad input stops only its own task, and is raised at the end."""
+    """Run the tasks that are not finished yet, and store their batches as they arrive.
+
+    Args:
+        tasks: All of the plan's tasks. They are taken only as threads become free.
+        writer: Stores the batches, and knows which were stored before a resumption.
+        jobs: How many tasks run at once.
+        stop: Ends the run early. It is set here on `runtally cancel` and after an error.
+        on_tick: Called after each batch, and about ten times a second while none arrives.
+
+    Returns:
+        True if every task finished, and False if the run was stopped.
+
+    Raises:
+        InputError: Tasks found bad input. The other tasks run on, so that all faults are listed.
+            Any other error from a task stops the run at once, and is raised as it is.
+    """
     # Bounded, so that fast workers wait for the store instead of filling memory.
     inbox: _Inbox = queue.Queue(maxsize=4 * jobs)
     waiting = (task for task in tasks if not writer.task(task.key).finished)
@@ -83,7 +100,7 @@ def _receive(inbox: _Inbox) -> tuple[str, Batch | _Ended | None]:
 
 
 def _run_task(task: Task, stored: int, inbox: _Inbox, stop: Event) -> None:
-    """Deliver the batches that are not stored yet, repeating the others if the task must."""
+    """Run one task, and put its batches in the inbox, except the first `stored` of them."""
     try:
         skipped = stored if task.run_from else 0
         with closing(task.run_from(stop, stored) if task.run_from else task.run(stop)) as batches:

@@ -41,7 +41,20 @@ _SWITCH_SECONDS = 0.0005
 def start_run(
     path: Path, request: Request, on_progress: OnProgress | None = None, *, attended: bool = True
 ) -> Run:
-    """Bad input leaves no run behind, unless nobody is there to read the error."""
+    """Plan a run, record it, and run it to its end.
+
+    Args:
+        path: The store, which is created if need be.
+        request: What to run.
+        on_progress: Called often while it runs.
+        attended: Whether someone will see an error. If so, a run whose tasks find bad input is
+            removed. If not, it stays as a failed run, so that the error can be read later.
+
+    Raises:
+        InputError: The options or the input files are not usable.
+        RunFailed: The evaluator or the store failed. The results so far are kept.
+        Interrupted: A signal or `runtally cancel` stopped it. The results so far are kept.
+    """
     check_label(request.label or "")
     with _prepared(request, path) as (request, plan, secrets, cluster):
         _require_utf8(
@@ -83,7 +96,16 @@ def resume_run(
     scheduler: str | None,
     on_progress: OnProgress | None = None,
 ) -> Run:
-    """The caller has made sure that the run is the user's own, or that they trust it."""
+    """Plan an unfinished run again, and do the work whose results are not stored yet.
+
+    This executes what the run's options name, so check `resuming.trust_notice` first. The run is
+    then sealed as the user's own.
+
+    Raises:
+        InputError: Its inputs, systems or settings have changed since it began.
+        RunFailed: As for `start_run`.
+        Interrupted: As for `start_run`.
+    """
     with open_store(path) as store:
         run = read_run(store, run_id)
         origin = run.provenance
@@ -102,7 +124,12 @@ def resume_run(
 def _prepared(
     request: Request, path: Path, *, resuming: bool = False
 ) -> Iterator[tuple[Request, Plan, Secrets, DaskCluster | None]]:
-    """The request with its secrets filled in, and its plan with them hidden."""
+    """Plan a request, staying connected to its cluster for the length of the block.
+
+    Yields:
+        The request with its secrets filled in, the plan with them hidden, those secrets, and the
+        cluster if one is used.
+    """
     evaluator = load_evaluator(request.evaluator)
     if request.rescores is None:
         request = replace(request, options=dict(reveal(request.options)))
@@ -129,6 +156,7 @@ def _execute(
     stop: threading.Event,
     on_progress: OnProgress | None,
 ) -> None:
+    """Run the plan's tasks, and record whether the run finished, failed or was interrupted."""
     run_id = writer.run.id
 
     def report() -> None:
@@ -160,6 +188,7 @@ def _execute(
 
 
 def _require_utf8(texts: list[str]) -> None:
+    """Refuse a file name or an option that is not valid Unicode, and so cannot be stored."""
     for text in texts:
         if found := re.search(r'[^"]{0,60}[\ud800-\udfff][^"]{0,60}', text):
             shown = os.fsencode(found[0]).decode(errors="backslashreplace")
@@ -193,7 +222,10 @@ def _stop_on_signals() -> Iterator[threading.Event]:
 
 @contextlib.contextmanager
 def _tuned_interpreter() -> Iterator[None]:
-    """A run's threads often leave the GIL, so let one that comes back have it soon."""
+    """Collect garbage rarely, and switch threads often.
+
+    A run's threads often release the GIL for I/O, and should not wait long to get it back.
+    """
     interval = sys.getswitchinterval()
     with rare_garbage_collection() as first:
         sys.setswitchinterval(_SWITCH_SECONDS)

@@ -1,4 +1,4 @@
-"""Where a run is made, and with what."""
+"""Recording where a run is made, and with which versions."""
 
 import platform
 import socket
@@ -14,6 +14,13 @@ _COMMIT_LINE = "# branch.oid "
 
 
 def provenance(request: Request, jobs: int, cluster: str | None) -> Provenance:
+    """Describe this machine, the git state of the request's folder, and the versions in use.
+
+    Args:
+        request: What is about to run.
+        jobs: How many tasks run at once.
+        cluster: A description of the cluster, if one is used.
+    """
     # A repository's own settings can make git run programs.
     commit, dirty = _git_state(request.folder) if request.own else (None, None)
     versions = {
@@ -34,7 +41,10 @@ def provenance(request: Request, jobs: int, cluster: str | None) -> Provenance:
 
 
 def _git_state(folder: str) -> tuple[str | None, bool | None]:
-    """Untracked files do not count as changes: the store itself is often one."""
+    """Return the commit in `folder` and whether it has changes, or two Nones if there is none.
+
+    Untracked files do not count as changes: the store itself is often one.
+    """
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
     try:
         lines = subprocess.run(

@@ -57,6 +57,11 @@ class Secrets:
         folder: Where relative paths start. The name of a file is no secret.
         declared: The values of options that the evaluator calls secret.
         names: The run's label and its systems' names, which are never secrets.
+
+    Attributes:
+        hide: Copies a JSON value, with placeholders for the secrets that were given.
+        hide_in_output: The same for what systems print. It also hides the environment's secrets,
+            and leaves those so short that they could occur by chance.
     """
 
     def __init__(
@@ -77,6 +82,7 @@ class Secrets:
 
     @property
     def warnings(self) -> list[str]:
+        """A warning that names the placeholders, if any secret was given."""
         placeholders = ", ".join(f"<secret:{name}>" for name in self._given.values())
         return (
             [f"what looks like a secret was recorded only as {placeholders}"]
@@ -85,6 +91,7 @@ class Secrets:
         )
 
     def conceal(self, plan: Plan) -> Plan:
+        """Return the plan with secrets hidden in its layout, its warnings and all it will yield."""
         if not self._given:
             tasks = map(self._redact_task, plan.tasks) if self._in_output else plan.tasks
             return replace(plan, tasks=tasks)
@@ -105,7 +112,7 @@ class Secrets:
         )
 
     def _recorded_name(self, system: str) -> str:
-        """A system's name as it is recorded: unchanged, unless it is named by its command."""
+        """Return a system's name as it is stored: unchanged, unless it is a whole command."""
         return str(self.hide_in_output(system)) if _COMMAND_OR_ADDRESS.search(system) else system
 
     def _with_recorded_names(self, text: str) -> str:
@@ -146,11 +153,18 @@ class Secrets:
 
 
 def declared_secrets(declared: Sequence[Option], options: Options) -> list[str]:
+    """List the values of the options that are declared with `secret=True`."""
     given = (options.get(o.name) for o in declared if o.secret and options.get(o.name))
     return [str(one) for value in given for one in (value if isinstance(value, list) else [value])]
 
 
 def reveal(options: Options) -> Options:
+    """Replace each `<secret:NAME>` in the options with the value of the variable NAME.
+
+    Raises:
+        InputError: Such a variable is not set.
+    """
+
     def value(mark: re.Match[str]) -> str:
         if not os.environ.get(mark[1]):
             hint = f"Put it in the variable {mark[1]}."
@@ -162,11 +176,15 @@ def reveal(options: Options) -> Options:
 
 
 def without_variable_names(value: Any) -> Any:
-    """For comparing: which variable holds a secret may change between a run and its resumption."""
+    """Reduce each `<secret:NAME>` in a JSON value to `<secret>`, for comparing.
+
+    A secret may be held in another variable when its run is resumed.
+    """
     return _map_strings(value, lambda text: _PLACEHOLDER.sub("<secret>", text))
 
 
 def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Copy a JSON value with `change` applied to every string in it, keys aside."""
     if isinstance(value, Mapping):
         return {key: _map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -175,6 +193,7 @@ def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _make_redactor(names: Mapping[str, str]) -> Callable[[Any], Any]:
+    """Make a function that hides secrets in a JSON value. `names` maps each to its variable."""
     if not names:
         return lambda value: value
     pattern = re.compile(
@@ -189,7 +208,7 @@ def _make_redactor(names: Mapping[str, str]) -> Callable[[Any], Any]:
 
 
 def _strip_system_name(text: str, names: Collection[str]) -> str:
-    """What is left of `NAME` or `NAME=SYSTEM` without the name."""
+    """Remove the name from `NAME` or `NAME=SYSTEM`, if it is one of `names`."""
     name, _, rest = text.partition("=")
     return rest if name in names else text
 
@@ -197,6 +216,7 @@ def _strip_system_name(text: str, names: Collection[str]) -> str:
 def _find_secrets(
     value: Any, folder: Path, variables: Collection[str], names: Collection[str]
 ) -> Iterator[str]:
+    """Yield what looks like a secret anywhere in a JSON value."""
     if isinstance(value, str) and not _is_file(value, folder):
         value = _strip_system_name(value, names)
         secrets = [
@@ -216,11 +236,12 @@ def _find_secrets(
 
 
 def _is_file(text: str, folder: Path) -> bool:
+    """Tell whether the text, or its part after `=`, is a path that exists."""
     return any(part and os.path.lexists(folder / part) for part in (text, text.partition("=")[2]))
 
 
 def secret_env_vars() -> dict[str, str]:
-    """Their names, by their values."""
+    """Map each secret value in the environment to its variable's name."""
     return {
         value: name
         for name, value in sorted(os.environ.items())
@@ -237,6 +258,7 @@ def secret_env_vars() -> dict[str, str]:
 
 
 def _secrets_in_text(text: str) -> Iterator[str]:
+    """Yield the secrets in the addresses, HTTP headers and commands that a text holds."""
     yield from (found[1] or found[2] for found in _PASSWORDS.finditer(text))
     for found in _KEYS.finditer(text):
         if _LOOKS_RANDOM.search(value := found[1] or found[2]):
@@ -254,11 +276,12 @@ def _secrets_in_text(text: str) -> Iterator[str]:
 
 
 def _prefixed_keys(text: str) -> list[str]:
-    """The words that look like a well-known service's keys, such as `sk-...` or `hf_...`."""
+    """List the words that look like a well-known service's keys, such as `sk-...` or `hf_...`."""
     return [word for word in _PREFIXED.findall(text) if _LOOKS_RANDOM.search(word)]
 
 
 def _secrets_in_command(words: Sequence[str]) -> Iterator[str]:
+    """Yield the secrets among a command's words, as in `--token X`, `KEY=X` or `-u user:X`."""
     for word, following in pairwise([*words, ""]):
         name, equals, value = word.partition("=")
         if name in ("-u", "--user"):
@@ -271,6 +294,7 @@ def _secrets_in_command(words: Sequence[str]) -> Iterator[str]:
 
 
 def _is_secret_setting(name: str, value: str) -> bool:
+    """Judge from the name of a flag, header or variable, and its value, whether it is secret."""
     spelt = name.lstrip("-").replace("-", "_").lower()
     if _NO_SECRET.fullmatch(value) or not spelt.isidentifier():
         return False

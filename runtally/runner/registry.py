@@ -16,11 +16,17 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def evaluator_names() -> list[str]:
+    """List the installed evaluators in alphabetical order, without importing them."""
     return sorted(_installed())
 
 
 @cache
 def load_evaluator(name: str) -> Evaluator:
+    """Import the evaluator with this name.
+
+    Raises:
+        InputError: There is none, or its entry point is not an `Evaluator`.
+    """
     if name not in _installed():
         raise InputError(f"there is no evaluator '{name}'", hint=suggest(name, _installed()))
     evaluator = _installed()[name].load()
@@ -31,6 +37,7 @@ def load_evaluator(name: str) -> Evaluator:
 
 
 def evaluator_version(name: str) -> dict[str, str]:
+    """Return `{package: version}` for the package that provides an evaluator."""
     package = _installed()[name].dist
     return {package.name: package.version} if package else {}
 

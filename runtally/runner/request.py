@@ -36,7 +36,20 @@ _EVALUATOR_KEY = Option("evaluator", "Name the job's evaluator.", required=True)
 
 @dataclass(frozen=True)
 class Request:
-    """Plain JSON, so that it can be handed to another process."""
+    """Everything that is needed to start a run. It is plain JSON, to pass to another process.
+
+    Attributes:
+        evaluator: The evaluator's name.
+        options: The evaluator's own options.
+        folder: Where relative paths in the options start.
+        config: The path of the configuration, if there is one.
+        label: The run's label.
+        note: The run's note.
+        jobs: How many tasks run at once, or None for the default.
+        scheduler: The Dask cluster to use, if any.
+        rescores: The id of a run whose stored inputs take the place of the files.
+        own: False if the options and the folder come from a run that is not sealed as the user's.
+    """
 
     evaluator: str
     options: dict[str, Any]
@@ -50,6 +63,16 @@ class Request:
     own: bool = True
 
     def plan(self, store: Path, cluster: Cluster | None = None, *, resuming: bool = False) -> Plan:
+        """Ask the evaluator to plan this run, import or rescoring.
+
+        Args:
+            store: The path of the store, whose decisions and cache the evaluator may use.
+            cluster: Where tasks may be sent.
+            resuming: Whether the run has begun before.
+
+        Raises:
+            InputError: The evaluator refuses it.
+        """
         from runtally.runner.context import run_view, store_context  # Too slow for --help.
 
         evaluator = load_evaluator(self.evaluator)
@@ -73,16 +96,22 @@ class Request:
 
 
 def run_options(evaluator: str) -> list[Option]:
-    """The evaluator's, then the common ones whose names it has not taken for its own."""
+    """List the options of `runtally run EVALUATOR`: the evaluator's own, then the common ones."""
     return [*load_evaluator(evaluator).options, *_common_options(evaluator)]
 
 
 def _common_options(evaluator: str) -> list[Option]:
+    """List the common options, except any whose name the evaluator uses for one of its own."""
     taken = {option.name for option in load_evaluator(evaluator).options}
     return [option for option in COMMON_OPTIONS if option.name not in taken]
 
 
 def import_request(file: Path, folder: Path, label: str | None, note: str | None) -> Request:
+    """Make the request that records another tool's results, for the evaluator that reads them.
+
+    Raises:
+        InputError: No installed evaluator recognises the file.
+    """
     data = read_bytes(file)
     for name in evaluator_names():
         if load_evaluator(name).plan_import(data, file):
@@ -93,7 +122,14 @@ def import_request(file: Path, folder: Path, label: str | None, note: str | None
 
 
 def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
-    """It writes no files, and needs no configuration: the store may be on another machine."""
+    """Make the request that scores a run again from its stored inputs.
+
+    The new run writes no files and reads no configuration, since the store may have come from
+    another machine.
+
+    Raises:
+        InputError: The run was imported from another tool's results.
+    """
     if IMPORTED in run.options:
         raise InputError(f"run {run.id} was imported, so it has no inputs to score")
     declared = load_evaluator(run.evaluator).options
@@ -105,7 +141,17 @@ def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
 
 
 def build_request(name: str, given: Options, folder: Path, config: Config) -> Request:
-    """`name` is an evaluator or a job. A job takes only the common options."""
+    """Check what the user asked to run, and make the request.
+
+    Args:
+        name: An evaluator, or a job in the configuration.
+        given: The user's options. A job takes only the common ones.
+        folder: Where relative paths start. A job's start at its configuration instead.
+        config: The configuration. Every job in it is checked, whichever is run.
+
+    Raises:
+        InputError: The name is unknown, the job is switched off, or an option or a job is bad.
+    """
     jobs = config.section("jobs")
     # Switched off or not, a mistake in any job is better found now than on the night it runs.
     requests = {job: _job_request(entry) for job, entry in jobs.items()}

@@ -16,7 +16,14 @@ _MOST_CHANGES = 5
 
 
 def trust_notice(run: Run) -> str | None:
-    """All that resuming would execute, unless the run is the user's own."""
+    """Describe what resuming a run would execute, for the user to agree to.
+
+    Returns:
+        None if the run is sealed as the user's own, so that there is nothing to ask.
+
+    Raises:
+        InputError: The run is finished or still running.
+    """
     if run.status in ("finished", "running"):
         raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
     if is_own(run):
@@ -36,6 +43,16 @@ def trust_notice(run: Run) -> str | None:
 
 
 def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
+    """Check that a fresh plan would continue the same run.
+
+    Args:
+        run: The unfinished run.
+        inputs: The files that it recorded.
+        plan: What its options give today.
+
+    Raises:
+        InputError: A file, a system, a setting or the evaluator's version has changed.
+    """
     before = {file.path: file.sha256 for file in inputs}
     after = {file.path: file.sha256 for file in plan.inputs}
     changes = [
@@ -69,6 +86,7 @@ def _comparable(systems: Sequence[System]) -> object:
 
 
 def _command_line_words(declared: Sequence[Option], run: Run) -> list[str]:
+    """Spell a run's options as the arguments of `runtally run`, leaving out the defaults."""
     by_name = {option.name: option for option in declared}
     positional, flags = [], []
     for name, value in run.options.items():

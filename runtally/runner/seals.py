@@ -1,4 +1,8 @@
-"""Telling the user's own runs from strangers'. A store's word for it could be forged."""
+"""Telling the user's own runs from other people's, so that `resume` knows when to ask.
+
+Anything in a store can be forged. So each run carries a seal: an HMAC of all that decides what it
+executes, made with a key that is kept in the user's home and never in the store.
+"""
 
 import contextlib
 import hmac
@@ -15,11 +19,16 @@ from runtally.records.runs import Run
 def make_seal(
     uuid: str, evaluator: str, options: Mapping[str, Any], folder: str, config: str | None
 ) -> str | None:
-    """It signs all that decides what the run executes. None if the user can keep no key."""
+    """Sign a run's identity and options with the user's key, which is created on first use.
+
+    Returns:
+        None if there is no key and none can be saved.
+    """
     return _sign(_read_key() or _create_key(), uuid, evaluator, options, folder, config)
 
 
 def is_own(run: Run) -> bool:
+    """Tell whether a run was sealed with this user's key, and its options are unchanged since."""
     origin = run.provenance
     what = (run.uuid, run.evaluator, run.options, origin.folder, origin.config)
     return run.seal is not None and run.seal == _sign(_read_key(), *what)
@@ -43,7 +52,10 @@ def _read_key() -> bytes | None:
 
 
 def _create_key() -> bytes | None:
-    """Linked into place, so that of several first runs one key wins, and wins whole."""
+    """Save a new random key, and return the key that is then on disk.
+
+    It is linked into place, so that first runs which race each other all get one complete key.
+    """
     with contextlib.suppress(OSError, RuntimeError):
         file = _key_file()
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

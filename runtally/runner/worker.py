@@ -24,7 +24,10 @@ _IDLE_SECONDS = 30
 
 @dataclass(eq=False)
 class _Resource:
-    """Something dear to make, such as a loaded model. One call uses it at a time."""
+    """Something slow to make, such as a loaded model, that is kept between a run's calls.
+
+    One call uses it at a time. `factory` is the pickled function that made `value`.
+    """
 
     run_token: str
     factory: bytes
@@ -39,6 +42,17 @@ _lock = threading.Lock()
 
 
 def serve(expected: str, run_token: str, factory: bytes | None, work: bytes) -> Any:
+    """Run one call from `DaskCluster`, and return its result.
+
+    Args:
+        expected: The client's version of runtally, which must be this worker's too.
+        run_token: Identifies the run, so that runs do not share resources.
+        factory: A pickled function that makes the resource which `work` needs, if it needs one.
+        work: A pickled function of that resource, if any, and a stop event.
+
+    Raises:
+        RunFailed: The versions differ, or the call raised one of runtally's errors.
+    """
     host = socket.gethostname()
     if (found := version("runtally")) != expected:
         raise RunFailed(f"the worker on {host} has runtally {found}, not {expected}")
@@ -54,6 +68,12 @@ def serve(expected: str, run_token: str, factory: bytes | None, work: bytes) -> 
 
 
 def run_whole_task(run: Work, inputs: Sequence[Input], stop: threading.Event) -> list[Batch]:
+    """Check this machine's copies of `inputs`, run a task, and return all its batches.
+
+    Raises:
+        RunFailed: An input differs from the one that the run recorded.
+        Stopped: The call was cancelled.
+    """
     for file in inputs:
         _require_same(file)
     batches = []
@@ -68,6 +88,7 @@ def run_whole_task(run: Work, inputs: Sequence[Input], stop: threading.Event) ->
 
 
 def release(run_token: str) -> None:
+    """Close the idle resources of a run that has ended."""
     for resource in [resource for resource in _idle if resource.run_token == run_token]:
         _close_if_idle(resource)
 
@@ -83,6 +104,7 @@ def _require_same(file: Input) -> None:
 
 @contextmanager
 def _borrowed(run_token: str, factory: bytes) -> Iterator[_Resource]:
+    """Lend an idle resource or a new one. It is kept afterwards, unless the call went wrong."""
     with _lock:
         resource = next(
             (r for r in _idle if (r.run_token, r.factory) == (run_token, factory)), None
@@ -117,7 +139,10 @@ def _close_if_idle(resource: _Resource) -> None:
 
 @contextmanager
 def _stop_when_cancelled(stop: threading.Event) -> Iterator[threading.Event]:
-    """Dask cannot interrupt a call. It only marks it, when its client lets go or dies."""
+    """Set `stop` if Dask cancels the current call while the block lasts.
+
+    Dask cannot interrupt a call. It only marks it, when its client lets go or dies.
+    """
     from distributed import get_worker
 
     worker, ended = get_worker(), threading.Event()

@@ -1,4 +1,4 @@
-"""The one hjson loader. It refuses what the library would misread in silence."""
+"""Reading Hjson files, and refusing what the library would misread in silence."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -23,7 +23,7 @@ _QUOTING_HINT = (
 
 
 class _Numeral(str):
-    """A number as it was written, since the test id 2.10 is not 2.1."""
+    """A number kept as the text that was written, since the test id 2.10 is not 2.1."""
 
     def __int__(self) -> int:
         # The library turns a float that equals its int() into one. Text never equals 0.
@@ -32,7 +32,14 @@ class _Numeral(str):
 
 @dataclass(frozen=True)
 class HjsonFile:
-    """A parsed file. Numbers arrive as the text that was written."""
+    """A parsed Hjson file, which can say on which line a key stands.
+
+    Attributes:
+        path: The file.
+        text: Its decoded content.
+        data: Its top object. Numbers are kept as the text that was written.
+        input: Its path and hash, to be recorded with a run.
+    """
 
     path: Path
     text: str
@@ -40,7 +47,7 @@ class HjsonFile:
     input: Input
 
     def where(self, *keys: str) -> str:
-        """The file and, if it can be found, the line of a nested key."""
+        """Return `FILE:LINE` of a nested key, or of as much of its path as can be found."""
         offset = 0
         for key in keys:
             found = _key_pattern(key).search(self.text, offset)
@@ -52,7 +59,11 @@ class HjsonFile:
         )
 
     def table(self, *keys: str) -> Mapping[str, Any]:
-        """The object under these keys, or an empty one."""
+        """Return the object under these nested keys, or an empty one if a key is missing.
+
+        Raises:
+            InputError: One of the keys holds something other than an object.
+        """
         found: Any = self.data
         for depth, key in enumerate(keys, 1):
             found = found.get(key, {})
@@ -65,6 +76,7 @@ class HjsonFile:
         return dict(found)
 
     def unknown_keys(self, known: Iterable[str], *keys: str) -> list[InputError]:
+        """Return an error for each key that is not `known`, in the object under `keys`."""
         names = set(known)
         return [
             InputError(
@@ -94,6 +106,7 @@ def load_hjson(path: Path) -> HjsonFile:
 
 
 def _parse_file(text: str, path: Path, traps: TrapFinder) -> Any:
+    """Parse the text, turning each of the library's errors into an `InputError`."""
     try:
         try:
             data = _parse(text, traps)

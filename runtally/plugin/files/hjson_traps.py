@@ -48,7 +48,7 @@ class TrapFinder:
 
     @property
     def faults(self) -> list[InputError]:
-        """Those of the last parse, in the order of their lines, even if it ended in an error."""
+        """The faults of the last parse, in the order of their lines, even if it raised an error."""
         return [self._faults[line] for line in sorted(self._faults)]
 
     def parse(self, text: str, **options: Any) -> Any:
@@ -126,12 +126,13 @@ class TrapFinder:
         self._add(value.start, f"{part} would become part of the value '{_short(words)}'", hint)
 
     def _check_neighbours(self, first: _Value, second: _Value) -> None:
-        """Two items of a list that share a line may be one text that begins like a value."""
+        """Report two list items on one line that may be one text which begins like a value."""
         has_comma = getNext(self._text, first.end)[0] == ","
         if second.unquoted or not (has_comma or (first.is_container and second.is_container)):
             self._splits(first.start)
 
     def _check_first_on_line(self, item: _Value) -> None:
+        """Report a list item whose commas are ambiguous, such as `1,000` or `a, b`."""
         if _NUMBER_WITH_COMMAS.match(self._text, item.start):
             self._splits(item.start)
         elif _LIST_OF_WORDS.fullmatch(item.unquoted):

@@ -1,4 +1,4 @@
-"""JSON objects, one a line or in a list. What `json` would misread in silence is refused."""
+"""Reading JSON objects, one a line or in a list, and refusing what `json` would misread."""
 
 import json
 import re
@@ -18,7 +18,15 @@ _HINT = "Write one JSON object a line, or a list of them."
 
 
 def json_objects(text: str, where: object) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with the line on which it starts. They may be spread over several lines."""
+    """Yield each object in a text with the number of the line on which it starts.
+
+    Args:
+        text: Objects one after another, or a list of them. Each may span several lines.
+        where: The file's name, for messages.
+
+    Raises:
+        InputError: Something is not a JSON object, repeats a key, or fails `check_value`.
+    """
     decoder = json.JSONDecoder(object_pairs_hook=unique_keys)
     line, counted, end, open_lists = 1, 0, 0, 0
     while True:
@@ -55,6 +63,7 @@ def json_objects(text: str, where: object) -> Iterator[tuple[int, dict[str, Any]
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a dict from an object's pairs, and raise `InputError` if a key is repeated."""
     built = dict(pairs)
     if len(built) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -67,7 +76,11 @@ def _too_deep(where: object) -> InputError:
 
 
 def check_value(value: Any, where: object) -> None:
-    """Refuse what would overflow the stack later, or could not be stored."""
+    """Check that a parsed value can be processed and stored.
+
+    Raises:
+        InputError: It is nested over `MOST_DEPTH` levels, or a text has an unpaired surrogate.
+    """
     level = [value]
     for _ in range(MOST_DEPTH + 1):
         holders = [item for item in level if isinstance(item, dict | list)]

@@ -10,7 +10,11 @@ from runtally.records.errors import InputError
 
 
 def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
-    """Split `NAME=VALUE`, unless the whole is a path such as `lr=0.1/pred.txt`."""
+    """Split `NAME=VALUE` into its name and value.
+
+    The name is None if there is none, or if the whole is a path, as `lr=0.1/pred.txt` may be.
+    Relative paths start at `folder`.
+    """
     name, equals, value = spec.partition("=")
     is_path = os.path.exists(folder / spec)  # noqa: PTH110 - Path raises on too long a name.
     if not (name and equals and value) or "/" in name or is_path:
@@ -19,11 +23,16 @@ def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
 
 
 def stem(path: Path) -> str:
+    """Return a file's name without its suffix, and without a `.gz` after that."""
     return Path(path.name.removesuffix(".gz") or path.name).stem
 
 
 def default_names(paths: Sequence[Path]) -> list[str]:
-    """Each folder's name or file's stem; where those collide, the parts that differ."""
+    """Name each path by its folder's name or its file's stem.
+
+    Paths that would share a name are named by the parts in which they differ: `a/x.txt` and
+    `b/x.txt` become `a` and `b`.
+    """
     names = [path.name if path.is_dir() else stem(path) for path in paths]
     indexes_by_name = defaultdict(list)
     for index, name in enumerate(names):
@@ -37,7 +46,11 @@ def default_names(paths: Sequence[Path]) -> list[str]:
 
 
 def system_names(given: Sequence[str | None], paths: Sequence[Path]) -> list[str]:
-    """Those without a name of their own are told apart from each other."""
+    """Name the system at each path: by its entry in `given`, or else by `default_names`.
+
+    Raises:
+        InputError: Two systems would have the same name.
+    """
     defaults = iter(
         default_names([path for path, name in zip(paths, given, strict=True) if not name])
     )
@@ -47,12 +60,18 @@ def system_names(given: Sequence[str | None], paths: Sequence[Path]) -> list[str
 
 
 def named_paths(specs: Sequence[str], folder: Path) -> dict[str, Path]:
+    """Map systems' names to absolute paths, given `NAME=PATH` or a bare path for each.
+
+    Raises:
+        InputError: Two systems would have the same name.
+    """
     split = [split_name(spec, folder) for spec in specs]
     paths = [locate(folder, value) for _, value in split]
     return dict(zip(system_names([name for name, _ in split], paths), paths, strict=True))
 
 
 def require_unique(names: Sequence[str]) -> None:
+    """Raise `InputError` if two systems have the same name."""
     for name, times in Counter(names).items():
         if times > 1:
             hint = "Give each its own name with NAME=VALUE."
@@ -60,6 +79,7 @@ def require_unique(names: Sequence[str]) -> None:
 
 
 def _differing_parts(paths: list[tuple[str, ...]]) -> list[str]:
+    """Join each path's parts, without those at either end that all the paths share."""
     for shared, rest in ((0, slice(1, None)), (-1, slice(None, -1))):
         while all(len(parts) > 1 and parts[shared] == paths[0][shared] for parts in paths):
             paths = [parts[rest] for parts in paths]

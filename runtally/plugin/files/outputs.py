@@ -13,7 +13,16 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, force: bool) -> None:
-    """An input is never overwritten, under any of its names; another file only with `force`."""
+    """Check that files may be written, before any of them is.
+
+    Args:
+        targets: The files that are about to be written.
+        inputs: Files that must never be overwritten, through any link or other name.
+        force: Allow other existing files to be replaced.
+
+    Raises:
+        InputError: A target is an input or a folder, lies under a file, or exists without `force`.
+    """
     protected = {_identity(path) for path in inputs} - {None}
     existing = []
     for target in targets:
@@ -33,6 +42,7 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, force: boo
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:
+    """Write each file whole or not at all, making its folders. Call `check_targets` first."""
     for path, data in files.items():
         with replacing(path) as partial:
             partial.write_bytes(data)
@@ -40,7 +50,11 @@ def write_files(files: Mapping[Path, bytes]) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A place to write, from which the file appears whole or not at all."""
+    """Yield a temporary path to write to, which replaces `path` if the block succeeds.
+
+    Raises:
+        InputError: The file or its folder cannot be written.
+    """
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -57,16 +71,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def escape_formula(text: str) -> str:
-    """What a spreadsheet would run gets an apostrophe before it."""
+    """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unescape_formula(cell: str) -> str:
-    """Undoes `escape_formula`."""
+    """Remove the apostrophe that `escape_formula` added, if there is one."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def has_content(path: Path, data: bytes) -> bool:
+    """Tell whether a file exists and holds exactly these bytes."""
     try:
         return path.stat().st_size == len(data) and path.read_bytes() == data
     except OSError:
@@ -74,6 +89,7 @@ def has_content(path: Path, data: bytes) -> bool:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
+    """Return the device and inode that all names of a file share, or None if it is missing."""
     try:
         status = os.stat(path)  # noqa: PTH116 - several times faster, on thousands of files.
     except OSError:

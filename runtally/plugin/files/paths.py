@@ -1,4 +1,4 @@
-"""Paths that users write."""
+"""Resolving the paths that users write."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,14 @@ _LONGEST_NAME = 255
 
 
 def locate(folder: Path, written: str) -> Path:
-    """An absolute path with `~` expanded. Links keep their names, since names label systems."""
+    """Turn a path as the user wrote it into an absolute one, which need not exist.
+
+    `~` is expanded, and a relative path starts at `folder`. Symbolic links are followed only where
+    `..` requires it, since a link's name may be a system's name.
+
+    Raises:
+        InputError: No file could have this name.
+    """
     too_long = max(map(len, os.fsencode(written).split(b"/"))) > _LONGEST_NAME
     # macOS counts characters, not bytes.
     if "\0" in written or (too_long and not os.path.lexists(folder / written)):

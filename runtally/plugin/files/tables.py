@@ -1,4 +1,4 @@
-"""CSV, TSV and JSONL, as people and spreadsheets save them."""
+"""Reading tables in CSV, TSV and JSONL, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -20,7 +20,17 @@ Row = tuple[int, Mapping[str, str]]
 
 
 def read_table(text: str, path: Path, headers: Sequence[Sequence[str]] = ()) -> list[Row]:
-    """The header is the first row with one of `headers` in it, so that a title may stand above."""
+    """Parse a table into rows of text, each with its line number.
+
+    Args:
+        text: The file's content.
+        path: The file. Any suffix but `.csv` and `.tsv` means JSON objects.
+        headers: Sets of column names. The header is the first row that has all of one set, so a
+            title may stand above it. Failing that, it is the first row that is not blank.
+
+    Raises:
+        InputError: A column's name is repeated, a row does not fit the header, or quoting is bad.
+    """
     if path.suffix.lower() not in (".csv", ".tsv"):
         return [
             (line, {name: _cell(value) for name, value in row.items()})
@@ -54,6 +64,7 @@ def read_table(text: str, path: Path, headers: Sequence[Sequence[str]] = ()) -> 
 
 
 def _find_header(text: str, path: Path, headers: Sequence[Sequence[str]]) -> tuple[str, int]:
+    """Return the separator, and the index of the header's line."""
     lines = text.split("\n", _ROWS_ABOVE_HEADER)[:_ROWS_ABOVE_HEADER]
     separators = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
     for top, line in enumerate(lines):
@@ -66,7 +77,11 @@ def _find_header(text: str, path: Path, headers: Sequence[Sequence[str]]) -> tup
 
 
 def _records(body: str, separator: str, top: int, path: Path) -> list[tuple[int, list[str]]]:
-    """Research TSV has bare quotation marks, and a spreadsheet's has quoting: both are read."""
+    """Split the lines from the header on into cells, each row with its line number.
+
+    Quotation marks are ordinary characters in most research TSV, but quoting in a spreadsheet's.
+    They are read as quoting unless that would break a table that is regular without it.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     lines = enumerate(body.split("\n"), top + 1) if separator == "\t" else ()
     bare = [(number, line.split("\t")) for number, line in lines if line.strip()]
@@ -93,6 +108,7 @@ def _records(body: str, separator: str, top: int, path: Path) -> list[tuple[int,
 
 
 def normalise_column(name: str) -> str:
+    """Fold a column's name for comparing, so that `Gold Label` matches `gold_label`."""
     return name.strip().casefold().replace(" ", "_")
 
 

@@ -1,4 +1,4 @@
-"""Text files as people save them."""
+"""Reading files as bytes and as text, in any usual encoding and with a limit on their size."""
 
 import hashlib
 import os
@@ -29,28 +29,44 @@ _LINE_END = re.compile(r"\r(?:\r?\n)?")
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
+    """Make the error for a file that the operating system would not read."""
     hint = "Check the path." if isinstance(error, FileNotFoundError) else ""
     return InputError(f"cannot be read: {error.strerror}", where=path, hint=hint)
 
 
 def too_large(where: object, most: int) -> InputError:
+    """Make the error for an input that has over `most` bytes."""
     size = f"{most >> 30} GiB" if most >> 30 else f"{most >> 20} MiB"
     hint = "Check that it is the right file, or split it."
     return InputError(f"is larger than the limit of {size}", where=where, hint=hint)
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
+    """Return a file's content.
+
+    Raises:
+        InputError: It cannot be read, is a device, or has over `most` bytes.
+    """
     with _opened(path, most) as file:
         return read_stream(file, path, most)
 
 
 def read_input(path: Path, most: int = MOST_BYTES) -> tuple[str, Input]:
-    """The text, and the hash of the very bytes that it was read from."""
+    """Return a file's decoded text, and an `Input` with the hash of the same bytes.
+
+    Raises:
+        InputError: As `read_bytes` and `decode` do.
+    """
     data = read_bytes(path, most)
     return decode(data, path), Input(str(path), digest(data))
 
 
 def read_stream(file: BinaryIO, where: object, most: int = MOST_BYTES) -> bytes:
+    """Read a stream to its end. `where` names it in messages.
+
+    Raises:
+        InputError: It has over `most` bytes, as a pipe that never ends would.
+    """
     pieces, size = [], 0
     while piece := file.read(_PIECE_BYTES):
         if (size := size + len(piece)) > most:
@@ -97,7 +113,10 @@ def decode(data: bytes, where: object, other_encodings: Sequence[str] = ()) -> s
 
 
 def decode_exactly(data: bytes, where: object, other_encodings: Sequence[str] = ()) -> str:
-    """For a text that offsets point into: line ends stay, and so does UTF-8's byte-order mark."""
+    """Decode as `decode` does, but keep line ends and UTF-8's byte-order mark.
+
+    Use it for a text that character offsets point into.
+    """
     import chardet
 
     for mark, (message, hint) in _ARCHIVES.items():

@@ -228,6 +228,8 @@ _ENTITIES = ItemTable(
 
 
 class Rover(Evaluator):
+    """Declares the options, tools and items, and imports the code behind each hook when needed."""
+
     summary = "Vote over BRAT annotations, and score each system."
     options = (
         _TEXTS,
@@ -261,26 +263,31 @@ class Rover(Evaluator):
     items = _ENTITIES
 
     def plan(self, options: Options, context: Context) -> Plan:
+        """Read the folders that the options name, and plan the vote and the scoring."""
         from runtally.evaluators.rover.planning import plan_run
 
         return plan_run(options, context)
 
     def replan(self, view: RunView, options: Options, context: Context) -> Plan:
+        """Plan a run again from its stored files, with the decisions that stand today."""
         from runtally.evaluators.rover.planning import plan_again
 
         return plan_again(view, options, context)
 
     def review(self, view: RunView, options: Options, context: Context, by: str) -> Review:
+        """Open a run's regions for the person `by` to decide."""
         from runtally.evaluators.rover.review.commands import TieReview
 
         return TieReview(view, options, context, by)
 
     def render(self, view: CaseView) -> "RenderableType":
+        """Show one line with everyone's entities."""
         from runtally.evaluators.rover.view import render_line
 
         return render_line(view)
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        """Rebuild each system's entities from the stored results."""
         from runtally.evaluators.rover.items import read_entities
 
         return read_entities(view)

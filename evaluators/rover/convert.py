@@ -39,6 +39,8 @@ _Place = tuple[str, int, int]
 
 
 class _Conversion:
+    """Collects the files to write in `files`, with the counts and warnings for the summary."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.options = options
         self.source = context.path(options["source"])
@@ -52,6 +54,7 @@ class _Conversion:
         self.documents = self.entities = 0
 
     def to_conll(self) -> None:
+        """Convert a BRAT folder into one CoNLL file, or into one for each document."""
         if not self.source.is_dir():
             hint = "Name the folder that holds the .ann files."
             raise InputError("is not a folder", where=self.source, hint=hint)
@@ -78,6 +81,7 @@ class _Conversion:
             self.files = {self.out / f"{name}.conll": c.encode() for name, c in columns.items()}
 
     def to_brat(self) -> None:
+        """Convert a CoNLL file, or a folder of them, into .ann and .txt files."""
         sources = {self.source.stem: [self.source]}
         if self.source.is_dir():
             sources = list_documents(self.source, _CONLL_SUFFIXES)
@@ -96,6 +100,7 @@ class _Conversion:
         raise_together(faults)
 
     def _read(self, name: str, path: Path, texts: Mapping[str, bytes] | None) -> None:
+        """Convert one CoNLL file: its text is the one of its name, or else all the `texts`."""
         self.inputs.append(path)
         options = self.options
         given = Format(
@@ -112,6 +117,7 @@ class _Conversion:
         self._place(tagged, chosen, path)
 
     def _texts(self) -> dict[str, bytes] | None:
+        """Read the texts that `--texts` names, by document; None if it was not given."""
         if self.texts is None:
             return None
         paths = (
@@ -125,6 +131,7 @@ class _Conversion:
     def _place(
         self, tagged: Sequence[TaggedDocument], files: Mapping[str, bytes], path: Path
     ) -> None:
+        """Find the tokens in the texts, and add an .ann file for each text."""
         texts = {name: decode_exactly(data, f"{name}.txt") for name, data in files.items()}
         tokens = [token for document in tagged for token in document.tokens]
         places = _align(tokens, texts, path, self.repairs)
@@ -150,6 +157,12 @@ class _Conversion:
 
 
 def convert(options: Options, context: Context) -> ToolOutput:
+    """Convert the source to the other format, write it, and report every repair.
+
+    Raises:
+        InputError: If the source is unreadable or ambiguous, or a target must not be overwritten.
+            Nothing has been written then.
+    """
     if options["nested"] and options["column"]:
         raise InputError("--nested reads every column of tags", hint="Drop it, or --column.")
     work = _Conversion(options, context)
@@ -171,7 +184,7 @@ def convert(options: Options, context: Context) -> ToolOutput:
 
 
 def _texts_from_tokens(name: str, tagged: Sequence[TaggedDocument]) -> dict[str, bytes]:
-    """With no text to go by: a sentence a line, and a space between tokens."""
+    """Make a text for each document, with a sentence a line and spaces between tokens."""
     width = len(str(len(tagged)))
     return {
         f"{name}-{number:0{width}}" if len(tagged) > 1 else name: "".join(
@@ -182,7 +195,7 @@ def _texts_from_tokens(name: str, tagged: Sequence[TaggedDocument]) -> dict[str,
 
 
 def _end_of(form: str, text: str, start: int) -> int | None:
-    """Where a token ends, if it begins at `start`. A space in it matches any white space."""
+    """Return a token's end if it begins at `start`. A space in it matches any white space."""
     if text.startswith(form, start):
         return start + len(form)
     found = re.compile(r"\s+".join(map(re.escape, form.split()))).match(text, start)
@@ -192,7 +205,10 @@ def _end_of(form: str, text: str, start: int) -> int | None:
 def _align(
     tokens: Sequence[Token], texts: Mapping[str, str], path: Path, repairs: Repairs
 ) -> list[_Place]:
-    """By their characters; or, where a system rewrote some but kept their number, by position."""
+    """Find each token's place in the texts, which the tokens must spell out in order.
+
+    Where a system rewrote some tokens but kept their number, they are placed by position instead.
+    """
     places: list[_Place] = []
     stuck = None
     for name, text in texts.items():

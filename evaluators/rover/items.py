@@ -125,6 +125,7 @@ def _numbered(spans: Sequence[Span]) -> Iterator[_Entity]:
 
 
 def _outcome(bits: int | None, in_system: bool) -> str | None:
+    """Name an entity's part in the exact counts, from the modes in which it has a partner."""
     if bits is None:
         return None
     return "tp" if bits & EXACT else "fp" if in_system else "fn"

@@ -1,4 +1,7 @@
-"""One task: a vote is too quick to be worth sharing out, and proposals need every document."""
+"""Planning a run: read the corpus, then vote, score and write the reference in one task.
+
+A vote is too quick to be worth sharing out, and proposals need every document at once.
+"""
 
 from collections.abc import Generator
 from itertools import islice
@@ -42,14 +45,14 @@ _RESULTS_A_BATCH = 5000
 
 
 def plan_run(options: Options, context: Context) -> Plan:
+    """Plan a run on the folders that the options name.
+
+    Raises:
+        InputError: If an option or an input is wrong, or `--out` must not be written.
+    """
     check_options(options)
     out = context.path(options["out"]) if options["out"] else None
-    corpus = find_corpus(
-        context.path(options["texts"]),
-        named_paths(options["systems"], context.folder),
-        context.path(options["gold"]) if options["gold"] else None,
-        out=out,
-    )
+    corpus = find_inputs(options, context, out)
     if out:
         # A run that is resumed may have begun to write there.
         check_out(corpus, out, force=options["force"] or context.resuming)
@@ -57,10 +60,19 @@ def plan_run(options: Options, context: Context) -> Plan:
 
 
 def plan_again(view: RunView, options: Options, context: Context) -> Plan:
+    """Plan a run on the files that an earlier one stored, with today's decisions."""
     return _plan(stored_corpus(view), options, context, None)
 
 
+def find_inputs(options: Options, context: Context, out: Path | None = None) -> Corpus:
+    """Read the folders of texts, systems and gold that the options name, skipping `out`."""
+    gold = context.path(options["gold"]) if options.get("gold") else None
+    systems = named_paths(options["systems"], context.folder)
+    return find_corpus(context.path(options["texts"]), systems, gold, out=out)
+
+
 def check_options(options: Options) -> None:
+    """Raise `InputError` for a divisor without a legacy vote, or a threshold above 1."""
     if options.get("divisor") and options["vote"] != "legacy":
         raise InputError("--divisor belongs to --vote legacy", hint="Add that, or leave it out.")
     if (threshold := options.get("threshold", 0)) > 1:
@@ -113,6 +125,7 @@ def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) 
 
 
 def _settings(vote: CorpusVote, options: Options) -> dict[str, str]:
+    """Describe all that the scores depend on, for the run's signature."""
     documents = vote.corpus.documents
 
     def hashed(files: list[File | None]) -> str:
@@ -134,6 +147,7 @@ def _settings(vote: CorpusVote, options: Options) -> dict[str, str]:
 
 
 def _proposal_notice(vote: CorpusVote) -> list[str]:
+    """Return a warning that counts the open proposals, if there is only one voter."""
     if len(vote.voters) > 1 or vote.reproduction:
         return []
     proposals = sum(

@@ -11,6 +11,7 @@ from runtally.plugin.files.outputs import check_targets, has_content, write_file
 
 
 def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
+    """Raise `InputError` if writing to `out` would harm an input, or any file without `force`."""
     targets = [out / f"{sources.name}.ann" for sources in corpus.documents]
     check_targets(
         [*targets, *_text_copies(corpus, out)],
@@ -26,7 +27,7 @@ def check_out(corpus: Corpus, out: Path, *, force: bool) -> None:
 
 
 def write_reference(vote: CorpusVote, out: Path) -> int:
-    """The number of documents written."""
+    """Write each document's reference to a folder, and return how many have one."""
     made = {out / f"{s.document.name}.ann": vote.reference_file(s) for s in vote.states}
     files = {path: content for path, content in made.items() if content is not None}
     write_files(files | _text_copies(vote.corpus, out))
@@ -38,6 +39,11 @@ def write_reference(vote: CorpusVote, out: Path) -> int:
 def export_brat(
     view: RunView, options: Options, context: Context, out: Path, force: bool
 ) -> ToolOutput:
+    """Vote again on a run's stored files with today's decisions, and write the reference.
+
+    Raises:
+        InputError: If `check_out` refuses the folder, or it cannot be written.
+    """
     corpus = stored_corpus(view)
     check_out(corpus, out, force=force)
     vote = CorpusVote(corpus, options, context)
@@ -60,7 +66,11 @@ def export_brat(
 
 
 def _text_copies(corpus: Corpus, out: Path) -> dict[Path, bytes]:
-    """None within the folder of the texts, where they would be documents of the next run."""
+    """Return the texts that `out` lacks, by the path to write each to.
+
+    There are none if `out` lies in the folder of texts, where copies would be documents of the next
+    run.
+    """
     texts = {s.name: s.text for s in corpus.documents if s.text}
     name, file = next(iter(texts.items()))
     if out.resolve().is_relative_to(Path(file.path).parents[name.count("/")].resolve()):

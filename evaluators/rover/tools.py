@@ -12,7 +12,7 @@ from runtally.evaluators.rover.corpus.documents import Document, ignored_links, 
 from runtally.evaluators.rover.corpus.files import Corpus, DocumentFiles, File, find_corpus
 from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.warnings import summarise
-from runtally.evaluators.rover.planning import check_options
+from runtally.evaluators.rover.planning import check_options, find_inputs
 from runtally.evaluators.rover.scoring.agreement import agreements
 from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
 from runtally.evaluators.rover.scoring.matching import MODES
@@ -37,6 +37,7 @@ _CHARACTER_NAMES = {" ": "SPACE", "\n": "LINE", "\t": "TAB", "\r": "CR", "\ufeff
 
 
 def align(options: Options, context: Context) -> ToolOutput:
+    """Print each character of a text with every file's BIO tag, and the vote's if asked."""
     check_options(options)
     paths = named_paths(options["annotations"], context.folder)
     text, *files = (
@@ -64,6 +65,11 @@ def align(options: Options, context: Context) -> ToolOutput:
 
 
 def score(options: Options, context: Context) -> ToolOutput:
+    """Print BRATEval's table for each system against the gold.
+
+    Raises:
+        InputError: If a file is missing or bad, or the options contradict each other.
+    """
     check_options(options)
     mode = options["match"] + ".unlabelled" * options["ignore_labels"]
     if mode not in MODES:
@@ -99,9 +105,12 @@ def score(options: Options, context: Context) -> ToolOutput:
 
 
 def agree(options: Options, context: Context) -> ToolOutput:
-    corpus = find_corpus(
-        context.path(options["texts"]), named_paths(options["systems"], context.folder)
-    )
+    """Print exact F1 between each pair of systems, and its mean and deviation by label.
+
+    Raises:
+        InputError: If a file is bad, or there are fewer than two systems.
+    """
+    corpus = find_inputs(options, context)
     if len(corpus.systems) < 2:
         raise InputError("agreement needs two systems or more")
     documents, file_warnings = read_documents(
@@ -127,9 +136,8 @@ def agree(options: Options, context: Context) -> ToolOutput:
 
 
 def check(options: Options, context: Context) -> ToolOutput:
-    corpus = find_corpus(
-        context.path(options["texts"]), named_paths(options["systems"], context.folder)
-    )
+    """List every warning about the files. The output is not `ok` if there is any."""
+    corpus = find_inputs(options, context)
     _, file_warnings = read_documents(corpus, keep_going=True)
     messages = [*map(str, (*file_warnings, *corpus.ignored))]
     printed = "".join(f"{one_line(line).plain}\n" for line in messages) or "Nothing to report.\n"
@@ -163,7 +171,7 @@ def _refuse_unchecked_inclusive_ends(documents: Sequence[Document], corpus: Corp
 
 
 def _tags(spans: Sequence[Span], length: int) -> list[str]:
-    """A character under several spans has all their tags."""
+    """Return each character's BIO tag. One under several spans has all their tags."""
     tags = ["O"] * length
     for span in spans:
         label = one_line(span.label).plain
@@ -177,6 +185,7 @@ def _tags(spans: Sequence[Span], length: int) -> list[str]:
 def _label_rows(
     documents: Sequence[Document], system: str, first: int, threshold: float
 ) -> dict[str, dict[str, Any]]:
+    """Score a system by label and in all, in the mode whose fields begin at `first`."""
     packed: Counter[str] = Counter()
     for document in documents:
         assert document.gold is not None
@@ -206,11 +215,12 @@ def _brateval_table(rows: dict[str, dict[str, Any]]) -> str:
 
 
 def _four_places(value: float) -> str:
-    """Java rounds a half up, where Python would round it to even."""
+    """Round a half up as BRATEval's Java does, where Python would round it to even."""
     return str(Decimal(repr(value)).quantize(Decimal("0.0001"), ROUND_HALF_UP))
 
 
 def _spread(values: Sequence[float | None]) -> dict[str, float | None]:
+    """Return the mean and the population deviation of the values that are known."""
     known = [value for value in values if value is not None]
     if not known:
         return {"mean": None, "deviation": None}

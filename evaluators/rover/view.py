@@ -15,6 +15,7 @@ from runtally.plugin.files.text import decode_exactly
 
 
 def render_line(view: CaseView) -> RenderableType:
+    """Show a line once for the reference and once for each system, with what each got wrong."""
     detail = view.case.detail
     text = decode_exactly(view.read_text(detail["text"]), view.case.key)
     start = detail["start"]
@@ -44,8 +45,8 @@ def render_line(view: CaseView) -> RenderableType:
 def _bracketed(
     text: str, start: int, end: int, spans: Sequence[Span], right: Sequence[Span]
 ) -> Text:
-    """`[Anna]PER`. Closing marks sort before opening ones, and inner spans close first."""
-    marks = []
+    """Write a line with its spans as `[Anna]PER`, green if they are `right` and otherwise red."""
+    marks = []  # Sorted, closing marks come before opening ones, and inner spans close first.
     for span in spans:
         style = "green" if span in right else "red"
         for low, high in span.ranges:

@@ -22,6 +22,8 @@ _LINE_BITS = 32
 
 @dataclass(frozen=True)
 class Line:
+    """A line of a text: its number from 1, its offset, and its text without the line end."""
+
     number: int
     start: int
     text: str
@@ -29,7 +31,16 @@ class Line:
 
 @dataclass(eq=False)
 class Document:
-    """`absent` says, for each system that has no annotations here, why not."""
+    """A text with the annotations of the gold and of each system.
+
+    Attributes:
+        number: Its place in the corpus, from 0.
+        sources: The files that it was read from.
+        text: Empty if there is no .txt file, which only `rover score` allows.
+        gold: None if there is no gold file for it.
+        answers: The annotations of each system that has a usable file.
+        absent: For each other system, why it has none.
+    """
 
     number: int
     sources: DocumentFiles
@@ -40,19 +51,22 @@ class Document:
 
     @property
     def name(self) -> str:
+        """The text's path in its folder, without the extension."""
         return self.sources.name
 
     @property
     def digest(self) -> str:
+        """The hash of the text, under which decisions on it are stored."""
         return self.sources.text.content.digest if self.sources.text else ""
 
     @property
     def path(self) -> str:
+        """The text's path, as it was given."""
         return self.sources.text.path if self.sources.text else ""
 
     @cached_property
     def lines(self) -> list[Line]:
-        """Those that are not blank. A blank text has its first, to hold whatever was marked."""
+        """The lines that are not blank. A blank text has one, to hold whatever was marked."""
         found = [
             Line(number, line.start(), line[0].rstrip("\r\n"))
             for number, line in enumerate(_LINE.finditer(self.text), 1)
@@ -62,16 +76,19 @@ class Document:
 
     @cached_property
     def bounds(self) -> list[int]:
-        """Where each line but the first begins: a blank line goes with the one before it."""
+        """The start of each line but the first. A blank line goes with the one before it."""
         return [line.start for line in self.lines[1:]]
 
     def line_at(self, offset: int) -> Line:
+        """Return the line that holds a character."""
         return self.lines[bisect_right(self.bounds, offset)]
 
     def position(self, line: Line) -> int:
+        """Return the number by which a line's case is ordered in the run."""
         return self.number << _LINE_BITS | line.number
 
     def words(self, span: Span) -> str:
+        """Return an entity's text, from a file's text column if there is no .txt file."""
         if self.sources.text:
             return span.words(self.text)
         files = filter(None, (self.gold, *self.answers.values()))
@@ -88,7 +105,20 @@ def ignored_links(documents: Iterable[Document], why: str) -> list[str]:
 def read_documents(
     corpus: Corpus, *, repair: bool = True, missing_is_empty: bool = False, keep_going: bool = False
 ) -> tuple[list[Document], list[FileWarning]]:
-    """With `keep_going`, a system's bad file counts as missing. The texts and gold must be good."""
+    """Parse every file of a corpus.
+
+    Args:
+        corpus: The files.
+        repair: Mend miscounted offsets, and cut spans at line breaks.
+        missing_is_empty: Take a system's missing file to mean that it found no entity.
+        keep_going: Treat a system's bad file as missing. The texts and gold must be good.
+
+    Returns:
+        The documents, and the warnings, of which those about missing files come first.
+
+    Raises:
+        InputError: With every file that cannot be read.
+    """
     documents: list[Document] = []
     warnings: list[FileWarning] = []
     gaps: list[FileWarning] = []

@@ -62,6 +62,7 @@ def join_parts(parts: Sequence[File]) -> File:
 
 
 def _whole_lines(file: File) -> str:
+    """Decode a file so that it ends with a line feed."""
     return decode(file.content.data, file.path).removesuffix("\n") + "\n"
 
 
@@ -77,6 +78,15 @@ class DocumentFiles:
 
 @dataclass(frozen=True)
 class Corpus:
+    """The files of every document, not parsed yet.
+
+    Attributes:
+        documents: In the order of their names.
+        folders: Each system's folder, by the system's name.
+        gold_folder: None if there is no gold.
+        warnings: What to tell the user about files that were passed over.
+    """
+
     documents: Sequence[DocumentFiles]
     folders: Mapping[str, str]
     gold_folder: str | None
@@ -86,15 +96,18 @@ class Corpus:
 
     @property
     def systems(self) -> list[str]:
+        """The systems' names, in the order in which they were given."""
         return list(self.folders)
 
     def files(self) -> Iterator[File]:
-        """Every file that was read, as it is on disk."""
+        """Yield every file that was read, as it is on disk."""
         for sources in self.documents:
             for file in filter(None, (sources.text, sources.gold, *sources.answers.values())):
                 yield from file.parts or [file]
 
     def to_record(self) -> dict[str, Any]:
+        """Describe the files by path and digest, so that `stored_corpus` can read them back."""
+
         def named(file: File | None) -> list[str] | None:
             """The path and digest of the file, or of each of its parts in turn."""
             if file is None:
@@ -118,6 +131,11 @@ class Corpus:
 
 
 def stored_corpus(view: RunView) -> Corpus:
+    """Read a run's files back from the store.
+
+    Raises:
+        InputError: If the run has not stored them yet, or names a document outside its folder.
+    """
     if CORPUS_RECORD not in view.records:
         raise InputError("the run has not stored its inputs yet", hint="Let it finish first.")
     record = view.records[CORPUS_RECORD]
@@ -151,7 +169,18 @@ def find_corpus(
     out: Path | None = None,
     gold_leads: bool = False,
 ) -> Corpus:
-    """The documents are the texts; with `gold_leads` they are the gold files, texts or not."""
+    """Find and read the files of each document.
+
+    Args:
+        texts: The folder of .txt files, each of which is a document.
+        systems: Each system's folder, by its name.
+        gold: The folder of gold annotations.
+        out: Where the reference will be written, which is not searched.
+        gold_leads: Make a document of each gold file instead, whether it has a text or not.
+
+    Raises:
+        InputError: If a folder or file cannot be read, or there are no documents or annotations.
+    """
     folders = list(dict.fromkeys([texts, *systems.values(), *([gold] if gold else [])]))
     raise_together(
         [

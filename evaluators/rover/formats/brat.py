@@ -27,12 +27,15 @@ _LONGEST_QUOTE = 60
 
 @dataclass
 class Annotations:
-    """One file's entities in the order of the text, repeats included.
+    """What one annotation file holds.
 
-    `strays` cover no character of the text: they are scored, but cannot be voted on.
-    `quotes` has the text columns, only where there was no text to read them from.
-    `links` are the relations, events and so on, in the layers of `read_links`. In a file that has
-    any, `named` gives the entity for each id.
+    Attributes:
+        spans: The entities, in the order of the text, repeats included.
+        strays: The entities that cover no character of the text. They are scored, but have no vote.
+        quotes: The text columns, only if there was no text to read them from.
+        warnings: What was odd about the file.
+        links: The relations, events and so on, in the layers of `read_links`.
+        named: The entity for each id, only in a file that has links.
     """
 
     spans: list[Span] = field(default_factory=list)
@@ -44,6 +47,17 @@ class Annotations:
 
 
 def read_brat(content: str, text: str | None, where: str, *, repair: bool = True) -> Annotations:
+    """Parse an annotation file, and check its offsets against the text.
+
+    Args:
+        content: The file's text.
+        text: The document, or None if there is none to check against.
+        where: The file's path, for messages.
+        repair: Mend miscounted offsets, and cut spans at line breaks.
+
+    Raises:
+        InputError: If the file has lines, but none of them is BRAT.
+    """
     read = Annotations()
     lines = content.split("\n")
     # Nearly every line is plain and right, and is done with here.
@@ -125,7 +139,10 @@ def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> 
 def _parse(
     lines: Iterable[tuple[int, str]], where: str, warnings: list[FileWarning], *, alone: bool
 ) -> list[EntityLine]:
-    """`alone` says that these are all of the file's lines."""
+    """Read the entities on some numbered lines, and warn of those that are not BRAT.
+
+    `alone` says that the file has no other entity, so that it is refused if these lines have none.
+    """
     entities, others, spaced, unknown = [], [], [], []
     for number, line in lines:
         found = _TABBED.fullmatch(line)
@@ -155,7 +172,10 @@ def _parse(
 
 
 def _may_be_miscounted(entities: list[EntityLine], right: list[Span], text: str) -> bool:
-    """A miscount moves all that comes after it, so few of the later spans can be right."""
+    """Tell whether to look for another way of counting the offsets.
+
+    A miscount moves all that comes after it, so few of the later spans can be right.
+    """
     starts = [entity.ranges[0][0] for entity in entities if not offsets.is_exact(entity, text)]
     first = min(starts, default=len(text))
     return bool(starts) and sum(span.start > first for span in right) <= 10 * len(starts)
@@ -169,7 +189,7 @@ def _recount(
     *,
     repair: bool,
 ) -> list[EntityLine] | None:
-    """The entities with their offsets mended, if one way of counting explains every mismatch."""
+    """Return the entities with mended offsets, if one way of counting explains every mismatch."""
     quoted = [entity for entity in entities if entity.words.strip()]
     if len(quoted) < len(entities) and not quoted and offsets.RISKY_TEXT.search(text):
         message = (

@@ -41,6 +41,7 @@ class Table:
     token_at: int
 
     def column(self, at: int) -> list[str]:
+        """Return a column's cells, with an empty one where a row is too short."""
         return [row.cells[at] if at < len(row.cells) else "" for row in self.rows]
 
 
@@ -108,11 +109,12 @@ def read_table(
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:
-    """One damaged number must not make the numbers pass for the tokens."""
+    """Tell whether most cells are numbers, so that a damaged one does not hide the column."""
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > _LEAST_NUMBERS * len(cells)
 
 
 def _split(content: str) -> list[Row]:
+    """Split each line into cells, at tabs if it has any and otherwise at spaces."""
     rows = []
     sentence = document = 0
     for number, line in enumerate(content.split("\n"), 1):
@@ -156,7 +158,7 @@ class _Layout:
 
     @cached_property
     def seen(self) -> list[set[str]]:
-        """The values in each column."""
+        """The values that occur in each column."""
         return [set(column) for column in zip(*self.regular, strict=True)]
 
     def is_token(self, row: Row) -> bool:
@@ -175,7 +177,7 @@ class _Layout:
         return not has_positions and cells[0] != "#" and ("\t" in row.text or tag.isupper())
 
     def mend(self, row: Row, where: str, repairs: Repairs) -> list[str]:
-        """The cells of a row that has too few or too many, each in its proper column."""
+        """Put each cell of a row that has too few or too many in its proper column."""
         cells, after = row.cells, self.token_at + 1
         extra = len(cells) - self.width
         if extra < 0:
@@ -196,6 +198,7 @@ class _Layout:
         raise self._uneven(row, where)
 
     def _uneven(self, row: Row, where: str) -> InputError:
+        """Make the error for a row whose width nothing explains."""
         return InputError(
             f"{row.text[:60]!r} has {len(row.cells)} columns where other lines have {self.width}",
             where=f"{where}:{row.line}",
@@ -204,6 +207,7 @@ class _Layout:
         )
 
     def _padded(self, row: Row, where: str) -> list[str]:
+        """Add empty cells to a short row, where the missing ones belong."""
         cells, after = row.cells, self.token_at + 1
         # With tabs, the empty cells show which columns are missing.
         by_tabs = [cell.strip(" ") for cell in row.text.split("\t")]

@@ -24,6 +24,8 @@ _MOST_MISFITS = 0.1
 
 
 class Token(NamedTuple):
+    """A token, with the number of its line in the file."""
+
     line: int
     form: str
 
@@ -37,6 +39,7 @@ class TaggedDocument:
 
     @property
     def tokens(self) -> list[Token]:
+        """The tokens of all its sentences."""
         return [token for sentence in self.sentences for token in sentence]
 
 
@@ -99,7 +102,17 @@ def read_conll(
 def write_conll(
     text: str, spans: Sequence[Span], scheme: str, by_words: bool, repairs: Repairs
 ) -> str:
-    """Tags cannot nest or leave gaps, so of spans that overlap the first and longest is kept."""
+    """Write a document as a token and a tag on each line, with a blank line between sentences.
+
+    Tags cannot nest or leave gaps, so of spans that overlap the first and longest is kept.
+
+    Args:
+        text: The document.
+        spans: Its entities.
+        scheme: BIO, IOB1, BIOES or IO.
+        by_words: Split tokens at punctuation too, and not only at white space.
+        repairs: Counts what had to be changed or dropped.
+    """
     pieces: list[tuple[int, int, str]] = []
     repairs["discontinuous entities split"] += sum(bool(span.fragments) for span in spans)
     for start, end, label in sorted(
@@ -147,6 +160,7 @@ def write_conll(
 
 
 def _read_column(table: Table, at: int, scheme: str | None, where: str) -> _TagColumn:
+    """Find the entities that the tags in column `at`, counted from 0, mark."""
     cells = table.column(at)
     notation = tags.notation_of(cells, scheme)
     read = {cell: tags.read_cell(cell, notation) for cell in set(cells)}
@@ -174,7 +188,7 @@ def _read_column(table: Table, at: int, scheme: str | None, where: str) -> _TagC
 
 
 def _other_entity_columns(table: Table) -> list[int]:
-    """The columns before the last that mark entities too, not chunks or word bounds."""
+    """Find the columns before the last that mark entities too, not chunks or word bounds."""
     last = table.column(table.width - 1)
     has_labelled_tags = any(tags.prefixed(cell) or tags.suffixed(cell) for cell in set(last))
     found = []

@@ -127,6 +127,7 @@ def equivalence_classes(links: Iterable[Link]) -> list[Link]:
 
 
 def _parse(line: str) -> Link | None:
+    """Read one line, or return None if it does not have the shape of its kind."""
     name, *rest = line.split(maxsplit=1)
     kind, body = name[0].replace("M", ATTRIBUTE), "".join(rest).rstrip()
     if kind in _FIELDS_BEFORE_TEXT:
@@ -153,6 +154,7 @@ def _unknown_targets(link: Link, known: Collection[str]) -> list[str]:
 
 
 def _trigger_fault(link: Link, spans: Mapping[str, Span]) -> str | None:
+    """Describe the fault if an event's type is not the label of its trigger."""
     if link.kind != EVENT:
         return None
     trigger = link.arguments[0][1]

@@ -53,7 +53,7 @@ _SHIFTS = (
 
 @dataclass(frozen=True)
 class _CountingRule:
-    """A way of counting: what it makes of the characters that `pattern` finds."""
+    """A way of counting offsets, which gives another `width` to whatever `pattern` finds."""
 
     description: str
     pattern: re.Pattern[str]
@@ -78,14 +78,14 @@ RISKY_TEXT = re.compile(r"\A\ufeff|\r\n|[\U00010000-\U0010ffff]")
 
 
 class Recount:
-    """Turns offsets that were counted by some habits, and perhaps shifted, into BRAT's."""
+    """Turns offsets that were counted by other rules, and perhaps shifted, into BRAT's."""
 
     def __init__(
         self, text: str, rules: Sequence[_CountingRule], shift: _Shift | None = None
     ) -> None:
         self._text, self._convention = text, shift
         self.description = " and ".join(part.description for part in (*rules, shift) if part)
-        # Where two habits claim one character, the first has it.
+        # Where two rules claim one character, the first has it.
         stretches = {
             found.start(): (found.end(), rule.width(found[0]))
             for rule in reversed(rules)
@@ -120,11 +120,12 @@ class Recount:
         return entity._replace(ranges=ranges)
 
     def _moved(self, offset: int) -> int:
+        """Convert one offset, by the drift that has built up before it."""
         return offset + self._drifts[bisect_right(self._from, offset) - 1]
 
 
 def recounts(text: str) -> Iterator[Recount]:
-    """Each way of counting that this text can tell from the right one, the simplest first."""
+    """Yield each way of counting that this text can tell from the right one, simplest first."""
     families = [
         [None, *(rule for rule in family if rule.pattern.search(text))]
         for family in (_BOM, _LINE_ENDS, _UNITS)
@@ -138,11 +139,15 @@ def recounts(text: str) -> Iterator[Recount]:
 
 
 def found_at(entity: EntityLine, text: str) -> str:
+    """Return the text at an entity's offsets, with a space between its fragments."""
     return " ".join(text[start:end] for start, end in entity.ranges)
 
 
 def is_exact(entity: EntityLine, text: str) -> bool:
-    """White space may be of another kind, since a line of BRAT cannot hold a line break."""
+    """Tell whether an entity's text column is the text at its offsets.
+
+    White space may be of another kind, since a line of BRAT cannot hold a line break.
+    """
     if entity.refutes_shift:
         return False
     found = found_at(entity, text)
@@ -150,7 +155,10 @@ def is_exact(entity: EntityLine, text: str) -> bool:
 
 
 def fits(entity: EntityLine, text: str) -> bool:
-    """Also where an editor trimmed the column, or a raw line break cut it short."""
+    """Tell whether an entity's text column is compatible with its offsets.
+
+    Unlike `is_exact`, this accepts a column that is empty, trimmed, or cut short by a line break.
+    """
     if entity.refutes_shift:
         return False
     found = found_at(entity, text)

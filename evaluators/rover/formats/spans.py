@@ -17,9 +17,11 @@ class Span(NamedTuple):
 
     @property
     def ranges(self) -> tuple[Range, ...]:
+        """The start and end of each fragment. A continuous entity has one."""
         return self.fragments or ((self.start, self.end),)
 
     def words(self, text: str) -> str:
+        """Return its text in a document, with a space between fragments."""
         if not self.fragments:
             return text[self.start : self.end]
         return " ".join(text[start:end] for start, end in self.fragments)
@@ -29,13 +31,14 @@ Spans = tuple[Span, ...]
 
 
 def span_of(label: str, ranges: Iterable[Range]) -> Span:
+    """Make an entity from one or more ranges, in any order."""
     ordered = tuple(sorted(ranges))
     end = max(end for _, end in ordered)
     return Span(ordered[0][0], end, label, ordered if len(ordered) > 1 else ())
 
 
 def merged(ranges: Iterable[Range]) -> tuple[Range, ...]:
-    """The same characters, in as few ranges as can hold them."""
+    """Join the ranges that overlap or touch, and sort them."""
     joined: list[Range] = []
     for start, end in sorted(ranges):
         if joined and start <= joined[-1][1]:
@@ -46,10 +49,12 @@ def merged(ranges: Iterable[Range]) -> tuple[Range, ...]:
 
 
 def covered(spans: Iterable[Span]) -> tuple[Range, ...]:
+    """Return the ranges that some spans cover, merged."""
     return merged(piece for span in spans for piece in span.ranges)
 
 
 def without(ranges: Iterable[Range], holes: Iterable[Range]) -> tuple[Range, ...]:
+    """Return what is left of `ranges` when the characters of `holes` are taken out."""
     left = list(ranges)
     for low, high in holes:
         cut = (piece for a, b in left for piece in ((a, min(b, low)), (max(a, high), b)))
@@ -58,15 +63,17 @@ def without(ranges: Iterable[Range], holes: Iterable[Range]) -> tuple[Range, ...
 
 
 def touching(spans: Iterable[Span], ranges: Sequence[Range]) -> Spans:
+    """Return the spans that share a character with any of the ranges."""
     return tuple(span for span in spans if share_characters(span.ranges, ranges))
 
 
 def share_characters(these: Sequence[Range], those: Sequence[Range]) -> bool:
+    """Tell whether two sets of ranges have a character in common."""
     return any(a < d and c < b for a, b in these for c, d in those)
 
 
 def pack(spans: Iterable[Span]) -> list[list[Any]]:
-    """As the store keeps them: the label, then the start and end of each fragment."""
+    """Give spans the form that is stored: the label, then the start and end of each fragment."""
     return [
         [label, *(bound for piece in fragments for bound in piece)]
         if fragments
@@ -76,4 +83,5 @@ def pack(spans: Iterable[Span]) -> list[list[Any]]:
 
 
 def unpack(packed: Iterable[Sequence[Any]]) -> Spans:
+    """Read spans back from the form that `pack` gives."""
     return tuple(span_of(item[0], zip(item[1::2], item[2::2], strict=True)) for item in packed)

@@ -96,7 +96,7 @@ def notation_of(cells: Sequence[str], scheme: str | None = None) -> Notation:
 
 
 def read_cell(cell: str, notation: Notation) -> list[Tag] | None:
-    """The tags in a cell, outermost first (`I-ORG|B-LOC` has two), or None if it is not tags."""
+    """Read a cell's tags, outermost first (`I-ORG|B-LOC` has two); None if it is not tags."""
     if "|" in cell and notation is not plain:
         tags = [OUTSIDE if piece == "O" else notation(piece) for piece in cell.split("|")]
         if all(tags):
@@ -143,7 +143,15 @@ def find_entities(
 
 
 def write_tag(label: str, scheme: str, *, first: bool, last: bool, touches: bool) -> str:
-    """The tag of a token in an entity. `touches` says that the token before has the same label."""
+    """Return the tag of a token in an entity.
+
+    Args:
+        label: The entity's label.
+        scheme: BIO, IOB1, BIOES or IO.
+        first: The token is the entity's first.
+        last: The token is the entity's last.
+        touches: The token before it has the same label.
+    """
     if scheme == "IO":
         return label
     if scheme == "BIOES" and last:

@@ -1,4 +1,4 @@
-"""What was odd about the input, and how that is told without drowning the reader."""
+"""Warnings about input files, and a summary of them that stays short."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,6 +9,8 @@ _PLACES_NAMED = 20
 
 
 class FileWarning(NamedTuple):
+    """Something odd at `where`, a path with perhaps a line. Those of a `kind` are summed up."""
+
     kind: str
     where: str
     message: str
@@ -18,7 +20,7 @@ class FileWarning(NamedTuple):
 
 
 def summarise(warnings: Iterable[FileWarning]) -> list[str]:
-    """The first few of each kind in full, and the places of the next."""
+    """Give the first few warnings of each kind in full, and only the places of the rest."""
     kinds = defaultdict(list)
     for warning in warnings:
         kinds[warning.kind].append(warning)

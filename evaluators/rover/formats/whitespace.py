@@ -68,5 +68,6 @@ def padding_to_trim(ballots: Mapping[str, Sequence[Span]], text: str) -> dict[Sp
 
 
 def trimmed_range(start: int, end: int, text: str) -> Range:
+    """Return a range of the text without the white space at its ends."""
     words = text[start:end]
     return end - len(words.lstrip()), start + len(words.rstrip())

@@ -23,6 +23,19 @@ Claims = dict[tuple[str, int], tuple[str, Spans | None]]
 def read_choice(
     choice: Mapping[str, Any], states: Mapping[str, DocumentState]
 ) -> tuple[QueueEntry, Spans | None] | None:
+    """Check one JSON object of `ties --apply`, and find the region that it decides.
+
+    Args:
+        choice: The object.
+        states: Each document of the run, by name.
+
+    Returns:
+        The region and its chosen entities, which are None to defer it. None in place of both means
+        that the object has no action.
+
+    Raises:
+        InputError: If the object is malformed, or does not fit the run's texts.
+    """
     for key in choice:
         if key not in _KEYS:
             raise InputError(f"unknown key '{key}'", hint=suggest(key, _KEYS))
@@ -85,7 +98,7 @@ def _listed_readings(choice: Mapping[str, Any], entry: QueueEntry) -> list[tuple
 
 
 def _region(choice: Mapping[str, Any], state: DocumentState) -> Region:
-    """Where no system marked anything, a decision makes a region of its own."""
+    """Find the region that a choice names, or make one where no system marked anything."""
     if not state.voters:
         raise InputError(f"no voter has a file for {state.document.name}, so it has no reference")
     start, end = _range(choice.get("start"), choice.get("end"), state.document.text)
@@ -127,6 +140,7 @@ def _span(item: Any, text: str, given_labels: Collection[str] = ()) -> Span:
 
 
 def _range(start: Any, end: Any, text: str) -> tuple[int, int]:
+    """Check that two JSON values are a range of the text, and return them."""
     if not (type(start) is int and type(end) is int and 0 <= start < end <= len(text)):
         hint = f"They must be whole numbers with 0 <= start < end <= {len(text)}."
         raise InputError(f"start and end are {start!r} and {end!r}", hint=hint)
@@ -134,7 +148,21 @@ def _range(start: Any, end: Any, text: str) -> tuple[int, int]:
 
 
 def claim(claimed: Claims, entry: QueueEntry, spans: Spans | None, keep: bool, where: str) -> bool:
-    """False for a repeat. One file must not contradict itself."""
+    """Record in `claimed` the characters that a choice decides, so that a file is consistent.
+
+    Args:
+        claimed: What the earlier choices of the file decided.
+        entry: The region.
+        spans: Its chosen entities, or None to defer it.
+        keep: The entities of other regions that the spans reach into stay.
+        where: The choice's place in the file.
+
+    Returns:
+        False if it only repeats earlier choices.
+
+    Raises:
+        InputError: If an earlier choice decided any of those characters otherwise.
+    """
     covers = entry.state.cover(entry.region, spans or (), keep=keep)
     fresh = False
     for offset in (offset for start, end in covers for offset in range(start, end)):

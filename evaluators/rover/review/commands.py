@@ -37,7 +37,15 @@ _TABLE_ROWS = 500
 
 
 class TieReview:
-    """A `Review`. `applied` names the decisions that the run itself was scored with."""
+    """A stored run, opened for one person to list and decide its regions. It is a `Review`.
+
+    Attributes:
+        session: The queues and the decisions, which the panel works on too.
+        applied: The ids of the decisions that the run itself was scored with.
+
+    Raises:
+        InputError: If the run's vote copies another tool, and so takes no decisions.
+    """
 
     def __init__(self, view: RunView, options: Options, context: Context, by: str) -> None:
         if issubclass(load_method(name := options["vote"]), Reproduction):
@@ -50,6 +58,15 @@ class TieReview:
         self.applied: list[str] = view.records["decisions"]
 
     def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
+        """List regions as a table and as JSON.
+
+        Args:
+            queue: A queue's name, `all`, or None for the open ties and the proposals.
+            blind: Leave out which system gave which reading.
+
+        Raises:
+            InputError: If there is no such queue.
+        """
         session = self.session
         if queue not in (None, "all", *QUEUES):
             raise InputError(f"there is no queue '{queue}'", hint=suggest(queue or "", QUEUES))
@@ -63,6 +80,15 @@ class TieReview:
         return ToolOutput(self._table(entries, blind), data, session.vote.warnings())
 
     def apply(self, choices: Sequence[tuple[str, Any]], *, settle: bool) -> ToolOutput:
+        """Record some decisions, all or none.
+
+        Args:
+            choices: Each JSON object, after its place in the file.
+            settle: Overrule other people's decisions where those are in conflict.
+
+        Raises:
+            InputError: With every faulty choice, or if none has an action.
+        """
         session = self.session
         states = {state.document.name: state for state in session.vote.states}
         faults = Faults()
@@ -124,6 +150,7 @@ class TieReview:
 
 
 def _entry_json(entry: QueueEntry, blind: bool) -> dict[str, Any]:
+    """Describe a region as `ties --json` prints it, and as `--apply` takes it back."""
     state, region = entry.state, entry.region
     document = state.document
 

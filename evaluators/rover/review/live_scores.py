@@ -13,7 +13,7 @@ _GOLD = None
 
 
 class LiveScores:
-    """The figures that a rescored run will record as `vote.exact.F1`, and the vote's `exact.F1`."""
+    """The scores that a rescored run would record: `vote.exact.F1`, and the vote's `exact.F1`."""
 
     def __init__(self, vote: CorpusVote) -> None:
         self._systems = vote.corpus.systems
@@ -31,17 +31,20 @@ class LiveScores:
             self.change(document, [], state.reference())
 
     def change(self, document: Document, before: Sequence[Span], after: Sequence[Span]) -> None:
+        """Update the scores, where the reference's entities `before` have become `after`."""
         for name, given in self._given[document].items():
             self._shared[name] += len(given.intersection(after)) - len(given.intersection(before))
             self._entities[name] += len(after) - len(before)
 
     @property
     def ranking(self) -> list[tuple[str, float | None]]:
+        """Each system with its F1, the best first. One that lacks a file has None."""
         scores = [(system, self._f1(system)) for system in self._systems]
         return sorted(scores, key=lambda score: 1 if score[1] is None else -score[1])
 
     @property
     def against_gold(self) -> float | None:
+        """The reference's F1 against the gold, or None if that cannot be measured."""
         return self._f1(_GOLD)
 
     def _f1(self, name: str | None) -> float | None:

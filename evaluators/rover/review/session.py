@@ -30,7 +30,17 @@ _QUEUE_OF_STATUS = {"conflict": "conflicts", "changed": "changed"}
 
 @dataclass(slots=True, eq=False)
 class QueueEntry:
-    """A region in its queue. `number` is its place among all of them, which never changes."""
+    """A region in its queue.
+
+    Attributes:
+        number: Its place among all the regions, which never changes.
+        state: Its document.
+        region: The region.
+        queue: One of `QUEUES`.
+        is_tie: The vote was tied, or decisions conflict.
+        is_open: It is a tie that is not settled.
+        words: What a filter searches, once one has needed it.
+    """
 
     number: int
     state: DocumentState
@@ -42,6 +52,19 @@ class QueueEntry:
 
 
 class ReviewSession:
+    """Sorts a run's regions into queues, and records one person's decisions on them.
+
+    Attributes:
+        vote: The vote, which each decision updates.
+        by: The person's name.
+        live_scores: The scores against the reference as it stands.
+        entries: Every region, the most urgent first.
+        queues: The numbers of each queue's entries that pass the filter, in order.
+        open_ties: How many ties are not settled.
+        total_ties: How many ties there are.
+        search: The words of the filter.
+    """
+
     def __init__(self, vote: CorpusVote, by: str) -> None:
         self.vote = vote
         self.by = by
@@ -57,12 +80,8 @@ class ReviewSession:
         placed = [(state, region) for state in vote.states for region in state.regions]
         for state, region in sorted(placed, key=lambda pair: _urgency(pair[1])):
             self._enqueue(state, region)
-        logged = (choices[0].decision for choices in vote.choices.of_decision.values())
-        self._done = [
-            entry
-            for entry in logged
-            if entry.author == by and vote.choices.of_decision[entry.uuid][0].covers
-        ]
+        firsts = (choices[0] for choices in vote.choices.of_decision.values())
+        self._done = [c.decision for c in firsts if c.decision.author == by and c.covers]
         self._undone: list[Decision] = []
 
     @cached_property
@@ -78,7 +97,7 @@ class ReviewSession:
         return sorted(used, key=lambda label: (-used[label], label))
 
     def filter(self, search: str) -> None:
-        """Keep in the queues only the regions whose document, text, labels or kind have it all."""
+        """Keep in the queues the regions whose document, text, labels or kind have each word."""
         self.search = search.casefold().split()
         self.queues = {queue: [] for queue in QUEUES}
         for entry in filter(self._is_wanted, self.entries):
@@ -94,11 +113,21 @@ class ReviewSession:
         keep: bool = False,
         informed: bool = True,
     ) -> Decision | None:
-        """The log entry that decides a region, or defers it; None if it would add nothing.
+        """Make the decision on a region, for `record` to save.
 
-        It overrules this person's own rulings there. Another's stand, and conflict with it if they
-        differ, unless they were in conflict already and it is meant to `settle` that.
-        Unless it is `informed` of the present readings, it is flagged for review.
+        It replaces this person's own choices there. Another's stand, and conflict with it if they
+        differ.
+
+        Args:
+            entry: The region.
+            spans: Its entities, or None to defer it.
+            note: The person's remark.
+            settle: Replace other people's choices too, if they are in conflict already.
+            keep: Leave the entities of other regions that the spans reach into.
+            informed: The person saw the present readings. If not, it is flagged for review.
+
+        Returns:
+            The decision, or None if it would change nothing.
         """
         state = entry.state
         spans = None if spans is None else all_split_at_lines(spans, state.document.text)
@@ -125,13 +154,17 @@ class ReviewSession:
         return make_decision(state.document, self.by, note, [choice, *remainder], replaced)
 
     def record(self, decisions: Sequence[Decision]) -> None:
-        """Nothing changes here unless the store has taken them."""
+        """Save decisions in the store, and apply them only once it has taken them."""
         self._append(decisions)
         self._done += decisions
         self._undone.clear()
 
     def undo(self) -> QueueEntry | None:
-        """Take back this person's last decision that stands, of this sitting or an earlier one."""
+        """Take back this person's last decision that stands, even one of an earlier session.
+
+        Returns:
+            Its region, or None if there is nothing to undo.
+        """
         choices = self.vote.choices
         while self._done and not choices.stands(choices.of_decision[self._done[-1].uuid][0]):
             self._done.pop()
@@ -142,6 +175,7 @@ class ReviewSession:
         return self._entry_under(self._undone[-1])
 
     def redo(self) -> QueueEntry | None:
+        """Make the last undone decision again, and return its region; None if there is none."""
         if not self._undone:
             return None
         old = self._undone[-1]
@@ -152,7 +186,7 @@ class ReviewSession:
         return self._entry_under(again)
 
     def take(self, decisions: Iterable[Decision]) -> None:
-        """Bring in log entries, whoever made them."""
+        """Apply decisions that are already in the log, whoever made them."""
         for decision in decisions:
             for choice in self.vote.choices.take(decision):
                 for state in self._states[choice.decision.subject]:
@@ -164,13 +198,17 @@ class ReviewSession:
         self.take(decisions)
 
     def _redone_value(self, decision: Decision) -> object:
-        """What it replaced may itself have been undone and redone since, under a new name."""
+        """Copy a decision's value, so that it replaces all of this person's choices there.
+
+        What it replaced at first may have been undone and redone since, under a new id.
+        """
         covers = self.vote.choices.of_decision[decision.uuid][0].covers
         there = self._states[decision.subject][0].choices_on(covers)
         own = lineage(choice for choice in there if choice.decision.author == self.by)
         return decision.value | {"replaces": sorted({*decision.value["replaces"], *own})}
 
     def _update_standing(self, state: DocumentState, choice: LoggedChoice) -> None:
+        """Update the reference, scores and queues for a choice that began or ceased to stand."""
         # Its neighbours may fall into conflict with it, or out of it.
         near = [choice, *state.choices_on(choice.covers)]
         reach = merged(piece for one in near for piece in one.reach)
@@ -181,6 +219,7 @@ class ReviewSession:
             self._enqueue(state, region)
 
     def _enqueue(self, state: DocumentState, region: Region) -> None:
+        """Put a region in the queue where it belongs, and update the counts of ties."""
         entry = self._entry_of.get(region)
         if entry is None:
             entry = self._entry_of[region] = QueueEntry(len(self.entries), state, region)
@@ -202,9 +241,11 @@ class ReviewSession:
         entry.is_tie, entry.is_open = is_tie, is_open
 
     def _entry_under(self, decision: Decision) -> QueueEntry | None:
+        """Return the first region that a decision covers."""
         covers = self.vote.choices.of_decision[decision.uuid][0].covers
         regions = self._states[decision.subject][0].regions_on(covers)
-        return min(map(self._entry_of.__getitem__, regions), key=_number, default=None)
+        entries = (self._entry_of[region] for region in regions)
+        return min(entries, key=lambda entry: entry.number, default=None)
 
     def _is_wanted(self, entry: QueueEntry) -> bool:
         if not self.search:
@@ -217,17 +258,15 @@ class ReviewSession:
         return all(word in entry.words for word in self.search)
 
 
-def _number(entry: QueueEntry) -> int:
-    return entry.number
-
-
 def _urgency(region: Region) -> float:
+    """Give a sort key: the surest proposals, then ties, then votes by their margin."""
     if region.doubt is not None:
         return region.doubt - 2
     return 0 if region.tied else 1 + region.margin
 
 
 def _open_queue(region: Region) -> str:
+    """Name the queue of a region that nobody has decided or deferred."""
     if region.doubt is not None:
         return "proposals"
     if region.tied:

@@ -20,7 +20,22 @@ _REACH = 2000
 
 
 class SpanEditor:
-    """Edits act on the `current` span. A discontinuous one moves its outermost bounds."""
+    """The spans of a reading, with the edits that the panel offers.
+
+    Edits act on the `current` span, and a discontinuous one moves its outermost bounds. A `step` is
+    1 for forward and -1 for back.
+
+    Args:
+        state: The document.
+        region: The region that is being decided.
+        spans: The reading to start from. If it is empty, one span covers the region.
+        label: The label for a span that has no other to copy.
+
+    Attributes:
+        index: The place of the current span in `spans`.
+        by_character: Bounds move by characters, and not by words.
+        keeps_neighbours: Entities of other regions stay, even where the spans overlap them.
+    """
 
     def __init__(
         self, state: DocumentState, region: Region, spans: Sequence[Span], label: str
@@ -35,46 +50,53 @@ class SpanEditor:
 
     @property
     def current(self) -> Span | None:
+        """The span that edits act on, or None if all were removed."""
         return self.spans[self.index] if self.spans else None
 
     @property
     def neighbours(self) -> list[Span]:
-        """The entities of other regions that the draft reaches into."""
+        """The entities of other regions that the spans reach into."""
         others = self.state.reference(self.state.cover(self.region, tuple(self.spans)))
         return [span for span in others if not share_characters(span.ranges, self.region.ranges)]
 
     @property
     def displaced(self) -> list[Span]:
+        """The neighbours that share a character with an edited span."""
         taken = covered(self.spans)
         return [span for span in self.neighbours if share_characters(span.ranges, taken)]
 
     @property
     def result(self) -> Spans:
+        """The spans to decide on: the edited ones, and the neighbours that must be restated."""
         if self.keeps_neighbours:
             return tuple(self.spans)
         return (*self.spans, *(span for span in self.neighbours if span not in self.displaced))
 
     def select(self, step: int) -> None:
+        """Make the next or the previous span the current one."""
         self.index = (self.index + step) % max(len(self.spans), 1)
 
     def relabel(self, label: str) -> None:
+        """Give the current span another label."""
         if self.current:
             self.spans[self.index] = self.current._replace(label=label)
 
     def move_start(self, step: int) -> None:
+        """Move the current span's start, unless that would empty it."""
         if span := self.current:
             (start, end), *rest = span.ranges
             if (moved := self._next(start, step, side=0)) < end:
                 self.spans[self.index] = span_of(span.label, [(moved, end), *rest])
 
     def move_end(self, step: int) -> None:
+        """Move the current span's end, unless that would empty it."""
         if span := self.current:
             *rest, (start, end) = span.ranges
             if (moved := self._next(end, step, side=1)) > start:
                 self.spans[self.index] = span_of(span.label, [*rest, (start, moved)])
 
     def slide(self, step: int) -> None:
-        """Both bounds, the leading one first so that the span never empties."""
+        """Move both bounds, the leading one first so that the span never empties."""
         before = self.current
         first, second = (self.move_end, self.move_start)[::step]
         first(step)
@@ -82,7 +104,7 @@ class SpanEditor:
             second(step)
 
     def add(self) -> None:
-        """On the word after the current span, from where it can be slid anywhere."""
+        """Add a span on the word after the current one, and make it current."""
         after = self.current.end if self.current else self.region.start
         words = self._words(after)
         later = (word for word in words if word[0] >= after)
@@ -91,11 +113,13 @@ class SpanEditor:
         self.index = len(self.spans) - 1
 
     def remove(self) -> None:
+        """Delete the current span."""
         if self.spans:
             del self.spans[self.index]
             self.select(0)
 
     def _next(self, offset: int, step: int, side: int) -> int:
+        """Return the next place for a bound. `side` is 0 for a start and 1 for an end."""
         if self.by_character:
             return min(max(offset + step, 0), len(self._text))
         bounds = [word[side] for word in self._words(offset)]
@@ -103,5 +127,6 @@ class SpanEditor:
         return bounds[place] if 0 <= place < len(bounds) else offset
 
     def _words(self, offset: int) -> list[Range]:
+        """Return the ranges of the words near an offset."""
         found = WORD.finditer(self._text, max(offset - _REACH, 0), offset + _REACH)
         return [word.span() for word in found]

@@ -15,7 +15,14 @@ _ENOUGH_ENTITIES = 10
 
 @dataclass
 class Agreement:
-    """Entities by label, over the documents for which both have a file."""
+    """Two systems' distinct entities by label, in the documents for which both have a file.
+
+    Attributes:
+        first: One system.
+        second: The other.
+        shared: How many both gave.
+        given: How many the first gave, plus how many the second did.
+    """
 
     first: str
     second: str
@@ -23,12 +30,14 @@ class Agreement:
     given: Counter[str] = field(default_factory=Counter)
 
     def f1(self, label: str | None = None) -> float | None:
+        """Return the F1 on one label or on all, or None if neither system gave an entity."""
         shared = self.shared.total() if label is None else self.shared[label]
         given = self.given.total() if label is None else self.given[label]
         return ratio(2 * shared, given)
 
 
 def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Agreement]:
+    """Compare each pair of the systems."""
     pairs = [Agreement(*pair) for pair in combinations(systems, 2)]
     for document in documents:
         spans = {name: set(document.answers[name].spans) for name in document.answers}
@@ -41,7 +50,7 @@ def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Ag
 
 
 def near_identical(pairs: Iterable[Agreement]) -> list[str]:
-    """One warning for each voter that repeats an earlier one."""
+    """Return a warning for each voter that nearly repeats an earlier one."""
     messages: dict[str, str] = {}
     for pair in pairs:
         enough = pair.given.total() >= 2 * _ENOUGH_ENTITIES

@@ -20,13 +20,13 @@ Cell = dict[str, int]
 
 
 def field(number: int) -> int:
-    """What adds one to a field."""
+    """Return the integer that adds one to a field of packed counts."""
     return 1 << _WIDTH * number
 
 
 @cache
 def _increments(first: int) -> tuple[list[int], list[int]]:
-    """What an entity of the reference, and of the system, adds for each set of matched modes."""
+    """Tabulate what an entity of the reference, and of the system, adds for each set of modes."""
     places = [(bit, first + 3 * number) for number, bit in enumerate(BITS)]
     masks = range(EVERY_MODE + 1)
     return (
@@ -43,9 +43,17 @@ def count(
     answer: Annotations,
     threshold: float,
 ) -> None:
-    """Add one comparison to each line's cell, in the fields from `first` on.
+    """Match a system's entities with a reference's, and add the counts to each line's cell.
 
     A true positive goes to the line and label of the reference's entity, as a false negative does.
+
+    Args:
+        cells: One for each line of the document.
+        first: The first of the `FIELDS` fields to add to: tp, fp and fn for each mode in turn.
+        document: The text.
+        reference: The gold or the vote.
+        answer: The system's annotations.
+        threshold: How alike the texts of an approximate match must be.
     """
     modes = match(reference.spans, answer.spans, document.words, threshold)
     strays = match_strays(reference.strays, answer.strays)
@@ -60,4 +68,5 @@ def count(
 
 
 def unpacked(packed: int, size: int) -> tuple[int, ...]:
+    """Split packed counts into their first `size` fields."""
     return tuple(memoryview(packed.to_bytes(size * _WIDTH // 8, "little")).cast("I"))

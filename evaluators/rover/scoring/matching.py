@@ -19,9 +19,19 @@ _Pair = tuple[int, int, int]
 def match(
     reference: Sequence[Span], answer: Sequence[Span], words: Callable[[Span], str], least: float
 ) -> tuple[list[int], list[int]]:
-    """For each entity on each side, the modes in which it has a partner. Both come sorted.
+    """Pair a system's entities with a reference's, one to one, in each of the `MODES`.
 
     Each mode's matching is a largest one, so no order of lines or ids can change its size.
+
+    Args:
+        reference: Its entities, sorted.
+        answer: The system's entities, sorted.
+        words: Gives an entity's text.
+        least: How alike the texts of an approximate match must be, up to 1.
+
+    Returns:
+        For each entity of the reference, and then of the answer, the `BITS` of the modes in which
+        it has a partner.
     """
     # Closer pairs are tried first, so that labels are credited where they agree.
     pairs = sorted(_candidates(reference, answer, words, least), key=lambda pair: -pair[0])
@@ -34,7 +44,7 @@ def match(
 
 
 def match_strays(reference: Sequence[Span], answer: Sequence[Span]) -> tuple[list[int], list[int]]:
-    """A span that covers no text can match only its very twin."""
+    """Do as `match` does for spans that cover no text, which match only an identical one."""
 
     def twinned(these: Sequence[Span], those: Sequence[Span]) -> list[int]:
         left = Counter(those)
@@ -50,6 +60,7 @@ def match_strays(reference: Sequence[Span], answer: Sequence[Span]) -> tuple[lis
 def _candidates(
     reference: Sequence[Span], answer: Sequence[Span], words: Callable[[Span], str], least: float
 ) -> list[_Pair]:
+    """List the pairs of entities that share a character, with the modes that allow each."""
     pairs = []
     reaching: list[int] = []
     entered, size = 0, len(answer)
@@ -79,13 +90,19 @@ def _candidates(
 
 
 def _alike(one: str, other: str, least: float) -> bool:
-    """In floating point, as BRATEval reckons it: a likeness of exactly 0.8 falls short of 0.8."""
+    """Tell whether two texts are close enough, by edit distance, for an approximate match.
+
+    This is floating point, as in BRATEval, so a likeness of exactly 0.8 falls short of 0.8.
+    """
     allowed = math.floor((1 - least) * max(len(one), len(other)))
     return bool(one) and Levenshtein.distance(one, other, score_cutoff=allowed) <= allowed
 
 
 def _largest_matching(edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Pairs of right and left: taken greedily, then grown along augmenting paths."""
+    """Choose as many (left, right) edges as share no end, and return them as (right, left).
+
+    They are taken greedily in their order, and then grown along augmenting paths.
+    """
     right_of: dict[int, int] = {}
     left_of: dict[int, int] = {}
     for left, right in edges:

@@ -18,13 +18,14 @@ _TIES = "ties are those still open; 'runtally ties' resolves them."
 
 
 def count_names(has_gold: bool) -> list[str]:
+    """Name a result's counts in order: against the gold, against the vote, then the ties."""
     prefixes = ["", "vote."] if has_gold else ["vote."]
     counts = [f"{p}{mode}.{outcome}" for p in prefixes for mode in MODES for outcome in OUTCOMES]
     return [*counts, "ties.open", "ties.total"]
 
 
 def define_metrics(systems: Sequence[str], has_gold: bool) -> list[Metric]:
-    """The first is the headline."""
+    """Define F1, precision and recall in each mode, and `ties`. The main metric is first."""
     metrics = [
         Metric(
             f"{prefix}{mode}.{measure}",

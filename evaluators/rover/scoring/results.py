@@ -1,4 +1,4 @@
-"""The table of systems x lines for one document."""
+"""Turning the vote into results: one for each system on each line."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,10 +21,13 @@ _Packed = list[list[Any]]
 
 
 def group_of(label: str) -> str:
+    """Name a label's group. The name `all` is taken by the total, so that label is marked."""
     return f"{label} (label)" if label == ALL else label
 
 
 class Scorer:
+    """Scores the systems and the vote. `threshold` is that of approximate matches."""
+
     def __init__(self, vote: CorpusVote, threshold: float) -> None:
         self._vote = vote
         self._threshold = threshold
@@ -35,7 +38,7 @@ class Scorer:
         self._counts: Callable[[int], Counts] = lru_cache(1 << 16)(lambda n: unpacked(n, size))
 
     def results(self, state: DocumentState) -> Iterator[Result]:
-        """System by system, so that only one's counts are held at a time."""
+        """Yield a document's results, system by system so that few counts are held at once."""
         document = state.document
         spans = self._vote.reference(state)
         reference = None if spans is None else Annotations(spans)
@@ -46,6 +49,7 @@ class Scorer:
         yield from self._vote_results(state, reference, cases, voted)
 
     def _cases(self, state: DocumentState, voted: Sequence[_Packed]) -> list[Case]:
+        """Make a case of each line, with the gold's and the vote's entities as its detail."""
         document = state.document
         golden = document.gold and _packed_by_line(
             document, document.gold.spans + document.gold.strays
@@ -83,6 +87,7 @@ class Scorer:
         reference: Annotations | None,
         cases: Sequence[Case],
     ) -> Iterator[Result]:
+        """Score one system's lines against the gold and the vote's `reference`."""
         if system in document.absent:
             yield from self._error_results(system, cases, document.absent[system])
             return
@@ -103,6 +108,7 @@ class Scorer:
         cases: Sequence[Case],
         entities: Sequence[_Packed],
     ) -> Iterator[Result]:
+        """Score the vote's own lines against the gold, and count their ties."""
         document = state.document
         if reference is None:
             yield from self._error_results(VOTE, cases, f"no voter has a file for {document.name}")
@@ -129,6 +135,7 @@ class Scorer:
             yield result
 
     def _result(self, system: str, case: Case, cell: Cell, given: _Packed, judged: bool) -> Result:
+        """Make one line's result. It is skipped unless there was a reference to be `judged` by."""
         counts = self._counts(sum(cell.values()))
         _, spurious, missed = counts[:3]
         status: Status = "skip" if not judged else "fail" if spurious or missed else "pass"
@@ -147,7 +154,10 @@ class Scorer:
         )
 
     def _error_results(self, system: str, cases: Sequence[Case], why: str) -> Iterator[Result]:
-        """The first line leaves every label's sums undefined: partial ones would look whole."""
+        """Yield an error for each line of a document that a system has no file for.
+
+        The first leaves every label's sums undefined, since partial ones would look whole.
+        """
         unknown = (None,) * len(self._counts(0))
         spoilt: dict[str, Counts] | None = dict.fromkeys(self._groups, unknown)
         for case in cases:
@@ -156,6 +166,7 @@ class Scorer:
 
     @cached_property
     def _groups(self) -> list[str]:
+        """The group of every label in the run."""
         labels = {
             span.label
             for state in self._vote.states
@@ -168,7 +179,7 @@ class Scorer:
 
 
 def _add_ties(result: Result, still_open: int, total: int) -> None:
-    """Ties have no label, so any one group carries them: groups must add up to the whole."""
+    """Put a line's ties in its counts, and in one group's, so that groups add up to the whole."""
     assert result.counts is not None
     result.counts = (*result.counts[:-2], still_open, total)
     if result.group_counts:
@@ -177,6 +188,7 @@ def _add_ties(result: Result, still_open: int, total: int) -> None:
 
 
 def _packed_by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
+    """Share spans out among the lines on which they start, in their stored form."""
     lines: list[_Packed] = [[] for _ in document.lines]
     bounds = document.bounds
     for packed in pack(spans):

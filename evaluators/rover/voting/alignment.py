@@ -84,12 +84,14 @@ class Alignment:
         return found
 
     def _at(self, offset: int) -> Unchanged | None:
+        """Return the unchanged stretch that holds an offset of the old text, if any does."""
         index = bisect_right(self._starts, offset) - 1
         return (
             self._unchanged[index] if index >= 0 and offset < self._unchanged[index].end else None
         )
 
     def _keep(self, old: Sequence[_Found], new: Sequence[_Found], *, line_edited: bool) -> None:
+        """Record that some lines or words of the old text are these of the new."""
         self._unchanged += [
             Unchanged(*before.span(), after.start() - before.start(), line_edited)
             for before, after in zip(old, new, strict=True)
@@ -106,6 +108,7 @@ class Alignment:
         return set(moved)
 
     def _align_words(self, old_lines: Sequence[_Found], new_lines: Sequence[_Found]) -> None:
+        """Match the words of lines that differ, unless they have too few in common."""
         if not (old_lines and new_lines):
             return
         if _strings(old_lines) == _strings(new_lines):  # Very frequent lines, which difflib skips.

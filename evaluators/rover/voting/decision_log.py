@@ -1,4 +1,8 @@
-"""What the log of decisions means: which entries stand, whatever order they arrive in."""
+"""What the log of decisions means: which choices stand, whatever order they arrive in.
+
+A `Decision` is an entry of the store's log. It either undoes another, or holds one or more choices
+under the key `says`: first the one that was made, then what is left of those that it replaces.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,9 +20,13 @@ READINGS_CHANGED = "readings changed"
 
 
 class SpanChoice(NamedTuple):
-    """Which entities lie in `covers`; None only defers. `readings` hashes what was on offer there.
+    """Which entities a stretch of text has, before that is logged.
 
-    A span may reach out of `covers`, over entities that stay as they are.
+    Attributes:
+        covers: The ranges that it decides.
+        spans: Their entities, or None to defer. One may reach out of `covers`, over entities that
+            stay as they are.
+        readings: A hash of the readings that were on offer there.
     """
 
     covers: tuple[Range, ...]
@@ -28,10 +36,15 @@ class SpanChoice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LoggedChoice:
-    """One say of a log entry. `replaces` names all that it overrules, and what those overruled.
+    """One choice of a logged decision. `covers`, `spans` and `readings` are a `SpanChoice`'s.
 
-    One that was made on another version of the text has moved by `shift` characters. If its own
-    words were edited it decides nothing, and `outdated` says what became of them.
+    Attributes:
+        uuid: The decision's id, a slash, and the choice's number in it.
+        decision: The log's entry, with its author, time and note.
+        replaces: The ids of all the choices that it overrules, and of those that they overruled.
+        shift: How far it has moved, if it was made on another version of the text.
+        outdated: If its own words were edited, the ranges that took their place. It then decides
+            nothing.
     """
 
     uuid: str
@@ -45,6 +58,7 @@ class LoggedChoice:
 
     @cached_property
     def reach(self) -> tuple[Range, ...]:
+        """The ranges that it covers, and those of its spans."""
         return merged([*self.covers, *covered(self.spans or ())])
 
 
@@ -55,7 +69,15 @@ def make_decision(
     choices: Sequence[SpanChoice],
     replaced: Iterable[LoggedChoice],
 ) -> Decision:
-    """The first say is the decision; any others are what it spares of those that it replaces."""
+    """Make the log's entry for some choices on a document.
+
+    Args:
+        document: The text that was decided.
+        author: Who decided.
+        note: Their remark.
+        choices: The one that was made, then what is to remain of the replaced ones.
+        replaced: The earlier choices that it overrules.
+    """
     value = {
         "says": [
             {
@@ -72,15 +94,22 @@ def make_decision(
 
 
 def lineage(choices: Iterable[LoggedChoice]) -> list[str]:
+    """Return the ids of some choices, and of all that they replaced."""
     return sorted({uuid for choice in choices for uuid in (choice.uuid, *choice.replaces)})
 
 
 def make_undo(decision: Decision, author: str) -> Decision:
+    """Make the log's entry that takes a decision back."""
     return Decision(decision.subject, author, {"undoes": decision.uuid})
 
 
 class ChoiceLog:
-    """A ruling stands unless its entry was undone, or it was replaced by one that was not."""
+    """The choices of the decisions that have been read so far.
+
+    Attributes:
+        known: Every choice, by its id.
+        of_decision: The choices of each decision, by the decision's id.
+    """
 
     def __init__(self) -> None:
         self.known: dict[str, LoggedChoice] = {}
@@ -89,13 +118,18 @@ class ChoiceLog:
         self._replaced: Counter[str] = Counter()
 
     def is_undone(self, decision: Decision) -> bool:
+        """Tell whether a decision was taken back."""
         return decision.uuid in self._undone
 
     def stands(self, choice: LoggedChoice) -> bool:
+        """True unless the choice was undone, or replaced by one that was not."""
         return not self.is_undone(choice.decision) and not self._replaced[choice.uuid]
 
     def take(self, decision: Decision) -> list[LoggedChoice]:
-        """The rulings whose standing this may have changed. An entry seen before changes none."""
+        """Read a decision, and return the choices whose standing it may have changed.
+
+        One that was read before changes nothing.
+        """
         value = decision.value
         if "undoes" in value:
             choices = (

@@ -1,4 +1,4 @@
-"""One document's regions with the rulings that stand on them: together, its reference."""
+"""One document's regions with the choices that stand on them: together, its reference."""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -29,16 +29,26 @@ _BUCKET_CHARACTERS = 128
 
 
 class DocumentState:
+    """The vote on a document, overlaid with people's choices.
+
+    Attributes:
+        document: The text and its annotations.
+        regions: The voters' regions, then any that a choice made where no system marked anything.
+        voters: Those who have a file for this document.
+        choices: The standing choices, as an ordered set.
+        outdated: The standing choices whose own words were edited since, likewise.
+    """
+
     def __init__(self, document: Document, regions: list[Region], voters: Sequence[str]) -> None:
         self.document = document
         self.regions = regions
         self.voters = tuple(voter for voter in voters if voter in document.answers)
         self.choices: dict[LoggedChoice, None] = {}
-        # The standing rulings whose own words were edited since.
         self.outdated: dict[LoggedChoice, None] = {}
         self._buckets: dict[int, dict[LoggedChoice, None]] = defaultdict(dict)
 
     def set_standing(self, choice: LoggedChoice, stands: bool) -> None:
+        """Add a choice that stands, or remove one that does not."""
         if not choice.covers:
             self.outdated.pop(choice, None)
             if stands and choice.outdated is not None:
@@ -55,13 +65,14 @@ class DocumentState:
                 self._ensure_region(ranges)
 
     def _ensure_region(self, ranges: Sequence[Range]) -> None:
-        """What no system marks, or marks any more, must stay within reach of the panel."""
+        """Add a region where there is none, so that the panel can reach a choice there."""
         if ranges and not self.regions_on(ranges):
             self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED))
             for piece in merged(ranges):
                 insort(self._pieces, (*piece, len(self.regions) - 1))
 
     def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
+        """Return the regions that share a character with some ranges."""
         pieces, found = self._pieces, []
         for start, end in ranges:
             near = pieces[max(bisect_left(pieces, (start,)) - 1, 0) : bisect_left(pieces, (end,))]
@@ -69,10 +80,11 @@ class DocumentState:
         return list(dict.fromkeys(found))
 
     def choices_on(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
+        """Return the standing choices that cover a character of some ranges."""
         return [r for r in self._choices_near(ranges) if share_characters(r.covers, ranges)]
 
     def is_in_force(self, choice: LoggedChoice) -> bool:
-        """It stands, it decides something, and nobody says otherwise of any part of it."""
+        """True unless the choice is undone, replaced, deferred or contradicted by another."""
         return (
             choice in self.choices
             and choice.spans is not None
@@ -80,6 +92,7 @@ class DocumentState:
         )
 
     def status(self, region: Region) -> RegionStatus:
+        """Say how far a region is decided. It is `changed` if its readings differ since then."""
         choices = self.choices_on(region.ranges)
         decisions = [choice for choice in choices if choice.spans is not None]
         if not decisions:
@@ -90,12 +103,12 @@ class DocumentState:
         return "decided" if informed else "changed"
 
     def tie(self, region: Region) -> tuple[bool, bool]:
-        """Whether it is a tie, as a conflict is too, and whether that is still open."""
+        """Return whether a region is a tie, as a conflict is too, and whether that is open."""
         if not self.choices:
             return region.tied, region.tied
         status = self.status(region)
         if status == "changed" and region.tied:
-            # A region that has grown past its rulings has a part that nobody has judged.
+            # A region that has grown past its choices has a part that nobody has judged.
             choices = [r for r in self.choices_on(region.ranges) if r.spans is not None]
             judged = merged(piece for choice in choices for piece in choice.covers)
             return True, merged([*judged, *region.ranges]) != judged
@@ -103,7 +116,7 @@ class DocumentState:
         return is_tie, is_tie and status != "decided"
 
     def undecided_spans(self, region: Region) -> Spans:
-        """What is left of the vote beside the rulings."""
+        """Return the entities that won a region, but for those that a choice overrules."""
         choices = self.choices_on(region.ranges)
         judged = [
             piece for choice in choices if self.is_in_force(choice) for piece in choice.covers
@@ -113,7 +126,7 @@ class DocumentState:
         return tuple(span for span in region.voted if not share_characters(span.ranges, judged))
 
     def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
-        """Its entities: all, or those that touch some ranges."""
+        """Return the reference's entities in order: all, or those that touch some ranges."""
         regions = self.regions if within is None else self.regions_on(within)
         choices = self.choices if within is None else self._choices_near(within)
         spans = {span for region in regions for span in self.undecided_spans(region)}
@@ -121,9 +134,10 @@ class DocumentState:
         return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
 
     def cover(self, region: Region, spans: Spans, *, keep: bool = False) -> tuple[Range, ...]:
-        """What a ruling governs: its region, its spans, and the regions that those reach into.
+        """Return the ranges that a choice of `spans` for a region would decide.
 
-        With `keep`, those other regions are left out instead.
+        They are the region, the spans, and the other regions that those reach into. With `keep`,
+        those other regions are left out instead.
         """
         reached = covered(spans)
         others = [p for one in self.regions_on(reached) if one is not region for p in one.ranges]
@@ -132,7 +146,10 @@ class DocumentState:
         )
 
     def remainder(self, choice: LoggedChoice, covers: Sequence[Range]) -> SpanChoice | None:
-        """What is left of a ruling outside `covers`, less any region that loses an entity."""
+        """Return what is left of a choice when a new one takes `covers`, if anything is.
+
+        A region that would lose one of its entities is not left, but goes back to the vote.
+        """
         if choice.spans is None:
             return None
         lost = touching(choice.spans, without(covers, without(covers, choice.covers)))
@@ -145,11 +162,11 @@ class DocumentState:
         return SpanChoice(left, spans, self.fingerprint(left) if informed else choice.readings)
 
     def saw_these_readings(self, choice: LoggedChoice) -> bool:
-        """Tell whether a ruling was made on the readings that are there now."""
+        """Tell whether a choice was made on the readings that are there now."""
         return choice.readings == self.fingerprint(choice.covers, choice.shift)
 
     def to_decide_again(self) -> list[LoggedChoice]:
-        """Return the rulings whose words were edited, unless someone has decided the new words."""
+        """Return the choices whose words were edited, unless the new words are decided."""
         return [
             choice
             for choice in self.outdated
@@ -157,10 +174,11 @@ class DocumentState:
         ]
 
     def outdated_on(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
+        """Return the choices whose edited words became part of some ranges."""
         return [r for r in self.outdated if share_characters(r.outdated or (), ranges)]
 
     def fingerprint(self, ranges: Sequence[Range], shift: int = 0) -> str:
-        """Of the readings and their votes. Renaming or reordering the systems changes nothing.
+        """Hash the readings and votes on some ranges, whatever the systems' names or order.
 
         The offsets are hashed as they were before an edit moved them by `shift`.
         """
@@ -177,17 +195,19 @@ class DocumentState:
         )
 
     def _choices_near(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
+        """Look up the choices that may touch some ranges, without going through them all."""
         if not self.choices:
             return []
         return list({choice: None for n in _buckets(ranges) for choice in self._buckets.get(n, ())})
 
     @cached_property
     def _pieces(self) -> list[tuple[int, int, int]]:
-        """No two regions share a character, so these are in order by start and by end alike."""
+        """The start, end and region number of each range. They are apart, so both ends ascend."""
         return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
 
 
 def _agree(one: LoggedChoice, other: LoggedChoice) -> bool:
+    """Tell whether two choices have the same entities where both decide."""
     if one is other or one.spans is None or other.spans is None:
         return True
     shared = without(one.covers, without(one.covers, other.covers))
@@ -195,5 +215,6 @@ def _agree(one: LoggedChoice, other: LoggedChoice) -> bool:
 
 
 def _buckets(ranges: Iterable[Range]) -> list[int]:
+    """Number the blocks of text that some ranges touch, by which choices are indexed."""
     size = _BUCKET_CHARACTERS
     return [n for start, end in ranges for n in range(start // size, (end - 1) // size + 1)]

@@ -54,6 +54,7 @@ class LabelRoles:
 
     @classmethod
     def of(cls, answers: Sequence[Annotations]) -> "LabelRoles":
+        """Find the roles of the labels in the voters' files for the whole corpus."""
         links = (link for answer in answers for layer in answer.links for link in layer)
         triggers = {link.type for link in links if link.kind == EVENT}
         labels = {span.label for answer in answers for span in answer.spans} if triggers else set()
@@ -66,7 +67,14 @@ class LabelRoles:
 
 @dataclass(eq=False)
 class _Voter:
-    """`ids` translates its ids into the reference's; `exact` has those that it gave unchanged."""
+    """A voter's file, in the reference's terms.
+
+    Attributes:
+        answer: The file.
+        ids: Translates its ids into the reference's.
+        exact: The reference's ids that it gave unchanged.
+        marked: Those, and the ones that replaced something that it gave.
+    """
 
     answer: Annotations
     ids: dict[str, str]
@@ -117,6 +125,7 @@ class _LinkVote:
         self._names: dict[Link, str] = {}
 
     def take_layer(self, depth: int) -> None:
+        """Vote on the links of one layer, and add the winners to `result`."""
         ballots: dict[Question, dict[_Voter, list[Link]]] = defaultdict(lambda: defaultdict(list))
         for voter in self._voters:
             for link in self._translated_layer(voter, depth):
@@ -125,6 +134,7 @@ class _LinkVote:
             self._decide(question, given)
 
     def _translated_layer(self, voter: _Voter, depth: int) -> Iterator[Link]:
+        """Yield a voter's links with the reference's ids. An equivalence becomes its pairs."""
         layer = voter.answer.links[depth] if depth < len(voter.answer.links) else []
         for link in equivalence_classes(link for link in layer if link.kind == EQUIVALENCE):
             members = {voter.ids[name] for _, name in link.arguments if name in voter.ids}
@@ -153,6 +163,7 @@ class _LinkVote:
         return link._replace(type=event_type, arguments=kept)
 
     def _decide(self, question: Question, given: Mapping[_Voter, list[Link]]) -> None:
+        """Vote on one question, and give each winner an id."""
         offered: dict[Link, Link] = {}
         for link in (link for links in given.values() for link in links):
             offered.setdefault(_meaning(link), link)
@@ -170,7 +181,7 @@ class _LinkVote:
                 self._learn_ids(voter, links, winners)
 
     def _winners(self, question: Question, given: Mapping[_Voter, list[Link]]) -> set[Link]:
-        """A link with a majority wins. Where none has one, the most frequent answer does."""
+        """Return the links with a majority, or else those of the most frequent answer."""
         electors = [v for v in self._voters if v.exact.issuperset(question.targets)]
         electors = electors or [v for v in self._voters if v.marked.issuperset(question.targets)]
         answers = [frozenset(map(_meaning, given.get(voter, ()))) for voter in electors]
@@ -214,6 +225,7 @@ def _meaning(link: Link) -> Link:
 
 
 def _question(link: Link) -> Question:
+    """Return the question that a link answers, which its rivals share."""
     targets = [name for _, name in link.arguments]
     if link.kind == EVENT:
         return Question(EVENT, (targets[0],))

@@ -29,6 +29,8 @@ _Key = tuple[str, ...]
 
 @dataclass(frozen=True)
 class _Occurrence:
+    """A place where an annotated string occurs. `key` is its words in their usual spelling."""
+
     document: Document
     start: int
     end: int
@@ -40,7 +42,12 @@ class _Occurrence:
 
 
 def add_proposals(regions: dict[Document, list[Region]], voter: str) -> None:
-    """Offer another reading wherever a string was annotated otherwise in another place."""
+    """Offer another reading wherever a string was annotated otherwise in another place.
+
+    Args:
+        regions: Each document's regions, which are replaced by a list that has the proposals too.
+        voter: The one system that votes.
+    """
     marked = [
         (span.words(document.text).strip(), span.label)
         for document, found in regions.items()
@@ -79,6 +86,16 @@ def _revised(
     totals: Counter[_Key],
     voter: str,
 ) -> list[Region]:
+    """Return a document's regions, with a proposal for each occurrence that has a rival label.
+
+    Args:
+        regions: The voter's regions.
+        occurrences: Where annotated strings occur in this document.
+        labels: How often each string has each label in the corpus.
+        spellings: How often it was annotated in each spelling.
+        totals: How often it occurs, annotated or not.
+        voter: The system's name.
+    """
     pieces = sorted((*piece, n) for n, region in enumerate(regions) for piece in region.ranges)
     starts, ends = [piece[0] for piece in pieces], [piece[1] for piece in pieces]
     absorbed: set[int] = set()
@@ -120,7 +137,7 @@ def _occurrences(
     lengths: Mapping[str, set[int]],
     speller: "_SpellingIndex",
 ) -> Iterator[_Occurrence]:
-    """Whole words within a line; of those that overlap, the first and longest."""
+    """Find the `known` strings as whole words in a line; of overlaps, the first and longest."""
     for line in document.lines:
         words = list(WORD.finditer(document.text, line.start, line.start + len(line.text)))
         usual = [speller.usual(word[0]) for word in words]
@@ -145,6 +162,7 @@ class _SpellingIndex:
                 self._by_stub[stub].append(word)
 
     def usual(self, word: str) -> str:
+        """Return a word's usual spelling, without case or accents unless it is short."""
         if word not in self._usual:
             folded = _fold(word)
             near = {other for stub in _deletions(folded) for other in self._by_stub.get(stub, ())}
@@ -157,13 +175,14 @@ class _SpellingIndex:
 
 
 def _deletions(word: str) -> set[str]:
-    """Two words within one error of each other share one of these."""
+    """Return a word and its forms less one letter. Words one error apart share one of these."""
     if not (_SHORTEST_MISSPELT <= len(word) <= 40 and word.isalpha()):
         return set()
     return {word, *(word[:index] + word[index + 1 :] for index in range(len(word)))}
 
 
 def _fold(word: str) -> str:
+    """Drop a word's case and accents, unless it is short."""
     if len(word) < _SHORTEST_FOLDED:
         return word
     letters = unicodedata.normalize("NFKD", word.casefold())

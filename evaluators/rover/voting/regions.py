@@ -19,7 +19,13 @@ _VoterSpan = tuple[Span, int]
 
 
 class Reading(NamedTuple):
-    """Spans, possibly none, and who gave exactly those. A proposal has `grounds` instead."""
+    """One answer for a region.
+
+    Attributes:
+        spans: Its entities, possibly none.
+        systems: The voters who gave exactly those.
+        grounds: Where it comes from, if no voter gave it.
+    """
 
     spans: Spans
     systems: tuple[str, ...]
@@ -27,12 +33,22 @@ class Reading(NamedTuple):
 
     @property
     def votes(self) -> int:
+        """The number of voters who gave it."""
         return len(self.systems)
 
 
 @dataclass(slots=True, eq=False)
 class Region:
-    """`readings` come best first. `voted` is the outcome until someone decides."""
+    """A stretch of text whose spans share characters, directly or through a chain.
+
+    Attributes:
+        ranges: Its characters. Only discontinuous spans give it more than one range.
+        readings: The rival answers, best first.
+        kind: How they differ, such as `NESTED`.
+        voted: The outcome of the vote, which holds until someone decides.
+        tied: The vote was a tie.
+        doubt: Only on a proposal: the share of the string's occurrences that do not support it.
+    """
 
     ranges: tuple[Range, ...]
     readings: Sequence[Reading]
@@ -44,23 +60,27 @@ class Region:
 
     @property
     def start(self) -> int:
+        """The offset of its first character."""
         return self.ranges[0][0]
 
     @property
     def end(self) -> int:
+        """The offset after its last character."""
         return self.ranges[-1][1]
 
     @property
     def margin(self) -> int:
+        """How many more votes the first reading has than the second."""
         return self.readings[0].votes - (self.readings[1].votes if len(self.readings) > 1 else 0)
 
     @property
     def has_majority(self) -> bool:
+        """True if more than half of the voters gave the first reading."""
         return 2 * self.readings[0].votes > sum(reading.votes for reading in self.readings)
 
 
 def find_regions(ballots: Mapping[str, Sequence[Span]]) -> list[Region]:
-    """The most frequent reading of each region wins."""
+    """Group a document's spans, given by voter, into regions that are yet to be voted on."""
     voters = list(ballots)
 
     @cache  # So that regions share these, of which a large corpus has millions.
@@ -85,7 +105,7 @@ def find_regions(ballots: Mapping[str, Sequence[Span]]) -> list[Region]:
 
 
 def _rank(reading: Reading) -> tuple[object, ...]:
-    """By votes; then an entity before nothing, the first label, the earliest span."""
+    """Order readings by votes; then an entity before nothing, the first label, the first span."""
     spans = reading.spans
     return -len(reading.systems), not spans, sorted([(span.label, span) for span in spans])
 
@@ -93,7 +113,7 @@ def _rank(reading: Reading) -> tuple[object, ...]:
 def _group_contiguous(
     claims: list[_VoterSpan],
 ) -> Iterator[tuple[tuple[Range, ...], list[_VoterSpan]]]:
-    """Without fragments, a region ends where no span reaches on."""
+    """Yield the ranges and members of each region, from sorted spans without fragments."""
     first, start, reach = 0, 0, 0
     for index, (span, _) in enumerate(claims):
         if span.start >= reach:
@@ -109,7 +129,7 @@ def _group_contiguous(
 def _group_discontinuous(
     claims: list[_VoterSpan],
 ) -> Iterator[tuple[tuple[Range, ...], list[_VoterSpan]]]:
-    """Fragments link regions across a gap, and what lies in the gap stays apart."""
+    """Do as `_group_contiguous` for any spans. What lies between fragments stays apart."""
     leaders = list(range(len(claims)))
 
     def leader(index: int) -> int:
@@ -132,7 +152,7 @@ def _group_discontinuous(
 
 
 def _classify(readings: Sequence[Reading]) -> str:
-    """The gravest difference between any two readings that have spans."""
+    """Name the gravest difference between any two readings that have spans."""
     marked = [reading.spans for reading in readings if reading.spans]
     if len(marked) == 1:
         return IDENTICAL if len(readings) == 1 else ONLY_SOME
@@ -149,6 +169,7 @@ def _classify(readings: Sequence[Reading]) -> str:
 
 
 def _holds(outer: Span, inner: Span) -> bool:
+    """Tell whether one span lies wholly within another."""
     if not outer.fragments:
         return outer.start <= inner.start and inner.end <= outer.end
     return all(any(a <= c and d <= b for a, b in outer.fragments) for c, d in inner.ranges)

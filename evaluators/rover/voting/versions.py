@@ -79,6 +79,7 @@ class VersionedLog:
                 yield name, path, digest
 
     def _add_version(self, document: Document, path: str, digest: str) -> None:
+        """Align a decided text with a document, if it is another version of that."""
         if document.digest in self._alignments.get(digest, ()):
             return
         if (data := self._log.read_subject(digest)) is None:
@@ -91,6 +92,7 @@ class VersionedLog:
             self.other_versions.append((document.name, path, digest))
 
     def _fitted(self, decision: Decision, target: str) -> Decision:
+        """Translate a decision for the text whose digest is `target`."""
         value = dict(decision.value)
         if "undoes" in value:
             value["undoes"] = self._id_in(value["undoes"], target)
@@ -108,7 +110,7 @@ class VersionedLog:
         )
 
     def _id_in(self, name: str, target: str) -> str:
-        """Return the id that an entry, or one of its says, has in a version of the text."""
+        """Return the id that a decision, or one of its choices, has in a version of the text."""
         decision, slash, number = name.partition("/")
         uuid = decision.partition("@")[0]
         is_native = self._subject_of.get(uuid, target) == target
@@ -149,7 +151,7 @@ class VersionedLog:
 
 
 def _carried(choice: Mapping[str, Any], old_text: str, alignment: Alignment) -> dict[str, Any]:
-    """Move a say to the new text. If its own words were edited, it covers nothing there."""
+    """Move a stored choice to the new text. If its words were edited, it covers nothing there."""
     covers = line_pieces(map(tuple, choice["covers"]), old_text)
     spans = all_split_at_lines(unpack(choice["spans"] or ()), old_text)
     pieces = [*covers, *(piece for span in spans for piece in span.ranges)]
@@ -173,7 +175,7 @@ def _carried(choice: Mapping[str, Any], old_text: str, alignment: Alignment) -> 
 
 
 def _split_at_lines(choice: Mapping[str, Any], text: str) -> dict[str, Any]:
-    """Give a say's spans the form that the systems' have, with a fragment for each line."""
+    """Give a stored choice's spans the form that the systems' have: a fragment for each line."""
     return {
         **choice,
         "spans": choice["spans"] and pack(all_split_at_lines(unpack(choice["spans"]), text)),

@@ -24,7 +24,22 @@ VOTE = "rover"
 
 
 class CorpusVote:
-    """The documents are read at once; the vote is taken when it is first needed."""
+    """Reads a corpus and its decisions, and takes the vote when that is first needed.
+
+    Attributes:
+        corpus: The files.
+        voters: The systems that vote, in the order in which the systems were given.
+        documents: The parsed files.
+        file_warnings: What was odd about them.
+        method: The way of voting.
+        reproduction: The same, if it copies another tool; otherwise None.
+        log: The store's decisions, or None if the vote takes none.
+        versions: Reads that log across edits of the texts.
+        choices: What the decisions that have been read say.
+
+    Raises:
+        InputError: If a file is bad, a voter is unknown, or a system is named `rover`.
+    """
 
     def __init__(self, corpus: Corpus, options: Options, context: Context) -> None:
         self.corpus = corpus
@@ -47,19 +62,23 @@ class CorpusVote:
 
     @property
     def standing(self) -> list[LoggedChoice]:
+        """The choices that were neither undone nor replaced."""
         return [choice for choice in self.choices.known.values() if self.choices.stands(choice)]
 
     @property
     def decision_ids(self) -> list[str]:
+        """The ids of the standing decisions that do more than defer."""
         return sorted(
             {choice.decision.uuid for choice in self.standing if choice.spans is not None}
         )
 
     def new_decisions(self) -> list[Decision]:
+        """Return the decisions that were logged since the last call, without applying them."""
         return self.versions.new_decisions() if self.versions else []
 
     @cached_property
     def states(self) -> list[DocumentState]:
+        """Each document's regions, voted on and overlaid with the standing choices."""
         regions = {document: self._regions(document) for document in self.documents}
         if len(self.voters) == 1 and not self.reproduction:
             add_proposals(regions, self.voters[0])
@@ -75,12 +94,13 @@ class CorpusVote:
         return states
 
     def reference(self, state: DocumentState) -> list[Span] | None:
-        """None where no voter has a file, which is not the same as finding nothing."""
+        """Return a document's entities, or None if no voter has a file for it."""
         if self.reproduction:
             return sorted(self.reproduction.output(state.document)[0])
         return state.reference() if state.voters else None
 
     def reference_file(self, state: DocumentState) -> bytes | None:
+        """Return a document's .ann file with its links, or None if it has no reference."""
         if self.reproduction:
             return self.reproduction.output(state.document)[1]
         spans = self.reference(state)
@@ -97,11 +117,12 @@ class CorpusVote:
         return vote_links(answers, state.reference(), text, roles, omit_ties=self.method.omit_ties)
 
     def ties(self) -> tuple[int, int]:
-        """How many are open, and how many there are."""
+        """Return how many ties are open, and how many there are."""
         found = [state.tie(region) for state in self.states for region in state.regions]
         return sum(is_open for _, is_open in found), sum(is_tie for is_tie, _ in found)
 
     def warnings(self) -> list[str]:
+        """Return what to tell the user about the vote and about decisions that need review."""
         messages = [
             f"no voter has a file for {state.document.name}, so it has no reference"
             for state in self.states
@@ -172,6 +193,7 @@ class CorpusVote:
         ]
 
     def _regions(self, document: Document) -> list[Region]:
+        """Find a document's regions, and let the method decide each."""
         answers = document.answers
         ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
         if not self.reproduction and (bare := padding_to_trim(ballots, document.text)):
@@ -186,14 +208,14 @@ class CorpusVote:
 
 
 def _reviewed_status(state: DocumentState, region: Region) -> str:
-    """Return a region's state, or `LINE_EDITED` if that is why it has changed."""
+    """Return a region's status, or `LINE_EDITED` if that is why it has changed."""
     status = state.status(region)
     edited = any(choice.readings == LINE_EDITED for choice in state.choices_on(region.ranges))
     return LINE_EDITED if status == "changed" and edited else status
 
 
 def _voters(chosen: Iterable[str], systems: Sequence[str]) -> list[str]:
-    """In the order of the systems, however they were listed."""
+    """Check the names that `--voters` gave, and put them in the order of the systems."""
     if VOTE in systems:
         hint = f"Give that system another name, as in mine={VOTE}."
         raise InputError(f"the name '{VOTE}' stands for the vote itself", hint=hint)

@@ -1,1 +1,6 @@
-"""The tie panel of the rover evaluator."""
+"""The panel in which people resolve the ties of a rover run.
+
+`screen` shows one region of the evaluator's `ReviewSession` at a time and turns keys into
+decisions, and `editor` changes a reading's spans. Both get their rows from `drawing`, which lines
+the spans up under the text with `passage`.
+"""

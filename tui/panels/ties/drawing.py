@@ -23,13 +23,14 @@ _AROUND = 200
 
 
 class Canvas(Widget):
-    """Rows drawn for the size at hand. Drawing again costs no layout."""
+    """A widget whose rows `draw` makes from its width and height. Redrawing costs no layout."""
 
     def __init__(self, draw: Callable[[int, int], Sequence[Text]], classes: str) -> None:
         super().__init__(classes=classes)
         self._draw = draw
 
     def render(self) -> Text:
+        """Draw the rows, each cut to the width."""
         rows = [row.copy() for row in self._draw(self.size.width, self.size.height)]
         for row in rows:
             row.truncate(self.size.width, overflow="ellipsis")
@@ -38,7 +39,7 @@ class Canvas(Widget):
 
 @dataclass(frozen=True)
 class ReadingRow:
-    """A row beneath the text: its key and votes, its spans, and who stands behind it."""
+    """A row beneath the text: its key and votes (`gutter`), spans, and backers (`aside`)."""
 
     gutter: str
     spans: Sequence[Span]
@@ -53,7 +54,16 @@ def passage_rows(
     marked: Sequence[Range],
     size: tuple[int, int],
 ) -> list[Text]:
-    """The text, with each option aligned beneath the region. It fills exactly the height."""
+    """Draw a region in its text, with each reading aligned beneath it.
+
+    Args:
+        session: Gives the labels their colours.
+        entry: The region.
+        options: The readings.
+        cursor: The index of the one to point at, which is kept in view.
+        marked: The characters to highlight.
+        size: The width, and the height, which is filled exactly.
+    """
     (width, height), state, region = size, entry.state, entry.region
     ranges = [*region.ranges, *(p for o in options for span in o.spans for p in span.ranges)]
     labels = max((cell_len(_labels(o.spans, session).plain) for o in options), default=0)
@@ -89,6 +99,7 @@ def passage_rows(
 
 
 def reading_options(entry: QueueEntry, blind: bool) -> list[ReadingRow]:
+    """Make a numbered row for each reading of a region, without the systems' names if `blind`."""
     options = []
     for number, reading in enumerate(entry.region.readings, 1):
         votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
@@ -104,12 +115,13 @@ def reading_options(entry: QueueEntry, blind: bool) -> list[ReadingRow]:
 
 
 def rule(words: Text, width: int) -> Text:
+    """Draw a horizontal line with some words in it."""
     line = Text.assemble(("── ", "dim"), words, " ")
     return line + Text("─" * (width - line.cell_len), "dim")
 
 
 def outcome(entry: QueueEntry, spans: Sequence[Span] | None) -> Text:
-    """What was just saved."""
+    """Describe the decision that was just saved. `spans` is None if the region was deferred."""
     text = entry.state.document.text
     words = quoted(text[entry.region.start : entry.region.end])
     if spans is None:
@@ -124,13 +136,14 @@ def outcome(entry: QueueEntry, spans: Sequence[Span] | None) -> Text:
 
 
 def place_row(entry: QueueEntry, counter: str) -> Text:
+    """Name a region's document, line and kind, after a `counter` such as "2 of 9" if given."""
     document, region = entry.state.document, entry.region
     place = one_line(f"{document.name}:{document.line_at(region.start).number}", "bold")
     return Text("  ").join([Text(counter), place, Text(region.kind)][not counter :])
 
 
 def decision_rows(entry: QueueEntry) -> list[Text]:
-    """What has been said of this region so far."""
+    """List the latest decisions on a region, under a warning if they need another look."""
     state = entry.state
     heading = {
         "conflicts": "! These decisions differ. A choice in the queue 'conflicts' settles it.",
@@ -152,6 +165,7 @@ def decision_rows(entry: QueueEntry) -> list[Text]:
 
 
 def progress(session: ReviewSession) -> Text:
+    """Draw a bar of the ties that are settled, with the number still open."""
     total = session.total_ties
     if not total:
         return Text("no ties", "dim")
@@ -160,7 +174,7 @@ def progress(session: ReviewSession) -> Text:
 
 
 def queue_row(session: ReviewSession, current: str, width: int) -> Text:
-    """If they do not all fit, the first queues make way for the current one."""
+    """Draw a tab for each queue. If they do not fit, the first make way for the current one."""
     names = [name for name, queue in session.queues.items() if queue or name == current]
     tabs = [f"{name} {len(session.queues[name])}" for name in names]
     place = names.index(current)
@@ -181,7 +195,14 @@ def ranking_rows(
     aliases: Mapping[str, str] | None,
     size: tuple[int, int],
 ) -> list[Text]:
-    """The ranking, with an arrow for each system that has moved. Blind, the gold is hidden too."""
+    """Draw the systems' ranking, with an arrow for each that has moved.
+
+    Args:
+        session: Has the scores.
+        before: Each system's rank when the panel was opened.
+        aliases: The names to show in a blind review, which hides the score against gold too.
+        size: The width, and the most rows to take.
+    """
     width, height = size
     heading = Text("F1 against the reference", "dim")
     if not aliases and (gold := session.live_scores.against_gold) is not None:
@@ -212,6 +233,7 @@ def _labels(spans: Sequence[Span], session: ReviewSession) -> Text:
 
 
 def _style(spans: Sequence[Span], session: ReviewSession) -> str:
+    """Return the colour of some spans' label, or none if they have several."""
     labels = {span.label for span in spans}
     if len(labels) != 1 or spans[0].label not in session.labels:
         return ""

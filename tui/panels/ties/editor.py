@@ -25,7 +25,10 @@ _KEYS = (
 
 
 class EditorScreen(Screen[Spans | None]):
-    """With `quick`, choosing a label for a reading of one span saves it too."""
+    """Edits a reading, and is dismissed with its spans, or with None if cancelled.
+
+    With `quick`, choosing a label for a reading of one span saves it too.
+    """
 
     HELP = "The reading that you will save. Edits act on the span marked ›."
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,33 +75,40 @@ class EditorScreen(Screen[Spans | None]):
         self._canvas = Canvas(self._rows, "ties-body")
 
     def compose(self) -> ComposeResult:
+        """Lay out the title, the text and the footer."""
         title = Text("Label  " if self._quick else "Edit  ", "bold")
         yield Canvas(lambda *_: [title + place_row(self._entry, "")], "title")
         yield self._canvas
         yield footer()
 
     def action_save(self) -> None:
+        """Close the editor with the edited spans."""
         if self.is_active:
             self.dismiss(self._draft.result)
 
     def action_edit(self, change: str, *steps: int) -> None:
+        """Call the method of the `SpanEditor` that `change` names."""
         getattr(self._draft, change)(*steps)
         self._quick &= change == "select"
         self._canvas.refresh()
 
     def action_toggle_unit(self) -> None:
+        """Switch between moving bounds by words and by characters."""
         self._draft.by_character ^= True
         self._canvas.refresh()
 
     def action_toggle_overlap(self) -> None:
+        """Switch between keeping and replacing the entities that the spans overlap."""
         self._draft.keeps_neighbours ^= True
         self._canvas.refresh()
 
     def action_label(self, number: int) -> None:
+        """Give the current span the label with this number, counted from 1."""
         if number <= len(self._session.labels):
             self._relabel(self._session.labels[number - 1])
 
     def action_type_label(self) -> None:
+        """Ask for any label, and give it to the current span."""
         self.app.push_screen(Ask("Label", known=self._session.labels), self._relabel)
 
     def _relabel(self, typed: str | None) -> None:
@@ -129,6 +139,7 @@ class EditorScreen(Screen[Spans | None]):
 
 
 def _key_rows(keys: list[tuple[object, str]], width: int) -> list[Text]:
+    """Lay out keys with their meanings in as many rows as the width needs."""
     rows = [Text()]
     for key, meaning in keys:
         item = Text.assemble((f"{key} ", "bold"), one_line(meaning), "   ")

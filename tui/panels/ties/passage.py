@@ -19,7 +19,18 @@ _FIRST_LINE = re.compile(r"[^\r\n]*")
 
 
 class Passage:
-    """The text from the first of `bounds` to the last, shortened to `room` cells if it must be."""
+    """The text around a region, laid out on one row.
+
+    Args:
+        text: The whole document.
+        bounds: Every offset at which a span begins or ends. The stretch runs from the first to the
+            last.
+        room: How many cells the stretch may take before it is shortened.
+        width: The screen's width.
+
+    Attributes:
+        cells: How many cells the stretch takes.
+    """
 
     def __init__(self, text: str, bounds: Iterable[int], room: int, width: int) -> None:
         self._text, self._width = text, width
@@ -34,7 +45,7 @@ class Passage:
         self._right = _head(_FIRST_LINE.match(text[high : high + 4 * trail])[0], trail)  # type: ignore[index]
 
     def line(self, marked: Sequence[Range], entities: Sequence[Span]) -> Text:
-        """`marked` stands out, and the entities around it are underlined."""
+        """Draw the row, with `marked` highlighted and the `entities` around it underlined."""
         low, high = self._bounds[0], self._bounds[-1]
         line = Text(" " * (LEAD - cell_len(_shown(self._left))))
         line += self._underlined(low - len(self._left), low, entities)
@@ -43,17 +54,19 @@ class Passage:
         return line + self._underlined(high, high + len(self._right), entities)
 
     def before(self, rows: int) -> list[Text]:
+        """Draw the text that comes before the row, in exactly this many rows."""
         stop = self._bounds[0] - len(self._left)
         earlier = self._text[max(stop - rows * self._width, 0) : stop]
         lines = self._wrapped(earlier, near=-1)[-rows:]
         return [*[Text()] * (rows - len(lines)), *lines]
 
     def after(self, rows: int) -> list[Text]:
+        """Draw the text that comes after the row, in at most this many rows."""
         start = self._bounds[-1] + len(self._right)
         return self._wrapped(self._text[start : start + rows * self._width], near=0)[: max(rows, 0)]
 
     def bracket_rows(self, spans: Sequence[Span]) -> list[tuple[str, list[Span]]]:
-        """Brackets under the spans, in as few rows as keep them apart, each with its spans."""
+        """Draw brackets under spans in as few rows as keep them apart, each with its spans."""
         bracket_rows: list[tuple[str, list[Span]]] = []
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
             free = (n for n, (_, held) in enumerate(bracket_rows) if held[-1].end <= span.start)
@@ -76,7 +89,7 @@ class Passage:
         return shown
 
     def _wrapped(self, text: str, near: int) -> list[Text]:
-        """The paragraph numbered `near` belongs to the passage's own line; the rest is dim."""
+        """Wrap text, and dim all but the paragraph numbered `near`, which the row continues."""
         paragraphs = text.replace("\r", "").split("\n")
         lines = []
         for index, paragraph in enumerate(paragraphs):
@@ -90,11 +103,12 @@ class Passage:
 
 
 def _shown(text: str) -> str:
+    """Make text safe to show on one row."""
     return plain(text.translate(_ONE_LINE)).plain
 
 
 def _head(text: str, cells: int) -> str:
-    """As much as fits, in whole words where there are any."""
+    """Return as much of a text's beginning as fits, in whole words where there are any."""
     if cell_len(text) <= cells:
         return text
     fitting = chop_cells(text, max(cells, 2))[0]
@@ -103,11 +117,12 @@ def _head(text: str, cells: int) -> str:
 
 
 def _tail(text: str, cells: int) -> str:
+    """Return as much of a text's end as fits."""
     return text[len(text) - len(_head(text[::-1], cells)) :]
 
 
 def _shortened(parts: list[str], room: int) -> list[str]:
-    """The longest parts lose their middles first."""
+    """Fit some parts into `room` cells, by cutting the middles out of the longest."""
     sizes = [cell_len(part) for part in parts]
     most = min(max(sizes, default=0), room)
     while most > 1 and sum(min(size, most) for size in sizes) > room:

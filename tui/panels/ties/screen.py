@@ -32,6 +32,15 @@ def _key(keys: str, action: str, name: str, tooltip: str, show: bool = False) ->
 
 
 class TiesScreen(WorkbenchScreen):
+    """Shows a run's regions queue by queue, and saves each decision as it is made.
+
+    Args:
+        bench: The workbench, with which the run is rescored on leaving.
+        run: The run.
+        review: Its regions, opened for the person who decides.
+        blind: Hide which system said what.
+    """
+
     HELP = (
         "Each row beneath the text is a reading with its votes. Its number chooses it and moves on."
         " Every decision is saved at once, and outlives this run."
@@ -78,17 +87,20 @@ class TiesScreen(WorkbenchScreen):
         self._show_from(0)
 
     def compose(self) -> ComposeResult:
+        """Lay out the title, the body and the footer."""
         yield from self._canvases
         yield footer()
 
     def on_mount(self) -> None:
+        """Exempt what is loaded from garbage collection."""
         gc.freeze()  # Or a collection would walk every region, and hold up a key for 300 ms.
 
     def on_unmount(self) -> None:
+        """Let it be collected again."""
         gc.unfreeze()
 
     def reload(self) -> None:
-        """Other people's decisions arrive as they are made."""
+        """Take in the decisions that other people have made meanwhile."""
         try:
             self._take(self.session.vote.new_decisions())
         except RuntallyError as error:
@@ -96,31 +108,39 @@ class TiesScreen(WorkbenchScreen):
         self._redraw()
 
     def action_choose(self, number: int) -> None:
+        """Decide on the reading with this number, counted from 1."""
         if self.entry and number <= len(self.entry.region.readings):
             self._decide(self.entry.region.readings[number - 1].spans)
 
     def action_accept(self) -> None:
+        """Decide on the reading at the pointer; in an empty queue, open the next."""
         if self.entry:
             self.action_choose(self._pointer + 1)
         elif queue := self._next_queue():
             self._open(queue)
 
     def action_nothing(self) -> None:
+        """Decide that the region has no entity."""
         self._decide(())
 
     def action_defer(self) -> None:
+        """Put the region off."""
         self._decide(None)
 
     def action_edit(self) -> None:
+        """Open the editor on the reading at the pointer."""
         self._edit()
 
     def action_label(self) -> None:
+        """Open the editor so that choosing a label saves the reading."""
         self._edit(quick=True)
 
     def action_add(self) -> None:
+        """Open the editor with one more span."""
         self._edit(add=True)
 
     def action_undo(self) -> None:
+        """Take back the last decision, and show its region."""
         with self._saving():
             entry = self.session.undo()
             self._status = Text("Undone." if entry else "Nothing of yours is left to undo.", "dim")
@@ -129,6 +149,7 @@ class TiesScreen(WorkbenchScreen):
                 self._show(entry)
 
     def action_redo(self) -> None:
+        """Make the last undone decision again, and move on."""
         with self._saving():
             entry = self.session.redo()
             self._status = Text("Redone." if entry else "There is nothing to redo.", "dim")
@@ -136,11 +157,13 @@ class TiesScreen(WorkbenchScreen):
                 self._show_from(entry.number + 1)
 
     def action_point(self, step: int) -> None:
+        """Move the pointer to the next or the previous reading."""
         if self.entry:
             self._pointer = (self._pointer + step) % len(self.entry.region.readings)
             self._redraw()
 
     def action_step(self, step: int) -> None:
+        """Show the queue's next or previous region."""
         queue = self.session.queues[self._queue]
         if self.entry and queue:
             number = self.entry.number
@@ -148,10 +171,13 @@ class TiesScreen(WorkbenchScreen):
             self._show(self.session.entries[queue[place % len(queue)]])
 
     def action_turn(self, step: int) -> None:
+        """Open the next or the previous queue that is not empty."""
         names = [name for name in QUEUES if self.session.queues[name] or name == self._queue]
         self._open(names[(names.index(self._queue) + step) % len(names)])
 
     def action_note(self) -> None:
+        """Ask for a note, which is saved with the region's decision."""
+
         def keep(note: str | None) -> None:
             if note is not None and self.entry:
                 self._notes[self.entry] = note.strip()
@@ -167,25 +193,30 @@ class TiesScreen(WorkbenchScreen):
             )
 
     def action_blind(self) -> None:
+        """Hide or show the systems' names."""
         self._blind ^= True
         self._redraw()
 
     def action_filter(self) -> None:
+        """Ask for words by which to filter the queues."""
         question = Ask(
             "Filter: words of the text, label, document or kind", " ".join(self.session.search)
         )
         self.app.push_screen(question, self._filter)
 
     def action_back(self) -> None:
+        """Clear the filter, or leave the panel if there is none."""
         if self.session.search:
             self._filter("")
         else:
             self._leave(self.leave)
 
     def action_leave_app(self) -> None:
+        """Quit the app."""
         self._leave(self.app.exit)
 
     def _decide(self, spans: Spans | None, *, stay: bool = False, keep: bool = False) -> None:
+        """Save `spans` for the region, or defer it if None, and move on unless told to `stay`."""
         entry = self.entry
         if entry is None:
             return
@@ -235,6 +266,8 @@ class TiesScreen(WorkbenchScreen):
             self._open(self._queue if found else self._next_queue() or self._queue)
 
     def _leave(self, go: Callable[[], object]) -> None:
+        """Call `go`, after offering to rescore the run if the decisions have changed."""
+
         def answered(rescore: bool | None) -> None:
             if not rescore:
                 go()
@@ -253,7 +286,10 @@ class TiesScreen(WorkbenchScreen):
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        """On this thread, so that what the screen shows as saved is on the disk."""
+        """Report a failure to save, and redraw.
+
+        Saving happens on this thread, so that what the screen shows as saved is on the disk.
+        """
         try:
             yield
         except RuntallyError as error:
@@ -262,6 +298,7 @@ class TiesScreen(WorkbenchScreen):
         self._redraw()
 
     def _next_queue(self) -> str | None:
+        """Name the most urgent queue that has work left."""
         queues = self.session.queues
         return next((name for name in (*WORK_QUEUES, "deferred") if queues[name]), None)
 
@@ -270,12 +307,14 @@ class TiesScreen(WorkbenchScreen):
         self._show_from(0)
 
     def _show_from(self, number: int) -> None:
+        """Show the queue's first region from this number on, wrapping round at the end."""
         queue = self.session.queues[self._queue]
         self._show(
             self.session.entries[queue[bisect_left(queue, number) % len(queue)]] if queue else None
         )
 
     def _show(self, entry: QueueEntry | None) -> None:
+        """Show a region, with the pointer on the reading that won the vote."""
         self.entry, self._pointer = entry, 0
         if entry and entry.region.voted and entry.region.doubt is None:
             offered = [reading.spans for reading in entry.region.readings]
@@ -323,7 +362,7 @@ class TiesScreen(WorkbenchScreen):
         return [*above, *text, *said, *below]
 
     def _finished(self, width: int, height: int) -> list[Text]:
-        """A pause between queues, so that no key meant for a tie lands on a close vote."""
+        """Draw a pause between queues, so that no key meant for a tie lands on a close vote."""
         queue, matching = self._next_queue(), " that matches the filter" * bool(self.session.search)
         lines = [Text(f"✓ Nothing{matching} is left in '{self._queue}'.", "bold green"), Text()]
         if queue:

@@ -48,6 +48,7 @@ METHOD = CharacterVote
 
 
 def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Reading], bool]:
+    """Return the labels that win a character, the readings that have them, and whether it tied."""
     backers: dict[_Labels, list[Reading]] = {}
     for reading in readings:
         here = (s.label for s in reading.spans for a, b in s.ranges if a <= offset < b)
@@ -58,7 +59,7 @@ def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Rea
 
 
 def _beginning(backers: Sequence[Reading], offset: int) -> Counter[str]:
-    """The labels with which most of the winners begin a span here: touching entities stay two."""
+    """Find the labels with which most winners begin a span here, so touching ones stay two."""
     votes: Counter[str] = Counter()
     for reading in backers:
         for label in {s.label for s in reading.spans for start, _ in s.ranges if start == offset}:
@@ -68,7 +69,7 @@ def _beginning(backers: Sequence[Reading], offset: int) -> Counter[str]:
 
 
 def _tidied(runs: Sequence[Span], proposed: set[Span], text: str) -> Spans:
-    """Fragments that all won are one entity again, and a new span loses its outer spaces."""
+    """Rejoin an entity whose fragments all won, and trim the spans that nobody proposed."""
     spans = set(runs)
     for whole in sorted(span for span in proposed if span.fragments):
         parts = {Span(start, end, whole.label) for start, end in whole.fragments}

@@ -65,7 +65,13 @@ METHOD = LegacyVote
 
 
 def legacy_vote(text: str, contents: Sequence[str], divisor: float) -> tuple[list[Span], bytes]:
-    """The entities, and the file that the scripts would write."""
+    """Vote as the scripts do, and return the entities and the file that they would write.
+
+    Args:
+        text: The document.
+        contents: The text of each voter's .ann file.
+        divisor: A label needs the number of voters, divided by this, to win a character.
+    """
     spans: list[Span] = []
     lines: list[str] = []
     label, start, last, words = "", 0, 0, ""
@@ -85,6 +91,8 @@ def legacy_vote(text: str, contents: Sequence[str], divisor: float) -> tuple[lis
 
 
 def legacy_tags(text: str, contents: Sequence[str], divisor: float) -> list[str]:
+    """Return the BIO tag that wins each character. The arguments are those of `legacy_vote`."""
+
     @cache
     def winner(tags: tuple[str, ...], on_tab: bool) -> str | None:
         """The first label that passes, or nothing. A tab adds an empty column, which votes too."""
@@ -110,7 +118,7 @@ def legacy_tags(text: str, contents: Sequence[str], divisor: float) -> list[str]
 
 
 def _column(content: str, length: int) -> list[str]:
-    """One tag a character. The first line has its way, and any kind of line counts as an entity."""
+    """Tag each character from one file. Earlier lines win, and any line counts as an entity."""
     column = [_OUTSIDE] * length
     beginnings = {}
     for line in reversed(content.split("\n")):
@@ -132,5 +140,6 @@ def _column(content: str, length: int) -> list[str]:
 
 
 def _as_perl_reads(field: str) -> float:
+    """Convert text to a number as Perl does: its leading digits, or else 0."""
     found = _NUMBER.match(field)
     return float(found[0]) if found else 0.0

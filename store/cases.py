@@ -4,6 +4,7 @@ import sqlite3
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,11 +33,16 @@ def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
 
 
 def results_at(
-    store: Store, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
+    store: Store,
+    run: Run,
+    positions: Sequence[int],
+    wanted: CaseFilter,
+    *,
+    log_digests: bool = False,
 ) -> list[Result]:
     """Read the results that pass the filter on the cases at `positions`, in that order.
 
-    Their logs, which may be large, are read only with `logs`.
+    Logs are not read. With `log_digests`, a result's `logs` has their digests.
     """
     condition, parameters = _condition(run, replace(wanted, key=None))
     rows = store.rows(
@@ -63,7 +69,7 @@ def results_at(
                 seconds=row["seconds"],
                 message=row["message"],
                 detail=from_json(row["detail"]),
-                logs=_logs(store, row) if logs else None,
+                logs=(from_json(row["logs"]) or {}) if log_digests else None,
                 answer=row["answer"],
                 severity=row["severity"],
             )
@@ -84,15 +90,22 @@ def matching_results(
 def each_result(
     store_path: Path, run: Run, positions: Sequence[int], wanted: CaseFilter, *, logs: bool = False
 ) -> Iterator[Result]:
-    """Yield what `results_at` would return, reading a page at a time.
+    """Yield the results on the cases at `positions`, a page at a time, and with `logs` if asked.
 
     The store is closed between pages, so the iterator may be left half read.
     """
-    size = 1 if logs else _PAGE
-    for start in range(0, len(positions), size):
+    for start in range(0, len(positions), _PAGE):
         with open_store_of(store_path, run) as store:
-            page = results_at(store, run, positions[start : start + size], wanted, logs=logs)
-        yield from page
+            page = results_at(
+                store, run, positions[start : start + _PAGE], wanted, log_digests=logs
+            )
+        # Logs may be large, so only one case's are in memory at a time.
+        for _, group in groupby(page, key=lambda result: result.case.position):
+            results = list(group)
+            if any(result.logs for result in results):
+                with open_store_of(store_path, run) as store:
+                    results = [_with_logs(store, result) for result in results]
+            yield from results
 
 
 def _case(row: sqlite3.Row) -> Case:
@@ -107,9 +120,9 @@ def _case(row: sqlite3.Row) -> Case:
     )
 
 
-def _logs(store: Store, row: sqlite3.Row) -> dict[str, str]:
-    digests = from_json(row["logs"]) or {}
-    return {name: read_text(store, digest).decode() for name, digest in digests.items()}
+def _with_logs(store: Store, result: Result) -> Result:
+    logs = {name: read_text(store, digest).decode() for name, digest in (result.logs or {}).items()}
+    return replace(result, logs=logs)
 
 
 def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:

@@ -1,13 +1,16 @@
 """The manual's evaluator, installed as a package of its own."""
 
+import importlib
 import json
+import re
+import shlex
 import subprocess
 import sys
 
 import pytest
 from support import cli, write
 from support.app import drive
-from support.manual import blocks, commands
+from support.manual import PAGES, blocks, commands
 
 from runtally.runner import registry
 
@@ -28,16 +31,24 @@ def installed(tmp_path, monkeypatch):
     registry._installed.cache_clear()
 
 
-def test_it_gets_the_command_line_diff_trends_and_the_app(installed, bench):
+def test_it_gets_the_command_line_diff_trends_items_and_the_app(installed, bench):
     for file, wrong in (("key.tsv", 0), ("monday/ours.tsv", 0), ("friday/ours.tsv", 8)):
-        write(file, "".join(f"q{n}\t{'no' if n < wrong else 'yes'}\n" for n in range(20)))
+        write(file, "".join(f"q{n}\t{'no' if n < wrong else 'Paris'}\n" for n in range(20)))
     assert "Compare short answers" in cli("run", "--help").stdout
-    *_, diff, trend = (
-        json.loads(cli(*line.split()[1:], "--json").stdout) for line in commands(PAGE)[1:]
+    printed = [cli(*shlex.split(line)[1:], "--json").stdout for line in commands(PAGE)[1:]]
+    *_, [diff], [trend], recall, [missed], behind = (
+        [json.loads(line) for line in text.splitlines()] for text in printed
     )
     assert (diff["summary"]["regressed"], diff["metrics"][0]["verdict"]) == (8, "worse")
     points = [(point["value"], point["significant_drop"]) for point in trend["points"]]
     assert points == [(1, False), (0.6, True)]
+    assert recall == [{"run": 1, "recall": 1}, {"run": 2, "recall": 0.6}]
+    assert (missed["breakdown"], missed["key"], missed["values"]) == (
+        "missed",
+        "Paris",
+        {"missed": 8},
+    )
+    assert [result["case"] for result in behind] == [f"q{n}" for n in range(8)]
 
     async def journey(app):
         await app.sees("answers", "ours 60.00%")
@@ -50,3 +61,12 @@ def test_it_gets_the_command_line_diff_trends_and_the_app(installed, bench):
         await app.sees("Run 3", "finished", "12/20", patience=120)
 
     drive(bench, journey)
+
+
+def test_every_promised_name_exists_and_is_documented():
+    page = PAGES[PAGE].read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `(runtally\.plugin\.[\w.]+)` \|([^|]+)", page)
+    assert len(rows) >= 6
+    for module, names in rows:
+        for name in re.findall(r"\w+", names):
+            assert getattr(importlib.import_module(module), name).__doc__

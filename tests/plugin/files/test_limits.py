@@ -51,11 +51,10 @@ def test_a_huge_file_is_not_hashed():
         text.hash_file(Path("weights"))
 
 
-def test_a_stream_is_read_up_to_the_limit(monkeypatch):
-    monkeypatch.setattr(text, "MOST_BYTES", 3 << 20)
-    assert len(text.read_stream(io.BytesIO(bytes(3 << 20)), "stdin")) == 3 << 20
+def test_a_stream_is_read_up_to_the_limit():
+    assert len(text.read_stream(io.BytesIO(bytes(3 << 20)), "stdin", 3 << 20)) == 3 << 20
     with pytest.raises(InputError, match="stdin: is larger than the limit of 3 MiB"):
-        text.read_stream(io.BytesIO(bytes((3 << 20) + 1)), "stdin")
+        text.read_stream(io.BytesIO(bytes((3 << 20) + 1)), "stdin", 3 << 20)
 
 
 @pytest.mark.parametrize(

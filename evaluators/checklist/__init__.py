@@ -1,4 +1,15 @@
-"""Behavioural tests of NLP models. `Suite` builds one in Python, and its rules get `Seen`s."""
+"""The `checklist` evaluator: behavioural tests of NLP models, by the method of CheckList.
+
+A suite has tests, a test has cases, and a case has one or more examples, each of which gets a
+prediction from each system. `planning` takes a run through the folders in this order:
+
+- `suite/` reads and checks the suite, and `generation/` makes its cases;
+- `predicting/` gets predictions from `models/` or files, and `labels/` reads their answers;
+- `judging/` gives each case a verdict, and `scoring/` makes results of the verdicts.
+
+`view` and `items` read stored results back. `shapes` has the records that pass between the stages.
+For users' programs, `Suite` builds a suite in Python, and its rules are given `Seen`s.
+"""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +42,8 @@ __all__ = ["EVALUATOR", "Seen", "Suite"]
 
 
 class Checklist(Evaluator):
+    """The evaluator. Each method imports what it needs, so that `runtally --help` stays quick."""
+
     summary = "Test NLP models' behaviour: MFT, INV and DIR."
     options = RUN_OPTIONS
     tools = (
@@ -58,16 +71,19 @@ class Checklist(Evaluator):
     )
 
     def plan(self, options: Options, context: Context) -> Plan:
+        """Read the suite, make its cases, and plan a task for each system."""
         from runtally.evaluators.checklist.planning import plan_run
 
         return plan_run(options, context)
 
     def render(self, view: CaseView) -> "RenderableType":
+        """Show a case's examples with each system's predictions."""
         from runtally.evaluators.checklist.view import render_case
 
         return render_case(view)
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
+        """List the suites, the models or the suite's tests for the form's picker."""
         if option == "suite":
             return [Suggestion(name, "bundled") for name in BUNDLED_SUITES]
         if option == "model":
@@ -91,6 +107,7 @@ EVALUATOR = Checklist()
 
 
 def __getattr__(name: str) -> Any:
+    """Import `Suite` and `Seen` when they are first used, so that help and forms stay quick."""
     # Imported late, so that help and forms stay quick.
     modules = {"Suite": "suite.suite", "Seen": "judging.verdicts"}
     if name not in modules:

@@ -11,8 +11,16 @@ from runtally.plugin import InputError, faults_at, suggest
 from runtally.plugin.options import Option, read_options
 
 
-class Keys:
-    """`what` names the object in messages, as in "the rule"."""
+class KeyReader:
+    """Reads the keys of one object in a suite, such as a test or a rule, each as its type.
+
+    A key whose value is None counts as absent. Each method raises `InputError` for an unfit value.
+
+    Args:
+        values: The object.
+        what: What messages call it, such as "the rule".
+        known: The keys that it may have. Any other is refused.
+    """
 
     def __init__(self, values: Any, what: str, known: Collection[str]) -> None:
         if not isinstance(values, Mapping):
@@ -26,26 +34,31 @@ class Keys:
         return self.values.get(key) is not None
 
     def raw(self, key: str) -> Any:
+        """Return a key's value unchecked, or None."""
         return self.values.get(key)
 
     def text(self, key: str, default: str | None = None, choices: Sequence[str] = ()) -> str:
+        """Read a text, which must be among any `choices`. Without a default it is required."""
         required = default is None
         return str(self._read(Option(key, "", default=default, required=required, choices=choices)))
 
     def texts(self, key: str) -> list[str]:
+        """Read a list of texts, which is empty if the key is absent."""
         return list(self._read(Option(key, "", many=True)))
 
     def flag(self, key: str, default: bool = False) -> bool:
+        """Read true or false."""
         return bool(self._read(Option(key, "", "flag", default=default)))
 
     def count(self, key: str, default: int = 0, most: int = sys.maxsize) -> int:
+        """Read a whole number from 1 to `most`."""
         number = int(self._read(Option(key, "", "integer", default=default, positive=True)))
         if number > most:
             raise InputError(f"'{key}' is {number:,}", hint=f"The limit is {most:,}.")
         return number
 
     def fraction(self, key: str, default: float | None = None) -> Any:
-        """Written as 0.05 or as 5%."""
+        """Read a number from 0 to 1, written as 0.05 or as 5%."""
         value = self.values.get(key)
         percent = isinstance(value, str) and value.strip().endswith("%")
         given = {key: value.strip()[:-1] if isinstance(value, str) and percent else value}
@@ -58,12 +71,24 @@ class Keys:
         return read_options([option], {option.name: self.values.get(option.name)})[option.name]
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and put any other value in a list of its own."""
     return value if isinstance(value, list) else [value]
 
 
 def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = False) -> Label:
-    """A class by its name or its number, or an answer. A frozen suite's numbers are never names."""
+    """Read a label that a suite gives by name or by number.
+
+    Args:
+        labels: The names of the suite's classes.
+        frozen: Whether the suite is frozen. There an integer is always a place, and never a name.
+
+    Returns:
+        The number of the class or, in a qa suite, the answer.
+
+    Raises:
+        InputError: The suite has no such label.
+    """
     if isinstance(value, Mapping | list | tuple):
         raise InputError(f"{value!r} is not a label", hint="Put a template in double quotes.")
     if task == QA:
@@ -81,7 +106,8 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
     raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
 
 
-def read_labels(keys: Keys, task: str) -> list[str]:
+def read_labels(keys: KeyReader, task: str) -> list[str]:
+    """Read a suite's `labels`, which must be two or more, or none in a qa suite."""
     labels = keys.texts("labels")
     if task == QA and labels:
         raise InputError("a qa suite has answers, not 'labels'", hint="Remove them.")
@@ -91,5 +117,6 @@ def read_labels(keys: Keys, task: str) -> list[str]:
     return labels
 
 
-def in_test(name: str, where: object = None) -> AbstractContextManager[None]:
+def faults_in_test(name: str, where: object = None) -> AbstractContextManager[None]:
+    """Make a context in which each `InputError` names this test, and `where` it is written."""
     return faults_at(where, f"in the test '{name}', ")

@@ -12,6 +12,7 @@ RELATIONS = ("synonyms", "antonyms", "hypernyms", "hyponyms", "related")
 
 
 def _is_suite(word: str) -> bool:
+    """Tell whether a word on the command line is a suite, and not another option's value."""
     return word in BUNDLED_SUITES or (not word.endswith(".txt") and os.access(word, os.F_OK))
 
 

@@ -1,4 +1,4 @@
-"""One task for each model or file of predictions, over cases that are made once."""
+"""Planning a run: the cases are made once, and each model or file of predictions is a task."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -6,19 +6,19 @@ from functools import partial
 from itertools import islice
 from threading import Event
 
-from runtally.evaluators.checklist.generation.spool import Page, Placed, Spool
-from runtally.evaluators.checklist.judging.verdicts import Examiner
-from runtally.evaluators.checklist.keys import in_test
-from runtally.evaluators.checklist.labels.reader import Labels
-from runtally.evaluators.checklist.models.specs import Contestant, read_models
-from runtally.evaluators.checklist.predicting.cluster import in_order, remote_question
+from runtally.evaluators.checklist.generation.spool import KeyedCase, Page, Spool
+from runtally.evaluators.checklist.judging.verdicts import Judge
+from runtally.evaluators.checklist.keys import faults_in_test
+from runtally.evaluators.checklist.labels.reader import LabelReader
+from runtally.evaluators.checklist.models.specs import NamedModel, read_models
+from runtally.evaluators.checklist.predicting.cluster import ask_on_cluster, map_in_order
 from runtally.evaluators.checklist.predicting.files import PredictionFile
-from runtally.evaluators.checklist.predicting.predictor import Asker, Replies
-from runtally.evaluators.checklist.predicting.requests import Questioner
-from runtally.evaluators.checklist.scoring.metrics import Counting
-from runtally.evaluators.checklist.scoring.results import Marker, Outcomes
-from runtally.evaluators.checklist.scoring.warnings import Observed, conclude
-from runtally.evaluators.checklist.shapes import Battery, Example, Prediction
+from runtally.evaluators.checklist.predicting.predictor import Predicted, Predictor
+from runtally.evaluators.checklist.predicting.requests import Requester
+from runtally.evaluators.checklist.scoring.metrics import CaseCounter
+from runtally.evaluators.checklist.scoring.results import Outcomes, ResultMaker
+from runtally.evaluators.checklist.scoring.warnings import Observations, conclude
+from runtally.evaluators.checklist.shapes import Example, LoadedSuite, Prediction
 from runtally.evaluators.checklist.suite.definitions import capability_rank
 from runtally.evaluators.checklist.suite.loading import load_suite, select_tests
 from runtally.plugin import (
@@ -39,104 +39,119 @@ from runtally.plugin.display import counted
 from runtally.plugin.files.names import named_paths, require_unique
 from runtally.plugin.garbage import rare_garbage_collection
 
-_EXAMPLES_A_CHUNK = 4096
+_EXAMPLES_PER_CHUNK = 4096
 # The cache is checked on examples from this many pages, evenly spread over the suite.
 _SAMPLED_PAGES = 64
 
 # For some cases: each one's outcomes, and what else asking brought.
-_Source = Callable[[Sequence[Placed], Event], tuple[list[Outcomes], Replies]]
-_Answered = tuple[list[Page], list[list[Placed]], list[Outcomes], Replies]
+_Source = Callable[[Sequence[KeyedCase], Event], tuple[list[Outcomes], Predicted]]
+_Answered = tuple[list[Page], list[list[KeyedCase]], list[Outcomes], Predicted]
 
 
 def plan_run(options: Options, context: Context) -> Plan:
-    battery, folder = load_suite(options, context)
-    tests = select_tests(battery.tests, options["only"])
-    contestants = read_models(options, context, battery)
-    if not contestants and not options["predictions"]:
+    """Read the suite, open its systems, make the cases, and return the plan that tests them.
+
+    Raises:
+        InputError: The suite, a model or a file of predictions cannot be used.
+    """
+    suite, folder = load_suite(options, context)
+    tests = select_tests(suite.tests, options["only"])
+    models = read_models(options, context, suite)
+    if not models and not options["predictions"]:
         raise InputError("there is nothing to test", hint="Give --model, or --predictions.")
-    counting, spool, markers = Counting(battery, tests), Spool(), {}
-    seed = battery.seed if options["seed"] is None else options["seed"]
+    counter, spool, makers = CaseCounter(suite, tests), Spool(), {}
+    seed = suite.seed if options["seed"] is None else options["seed"]
     chosen = {test.id for test in tests}
     with rare_garbage_collection():
-        for test in battery.tests:
+        for test in suite.tests:
             if test.id in chosen:
-                with in_test(test.id):
-                    examiner = Examiner(test, battery, folder)
-                markers[test.id] = Marker(test, examiner, battery, counting)
-                spool.add(test, options["samples"], seed, whole=examiner.sees_whole_test)
+                with faults_in_test(test.id):
+                    judge = Judge(test, suite, folder)
+                makers[test.id] = ResultMaker(test, judge, suite, counter)
+                spool.add(test, options["samples"], seed, whole=judge.sees_whole_test)
             elif options["predictions"]:
                 spool.skip(test)
     if not spool.cases:
         raise InputError(spool.warnings[0])
-    files = _read_files(options, context, battery, spool.examples)
-    require_unique([*(one.name for one in contestants), *(name for name, _ in files)])
-    work = _Work(battery, spool, markers)
-    systems = [System(one.name, one.model.info) for one in contestants]
+    files = _read_files(options, context, suite, spool.examples)
+    require_unique([*(one.name for one in models), *(name for name, _ in files)])
+    tasks = _Tasks(suite, spool, makers)
+    systems = [System(one.name, one.model.info) for one in models]
     systems += [
         System(name, {"file": file.input.path, "format": file.form}) for name, file in files
     ]
-    runs = [partial(work.ask_model, one, context) for one in contestants]
-    runs += [partial(work.read_file, name, file) for name, file in files]
+    runs = [partial(tasks.ask_model, one, context) for one in models]
+    runs += [partial(tasks.read_file, name, file) for name, file in files]
     settings = {
         "cases": f"{spool.cases} with hash {spool.hash}",
-        "labels": ", ".join(battery.labels),
+        "labels": ", ".join(suite.labels),
     }
     groups = {
         test.id: GroupInfo(test.name, test.capability, test.type, test.max_fail_rate)
         for test in sorted(tests, key=lambda test: capability_rank(test.capability))
     }
     return Plan(
-        layout=Layout(systems, counting.names, counting.metrics, settings, groups=groups),
-        inputs=[*battery.inputs, *(file.input for _, file in files)],
+        layout=Layout(systems, counter.names, counter.metrics, settings, groups=groups),
+        inputs=[*suite.inputs, *(file.input for _, file in files)],
         tasks=[
             Task(system.name, partial(run, stored=0), run)
             for system, run in zip(systems, runs, strict=True)
         ],
         total=spool.cases * len(systems),
-        warnings=[*battery.warnings, *spool.warnings],
-        conclude=partial(conclude, battery.labels, context),
+        warnings=[*suite.warnings, *spool.warnings],
+        conclude=partial(conclude, suite.labels, context),
     )
 
 
-class _Work:
-    def __init__(self, battery: Battery, spool: Spool, markers: Mapping[str, Marker]) -> None:
-        self._battery, self._spool, self._markers = battery, spool, markers
+class _Tasks:
+    """The work of a run's tasks: read the spooled cases, predict them, and judge them.
+
+    A task yields one batch for each chunk of pages. `stored` is the number of batches that an
+    interrupted run stored, and that are left out.
+    """
+
+    def __init__(self, suite: LoadedSuite, spool: Spool, makers: Mapping[str, ResultMaker]) -> None:
+        self._suite, self._spool, self._makers = suite, spool, makers
 
     def ask_model(
-        self, contestant: Contestant, context: Context, stop: Event, stored: int
+        self, named: NamedModel, context: Context, stop: Event, stored: int
     ) -> Generator[Batch, None, None]:
-        name, model = contestant.name, contestant.model
-        cluster = None if model.stays_here else context.cluster
+        """Yield the results of one model, which is asked here or on the cluster."""
+        name, model = named.name, named.model
+        cluster = None if model.is_local_only else context.cluster
         if cluster:
             model.close()  # It was opened here only to be checked.
-        question = (
-            remote_question(cluster, name, contestant.reopen)
-            if cluster
-            else Questioner(name, model).ask
+        ask_model = (
+            ask_on_cluster(cluster, name, named.reopen) if cluster else Requester(name, model).ask
         )
-        task = self._battery.task
-        asker = Asker(contestant, question, context.cache, task, self._sample, resuming=stored > 0)
+        task = self._suite.task
+        predictor = Predictor(
+            named, ask_model, context.cache, task, self._sample, resuming=stored > 0
+        )
 
-        def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
-            replies = asker.ask([one for placed in cases for one in placed.case.inputs], stop)
+        def source(cases: Sequence[KeyedCase], stop: Event) -> tuple[list[Outcomes], Predicted]:
+            replies = predictor.ask([one for keyed in cases for one in keyed.case.inputs], stop)
             found = replies.predictions
-            return [[found[one] for one in placed.case.inputs] for placed in cases], replies
+            return [[found[one] for one in keyed.case.inputs] for keyed in cases], replies
 
         with closing(model):
-            yield from self._batches(name, source, model.chunk, stop, stored, cluster)
+            yield from self._batches(name, source, model.chunk_size, stop, stored, cluster)
 
     def read_file(
         self, name: str, file: PredictionFile, stop: Event, stored: int
     ) -> Generator[Batch, None, None]:
-        def source(cases: Sequence[Placed], stop: Event) -> tuple[list[Outcomes], Replies]:
-            return [file.at(placed.first, len(placed.case.inputs)) for placed in cases], Replies()
+        """Yield the results of one file of predictions."""
 
-        return self._batches(name, source, _EXAMPLES_A_CHUNK, stop, stored)
+        def source(cases: Sequence[KeyedCase], stop: Event) -> tuple[list[Outcomes], Predicted]:
+            return [file.at(keyed.first, len(keyed.case.inputs)) for keyed in cases], Predicted()
+
+        return self._batches(name, source, _EXAMPLES_PER_CHUNK, stop, stored)
 
     def _sample(self) -> list[Example]:
+        """Return examples from all over the suite, on which cached answers are checked."""
         pages = self._spool.pages
         spread = pages[:: max(len(pages) // _SAMPLED_PAGES, 1)]
-        cases = (placed.case for page in spread for placed in self._spool.read(page))
+        cases = (keyed.case for page in spread for keyed in self._spool.read(page))
         return [example for case in cases for example in case.inputs]
 
     def _batches(
@@ -148,25 +163,29 @@ class _Work:
         stored: int,
         cluster: Cluster | None = None,
     ) -> Generator[Batch, None, None]:
+        """Have `source` predict chunks of about `size` examples, and yield a batch for each."""
+
         def answer(chunk: list[Page]) -> _Answered:
             pages = [self._spool.read(page) for page in chunk]
-            return chunk, pages, *source([placed for page in pages for placed in page], stop)
+            return chunk, pages, *source([keyed for page in pages for keyed in page], stop)
 
         chunks = islice(self._spool.chunks(size), stored, None)
-        answered = in_order(answer, chunks, cluster) if cluster else (answer(c) for c in chunks)
+        answered = map_in_order(answer, chunks, cluster) if cluster else (answer(c) for c in chunks)
         with closing(answered):
-            yield from self._marked(system, answered, stored)
+            yield from self._as_batches(system, answered, stored)
 
-    def _marked(self, system: str, answered: Iterable[_Answered], stored: int) -> Iterator[Batch]:
-        names = self._battery.labels
+    def _as_batches(
+        self, system: str, answered: Iterable[_Answered], stored: int
+    ) -> Iterator[Batch]:
+        names = self._suite.labels
         for number, (chunk, pages, outcomes, replies) in enumerate(answered, stored):
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
-            seen = Observed()
+            seen = Observations()
             for page, cases in zip(chunk, pages, strict=True):
-                marked, skipped = self._markers[page.test.id].mark(
+                made, skipped = self._makers[page.test.id].make_results(
                     system, list(zip(cases, waiting, strict=False)), replies.answers, seen
                 )
-                results += marked
+                results += made
                 warnings += skipped
             seen.answers.update(all=len(replies.predictions), cached=replies.from_cache)
             seen.served_by.update(
@@ -179,21 +198,22 @@ class _Work:
 
 
 def _read_files(
-    options: Options, context: Context, battery: Battery, examples: int
+    options: Options, context: Context, suite: LoadedSuite, examples: int
 ) -> list[tuple[str, PredictionFile]]:
+    """Open and check the files of `--predictions`, and return each with its system's name."""
     specs, forms = options["predictions"], options["prediction_format"]
     if len(forms) > len(specs) or 1 < len(forms) < len(specs):
         hint = "Give one for all the files, or one for each."
         raise InputError(
             f"there are {len(forms)} formats for {counted(len(specs), 'file')}", hint=hint
         )
-    labels = Labels(battery, options["label_map"], band=not options["no_neutral_band"])
+    labels = LabelReader(suite, options["label_map"], band=not options["no_neutral_band"])
     files, faults = [], Faults()
     for number, (name, path) in enumerate(named_paths(specs, context.folder).items()):
         form = forms[min(number, len(forms) - 1)] if forms else None
         with faults.caught():
-            file = PredictionFile(path, form, labels, battery.task, examples)
+            file = PredictionFile(path, form, labels, suite.task, examples)
             files.append((name, file))
     raise_together(faults)
-    battery.warnings += labels.warnings
+    suite.warnings += labels.warnings
     return files

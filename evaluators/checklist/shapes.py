@@ -1,4 +1,4 @@
-"""Suites, tests and cases, however they were written."""
+"""The records that every stage shares: suites, tests, cases and predictions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,8 +19,15 @@ Example = str | tuple[str, str]
 Label = int | str
 
 
-class Sample(NamedTuple):
-    """A case. `label` is one for all examples or a list of one each; `meta` has one each."""
+class TestCase(NamedTuple):
+    """One case of a test: examples that pass or fail together.
+
+    Attributes:
+        inputs: The examples. Where a rule compares them, the first is the original.
+        label: The expected label of all the examples, or a list with one for each.
+        meta: For each example, None or the entities that were replaced in it: old, new, old, ...
+        tags: The words that filled its template, or the other columns of its row of data.
+    """
 
     inputs: Sequence[Example]
     label: Label | list[Label] | None = None
@@ -28,11 +35,18 @@ class Sample(NamedTuple):
     tags: Mapping[str, str] | None = None
 
     def label_at(self, index: int) -> Label | None:
+        """Return the expected label of one example, or None if the case has no label."""
         return self.label[index] if isinstance(self.label, list) else self.label
 
 
 class Prediction(NamedTuple):
-    """`confidence` is that of `label`. A model may give it alone, or neither."""
+    """A model's answer for one example, in the suite's labels.
+
+    Attributes:
+        label: The number of a class or, in a qa suite, the answer.
+        confidence: The probability of `label`, if the model gives it.
+        probabilities: One for each of the suite's labels, if the model gives them.
+    """
 
     label: Label
     confidence: float | None = None
@@ -41,7 +55,17 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Test:
-    """`rule` is in its frozen form, except that it may hold functions."""
+    """One behaviour that a suite tests: its cases, and the rule that judges them.
+
+    Attributes:
+        type: MFT (minimum functionality), INV (invariance) or DIR (directional expectation).
+        rule: As `read_rule` returns it.
+        aggregate: How its examples' scores decide a case: one of `AGGREGATES`, or a user's
+            function.
+        cases: Makes the cases, the same ones at each call.
+        max_fail_rate: The failure rate above which a run fails its gate.
+        dataset: Whether its cases are a labelled data set, which has an accuracy and an F1.
+    """
 
     id: str
     name: str
@@ -49,27 +73,36 @@ class Test:
     type: str
     rule: Mapping[str, Any]
     aggregate: Any
-    cases: Callable[[], Iterable[Sample]]
+    cases: Callable[[], Iterable[TestCase]]
     max_fail_rate: float | None = None
-    # Its cases are a labelled data set, which has an accuracy and an F1.
     dataset: bool = False
 
 
 @dataclass(frozen=True)
 class Numbering:
-    """What is known of the numbers by which a model may name the labels of a data file."""
+    """What is known of the numbers by which a model may name the labels of a data file.
 
-    # The number that the file gives each label, where that is not the label's place.
+    Attributes:
+        in_data: The number that the file gives each label, where that is not the label's place.
+        assumed: The file only names its labels, so their order is ours and not the user's.
+        rival: Another order that a model may as well have, if the usual ones disagree.
+    """
+
     in_data: Sequence[int] = ()
-    # The file only names its labels, so their order is ours and not the user's.
     assumed: bool = False
-    # Another order that a model may as well have, if the usual ones disagree.
     rival: Sequence[str] = ()
 
 
 @dataclass
-class Battery:
-    """A suite that has been read and checked. Its cases are made only when they are asked for."""
+class LoadedSuite:
+    """A suite that has been read and checked. Its cases are made only when they are asked for.
+
+    Attributes:
+        task: What an example is: a `text`, a `pair` of texts, or a passage and a question (`qa`).
+        labels: The classes' names, in the order of their numbers. A qa suite has none.
+        inputs: The files that the run depends on. Whatever reads another one adds it here.
+        warnings: What the run should warn of. Whatever reads the suite or a model may add to them.
+    """
 
     name: str
     task: str
@@ -80,14 +113,16 @@ class Battery:
     seed: int = 0
     numbering: Numbering = Numbering()
 
-    def shown(self, label: Label) -> str:
+    def label_name(self, label: Label) -> str:
+        """Return a class's name, given its number. An answer is returned as it is."""
         return label if isinstance(label, str) else self.labels[label]
 
 
 def texts_of(example: Example) -> tuple[str, ...]:
+    """Return an example's one or two texts as a tuple."""
     return (example,) if isinstance(example, str) else example
 
 
 def are_numbered_otherwise(labels: Sequence[str]) -> bool:
-    """Whether some are named by numbers that are not their places, as stars from 1 to 5 are."""
+    """Tell whether any label is named by a number that is not its place, as 1 to 5 stars are."""
     return any(name.lstrip("+-").isdecimal() and name != str(n) for n, name in enumerate(labels))

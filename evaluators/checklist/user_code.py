@@ -1,4 +1,4 @@
-"""The user's own Python: models, rules and perturbations named as `MODULE:FUNCTION`."""
+"""Loading and calling users' Python: models, rules and perturbations named `MODULE:FUNCTION`."""
 
 import importlib
 import sys
@@ -22,7 +22,10 @@ _sources: dict[ModuleType, Input] = {}
 
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
-    """What the user's code prints must not get into our JSON. Threads may overlap in this."""
+    """Send what is printed to stderr, to keep users' prints out of our JSON.
+
+    Unlike `contextlib.redirect_stdout`, it may be entered and left by several threads in any order.
+    """
     with _lock:
         _real_stdout.append(_real_stdout[0] if _real_stdout else sys.stdout)
         sys.stdout = sys.stderr
@@ -36,18 +39,27 @@ def printing_to_stderr() -> Iterator[None]:
 
 
 def load_object(spec: str, folder: Path, inputs: list[Input]) -> Any:
-    """MODULE is a module's name, looked for in `folder` first, or the path of a .py file."""
-    place, _, name = spec.removeprefix("py:").rpartition(":")
-    if not place or not name:
+    """Import the object that `MODULE:NAME` names.
+
+    Args:
+        spec: MODULE is a module's name, or the path of a .py file. NAME may have dots.
+        folder: Where the module is looked for before those that are installed.
+        inputs: The module's source file is added to this list.
+
+    Raises:
+        InputError: The module cannot be imported, or lacks the name.
+    """
+    module_name, _, name = spec.removeprefix("py:").rpartition(":")
+    if not module_name or not name:
         raise InputError(f"'{spec}' names no function", hint="Write MODULE:FUNCTION.")
     try:
         with printing_to_stderr():
-            module = _load_module(place, folder)
+            module = _load_module(module_name, folder)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         hint = f"Modules are looked for in {folder}, then among those installed."
-        raise InputError(f"'{place}' cannot be imported: {error!r}", hint=hint) from error
+        raise InputError(f"'{module_name}' cannot be imported: {error!r}", hint=hint) from error
     source = getattr(module, "__file__", None)
     if module not in _sources and source and Path(source).is_file():
         _sources[module] = hash_file(Path(source))
@@ -56,10 +68,11 @@ def load_object(spec: str, folder: Path, inputs: list[Input]) -> Any:
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
-        raise InputError(f"'{place}' has no '{name}'") from None
+        raise InputError(f"'{module_name}' has no '{name}'") from None
 
 
 def load_function(given: Any, folder: Path, inputs: list[Input]) -> Callable[..., Any]:
+    """Return `given` if it is a function, or else load the one that it names, as `load_object`."""
     found = load_object(given, folder, inputs) if isinstance(given, str) else given
     if not callable(found):
         raise InputError(f"{given!r} is not a function")
@@ -67,8 +80,8 @@ def load_function(given: Any, folder: Path, inputs: list[Input]) -> Callable[...
     return function
 
 
-def call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """For a rule or a perturbation, whose failure is a fault in the suite."""
+def call_user_function(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's rule or perturbation, and report what it raises as an `InputError`."""
     try:
         with printing_to_stderr():
             result = function(*arguments)
@@ -79,23 +92,32 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def is_imported(spec: str, folder: Path) -> bool:
-    place = spec.rpartition(":")[0]
-    return place in sys.modules and _file_of(place, folder) is None
+    """Tell whether `spec` names a module that is imported already, and no file in `folder`."""
+    module_name = spec.rpartition(":")[0]
+    return module_name in sys.modules and _file_of(module_name, folder) is None
 
 
-def _file_of(place: str, folder: Path) -> Path | None:
-    beside = folder / f"{place}.py"
-    return locate(folder, place) if place.endswith(".py") else beside if beside.is_file() else None
+def _file_of(module_name: str, folder: Path) -> Path | None:
+    beside = folder / f"{module_name}.py"
+    return (
+        locate(folder, module_name)
+        if module_name.endswith(".py")
+        else beside
+        if beside.is_file()
+        else None
+    )
 
 
-def _load_module(place: str, folder: Path) -> ModuleType:
-    path = _file_of(place, folder)
-    home = str(path.parent if path else folder)
-    if home not in sys.path:
-        sys.path.insert(0, home)  # It stays: a model may import its neighbours when it is called.
+def _load_module(module_name: str, folder: Path) -> ModuleType:
+    path = _file_of(module_name, folder)
+    module_folder = str(path.parent if path else folder)
+    if module_folder not in sys.path:
+        sys.path.insert(
+            0, module_folder
+        )  # It stays: a model may import its neighbours when it is called.
     importlib.invalidate_caches()
     if path is None:
-        return importlib.import_module(place)
+        return importlib.import_module(module_name)
     # Under its hash, so that an edited file, or another of that name, is never taken for it.
     code = read_bytes(path)
     name = f"{path.stem}_{digest(code)[:12]}_{abs(hash(path))}"

@@ -1,4 +1,4 @@
-"""One case in full: its examples, the worst first, with each system's prediction."""
+"""Showing one stored case in full."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.evaluators.checklist.judging.changes import marked, stretches
+from runtally.evaluators.checklist.judging.changes import mark_change, word_diff
 from runtally.plugin import CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text
 
@@ -15,6 +15,7 @@ _CONTEXT = 60
 
 
 def render_case(view: CaseView) -> RenderableType:
+    """Show a case's examples with each system's prediction: the original, then the worst first."""
     detail, tags = view.case.detail, view.case.tags or {}
     inputs = [[example] if isinstance(example, str) else example for example in detail["inputs"]]
     varied = detail.get("varied", False)
@@ -58,6 +59,7 @@ def _score(result: Result, index: int) -> float | None:
 
 
 def _prediction(result: Result, index: int, *, judged: bool) -> Text:
+    """Make the line for one system's prediction, with a sign of its verdict if it was `judged`."""
     detail: Mapping[str, Any] = result.detail
     score = _score(result, index)
     sign = (
@@ -76,10 +78,11 @@ def _prediction(result: Result, index: int, *, judged: bool) -> Text:
 
 
 def _changed(original: str, variant: str) -> Text:
+    """Show a variant as a word diff against its original."""
     line = Text()
-    for kept, gone, come in stretches(original, variant):
+    for kept, removed, added in word_diff(original, variant):
         if len(kept) > 3 * _CONTEXT:
             kept = f"{kept[:_CONTEXT]} … {kept[-_CONTEXT:]}"
-        removed, added = marked(gone, come)
+        removed, added = mark_change(removed, added)
         line += Text.assemble(plain(kept), plain(removed, "red"), plain(added, "bold green"))
     return line

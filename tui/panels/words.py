@@ -1,4 +1,4 @@
-"""Words for a lexicon: a masked language model suggests them, and a person picks."""
+"""The screen on which a masked language model suggests words, and a person picks a lexicon's."""
 
 import json
 import sys
@@ -38,6 +38,8 @@ _PATIENCE_SECONDS = 3600
 
 
 class WordsScreen(FormScreen):
+    """The form of `runtally checklist suggest`, followed by a picker of the words to save."""
+
     HELP = (
         "Write a sentence with {mask}, and pick from the words that fit. With a word and a"
         " relation, you get WordNet's synonyms or antonyms that fit there. A suite finds"
@@ -55,6 +57,7 @@ class WordsScreen(FormScreen):
         self._asking = Event()
 
     def compose(self) -> ComposeResult:
+        """Lay out a field for each option."""
         yield Static(plain("Words for a lexicon", "bold"), classes="title")
         with Vertical(classes="page"):
             for option in _OPTIONS:
@@ -64,9 +67,11 @@ class WordsScreen(FormScreen):
         yield footer()
 
     def on_unmount(self) -> None:
+        """Stop the model, if it is still being asked."""
         self._asking.set()
 
     def action_suggest(self) -> None:
+        """Ask the model in the background, offer its words, and save those that are picked."""
         if (given := self.values()) is None:
             return
         try:
@@ -95,7 +100,7 @@ class WordsScreen(FormScreen):
         self.background("suggest", lambda: self._ask(options, stop), offer, self.refuse)
 
     def _ask(self, options: Options, stop: Event) -> list[Suggestion]:
-        """In another process, so that a model that crashes cannot take the screen down."""
+        """Run `suggest` in another process, so that a model's crash cannot end the app."""
         flags = [
             f"--{name.replace('_', '-')}={item}"
             for name, value in options.items()

@@ -1,4 +1,4 @@
-"""A or an, by sound. The inflect package does this too, but takes over a second to import."""
+"""Choosing "a" or "an". The inflect package does this too, but takes over a second to import."""
 
 import re
 import unicodedata
@@ -13,6 +13,7 @@ _SPELT_VOWELS = "AEFHILMNORSX"
 
 
 def article(words: str) -> str:
+    """Return "a" or "an", by the sound with which the words begin."""
     first = unicodedata.normalize("NFKD", words).lstrip("\"'“‘([ $£€")
     if number := re.match(r"\d[\d,]*", first):
         digits = number[0].replace(",", "")

@@ -32,6 +32,14 @@ _LABEL_COLUMNS = (
 
 @dataclass(frozen=True)
 class Dataset:
+    """A data file that has been read, with its columns of input and of labels found.
+
+    Attributes:
+        input: The file's path and hash, to record with the run.
+        columns: The one or two columns that make an example.
+        label_column: None if it has no labels.
+    """
+
     path: Path
     input: Input
     task: str
@@ -40,6 +48,7 @@ class Dataset:
     label_column: str | None
 
     def example(self, row: Row) -> Example:
+        """Return a row's example, or raise `InputError` if one of its texts is empty."""
         line, cells = row
         for name in self.columns:
             if not cells.get(name, "").strip():
@@ -49,7 +58,7 @@ class Dataset:
         return texts[0] if len(texts) == 1 else (texts[0], texts[1])
 
     def label(self, row: Row) -> str:
-        """Several answers may come as a list, or as SQuAD has them."""
+        """Return a row's label as text. Several answers, in a list or as in SQuAD, are joined."""
         cell = row[1].get(self.label_column or "", "")
         if self.task == QA and cell.startswith(("[", "{")):
             with suppress(ValueError, RecursionError):
@@ -64,6 +73,7 @@ class Dataset:
         return cell
 
     def tags(self, row: Row) -> dict[str, str]:
+        """Return a row's other cells, which become its case's tags."""
         used = (*self.columns, self.label_column)
         return {name: cell for name, cell in row[1].items() if name and cell and name not in used}
 
@@ -75,7 +85,18 @@ def read_dataset(
     label_column: str | None = None,
     encoding: str | None = None,
 ) -> Dataset:
-    """Read a data file. Columns that are not named are recognised by their usual names."""
+    """Read a data file. Columns that are not named are recognised by their usual names.
+
+    Args:
+        path: A table, or a text with an example on each line.
+        task: The suite's task, or None to tell it from the columns.
+        columns: The columns of input, if the user named them.
+        label_column: The column of labels, if the user named it.
+        encoding: The file's encoding, if it is not Unicode.
+
+    Raises:
+        InputError: The file is empty or unreadable, or a column is missing or ambiguous.
+    """
     text, file = _read_text(path, encoding)
     if task and columns and len(columns) != (1 if task == TEXT else 2):
         raise InputError(f"a {task} suite cannot take the {len(columns)} columns {columns}")
@@ -134,6 +155,7 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, Input]:
 
 
 def _column(wanted: str, names: Sequence[str], path: Path, *, named: bool) -> str:
+    """Find a column whatever its case or spacing. An exact name wins if the user `named` it."""
     alike = [name for name in names if normalise_column(name) == normalise_column(wanted)]
     if named and wanted in alike:
         return wanted
@@ -144,7 +166,7 @@ def _column(wanted: str, names: Sequence[str], path: Path, *, named: bool) -> st
 
 
 def _plain_rows(text: str, names: Sequence[str], path: Path) -> list[Row]:
-    """An example a line; the two texts of a pair are parted by a tab."""
+    """Read a text that has an example on each line, with a tab between the texts of a pair."""
     rows: list[Row] = []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():

@@ -15,20 +15,20 @@ from runtally.evaluators.checklist.labels.names import (
     AFFIRMATIVE,
     EMPTY_SET,
     OTHER_SET,
+    canonical_name,
     set_members,
     set_name,
     spelling,
-    usual_name,
     whole_number,
 )
 from runtally.evaluators.checklist.shapes import (
     DUPLICATES,
     PAIR,
     QA,
-    Battery,
     Label,
+    LoadedSuite,
     Numbering,
-    Sample,
+    TestCase,
     are_numbered_otherwise,
 )
 from runtally.plugin import InputError, faults_at
@@ -61,7 +61,9 @@ def find_classes(dataset: Dataset) -> tuple[list[str], Numbering]:
     elif numbers:
         labels = [str(number) for number in sorted(numbers)]
     else:
-        labels = sorted(rows, key=lambda name: (usual_name(name) in AFFIRMATIVE, name.casefold()))
+        labels = sorted(
+            rows, key=lambda name: (canonical_name(name) in AFFIRMATIVE, name.casefold())
+        )
     if not 2 <= len(labels) <= _MOST_CLASSES:
         message = f"the column '{dataset.label_column}' has {len(labels)} different labels"
         raise InputError(message, where=dataset.path, hint="Use --labels, or --label-column.")
@@ -83,10 +85,10 @@ def numbers_in_data(dataset: Dataset, labels: Sequence[str]) -> list[int]:
     return _own_numbers(_label_cells(dataset, labels), labels)
 
 
-def labelled_cases(dataset: Dataset, battery: Battery) -> list[Sample]:
-    """Make a case of each row that has a label, and warn in `battery` of those that have none."""
-    cells = _label_cells(dataset, battery.labels)
-    numbers = _own_numbers(cells, battery.labels)
+def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
+    """Make a case of each row that has a label, and warn in `suite` of those that have none."""
+    cells = _label_cells(dataset, suite.labels)
+    numbers = _own_numbers(cells, suite.labels)
     known: dict[str, Label] = {}
     cases = []
     for row, cell in zip(dataset.rows, cells, strict=True):
@@ -96,16 +98,16 @@ def labelled_cases(dataset: Dataset, battery: Battery) -> list[Sample]:
             known[cell] = numbers.index(whole_number(cell) or 0)
         elif cell not in known:
             with faults_at(f"{dataset.path}:{row[0]}"):
-                known[cell] = read_label(cell, battery.task, battery.labels)
-        cases.append(Sample([dataset.example(row)], known[cell], None, dataset.tags(row)))
+                known[cell] = read_label(cell, suite.task, suite.labels)
+        cases.append(TestCase([dataset.example(row)], known[cell], None, dataset.tags(row)))
     if None in cells:
         first = dataset.rows[cells.index(None)]
-        battery.warnings.append(
+        suite.warnings.append(
             f"{dataset.path.name}: left out {counted(len(cells) - len(cases), 'row')} without a"
             f" label; the first is line {first[0]}, with {dataset.label(first)!r}"
         )
-    if EMPTY_SET in cells and OTHER_SET in battery.labels:
-        battery.warnings.append(
+    if EMPTY_SET in cells and OTHER_SET in suite.labels:
+        suite.warnings.append(
             f"{dataset.path.name}: in {counted(cells.count(EMPTY_SET), 'row')}, [] was taken to"
             " mean that no label applies; remove any that are only unlabelled"
         )
@@ -185,17 +187,17 @@ def _rival_order(labels: list[str], rows: Mapping[str, int]) -> list[str]:
 
 
 def _refuse_look_alikes(labels: Sequence[str], dataset: Dataset) -> None:
-    """A second spelling would become a class of its own, which no model could get right."""
+    """Refuse two spellings of one label, since the second would become a class of its own."""
     seen: dict[str, str] = {}
     for label in labels:
-        first = seen.setdefault(usual_name(unicodedata.normalize("NFKC", label)), label)
+        first = seen.setdefault(canonical_name(unicodedata.normalize("NFKC", label)), label)
         if first != label:
             message = f"the labels '{first}' and '{label}' look like one"
             raise InputError(message, where=dataset.path, hint="Spell it one way, or rename one.")
 
 
 def _refuse_typos(rows: Mapping[str, int], dataset: Dataset) -> None:
-    """A misspelt label would become a class, and would move the numbers of those after it."""
+    """Refuse a rare label that looks like a misspelling, since it would shift the numbering."""
     for label, times in rows.items():
         for other, other_times in rows.items():
             is_rare = (times == 1 and other_times > 1) or times * _RARE <= other_times

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.checklist.keys import Keys, listed
+from runtally.evaluators.checklist.keys import KeyReader, as_list
 from runtally.evaluators.checklist.options import BUNDLED
 from runtally.plugin import Input, InputError, suggest
 from runtally.plugin.files.hjson_file import load_hjson
@@ -26,6 +26,7 @@ Lexicons = Mapping[str, Any]
 
 @cache
 def built_in() -> Lexicons:
+    """Return the bundled lexicons by name."""
     words: dict[str, Any] = {}
     for path in sorted((BUNDLED / FOLDER).glob("*.hjson")):
         words |= _split(load_hjson(path).data)
@@ -43,7 +44,14 @@ def built_in() -> Lexicons:
 
 
 def suite_lexicons(given: Any, language: str, folder: Path, inputs: list[Input]) -> Lexicons:
-    """The suite's own hide those in its folder, which hide ours."""
+    """Gather a suite's lexicons. Its own hide those in its folder, which hide the bundled ones.
+
+    Args:
+        given: The value of the suite's key `lexicons`.
+        language: Chooses the bundled names and cities.
+        folder: The suite's folder.
+        inputs: Each file that is read is added to this list.
+    """
     beside: dict[str, Path] = {}
     unread = []
     for path in sorted((folder / FOLDER).glob("[!.]*")):
@@ -65,12 +73,17 @@ def suite_lexicons(given: Any, language: str, folder: Path, inputs: list[Input])
 
 
 def _replaced_names(given: Any) -> set[str]:
-    """The lexicons that a suite defines afresh, and does not append to."""
+    """Return the lexicons that a suite defines afresh, and does not append to."""
     entries = given.items() if isinstance(given, Mapping) else ()
     return {name for name, how in entries if not (isinstance(how, Mapping) and how.get("append"))}
 
 
 def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> Lexicons:
+    """Return the `known` lexicons with those that a `lexicons` or `fill` key defines.
+
+    `given` maps each name to a list, one value, or an object with `words`, `file` and `append`.
+    Files are relative to `folder`, and are added to `inputs`.
+    """
     if not isinstance(given or {}, Mapping):
         raise InputError("lexicons must be an object", hint='Write { name: ["one", "two"] }.')
     added = {}
@@ -79,14 +92,14 @@ def extended(known: Lexicons, given: Any, folder: Path, inputs: list[Input]) -> 
             hint = "Use letters and _. A final digit marks a separate draw, as in {name1}."
             raise InputError(f"'{name}' cannot name a lexicon", hint=hint)
         if isinstance(value, Mapping):
-            keys = Keys(value, f"the lexicon '{name}'", ("file", "header", "words", "append"))
+            keys = KeyReader(value, f"the lexicon '{name}'", ("file", "header", "words", "append"))
             if keys.flag("append") and not isinstance(known.get(name), list):
                 raise InputError(
                     f"there is no list '{name}' to append to", hint=suggest(name, known)
                 )
             value = [
                 *(known[name] if keys.flag("append") else ()),
-                *listed(keys.raw("words") or []),
+                *as_list(keys.raw("words") or []),
             ]
             if "file" in keys:
                 header = keys.flag("header") if "header" in keys else None
@@ -128,7 +141,7 @@ def read_lexicon(path: Path, inputs: list[Input], header: bool | None = None) ->
 
 
 def _rows_without_header(text: str, path: Path, header: bool | None) -> list[Mapping[str, str]]:
-    """All the rows of one column. Nothing in such a file tells a header from a first value."""
+    """Read every line of a one-column table as a value, or refuse if the suite did not say so."""
     first = next(line for line in text.split("\n") if line.strip())
     name = _EMPTY_CELLS.sub("", first)
     if header is None:
@@ -143,6 +156,7 @@ def _rows_without_header(text: str, path: Path, header: bool | None) -> list[Map
 
 
 def _in_language(language: str) -> dict[str, Any]:
+    """Return the names and cities that replace the English ones for a language, if we have any."""
     countries = {
         lists["language"][0]: lists for lists in reversed(built_in()["countries"].values())
     }
@@ -155,7 +169,7 @@ def _in_language(language: str) -> dict[str, Any]:
 
 
 def _split(value: Any) -> Any:
-    """Our files part their words with commas, to stay short."""
+    """Split the texts of a bundled file, which parts its words with commas, into lists."""
     if isinstance(value, Mapping):
         return {name: _split(item) for name, item in value.items()}
     return [" ".join(word.split()) for word in value.split(",")]

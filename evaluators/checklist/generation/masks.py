@@ -1,4 +1,4 @@
-"""A masked language model's words for a gap. They are whole words of a single token."""
+"""Asking a masked language model which words fit a gap. It knows only words of one token."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.checklist.generation.articles import article
-from runtally.evaluators.checklist.generation.templates import Gapped
+from runtally.evaluators.checklist.generation.templates import MaskedSentences
 from runtally.evaluators.checklist.models.hub import find_checkpoint
 from runtally.plugin import InputError
 
 _BEAM = 100
-_SENTENCES_A_BATCH = 16
+_SENTENCES_PER_BATCH = 16
 # A word fits if its logit is less than this far below that of the word it replaces.
 _FITTING_GAP = 5
 _CONTEXT_CHARACTERS = 600
@@ -22,19 +22,25 @@ _Scored = tuple[tuple[str, ...], float]
 
 
 def default_model(language: str) -> str:
+    """Name the masked language model for a suite that does not choose one."""
     return "FacebookAI/roberta-base" if language == "en" else "FacebookAI/xlm-roberta-base"
 
 
 class MaskModel:
-    """A `MaskFiller`."""
+    """A masked language model from the Hugging Face hub, or from a path relative to `folder`."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self._tokenizer, self._model = find_checkpoint(name, folder).load("MaskedLM")
 
-    def fill(self, gapped: Gapped, top: int) -> list[_Scored]:
-        """Logits are averaged over the sentences, and several masks are filled left to right."""
+    def fill(self, masked: MaskedSentences, top: int) -> list[_Scored]:
+        """Find the `top` likeliest ways to fill the masks, by a beam search from left to right.
+
+        Returns:
+            A word for each mask with the sum of their logits, best first. Each logit is a mean over
+            the sample sentences.
+        """
         found: list[_Scored] = []
-        for articles in product(*(("a", "an") if used else ("",) for used in gapped.articles)):
+        for articles in product(*(("a", "an") if used else ("",) for used in masked.articles)):
             sentences = [
                 [
                     *(
@@ -43,7 +49,7 @@ class MaskModel:
                     ),
                     parts[-1],
                 ]
-                for parts in gapped.sentences
+                for parts in masked.sentences
             ]
             beam: list[_Scored] = [((), 0.0)]
             for number, wanted in enumerate(articles):
@@ -60,7 +66,10 @@ class MaskModel:
     def fitting(
         self, sentences: Sequence[Sequence[str]], word: str, candidates: Sequence[str]
     ) -> list[tuple[str, float]]:
-        """The candidates that fit where `word` stands in every sentence, best first."""
+        """Return the candidates that can replace `word` in every sentence, with logits, best first.
+
+        Each sentence is given as the text before the word and the text after it.
+        """
         vocabulary = self._words(sentences[0][0])
         known = [
             other for other in dict.fromkeys(candidates) if other in vocabulary and other != word
@@ -78,6 +87,7 @@ class MaskModel:
     def _best(
         self, sentences: Sequence[Sequence[str]], chosen: Sequence[str], wanted: str, size: int
     ) -> list[tuple[str, float]]:
+        """Rank words for the mask after those `chosen`. `wanted` is its article, or empty."""
         done = len(chosen)
         filled = [
             ["".join(p + w for p, w in zip(parts, (*chosen, ""), strict=False)), *parts[done + 1 :]]
@@ -95,17 +105,17 @@ class MaskModel:
         return best
 
     def _logits(self, sentences: Sequence[Sequence[str]]) -> Any:
-        """At each sentence's first gap."""
+        """Return the logits of the whole vocabulary at each sentence's first gap."""
         import torch
 
         tokenizer, rows = self._tokenizer, []
         mask = tokenizer.mask_token
-        for first in range(0, len(sentences), _SENTENCES_A_BATCH):
+        for first in range(0, len(sentences), _SENTENCES_PER_BATCH):
             texts = [
                 before[-_CONTEXT_CHARACTERS:].replace(mask, "")
                 + mask
                 + mask.join(after)[:_CONTEXT_CHARACTERS]
-                for before, *after in sentences[first : first + _SENTENCES_A_BATCH]
+                for before, *after in sentences[first : first + _SENTENCES_PER_BATCH]
             ]
             batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
             masked = batch["input_ids"] == tokenizer.mask_token_id
@@ -117,11 +127,12 @@ class MaskModel:
         return torch.cat(rows)
 
     def _words(self, before: str) -> dict[str, int]:
+        """Map the words that can follow the text `before` to their tokens."""
         return self._vocabularies[0 if before[-1:].isspace() else 1]
 
     @cached_property
     def _vocabularies(self) -> tuple[dict[str, int], dict[str, int]]:
-        """Whole words after a space, and after none: byte-level BPE has other tokens for those."""
+        """The tokens of whole words after a space, and after none. Byte-level BPE has both."""
         tokenizer = self._tokenizer
         tokens = dict(sorted(tokenizer.get_vocab().items(), key=lambda item: item[1]))
         marked = sum(token.startswith(_WORD_START) for token in tokens) > len(tokens) / 10

@@ -7,14 +7,20 @@ from pathlib import Path
 from runtally.evaluators.checklist.generation.lexicons import Lexicons
 from runtally.evaluators.checklist.generation.masks import MaskModel
 from runtally.evaluators.checklist.generation.wordnet import WordNet
-from runtally.evaluators.checklist.shapes import Battery
+from runtally.evaluators.checklist.shapes import LoadedSuite
 
 
 @dataclass
 class Resources:
-    """The language model and WordNet are loaded only if a test that is run needs them."""
+    """The lexicons, language model and WordNet from which a suite's cases are made.
 
-    battery: Battery
+    Attributes:
+        folder: The suite's folder, to which its paths are relative.
+        mask_model: The name of the masked language model.
+        wordnet_folder: None for the system's WordNet.
+    """
+
+    suite: LoadedSuite
     folder: Path
     seed: int
     lexicons: Lexicons
@@ -23,8 +29,10 @@ class Resources:
 
     @cached_property
     def masks(self) -> MaskModel:
+        """The masked language model, which is loaded only if a test needs it."""
         return MaskModel(self.mask_model, self.folder)
 
     @cached_property
     def wordnet(self) -> WordNet:
+        """WordNet, which is loaded only if a test needs it."""
         return WordNet(self.wordnet_folder, self.folder)

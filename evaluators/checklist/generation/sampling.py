@@ -1,4 +1,7 @@
-"""Seeded choices that are the same on any machine. `random` promises that only for `random()`."""
+"""Seeded choices that are the same on any machine. `random` promises that only for `random()`.
+
+Case keys depend on these draws, so a change here would part new runs from stored ones.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,24 +15,28 @@ _ROUNDS = 4
 _SHUFFLED_WHOLE = 64
 
 
-class Draws:
+class SeededRandom:
+    """A stream of random choices, which depends only on the JSON values that it is seeded with."""
+
     def __init__(self, *seed: object) -> None:
         self._seed = xxh3_64_intdigest(json.dumps(seed).encode())
         self._count = 0
 
     def below(self, limit: int) -> int:
+        """Draw a whole number from 0 to `limit - 1`."""
         self._count += 1
         return xxh3_64_intdigest(self._count.to_bytes(8, "little"), self._seed) % limit
 
     def choice(self, items: Sequence[Item]) -> Item:
+        """Draw one of the items."""
         return items[self.below(len(items))]
 
     def sample(self, items: Sequence[Item], size: int) -> list[Item]:
-        """Without replacement; all of them, if there are no more than `size`."""
+        """Draw `size` items without replacement, or all of them shuffled if there are no more."""
         return [items[index] for index in islice(self.shuffled(len(items)), size)]
 
     def shuffled(self, size: int) -> Iterator[int]:
-        """Each number below `size` once, in constant memory however large that is."""
+        """Yield the numbers below `size` in a random order, in constant memory."""
         if size <= _SHUFFLED_WHOLE:
             left = list(range(size))
             while left:

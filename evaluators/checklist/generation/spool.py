@@ -11,32 +11,40 @@ from typing import NamedTuple
 import orjson
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.sampling import SeededRandom
 from runtally.evaluators.checklist.judging.expectations import (
     check_case,
     compares_with_original,
     function_name,
-    parts,
+    rule_parts,
 )
-from runtally.evaluators.checklist.keys import in_test
-from runtally.evaluators.checklist.shapes import Sample, Test
+from runtally.evaluators.checklist.keys import faults_in_test
+from runtally.evaluators.checklist.shapes import Test, TestCase
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
 
-_EXAMPLES_A_PAGE = 32
+_EXAMPLES_PER_PAGE = 32
 
 
-class Placed(NamedTuple):
-    """`first` is the number of its first example in the whole suite, as prediction files count."""
+class KeyedCase(NamedTuple):
+    """A case with what identifies it in a run.
+
+    Attributes:
+        key: Its test, a hash of its inputs, and which occurrence of those it is.
+        fingerprint: A hash of its content and its rule, by which a diff sees that it changed.
+        first: The number of its first example in the whole suite, as prediction files count.
+    """
 
     key: str
     fingerprint: str
     first: int
-    case: Sample
+    case: TestCase
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """Where some cases of one test are in the spool's file, and how many examples they have."""
+
     test: Test
     offset: int
     size: int
@@ -44,6 +52,14 @@ class Page:
 
 
 class Spool:
+    """Keeps a run's cases in a temporary file, in pages that several threads may read at once.
+
+    Attributes:
+        cases: How many cases it holds.
+        examples: How many examples the whole suite has, with those that are not run.
+        warnings: About tests that have no cases, or cannot fail.
+    """
+
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object.
         weakref.finalize(self, self._file.close)
@@ -54,6 +70,7 @@ class Spool:
 
     @property
     def hash(self) -> str:
+        """A short hash of all its cases, by which runs are known to have had the same ones."""
         return self._content.hexdigest()[:8]
 
     def skip(self, test: Test) -> None:
@@ -61,34 +78,48 @@ class Spool:
         self.examples += sum(len(case.inputs) for case in test.cases())
 
     def add(self, test: Test, most: int | None, seed: int, *, whole: bool) -> None:
-        """With `most`, a seeded sample of its cases. With `whole`, they all share one page."""
-        cases: Iterable[Placed] = self._placed(test)
+        """Make a test's cases, and write them to the file.
+
+        Args:
+            most: If given, keep only a sample of this many cases, drawn with `seed`.
+            whole: Put them all on one page, for a rule that judges the whole test at once.
+
+        Raises:
+            InputError: A case does not suit the test's rule, or the file cannot be written.
+        """
+        cases: Iterable[KeyedCase] = self._with_keys(test)
         if most:
             every = list(cases)
-            cases = sorted(Draws(seed, test.id).sample(every, most), key=lambda one: one.first)
-        page: list[Placed] = []
-        examples = total = alone = idle = 0
-        for placed in cases:
-            inputs = placed.case.inputs
+            cases = sorted(
+                SeededRandom(seed, test.id).sample(every, most), key=lambda one: one.first
+            )
+        page: list[KeyedCase] = []
+        examples = total = single = unvaried = 0
+        for keyed in cases:
+            inputs = keyed.case.inputs
             total += 1
-            alone += len(inputs) == 1
-            idle += len(inputs) > 1 and len(set(inputs)) == 1
+            single += len(inputs) == 1
+            unvaried += len(inputs) > 1 and len(set(inputs)) == 1
             examples += len(inputs)
-            page.append(placed)
-            self._content.update(f"{placed.key} {placed.fingerprint}".encode())
-            if examples >= _EXAMPLES_A_PAGE and not whole:
+            page.append(keyed)
+            self._content.update(f"{keyed.key} {keyed.fingerprint}".encode())
+            if examples >= _EXAMPLES_PER_PAGE and not whole:
                 self._write(test, page, examples)
                 page, examples = [], 0
         self._write(test, page, examples)
         self.cases += total
-        self.warnings += _doubts(test, total, alone, idle)
+        self.warnings += _vacuity_warnings(test, total, single, unvaried)
 
-    def read(self, page: Page) -> list[Placed]:
+    def read(self, page: Page) -> list[KeyedCase]:
+        """Read a page's cases back."""
         rows = pickle.loads(os.pread(self._file.fileno(), page.size, page.offset))
-        return [Placed(key, mark, first, Sample(*case)) for key, mark, first, *case in rows]
+        return [
+            KeyedCase(key, fingerprint, first, TestCase(*case))
+            for key, fingerprint, first, *case in rows
+        ]
 
     def chunks(self, examples: int) -> Iterator[list[Page]]:
-        """Pages that together have about that many examples."""
+        """Group the pages, in order, into chunks of about that many examples."""
         chunk: list[Page] = []
         size = 0
         for page in self.pages:
@@ -99,12 +130,12 @@ class Spool:
         if chunk:
             yield chunk
 
-    def _placed(self, test: Test) -> Iterator[Placed]:
-        kinds = {part["kind"] for part in parts(test.rule)}
+    def _with_keys(self, test: Test) -> Iterator[KeyedCase]:
+        kinds = {part["kind"] for part in rule_parts(test.rule)}
         expected = orjson.dumps([test.rule, test.aggregate], function_name, orjson.OPT_SORT_KEYS)
         seed = xxh3_64_intdigest(expected)
         seen: dict[int, int] = {}
-        with in_test(test.id):
+        with faults_in_test(test.id):
             for case in test.cases():
                 check_case(kinds, case)
                 try:
@@ -114,12 +145,12 @@ class Spool:
                     raise InputError(f"{case.inputs!r} is not valid Unicode") from error
                 occurrence = seen[inputs] = seen.get(inputs, 0) + 1
                 key = f"{test.id}:{inputs:012x}:{occurrence}"
-                yield Placed(key, f"{content:016x}", self.examples, case)
+                yield KeyedCase(key, f"{content:016x}", self.examples, case)
                 self.examples += len(case.inputs)
 
-    def _write(self, test: Test, page: Sequence[Placed], examples: int) -> None:
+    def _write(self, test: Test, page: Sequence[KeyedCase], examples: int) -> None:
         if page:
-            data = pickle.dumps([(*placed[:3], *placed.case) for placed in page])
+            data = pickle.dumps([(*keyed[:3], *keyed.case) for keyed in page])
             self.pages.append(Page(test, self._file.tell(), len(data), examples))
             try:
                 self._file.write(data)
@@ -129,19 +160,23 @@ class Spool:
                 raise InputError(message, hint="Free some space, or set TMPDIR.") from error
 
 
-def _doubts(test: Test, total: int, alone: int, idle: int) -> list[str]:
+def _vacuity_warnings(test: Test, total: int, single: int, unvaried: int) -> list[str]:
+    """Warn of a test that has no cases, or cases that no model could fail.
+
+    Of its `total` cases, `single` have one example, and `unvaried` have several that are all equal.
+    """
     comparing = compares_with_original(test.rule)
     if not total:
         return [f"{test.id} has no cases: nothing in its data could be varied or filled in"]
-    if alone == total and (comparing or test.aggregate in ("all_except_first", "variants")):
+    if single == total and (comparing or test.aggregate in ("all_except_first", "variants")):
         return [f"{test.id} cannot fail: its cases have no variant to compare with the original"]
-    if comparing and alone + idle == total:
+    if comparing and single + unvaried == total:
         return [f"{test.id} cannot fail: its variants all equal their originals"]
     if test.rule.get("tolerance", 0) >= 1 and not test.rule["kind"].startswith("sentiment"):
         return [f"{test.id} cannot fail: no confidence can move by more than its tolerance of 1"]
-    if comparing and alone + idle:
+    if comparing and single + unvaried:
         return [
-            f"{test.id} has {counted(alone + idle, 'case')} of {total} that cannot fail, with no"
-            " variant that differs from the original"
+            f"{test.id} has {counted(single + unvaried, 'case')} of {total} that cannot fail,"
+            " with no variant that differs from the original"
         ]
     return []

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol
 
 from runtally.evaluators.checklist.generation.articles import article
 from runtally.evaluators.checklist.generation.lexicons import Lexicons
-from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.sampling import SeededRandom
 from runtally.plugin import InputError, suggest
 
 MOST_FILLINGS = 10_000_000
-# Past about 2 ** 128, `Draws.shuffled` would leave some tags at their first value.
+# Past about 2 ** 128, `SeededRandom.shuffled` would leave some tags at their first value.
 MOST_TO_DRAW_FROM = 10**36
 _SAMPLE_SENTENCES = 20
 _MASK_WORDS = 100
@@ -26,26 +26,47 @@ _MASK = re.compile(r"mask\d*")
 Filling = Sequence[int]
 
 
-class Gapped(NamedTuple):
-    """Sample sentences cut at their masks. `articles` says which masks follow a or an."""
+class MaskedSentences(NamedTuple):
+    """Sample sentences for a masked language model to fill.
+
+    Attributes:
+        sentences: Each as the pieces of text before, between and after its masks.
+        articles: For each mask, whether "a" or "an" is to come before it.
+    """
 
     sentences: Sequence[Sequence[str]]
     articles: Sequence[bool]
 
 
 class MaskFiller(Protocol):
-    def fill(self, gapped: Gapped, top: int) -> list[tuple[tuple[str, ...], float]]:
-        """The likeliest words for the masks with their scores, best first."""
+    """What a template needs of a masked language model."""
+
+    def fill(self, masked: MaskedSentences, top: int) -> list[tuple[tuple[str, ...], float]]:
+        """Return the `top` likeliest words for the masks with their scores, best first."""
 
 
 class _Slot(NamedTuple):
+    """A place for a tag's value: the tag's number, the fields to follow, and any article."""
+
     tag: int
     path: tuple[str, ...]
     article: str
 
 
 class Template:
-    """`shape` is a string, or lists, tuples and dicts of them. A tag has one value throughout."""
+    """A template, ready to be filled. A tag has one value throughout a filling.
+
+    Args:
+        shape: A string, or lists, tuples and dicts of them.
+        lexicons: Where each tag's values come from.
+
+    Attributes:
+        tags: The tags' names, in the order in which they first occur.
+        values: Each tag's values. A mask has none until `fill_masks` is called.
+
+    Raises:
+        InputError: A tag is malformed, or its lexicon is missing or unfit.
+    """
 
     def __init__(self, shape: Any, lexicons: Lexicons) -> None:
         self.tags: list[str] = []
@@ -60,15 +81,15 @@ class Template:
         self._described: list[list[dict[str, str]]] = []
         self._tabulate()
 
-    def fill_masks(self, draws: Draws, model: Callable[[], MaskFiller]) -> None:
+    def fill_masks(self, rng: SeededRandom, model: Callable[[], MaskFiller]) -> None:
         """Give each mask its words. The model is asked for only if there is one."""
         for tag in [tag for tag in self._masked if not self.values[tag]]:
-            found = model().fill(self.gapped(draws, tag), self._top[tag])
+            found = model().fill(self.masked(rng, tag), self._top[tag])
             self.values[tag] = [words for words, _ in found]
             self._tabulate()
 
     def size(self, *, samples: int, zipped: bool, fixed: str | None) -> int:
-        """How many fillings there will be, if that is allowed. A mask counts as one word."""
+        """Count what `fillings` would give, with a mask as one word, and refuse too many."""
         sizes = [
             len(values if zipped else _without_repeats(values)) or 1
             for tag, values in zip(self.tags, self.values, strict=True)
@@ -80,14 +101,25 @@ class Template:
 
     def fillings(
         self,
-        draws: Draws,
+        rng: SeededRandom,
         *,
         samples: int = 0,
         zipped: bool = False,
         distinct: bool = False,
         fixed: str | None = None,
     ) -> Iterator[Filling]:
-        """All in order, or a sample without replacement. The tag `fixed` keeps its first value."""
+        """Give the ways to fill the template, each as the number of a value for every tag.
+
+        Args:
+            samples: Draw this many without replacement. With 0, give all of them in order.
+            zipped: Take the tags' first values together, then their second, and so on, instead of
+                every combination.
+            distinct: Leave out fillings in which two tags have the same value.
+            fixed: A tag that keeps its first value, because the caller goes through its values.
+
+        Raises:
+            InputError: There would be too many.
+        """
         if not zipped:  # A repeated value would repeat its cases; a zip needs its places kept.
             self.values = list(map(_without_repeats, self.values))
             self._tabulate()
@@ -100,7 +132,7 @@ class Template:
         if distinct and not self._has_enough_values(fixed):
             return iter(())
         sampled = 0 < samples < total
-        numbers = islice(draws.shuffled(total), MOST_FILLINGS) if sampled else range(total)
+        numbers = islice(rng.shuffled(total), MOST_FILLINGS) if sampled else range(total)
         found: Iterable[Filling]
         if zipped:
             found = ([number % size for size in sizes] for number in numbers)
@@ -113,21 +145,23 @@ class Template:
         return islice(found, samples or None)
 
     def render(self, filling: Filling) -> Any:
+        """Return the template's shape with a filling's words in place of the tags."""
         return self._render([table[filling[tag]] for tag, table in self._tables])
 
     def describe(self, filling: Filling, without: str | None = None) -> dict[str, str]:
-        """The filling as tags, with a value's fields as `tag.field`."""
+        """Return a filling as a case's tags, with a value's fields as `tag.field`."""
         described: dict[str, str] = {}
         for tag, values, number in zip(self.tags, self._described, filling, strict=True):
             if tag != without:
                 described |= values[number]
         return described
 
-    def gapped(self, draws: Draws, tag: int) -> Gapped:
+    def masked(self, rng: SeededRandom, tag: int) -> MaskedSentences:
+        """Make sample sentences with gaps at the mask `tag`, and the other tags filled in."""
         pieces = self._masked[tag]
         sizes = [max(len(values), 1) for values in self.values]
         sentences: dict[tuple[str, ...], None] = {}
-        for number in islice(draws.shuffled(math.prod(sizes)), 10 * _SAMPLE_SENTENCES):
+        for number in islice(rng.shuffled(math.prod(sizes)), 10 * _SAMPLE_SENTENCES):
             filling, parts = _digits(number, sizes), [""]
             for piece in pieces:
                 if isinstance(piece, str):
@@ -138,9 +172,12 @@ class Template:
                     parts[-1] += self._words(piece, self.values[piece.tag][filling[piece.tag]])
             sentences[tuple(parts)] = None
         masks = [piece for piece in pieces if not isinstance(piece, str) and piece.tag == tag]
-        return Gapped(list(sentences)[:_SAMPLE_SENTENCES], [bool(mask.article) for mask in masks])
+        return MaskedSentences(
+            list(sentences)[:_SAMPLE_SENTENCES], [bool(mask.article) for mask in masks]
+        )
 
     def _compile(self, shape: Any) -> Callable[[Sequence[str]], Any]:
+        """Make a function that builds the shape from the words for each slot."""
         if isinstance(shape, str):
             form = "".join(map(self._as_format, self._parse(shape))).format
             return lambda words: form(*words)
@@ -160,6 +197,7 @@ class Template:
         return f"{{{self._slots.index(piece)}}}"
 
     def _parse(self, text: str) -> list[str | _Slot]:
+        """Cut a string into literal text and slots, and note its tags and masks."""
         pieces: list[str | _Slot] = []
         masks: list[int] = []
         done = 0
@@ -205,6 +243,7 @@ class Template:
         return _Slot(number, tuple(path), tag[1] or tag[3] or "")
 
     def _tabulate(self) -> None:
+        """Spell out every value for every slot once, so that rendering only looks words up."""
         self._tables = [
             (slot.tag, [self._words(slot, value) for value in self.values[slot.tag]])
             for slot in self._slots
@@ -215,6 +254,7 @@ class Template:
         ]
 
     def _words(self, slot: _Slot, whole: Any) -> str:
+        """Spell one value for a slot: follow its fields, and put any article before it."""
         value = whole
         for step in slot.path:
             if isinstance(value, Mapping) and step in value:
@@ -238,11 +278,12 @@ class Template:
         return f"{article(words).title() if slot.article == 'A' else article(words)} {words}"
 
     def _has_enough_values(self, fixed: str | None) -> bool:
-        """For every tag to have its own. If not, ten million fillings would be tried in vain."""
+        """Tell whether each tag can have a value of its own, which saves a long, vain search."""
         drawn = [v for tag, v in zip(self.tags, self.values, strict=True) if tag != fixed]
         return len({_key(value) for values in drawn for value in values}) >= len(drawn)
 
     def _distinctness(self, fixed: str | None) -> Callable[[Filling], bool]:
+        """Make a test of whether a filling gives each tag a different value."""
         compared = [
             (number, [_key(value) for value in values])
             for number, values in enumerate(self.values)
@@ -273,6 +314,7 @@ def _is_index(step: str, size: int) -> bool:
 
 
 def _digits(number: int, sizes: Sequence[int]) -> list[int]:
+    """Turn a filling's number into the number of a value for each tag, in mixed radix."""
     digits = []
     for size in sizes:
         number, digit = divmod(number, size)
@@ -281,7 +323,7 @@ def _digits(number: int, sizes: Sequence[int]) -> list[int]:
 
 
 def _spelt(value: Any) -> str:
-    """hjson reads an unquoted true as a boolean, and it was meant as the word."""
+    """Return a value as text. hjson reads an unquoted true as a boolean, but a word was meant."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

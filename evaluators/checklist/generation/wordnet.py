@@ -1,4 +1,4 @@
-"""WordNet's own database files, as Debian's wordnet-base installs them."""
+"""Reading WordNet's own database files, as Debian's wordnet-base installs them."""
 
 import os
 import re
@@ -30,6 +30,15 @@ class _Synset(NamedTuple):
 
 
 class WordNet:
+    """Finds related words in WordNet.
+
+    Args:
+        given: Its folder, relative to `folder`. If None, `$WNSEARCHDIR` or the system's.
+
+    Raises:
+        InputError: That folder holds no WordNet.
+    """
+
     def __init__(self, given: str | None, folder: Path) -> None:
         self._folder = locate(folder, given or os.environ.get("WNSEARCHDIR") or _DEFAULT_FOLDER)
         if not (self._folder / "index.noun").is_file():
@@ -37,7 +46,7 @@ class WordNet:
             raise InputError("holds no WordNet", where=self._folder, hint=hint)
 
     def related(self, word: str, relation: str) -> list[str]:
-        """Single words, from the commonest senses first. `word` must be in its dictionary form."""
+        """List the single words in a relation to a dictionary form, commonest senses first."""
         found = []
         for sense in self._senses.get(word.lower(), ()):
             for route in _ROUTES[relation]:
@@ -49,7 +58,7 @@ class WordNet:
         return _other_words(found, word)
 
     def closest_synonyms(self, word: str) -> list[str]:
-        """Those of its commonest sense in each part of speech. Rare senses change the meaning."""
+        """List the synonyms of a word's commonest sense in each part of speech."""
         firsts = dict(reversed(self._senses.get(word.lower(), ())))
         return _other_words(
             [w for sense in firsts.items() for w in self._synset(sense).words], word

@@ -8,17 +8,18 @@ from runtally.evaluators.checklist.shapes import Example, texts_of
 _WORD = re.compile(r"\w+|\s+|.")
 
 # Words that stayed, then those that went, then those that came.
-Stretch = tuple[str, str, str]
+DiffPart = tuple[str, str, str]
 
 
-def stretches(original: str, variant: str) -> list[Stretch]:
+def word_diff(original: str, variant: str) -> list[DiffPart]:
+    """Compare two texts word by word, as parts of kept, then removed, then added text."""
     old, new = _WORD.findall(original), _WORD.findall(variant)
     # Most variants differ in one place, and the ends that they share need no search.
     shared = min(len(old), len(new))
     head = next((n for n in range(shared) if old[n] != new[n]), shared)
     tail = next((n for n in range(shared - head) if old[-1 - n] != new[-1 - n]), shared - head)
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
-    found: list[Stretch] = []
+    found: list[DiffPart] = []
     kept = "".join(old[:head])
     for kind, a, b, c, d in SequenceMatcher(str.isspace, before, after).get_opcodes():
         if kind == "equal":
@@ -29,15 +30,16 @@ def stretches(original: str, variant: str) -> list[Stretch]:
     return [*found, (kept + "".join(old[len(old) - tail :]), "", "")]
 
 
-def marked(gone: str, come: str) -> tuple[str, str]:
-    """As in a word diff, so that it reads without colour."""
-    return f"[-{gone}-]" if gone else "", f"{{+{come}+}}" if come else ""
+def mark_change(removed: str, added: str) -> tuple[str, str]:
+    """Write `[-removed-]` and `{+added+}`, so that a change can be read without colour."""
+    return f"[-{removed}-]" if removed else "", f"{{+{added}+}}" if added else ""
 
 
 def edit_summary(original: Example, variant: Example) -> str:
+    """Describe in one line what was removed from an example and added to make its variant."""
     edits = (
-        "".join(marked(gone, come))
+        "".join(mark_change(removed, added))
         for old, new in zip(texts_of(original), texts_of(variant), strict=True)
-        for _, gone, come in stretches(old, new)
+        for _, removed, added in word_diff(old, new)
     )
     return " … ".join(dict.fromkeys(filter(None, edits))) or "no change"

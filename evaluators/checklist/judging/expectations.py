@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from runtally.evaluators.checklist.judging.rules import JUDGES, Rule
-from runtally.evaluators.checklist.keys import Keys, read_label
-from runtally.evaluators.checklist.shapes import PAIR, QA, Battery, Sample
+from runtally.evaluators.checklist.judging.rules import BUILT_IN_RULES, Rule
+from runtally.evaluators.checklist.keys import KeyReader, read_label
+from runtally.evaluators.checklist.shapes import PAIR, QA, LoadedSuite, TestCase
 from runtally.plugin import InputError, suggest
 
 AGGREGATES = ("all", "all_except_first", "variants")
@@ -13,7 +13,7 @@ LEVELS = ("example", "pair", "case", "test")
 FILTER_LEVELS = ("original", "example", "pair", "case")
 _FILTERS = ("keep_if_original_pred", "keep_if_original_pred_not")
 _KEYS = {
-    **dict.fromkeys(JUDGES, ()),
+    **dict.fromkeys(BUILT_IN_RULES, ()),
     **dict.fromkeys(("equals", "not_equals"), ("value",)),
     **dict.fromkeys(("invariant", "sentiment_not_down", "sentiment_not_up"), ("tolerance",)),
     **dict.fromkeys(("all_of", "any_of"), ("rules",)),
@@ -22,7 +22,7 @@ _KEYS = {
 }
 # CheckList's two faulty rules keep their meaning in a frozen suite, and only there.
 _CORRECTED = {"span_equals_label": "answer_equals_label", "implication": "transitive"}
-_ON_LABELS = {"squad_exact", *(kind for kind in JUDGES if "equals_label" in kind)}
+_ON_LABELS = {"squad_exact", *(kind for kind in BUILT_IN_RULES if "equals_label" in kind)}
 _ON_ANSWERS = (
     "span_equals_label",
     "answer_equals_label",
@@ -35,23 +35,31 @@ _COMPARING = (
 )
 
 
-def read_rule(given: Any, battery: Battery, *, frozen: bool = False) -> dict[str, Any]:
-    """With every default spelt out, and labels as numbers."""
+def read_rule(given: Any, suite: LoadedSuite, *, frozen: bool = False) -> dict[str, Any]:
+    """Check a test's `rule`, and return it with every default spelt out and labels as numbers.
+
+    Args:
+        given: A rule's name, an object with its `kind`, or a user's function.
+        frozen: Whether it is from a frozen suite, where CheckList's meanings and defaults hold.
+
+    Raises:
+        InputError: The rule is unknown, incomplete, or unfit for the suite's task or labels.
+    """
     if callable(given) or (isinstance(given, str) and ":" in given):
         given = {"kind": "function", "function": given}
     values = given if isinstance(given, Mapping) else {"kind": given}
     kind = str(values.get("kind"))
     if kind not in _KEYS:
         raise InputError(f"there is no rule '{kind}'", hint=suggest(kind, _KEYS))
-    keys = Keys(values, f"the rule '{kind}'", ("kind", "keep_if", *_FILTERS, *_KEYS[kind]))
-    _check_task(kind, battery)
+    keys = KeyReader(values, f"the rule '{kind}'", ("kind", "keep_if", *_FILTERS, *_KEYS[kind]))
+    _check_task(kind, suite)
     rule: dict[str, Any] = {"kind": kind if frozen else _CORRECTED.get(kind, kind)}
     for needed in {"value", "increasing", "rules", "function"}.intersection(_KEYS[kind]):
         if needed not in keys:
             raise InputError(f"the rule '{kind}' needs '{needed}'")
     for name in ("value", "label", *_FILTERS):
         if name in keys:
-            rule[name] = read_label(keys.raw(name), battery.task, battery.labels, frozen=frozen)
+            rule[name] = read_label(keys.raw(name), suite.task, suite.labels, frozen=frozen)
     if "tolerance" in _KEYS[kind]:
         usual = 0.0 if kind == "monotonic" or frozen else 0.1
         rule["tolerance"] = keys.fraction("tolerance", usual)
@@ -64,35 +72,43 @@ def read_rule(given: Any, battery: Battery, *, frozen: bool = False) -> dict[str
     elif "rules" in keys:
         if not isinstance(keys.raw("rules"), list) or not keys.raw("rules"):
             raise InputError("'rules' must be a list of rules")
-        rule["rules"] = [read_rule(part, battery, frozen=frozen) for part in keys.raw("rules")]
+        rule["rules"] = [read_rule(part, suite, frozen=frozen) for part in keys.raw("rules")]
     if "keep_if" in keys:
-        sieve = keys.raw("keep_if")
-        sieve = sieve if isinstance(sieve, Mapping) else {"function": sieve}
-        level = Keys(sieve, "'keep_if'", ("function", "level")).text(
+        keep_if = keys.raw("keep_if")
+        keep_if = keep_if if isinstance(keep_if, Mapping) else {"function": keep_if}
+        level = KeyReader(keep_if, "'keep_if'", ("function", "level")).text(
             "level", "original", FILTER_LEVELS
         )
-        rule["keep_if"] = {"function": sieve.get("function"), "level": level}
+        rule["keep_if"] = {"function": keep_if.get("function"), "level": level}
     return rule
 
 
-def parts(rule: Rule) -> Iterator[Rule]:
+def rule_parts(rule: Rule) -> Iterator[Rule]:
+    """Yield the rule, and every rule that is nested in it by `all_of` or `any_of`."""
     yield rule
     for part in rule.get("rules", ()):
-        yield from parts(part)
+        yield from rule_parts(part)
 
 
 def compares_with_original(rule: Rule) -> bool:
-    return all(part["kind"] in _COMPARING for part in parts(rule) if "rules" not in part)
+    """Tell whether the rule does nothing but compare variants with the first example."""
+    return all(part["kind"] in _COMPARING for part in rule_parts(rule) if "rules" not in part)
 
 
 def uses_labels(rule: Rule) -> bool:
-    return any(p["kind"] in _ON_LABELS or "function" in p or "keep_if" in p for p in parts(rule))
+    """Tell whether the rule may read a case's label, as any user's function may."""
+    return any(
+        p["kind"] in _ON_LABELS or "function" in p or "keep_if" in p for p in rule_parts(rule)
+    )
 
 
-def needs(rule: Rule) -> str | None:
-    """What a model must give besides labels. An invariance without confidences is just strict."""
+def rule_needs(rule: Rule) -> str | None:
+    """Say what a model must give besides labels: "probabilities", "confidences" or None.
+
+    An invariance needs neither: without them it is judged strictly.
+    """
     wanted = set()
-    for part in parts(rule):
+    for part in rule_parts(rule):
         if part["kind"].startswith("sentiment_") or (
             part["kind"] == "monotonic" and "label" in part
         ):
@@ -101,7 +117,8 @@ def needs(rule: Rule) -> str | None:
     return max(wanted) or None
 
 
-def check_case(kinds: set[str], case: Sample) -> None:
+def check_case(kinds: set[str], case: TestCase) -> None:
+    """Raise `InputError` if a case lacks the labels or examples that rules of these kinds need."""
     if case.label is None and not kinds.isdisjoint(_ON_LABELS):
         raise InputError("its rule needs a label for each case", hint="Give 'label', or a 'rule'.")
     if isinstance(case.label, list) and len(case.label) != len(case.inputs):
@@ -110,17 +127,18 @@ def check_case(kinds: set[str], case: Sample) -> None:
         raise InputError("its rule needs three pairs in each case: (a, b), (a, c) and (b, c)")
 
 
-def describe(rule: Rule, battery: Battery) -> str:
+def describe_rule(rule: Rule, suite: LoadedSuite) -> str:
+    """Say what the rule expects, in words that follow "expected"."""
     kind = rule["kind"]
     slack = f", within {rule['tolerance']:g}" if rule.get("tolerance") else ""
     if kind in ("equals", "not_equals"):
-        return f"{'anything but ' * (kind == 'not_equals')}{battery.shown(rule['value'])}"
+        return f"{'anything but ' * (kind == 'not_equals')}{suite.label_name(rule['value'])}"
     if kind == "monotonic":
-        watched = battery.shown(rule["label"]) if "label" in rule else "the first label"
+        watched = suite.label_name(rule["label"]) if "label" in rule else "the first label"
         return f"no {'less' if rule['increasing'] else 'more'} confidence in {watched}{slack}"
     if "rules" in rule:
         joint = " and " if kind == "all_of" else " or "
-        return joint.join(describe(part, battery) for part in rule["rules"])
+        return joint.join(describe_rule(part, suite) for part in rule["rules"])
     return {
         "invariant": f"no change of prediction{slack}",
         "sentiment_not_down": f"a sentiment no lower{slack}",
@@ -134,18 +152,19 @@ def describe(rule: Rule, battery: Battery) -> str:
 
 
 def function_name(function: Any) -> str:
+    """Name a user's function, whether it is given as itself or as `MODULE:FUNCTION`."""
     return (
         function if isinstance(function, str) else getattr(function, "__qualname__", "a function")
     )
 
 
-def _check_task(kind: str, battery: Battery) -> None:
-    if kind in _ON_ANSWERS and battery.task != QA:
+def _check_task(kind: str, suite: LoadedSuite) -> None:
+    if kind in _ON_ANSWERS and suite.task != QA:
         raise InputError(f"the rule '{kind}' is for reading comprehension (task: qa)")
-    if kind in ("implication", "transitive") and (battery.task != PAIR or len(battery.labels) != 2):
+    if kind in ("implication", "transitive") and (suite.task != PAIR or len(suite.labels) != 2):
         raise InputError(f"the rule '{kind}' is for pairs with two labels, the second for alike")
     if kind.startswith("sentiment_") or kind == "equals_label_or_not_negative":
-        names = [name.lower()[:3] for name in battery.labels]
+        names = [name.lower()[:3] for name in suite.labels]
         orders = [["neg", "neu", "pos"], *([["neg", "pos"]] if kind.startswith("sent") else [])]
         if names not in orders:
             raise InputError(f"the rule '{kind}' needs the labels negative, neutral, positive")

@@ -16,7 +16,7 @@ _COLUMN_NAMES = ("labels", "classes", "classes_")
 
 
 def normalise_answer(output: Any) -> dict[str, Any]:
-    """Bring one example's output to the form that `Labels.read` takes.
+    """Bring one example's output to the form that `LabelReader.read` takes.
 
     Args:
         output: A label, a number, a list or a dict, made of Python's own types.
@@ -80,7 +80,7 @@ def _from_dict(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_distribution(output: dict[str, Any]) -> bool:
-    """Whether these are probabilities by label, even if a label is named `error` or `answer`."""
+    """Tell whether these are probabilities by label, even if one is named `error` or `answer`."""
     return (
         all(isinstance(value, float) and 0 <= value <= 1 for value in output.values())
         and math.isclose(sum(output.values()), 1, abs_tol=0.02)

@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from runtally.evaluators.checklist.labels.reader import Labels, UnknownLabel
+from runtally.evaluators.checklist.labels.reader import LabelReader, UnknownLabel
 
 _FENCE = re.compile(r"(?s)```(?:\w*\n|json)?(.*?)```")
 _MARKUP = re.compile(r"</?(?:answer|label)>|\\boxed|[*`\"“”$#]|(?<!\w)['\u2018]|['\u2019](?!\w)")
@@ -39,7 +39,7 @@ _AFTER_STATEMENT = (
 )
 
 
-def read_label(reply: str, labels: Labels) -> int:
+def label_in_reply(reply: str, labels: LabelReader) -> int:
     """Find the one label that a reply gives.
 
     Returns:
@@ -63,14 +63,14 @@ def read_label(reply: str, labels: Labels) -> int:
     return given.pop()
 
 
-def _named(name: Any, labels: Labels) -> set[int]:
-    """The label that has this name, as a set of one, or the empty set."""
+def _named(name: Any, labels: LabelReader) -> set[int]:
+    """Return the label that has this name as a set of one, or the empty set."""
     with suppress(UnknownLabel):
         return {labels.number(str(name))}
     return set()
 
 
-def _in_json(value: dict[str, Any] | list[Any], labels: Labels) -> set[int]:
+def _in_json(value: dict[str, Any] | list[Any], labels: LabelReader) -> set[int]:
     """Read `{"label": "safe"}`, `{"toxic": false}`, or either as a list's only item."""
     if isinstance(value, list):
         if len(value) != 1 or isinstance(value[0], list):
@@ -86,15 +86,16 @@ def _in_json(value: dict[str, Any] | list[Any], labels: Labels) -> set[int]:
     return set().union(*given) if all(given) else set()
 
 
-def _flagged(flags: dict[int, Any], labels: Labels) -> set[int]:
-    """The labels that are said to hold or, failing that, those that are not ruled out."""
+def _flagged(flags: dict[int, Any], labels: LabelReader) -> set[int]:
+    """Return the labels that are said to hold or, failing that, those that are not ruled out."""
     said = {number: _YES_OR_NO.get(str(flag).lower()) for number, flag in flags.items()}
     if not said or None in said.values():
         return set()
     return {n for n, holds in said.items() if holds} or {*range(len(labels.names))} - {*said}
 
 
-def _in_prose(text: str, labels: Labels) -> set[int]:
+def _in_prose(text: str, labels: LabelReader) -> set[int]:
+    """Return the labels that a reply in words gives. It is clear only if there is just one."""
     # A label may itself hold signs that would be taken for markup.
     if any(text.casefold() == name.casefold() for name in labels.spellings):
         return _named(text, labels)
@@ -128,8 +129,8 @@ def _in_prose(text: str, labels: Labels) -> set[int]:
     return outright | stated | (mentioned if changed else set())
 
 
-def _alone(sentence: str, label: str, labels: Labels) -> set[int]:
-    """The label, if the sentence is just that, or that and an aside: "positive (it praises)"."""
+def _alone(sentence: str, label: str, labels: LabelReader) -> set[int]:
+    """Return a label that stands alone, or with an aside: "positive (it praises)"."""
     if not sentence.endswith(":") and (named := _named(sentence, labels)):
         return named
     found = re.fullmatch(rf"{label} ?(?:[,;({{—]|[-\u2013] |because )(.*)", sentence)

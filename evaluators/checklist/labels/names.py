@@ -39,7 +39,7 @@ def spelling(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name).strip("_")
 
 
-def usual_name(name: str) -> str:
+def canonical_name(name: str) -> str:
     """Return the name's spelling, with a known short form such as `pos` written out."""
     return _ALIASES.get(spelling(name), spelling(name))
 

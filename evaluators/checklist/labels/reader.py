@@ -7,17 +7,17 @@ from typing import Any
 from runtally.evaluators.checklist.labels.names import (
     AFFIRMATIVE,
     OTHER_SET,
+    canonical_name,
     is_indicator_row,
     set_members,
     set_name,
     spelling,
-    usual_name,
     whole_number,
 )
 from runtally.evaluators.checklist.shapes import (
     QA,
     SENTIMENT,
-    Battery,
+    LoadedSuite,
     Prediction,
     are_numbered_otherwise,
 )
@@ -34,40 +34,42 @@ class BadAnswer(Exception):
 
 
 class UnknownLabel(BadAnswer):
-    pass
+    """The model gave a label that the suite does not have."""
 
 
-class Misread(UnknownLabel):
-    """It shows that the model's other answers were not meant as they were read."""
+class LabelMismatch(UnknownLabel):
+    """The model counts or means its labels in another way, so all its answers are in doubt."""
 
 
 def neutral_band(positive: float) -> tuple[float, float, float]:
-    """The middle third of a binary model's range counts towards neutral."""
+    """Turn P(positive) into P(negative, neutral, positive). The middle third feeds neutral."""
     if positive < 1 / 3 or positive > 2 / 3:
         return 1 - positive, 0.0, positive
     neutral = 1 - 3 * abs(positive - 0.5)
     return (0.0, neutral, 1 - neutral) if positive >= 0.5 else (1 - neutral, neutral, 0.0)
 
 
-class Labels:
+class LabelReader:
     """Reads one model's answers as the labels of a suite.
 
     Args:
-        battery: The suite.
+        suite: The suite.
         mapping: Entries `MODEL_LABEL=SUITE_LABEL`.
         band: Whether a binary sentiment model goes through the neutral band.
     """
 
-    def __init__(self, battery: Battery, mapping: Sequence[str] = (), *, band: bool = True) -> None:
-        self.names = battery.labels
+    def __init__(
+        self, suite: LoadedSuite, mapping: Sequence[str] = (), *, band: bool = True
+    ) -> None:
+        self.names = suite.labels
         # What was assumed in reading the answers so far.
         self.warnings: list[str] = []
-        self._answers = battery.task == QA
-        self._by_name = {usual_name(name): place for place, name in enumerate(self.names)}
+        self._answers = suite.task == QA
+        self._by_name = {canonical_name(name): place for place, name in enumerate(self.names)}
         if len(self._by_name) < len(self.names):
             message = f"two of the labels {', '.join(self.names)} differ only in case or signs"
             raise InputError(message, hint="Rename one of them.")
-        self._band, self._numbering = band, battery.numbering
+        self._band, self._numbering = band, suite.numbering
         self._by_place = not (self._numbering.in_data or are_numbered_otherwise(self.names))
         self._by_name |= {str(n): place for place, n in enumerate(self._numbering.in_data)}
         self._places: dict[tuple[Any, ...], list[int]] = {}
@@ -75,15 +77,17 @@ class Labels:
         self._mapped = {}
         for entry in mapping:
             theirs, _, ours = entry.rpartition("=")
-            if not theirs or usual_name(ours) not in self._by_name:
+            if not theirs or canonical_name(ours) not in self._by_name:
                 hint = f"Write MODEL_LABEL=SUITE_LABEL. {suggest(ours, self.names)}"
                 raise InputError(f"'{entry}' does not map to one of the suite's labels", hint=hint)
-            self._mapped[spelling(theirs)] = self._by_name[usual_name(ours)]
+            self._mapped[spelling(theirs)] = self._by_name[canonical_name(ours)]
         # The places of negative, neutral and positive, by their own names or through the map.
-        known = {usual_name(name): place for name, place in self._mapped.items()} | self._by_name
+        known = {
+            canonical_name(name): place for name, place in self._mapped.items()
+        } | self._by_name
         places = [known[name] for name in SENTIMENT if name in known]
         self._sentiment = places if len(set(places)) == len(SENTIMENT) else []
-        self._poles = self._sentiment[::2] or ([0, 1] if len(self.names) == 2 else [])
+        self._binary_places = self._sentiment[::2] or ([0, 1] if len(self.names) == 2 else [])
         # In multi-label data, every label that is in one of the sets.
         self._members = {
             spelling(member)
@@ -93,10 +97,12 @@ class Labels:
 
     @property
     def spellings(self) -> list[str]:
+        """The suite's labels, and the model's own names that are mapped to them."""
         return [*self.names, *self._mapped]
 
     @property
     def advice(self) -> str:
+        """A hint for the user, on how to map a label that the suite does not have."""
         known = ", ".join(self.names)
         last = self.names[-2 if self._members else -1]
         return f"The suite has {known}; say which is which with --label-map THEIRS={last}."
@@ -108,7 +114,7 @@ class Labels:
 
         Raises:
             UnknownLabel: The suite has no such label.
-            Misread: The model numbers its labels in another way, or may do.
+            LabelMismatch: The model numbers its labels in another way, or may do.
         """
         if isinstance(label, bool):
             words = ("true", "yes") if label else ("false", "no")
@@ -122,13 +128,13 @@ class Labels:
             if 0 <= whole < len(self.names):
                 self._rely_on_order(f"the number {whole}")
                 return whole
-        elif (usual := usual_name(spelt)) in self._by_name:
+        elif (usual := canonical_name(spelt)) in self._by_name:
             return self._by_name[usual]
         elif self._members and (place := self._set_place(spelt)) is not None:
             return place
         if is_number or (whole is not None and not self._by_place):
             # If the model counts in another way, the numbers that do fit mean other labels too.
-            raise Misread(
+            raise LabelMismatch(
                 f"the label {label!r} is not one of the suite's. {self.advice}"
                 " If a data file lacks one of the model's classes, list them all with --labels."
             )
@@ -138,7 +144,7 @@ class Labels:
         """Read an answer in the form of `normalise_answer`, or a chat model's `text` in a qa suite.
 
         Raises:
-            BadAnswer: It cannot be used. A `Misread` also casts doubt on the other answers.
+            BadAnswer: It cannot be used. A `LabelMismatch` also casts doubt on the other answers.
         """
         if "top" in answer:
             answer = self._from_top(answer["top"])
@@ -159,29 +165,31 @@ class Labels:
             return Prediction(self._listed_set(answer.get("label"), given))
         if given is None:
             return Prediction(self.number(answer.get("label")), confidence)
-        return self._prediction(*self._placed(given), answer.get("label"))
+        return self._prediction(*self._places_and_probabilities(given), answer.get("label"))
 
     def read_probability(self, value: float) -> Prediction:
         """Read one number as the probability of positive, or of the second of two labels."""
         if value > 1 and float(value).is_integer():
-            raise Misread(f"{value} is not a probability; give labels as whole numbers, not floats")
-        if not self._poles:
+            raise LabelMismatch(
+                f"{value} is not a probability; give labels as whole numbers, not floats"
+            )
+        if not self._binary_places:
             raise UnknownLabel(f"one probability, {value}, does not fit {len(self.names)} labels")
-        first, second = (usual_name(self.names[place]) for place in self._poles)
+        first, second = (canonical_name(self.names[place]) for place in self._binary_places)
         if first in AFFIRMATIVE:
-            raise Misread(
+            raise LabelMismatch(
                 f"one number may be the probability of {first}, or of the second label;"
                 f" list {first} second"
             )
         if not self._sentiment and second not in AFFIRMATIVE:
             self._rely_on_order("one probability")
         value = _probability(value)
-        return self._prediction(self._poles, [1 - value, value], None)
+        return self._prediction(self._binary_places, [1 - value, value], None)
 
     def _is_class(self, value: float) -> bool:
         """Whether a lone float is a class, as a classifier trained on a float column gives it."""
         whole = whole_number(value)
-        if not self._poles:
+        if not self._binary_places:
             if whole is None and 0 < value < 1:
                 self._float_means("a probability")
             elif whole is not None:
@@ -194,16 +202,17 @@ class Labels:
             # Beside labels that are numbers, 2.0 is a class that the suite lacks.
             return whole not in (None, 0, 1) and not self._by_place
         if whole in (0, 1) and (
-            self._poles[whole] == place or "a probability" in self._float_meanings
+            self._binary_places[whole] == place or "a probability" in self._float_meanings
         ):
             return False
         self._float_means("a class")
         return True
 
     def _float_means(self, meaning: str) -> None:
+        """Note how a lone float was read, and refuse a model whose floats are read in both ways."""
         self._float_meanings.add(meaning)
         if len(self._float_meanings) > 1:
-            raise Misread(
+            raise LabelMismatch(
                 "some floats look like classes and others like probabilities;"
                 " give classes as whole numbers, or a probability for every label"
             )
@@ -214,7 +223,7 @@ class Labels:
             return
         ours = _shortened(self.names)
         if self._numbering.rival:
-            raise Misread(
+            raise LabelMismatch(
                 f"{what} does not say which label is meant, and the model's order may be {ours}"
                 f" or {_shortened(self._numbering.rival)}. List the labels in the model's order"
                 " with --labels (for scikit-learn, that of classes_)."
@@ -237,12 +246,14 @@ class Labels:
             if abs(total - 1) <= (_ROUNDING if covers else _UNLISTED):
                 return {"probabilities": scores}
             if self._members:
-                raise Misread("scores do not say which labels apply; give the list of their names")
+                raise LabelMismatch(
+                    "scores do not say which labels apply; give the list of their names"
+                )
             return alone
-        if not self._poles or len(set(self._mapped.values())) < len(self._mapped):
+        if not self._binary_places or len(set(self._mapped.values())) < len(self._mapped):
             return alone
         if total < 1 / len(self.names) - _ROUNDING:
-            raise Misread(
+            raise LabelMismatch(
                 f"{best} with the score {total:.2f} may be the best of more labels than the suite"
                 " has, or the model's only output. Give every label's score (top_k=None), or"
                 f' {{"{best}": p}} for an only output.'
@@ -259,7 +270,7 @@ class Labels:
         ]
         if not self._members.issuperset(members):
             return None
-        return self._by_name.get(usual_name(set_name(members)), self.names.index(OTHER_SET))
+        return self._by_name.get(canonical_name(set_name(members)), self.names.index(OTHER_SET))
 
     def _listed_set(self, label: Any, numbers: list[Any]) -> int:
         """In multi-label data, a list of numbers can only be a set as the data writes them."""
@@ -269,9 +280,11 @@ class Labels:
         rows = any(is_indicator_row(set_members(name) or []) for name in self.names)
         if self._members.issuperset(members) and (rows or len({*members}) == len(members)):
             return self.number(set_name(members))
-        raise Misread(f"{numbers} does not say which labels apply; give the list of their names")
+        raise LabelMismatch(
+            f"{numbers} does not say which labels apply; give the list of their names"
+        )
 
-    def _placed(self, given: Any) -> tuple[list[int], list[float]]:
+    def _places_and_probabilities(self, given: Any) -> tuple[list[int], list[float]]:
         """Return the places of the labels that have probabilities, and those probabilities."""
         values = [_probability(v) for v in (given.values() if isinstance(given, dict) else given)]
         size = len(self.names)
@@ -284,29 +297,32 @@ class Labels:
             self._rely_on_order("a list of probabilities")
             places = list(range(size))
         elif len(values) == 2 and self._sentiment and size == len(SENTIMENT):
-            places = self._poles
+            places = self._binary_places
         else:
             raise UnknownLabel(
                 f"{len(values)} probabilities do not fit {size} labels"
                 " (for a data file, --labels lists all the model's)"
             )
-        if len(places) == 1 and places[0] in self._poles:
-            return [*places, *({*self._poles} - {*places})], [values[0], 1 - values[0]]
+        if len(places) == 1 and places[0] in self._binary_places:
+            return [*places, *({*self._binary_places} - {*places})], [values[0], 1 - values[0]]
         return places, values
 
     def _prediction(self, places: list[int], values: list[float], label: Any) -> Prediction:
-        """The model's own `label` holds, unless labels were merged or the neutral band applies."""
+        """Make a prediction from the probabilities of the labels at `places`.
+
+        The model's own `label` holds, unless labels were merged or the neutral band applies.
+        """
         if abs(math.fsum(values) - 1) > _ROUNDING:
             raise BadAnswer(f"the probabilities add up to {math.fsum(values):g}, not 1")
         spread = [0.0] * len(self.names)
         for place, value in zip(places, values, strict=True):
             spread[place] += value
-        only_poles = bool(self._sentiment) and set(places) == set(self._poles)
-        if only_poles and self._band:
-            banded = neutral_band(spread[self._poles[1]])
+        is_two_way = bool(self._sentiment) and set(places) == set(self._binary_places)
+        if is_two_way and self._band:
+            banded = neutral_band(spread[self._binary_places[1]])
             for place, value in zip(self._sentiment, banded, strict=True):
                 spread[place] = value
-        recast = only_poles or len(set(places)) < len(places)
+        recast = is_two_way or len(set(places)) < len(places)
         best = spread.index(max(spread)) if recast or label is None else self.number(label)
         return Prediction(best, spread[best], tuple(spread))
 

@@ -1,4 +1,4 @@
-"""What every kind of model does."""
+"""The interface of a model, and the forms of its answers and failures."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from runtally.evaluators.checklist.shapes import Example
 
 @dataclass(frozen=True)
 class Failure:
-    """No answer for one example. `unreachable` if the model itself may be down."""
+    """Why one example has no answer. It is `unreachable` if the model itself may be down."""
 
     message: str
     unreachable: bool = False
@@ -23,7 +23,7 @@ class RequestLost(Exception):
     """The model hung or crashed on a request, so none of its examples has an answer."""
 
 
-# In the model's own terms, as `Labels.read` takes it and the cache keeps it.
+# In the model's own terms, as `LabelReader.read` takes it and the cache keeps it.
 Answer = dict[str, Any]
 ANSWER_KEYS = {
     *("label", "confidence", "probabilities", "probability", "top"),
@@ -32,6 +32,8 @@ ANSWER_KEYS = {
 
 
 class Model(ABC):
+    """Something that answers examples. Each kind sets the attributes below to say how to ask it."""
+
     # Recorded with the run. It must hold no secret.
     info: Mapping[str, Any]
     # All that its answers depend on, or None if that is not known. Then nothing is cached.
@@ -39,25 +41,30 @@ class Model(ABC):
     # Whether that rests on `--revision`, so that cached answers must be checked before use.
     identity_is_declared = False
     # Examples between two commits, and in one call of `predict`.
-    chunk = 512
-    stride = 512
+    chunk_size = 512
+    request_size = 512
     # Whether examples of like length go together, which saves a neural model padding.
     sorts_by_length = False
     # An answer with every label that it can give, if they are known before it is asked.
-    specimen: Answer | None = None
+    sample_answer: Answer | None = None
     # Whether it is asked from this machine even when there is a cluster.
-    stays_here = False
+    is_local_only = False
 
     @abstractmethod
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        """One for each example. It may raise `RequestLost`, or `Stopped` once `stop` is set."""
+        """Give an answer or a failure for each example.
+
+        Raises:
+            RequestLost: The model hung or crashed.
+            Stopped: `stop` was set.
+        """
 
     def close(self) -> None:  # noqa: B027 - most have nothing to close.
-        pass
+        """Release the model's process or connections, if it has any."""
 
 
 def as_answer(output: Any) -> Answer | Failure:
-    """From what a user's function or program gave: a label, probabilities, or an object."""
+    """Turn what a user's function or program gave for one example into an answer or a failure."""
     try:
         return normalise_answer(plain_values(output))
     except BadAnswer as fault:
@@ -65,7 +72,7 @@ def as_answer(output: Any) -> Answer | Failure:
 
 
 def plain_values(value: Any) -> Any:
-    """Without NumPy's or PyTorch's types."""
+    """Convert NumPy's and PyTorch's values to Python's own, however deeply they are nested."""
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):

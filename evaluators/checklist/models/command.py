@@ -15,15 +15,20 @@ from runtally.plugin.files.unchanged import require_as_recorded
 from runtally.plugin.processes import Child, ChildFault
 
 _HOW_TO_ANSWER = '; it must answer with the "id", and flush its output after each line'
-_MOST_BYTES_AN_ANSWER = 1 << 24
+_MOST_BYTES_PER_ANSWER = 1 << 24
 _MOST_STRAY_LINES = 100_000
 _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".jar", ".rb", ".pl", ".r", ".jl", ".lua", ".php")
 _REPLY_KEYS = {"id", "label", "prediction", "answer", "probabilities", "probs", "scores"}
 
 
 class CommandModel(Model):
-    chunk = 128
-    stride = 1
+    """A user's program, started in `folder` when it is first asked.
+
+    The program and the files among its arguments are added to `inputs`.
+    """
+
+    chunk_size = 128
+    request_size = 1
     identity_is_declared = True
 
     def __init__(self, command: str, settings: Options, folder: Path, inputs: list[Input]) -> None:
@@ -42,21 +47,23 @@ class CommandModel(Model):
             self.identity = ["cmd", self._words, str(folder), settings["revision"], hashes]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Send the examples one at a time, and wait for each answer."""
         return [self._ask(example, stop) for example in examples]
 
     def close(self) -> None:
+        """End the program."""
         if self._child:
             self._child.close()
             self._child = None
 
     def _ask(self, example: Example, stop: Event) -> Answer | Failure:
-        """A program that crashes or hangs is started again for the next example."""
+        """Ask for one example. A program that crashes or hangs is started again for the next."""
         self._asked += 1
         try:
             command = [self._program, *self._words[1:]]
             is_new = self._child is None
             self._child = child = self._child or Child(command, self._folder, stop)
-            child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_AN_ANSWER)
+            child.limit(seconds=self._seconds, output_bytes=_MOST_BYTES_PER_ANSWER)
             child.send([json.dumps({"id": self._asked, "input": example})])
             # Libraries print all sorts of things.
             replies = (_as_reply(child.read_until("\n")) for _ in range(_MOST_STRAY_LINES))
@@ -77,7 +84,7 @@ class CommandModel(Model):
 
 
 def _as_reply(line: str) -> dict[str, Any] | None:
-    """The line's JSON object, unless it has neither an id nor an answer, as a log's line has."""
+    """Return the line's JSON object, or None if it is something else, such as a log's line."""
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):

@@ -13,7 +13,7 @@ from runtally.evaluators.checklist.models.base import (
     as_answer,
     plain_values,
 )
-from runtally.evaluators.checklist.models.process import Host, Predict
+from runtally.evaluators.checklist.models.process import ModelProcess, Predict
 from runtally.evaluators.checklist.models.time_limits import call_within
 from runtally.evaluators.checklist.shapes import Example
 from runtally.evaluators.checklist.user_code import is_imported, load_function, printing_to_stderr
@@ -27,23 +27,30 @@ _LEAST_LOADING_SECONDS = 20
 
 
 class FunctionModel(Model):
+    """A user's function, in a process of its own unless the calling program has imported it.
+
+    It is loaded at once, and its module's source is added to `inputs`.
+    """
+
     sorts_by_length = True
     identity_is_declared = True
 
     def __init__(self, spec: str, settings: Options, folder: Path, inputs: list[Input]) -> None:
         source: list[Input] = []
         self._seconds = seconds = settings["timeout"]
-        self._host: Host | None = None
+        self._process: ModelProcess | None = None
         # What the calling program has imported, or defined itself, exists only here.
-        self.stays_here = is_imported(spec, folder)
-        if self.stays_here:
+        self.is_local_only = is_imported(spec, folder)
+        if self.is_local_only:
             self._predict = _load(spec, folder, source)
         else:
             load = partial(_load, spec, folder)
             loading = max(_LOADING_FACTOR * seconds, _LEAST_LOADING_SECONDS)
-            self._host = Host(spec, load, folder, seconds=seconds, loading_seconds=loading)
-            source = self._host.start(Event())
-        self.stride = settings["batch_size"] or _BATCH
+            self._process = ModelProcess(
+                spec, load, folder, seconds=seconds, loading_seconds=loading
+            )
+            source = self._process.start(Event())
+        self.request_size = settings["batch_size"] or _BATCH
         inputs += source
         self.info = {"model": f"py:{spec}", "revision": settings["revision"]}
         if settings["revision"]:
@@ -51,14 +58,16 @@ class FunctionModel(Model):
             self.identity = ["py", spec, str(folder), settings["revision"], hashes]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        if self._host:
-            return self._host.ask(examples, stop)
+        """Call the function on the examples, within the time limit."""
+        if self._process:
+            return self._process.ask(examples, stop)
         with printing_to_stderr():
             return call_within(self._seconds, partial(self._predict, examples), stop)
 
     def close(self) -> None:
-        if self._host:
-            self._host.close()
+        """End the function's process."""
+        if self._process:
+            self._process.close()
 
 
 def _load(spec: str, folder: Path, source: list[Input]) -> Predict:

@@ -21,7 +21,13 @@ _TRAINING_FILES = ("optimizer", "scheduler", "rng_state", "trainer_state", "trai
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`revision` is the hub's commit, or a hash of a folder's files."""
+    """A Hugging Face model that has been found, but not loaded.
+
+    Attributes:
+        source: Its name on the hub or, if it `is_local`, its folder.
+        revision: The hub's commit, or a hash of the folder's files.
+        config: The content of its config.json.
+    """
 
     source: str
     revision: str
@@ -29,7 +35,11 @@ class Checkpoint:
     config: dict[str, Any]
 
     def load(self, head: str, device: str | None = None) -> tuple[Any, Any]:
-        """The tokenizer, and the model with a head such as `SequenceClassification`."""
+        """Load the tokenizer, and the model with a head such as `SequenceClassification`.
+
+        Raises:
+            InputError: It cannot be loaded, or has no weights for that head.
+        """
         with _LOADING:
             import torch
             import transformers
@@ -45,7 +55,7 @@ class Checkpoint:
                 )
                 model.to(device or "cpu").eval()
             except Exception as error:
-                raise InputError(f"{self.source} cannot be loaded: {_gist(error)}") from error
+                raise InputError(f"{self.source} cannot be loaded: {_first_line(error)}") from error
         if missing := sorted(report["missing_keys"]):
             raise InputError(
                 f"{self.source} has no weights for {missing[0]}, so its answers would be random",
@@ -55,7 +65,11 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str, folder: Path) -> Checkpoint:
-    """`name` is a folder, or a model on the hub with an optional `@REVISION`."""
+    """Find a model by its path from `folder`, or by its name on the hub with any `@REVISION`.
+
+    Raises:
+        InputError: There is no such model, or the `hf` extra is not installed.
+    """
     require_extra("hf", ["torch", "transformers"], name)
     local = locate(folder, name)
     if local.is_dir():
@@ -67,7 +81,9 @@ def find_checkpoint(name: str, folder: Path) -> Checkpoint:
         path = Path(hf_hub_download(repository, "config.json", revision=revision or None))
     except Exception as error:
         hint = "Check its name. Offline, set HF_HUB_OFFLINE=1 or name a folder."
-        raise InputError(f"the model {name} was not found: {_gist(error)}", hint=hint) from error
+        raise InputError(
+            f"the model {name} was not found: {_first_line(error)}", hint=hint
+        ) from error
     return Checkpoint(repository, path.parent.name, False, _config(path))
 
 
@@ -89,5 +105,5 @@ def _content_hash(folder: Path) -> str:
     return content.hexdigest()
 
 
-def _gist(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     return (str(error).strip() or repr(error)).splitlines()[0][:200].rstrip(".")

@@ -13,23 +13,28 @@ from runtally.plugin import InputError, Options
 from runtally.plugin.processes import Stopped
 
 # Raise this whenever the same weights would give other answers, to leave the cache behind.
-_DECODING = 1
-_TOKENS_A_BATCH = 1024
+_DECODING_VERSION = 1
+_TOKENS_PER_BATCH = 1024
 _MOST_TOKENS = 8192
 _READING_WINDOW = 384
 _LONGEST_ANSWER = 30
 
 
 class HubModel(Model):
-    """The weights are loaded only when an example is not in the cache."""
+    """A Hugging Face model, whose weights are loaded only when an example is not in the cache."""
 
-    chunk = stride = 1024
+    chunk_size = request_size = 1024
 
     def __init__(self, name: str, settings: Options, folder: Path, task: str) -> None:
         self._checkpoint = found = find_checkpoint(name, folder)
         self._task, self._settings = task, settings
         self.info = {"model": f"hf:{found.source}", "revision": found.revision}
-        self.identity = ["hf", _DECODING, found.revision, None if found.is_local else found.source]
+        self.identity = [
+            "hf",
+            _DECODING_VERSION,
+            found.revision,
+            None if found.is_local else found.source,
+        ]
         if found.config.get("problem_type") == "multi_label_classification":
             raise InputError(f"{name} gives several labels at once, and a test needs one")
         if found.config.get("problem_type") == "regression":
@@ -38,9 +43,10 @@ class HubModel(Model):
         names = found.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         self._names = [str(names[number]) for number in sorted(names, key=int)]
         if task != QA:
-            self.specimen = {"probabilities": dict.fromkeys(self._names, 1 / len(self._names))}
+            self.sample_answer = {"probabilities": dict.fromkeys(self._names, 1 / len(self._names))}
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Classify the examples or, in a qa suite, find each answer in its passage."""
         loaded = self._loaded  # A fault here is the model's, and no example's.
         try:
             return (self._read if self._task == QA else self._classify)(*loaded, examples, stop)
@@ -53,6 +59,7 @@ class HubModel(Model):
             return self.predict(examples[:half], stop) + self.predict(examples[half:], stop)
 
     def close(self) -> None:
+        """Free the weights."""
         vars(self).pop("_loaded", None)
 
     @cached_property
@@ -78,7 +85,7 @@ class HubModel(Model):
     def _read(
         self, tokenizer: Any, model: Any, examples: Sequence[Example], stop: Event
     ) -> list[Answer | Failure]:
-        """A long passage is read in windows that overlap, and the likeliest span of all wins."""
+        """Find each passage's likeliest span. A long one is read in windows that overlap."""
         passages, questions = map(list, zip(*examples, strict=True))
         window = min(_length_limit(tokenizer, model), _READING_WINDOW)
         encoded = tokenizer(
@@ -86,7 +93,7 @@ class HubModel(Model):
             passages,
             truncation="only_second",
             max_length=window,
-            stride=window // 3,
+            request_size=window // 3,
             return_overflowing_tokens=True,
         )
         best: dict[int, tuple[float, str]] = {}
@@ -105,7 +112,7 @@ class HubModel(Model):
     def _batches(
         self, tokenizer: Any, model: Any, encoded: Any, stop: Event
     ) -> Iterator[tuple[list[int], Any]]:
-        """Examples of like length go together, so that little of the work is padding."""
+        """Run the model on rows of like length, to save padding, and yield them with its output."""
         import torch
 
         lengths = [len(ids) for ids in encoded["input_ids"]]
@@ -117,7 +124,7 @@ class HubModel(Model):
         while waiting:
             if stop.is_set():
                 raise Stopped
-            size = fixed or max(_TOKENS_A_BATCH // max(lengths[waiting[0]], 1), 1)
+            size = fixed or max(_TOKENS_PER_BATCH // max(lengths[waiting[0]], 1), 1)
             rows, waiting = waiting[:size], waiting[size:]
             batch = tokenizer.pad(
                 {name: [encoded[name][row] for row in rows] for name in names},
@@ -140,7 +147,7 @@ def _length_limit(tokenizer: Any, model: Any) -> int:
 
 
 def _best_span(encoding: Any, starts: Any, ends: Any) -> tuple[float, int, int] | None:
-    """Its probability and characters, widened to whole words."""
+    """Find a window's likeliest span: its probability, and its offsets widened to whole words."""
     inside = [index for index, part in enumerate(encoding.sequence_ids) if part == 1]
     if not inside:
         return None

@@ -26,8 +26,16 @@ Predict = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 Loader = Callable[[list[Input]], Predict]
 
 
-class Host:
-    """The process of one model. It is started when it is needed, and again after a fault."""
+class ModelProcess:
+    """The process of one model. It is started when it is needed, and again after a fault.
+
+    Args:
+        name: What messages call the model.
+        load: Loads the model there.
+        folder: The process's working directory.
+        seconds: The time limit for one request.
+        loading_seconds: The time limit for `load`.
+    """
 
     def __init__(
         self, name: str, load: Loader, folder: Path, *, seconds: float, loading_seconds: float
@@ -79,6 +87,7 @@ class Host:
         return [Failure(reply) if isinstance(reply, str) else reply for reply in replies]
 
     def close(self) -> None:
+        """End the process, if it is running."""
         if self._child:
             self._end()
             self._child = None
@@ -101,6 +110,7 @@ def _exchange(child: Child, request: Sequence[Any], seconds: float) -> Any:
 
 
 def _serve() -> None:
+    """Be the child process: load the model, then answer each line of examples with a line."""
     # The model may read and print as it likes: our channel is out of its reach.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -125,7 +135,7 @@ def _serve() -> None:
 
 
 def _origin(fault: InputError) -> str | None:
-    """The line of the user's code that raised, since `--debug` cannot see into this process."""
+    """Find the line of the user's code that raised, since `--debug` cannot see in here."""
     frames = traceback.extract_tb(fault.__cause__.__traceback__ if fault.__cause__ else None)
     own = [frame for frame in frames if frame.name == "<module>"]
     return f"{own[-1].filename}:{own[-1].lineno}" if own else fault.where or None

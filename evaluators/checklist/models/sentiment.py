@@ -13,15 +13,18 @@ PACKAGES = {"vader": "vaderSentiment", "textblob": "textblob"}
 _LOADING = Lock()
 
 
-class LightModel(Model):
-    chunk = stride = 4096
+class SentimentModel(Model):
+    """VADER or TextBlob, by its name in `PACKAGES`."""
+
+    chunk_size = request_size = 4096
 
     def __init__(self, name: str) -> None:
         self._name = name
         self.info = {"model": name, "version": version(PACKAGES[name])}
-        self.specimen = _from_polarity(0)
+        self.sample_answer = _from_polarity(0)
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Give each text P(positive) = (polarity + 1) / 2."""
         return [_from_polarity(self._polarity(str(example))) for example in examples]
 
     @cached_property

@@ -12,7 +12,7 @@ import tenacity
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
 from runtally.evaluators.checklist.models.completions import read_completion
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
+from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, LoadedSuite, texts_of
 from runtally.plugin import InputError, Options
 from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
@@ -23,7 +23,7 @@ _PROMPTS = {
     QA: "{passage}\n\n{question}\n\nReply with only the words of the passage that answer this.",
 }
 _FIELD = re.compile(r"\{(\w+)\}")
-_PASSING = (408, 409, 425, 429)
+_RETRIED_STATUSES = (408, 409, 425, 429)
 _LONGEST_WAIT_SECONDS = 30
 _BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=_LONGEST_WAIT_SECONDS)
 
@@ -37,17 +37,21 @@ class _TryAgain(Exception):
 
 
 class ServerModel(Model):
-    """Requests are asyncio tasks, since those can be cancelled however the server dawdles."""
+    """A chat model. Its requests are asyncio tasks, which can be cancelled at any moment.
+
+    Raises:
+        InputError: The address, the prompt or the key in `settings` cannot be used.
+    """
 
     identity_is_declared = True
-    stays_here = True  # The server does the work, and the key goes nowhere else.
+    is_local_only = True  # The server does the work, and the key goes nowhere else.
 
-    def __init__(self, name: str, settings: Options, battery: Battery) -> None:
+    def __init__(self, name: str, settings: Options, suite: LoadedSuite) -> None:
         self._name, self._settings = name, settings
         self._url = _checked_url(settings["base_url"] or os.environ.get("OPENAI_BASE_URL"))
-        self._fields = _FIELDS[battery.task]
-        self._prompt = settings["prompt"] or _PROMPTS[battery.task]
-        self._labels = ", ".join(battery.labels)
+        self._fields = _FIELDS[suite.task]
+        self._prompt = settings["prompt"] or _PROMPTS[suite.task]
+        self._labels = ", ".join(suite.labels)
         used = set(_FIELD.findall(self._prompt))
         if used - {"labels"} != set(self._fields):
             wanted = " and ".join(f"{{{field}}}" for field in self._fields)
@@ -59,8 +63,8 @@ class ServerModel(Model):
             raise InputError("the key's variable is not set", hint="Give its name, not the key.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the key has characters that cannot be sent in a header")
-        self.stride = 4 * settings["concurrency"]
-        self.chunk = max(self.stride, 32)
+        self.request_size = 4 * settings["concurrency"]
+        self.chunk_size = max(self.request_size, 32)
         self._client: httpx.AsyncClient | None = None
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         asked = {"url": self._url, "prompt": self._prompt, "max_tokens": settings["max_tokens"]}
@@ -69,9 +73,11 @@ class ServerModel(Model):
             self.identity = [self.info, self._labels]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Send a prompt for each example, several at once, and retry faults that may pass."""
         return self._runner.run(self._ask_all(examples, stop))
 
     def close(self) -> None:
+        """Close the connections."""
         if self._client:
             self._runner.run(self._client.aclose())
             self._client = None
@@ -131,7 +137,7 @@ class ServerModel(Model):
         if reply.is_success:
             return self._read(reply)
         reason = f"the server said {reply.status_code}: {self._scrubbed(reply.text)}"
-        if reply.status_code < 500 and reply.status_code not in _PASSING:
+        if reply.status_code < 500 and reply.status_code not in _RETRIED_STATUSES:
             return Failure(reason, unreachable=True)
         asked = reply.headers.get("Retry-After", "")
         raise _TryAgain(reason, float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None)
@@ -146,7 +152,7 @@ class ServerModel(Model):
         return {key: self._scrubbed(text, None) for key, text in answer.items()}
 
     def _scrubbed(self, text: str, length: int | None = 200) -> str:
-        """Some servers repeat the key in their complaints. A short one is only a placeholder."""
+        """Hide the key, which some servers repeat, and cut the text. A short key is no secret."""
         text = text.encode(errors="replace").decode()  # JSON can hold half a character.
         return (text.replace(self._key, "[key]") if len(self._key) > 7 else text)[:length]
 

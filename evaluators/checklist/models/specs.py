@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from runtally.evaluators.checklist.labels.reader import BadAnswer, Labels
+from runtally.evaluators.checklist.labels.reader import BadAnswer, LabelReader
 from runtally.evaluators.checklist.models.base import Model
 from runtally.evaluators.checklist.models.command import CommandModel
 from runtally.evaluators.checklist.models.function import FunctionModel
 from runtally.evaluators.checklist.models.hugging_face import HubModel
-from runtally.evaluators.checklist.models.sentiment import PACKAGES, LightModel
+from runtally.evaluators.checklist.models.sentiment import PACKAGES, SentimentModel
 from runtally.evaluators.checklist.models.time_limits import InOwnProcess, OnOwnThread
 from runtally.evaluators.checklist.options import MODEL_OPTIONS
-from runtally.evaluators.checklist.shapes import TEXT, Battery
+from runtally.evaluators.checklist.shapes import TEXT, LoadedSuite
 from runtally.plugin import Context, InputError, Options, faults_at, suggest
 from runtally.plugin.commands import split_command
 from runtally.plugin.config import Entry
@@ -29,23 +29,39 @@ _KINDS = "Write hf:NAME, py:MODULE:FUNCTION, cmd:COMMAND, openai:MODEL, vader or
 
 
 @dataclass(frozen=True)
-class Contestant:
+class NamedModel:
+    """A model as one of a run's systems.
+
+    Attributes:
+        name: The system's name.
+        labels: Reads its answers as the suite's labels.
+        reopen: Opens the same model on a cluster's worker. It can be pickled.
+    """
+
     name: str
     model: Model
-    labels: Labels
+    labels: LabelReader
     # The same model, on another machine.
     reopen: Callable[[], Model]
 
 
 def read_model_entry(entry: Entry) -> Options:
+    """Check an entry under `models` in the configuration, and return its settings."""
     values = dict(entry.values)
     if isinstance(values.get("label_map"), Mapping):
         values["label_map"] = [f"{theirs}={ours}" for theirs, ours in values["label_map"].items()]
     return read_entry(_ENTRY_KEYS, replace(entry, values=values))
 
 
-def read_models(options: Options, context: Context, battery: Battery) -> list[Contestant]:
-    """An entry's own settings come before the command line's, which serve all models."""
+def read_models(options: Options, context: Context, suite: LoadedSuite) -> list[NamedModel]:
+    """Open the models of `--model` or, if no system was named, those that are configured.
+
+    An entry's own settings come before the command line's, which serve all models. Each model's
+    files are added to the suite's inputs.
+
+    Raises:
+        InputError: A model cannot be opened, or its labels are not the suite's.
+    """
     entries = context.config.section("models")
     configured = {name: read_model_entry(entry) for name, entry in entries.items()}
     specs = options["model"]
@@ -58,7 +74,7 @@ def read_models(options: Options, context: Context, battery: Battery) -> list[Co
         settings, folder, where = dict(options), context.folder, None
         if spec in entries:
             if not entries[spec].enabled:
-                battery.warnings.append(f"the model {spec} is switched off, and was left out")
+                suite.warnings.append(f"the model {spec} is switched off, and was left out")
                 continue
             own = {
                 k: v for k, v in configured[spec].items() if v not in (None, []) and v is not False
@@ -66,13 +82,13 @@ def read_models(options: Options, context: Context, battery: Battery) -> list[Co
             name, folder, where = name or spec, entries[spec].folder, entries[spec].where()
             settings, spec = settings | own, own["model"]
         with faults_at(where):
-            bare = Battery(battery.name, battery.task, battery.labels)
+            bare = LoadedSuite(suite.name, suite.task, suite.labels)
             model = _open(spec, settings, folder, bare, entries)
-            battery.inputs += bare.inputs
-            labels = Labels(battery, settings["label_map"], band=not settings["no_neutral_band"])
+            suite.inputs += bare.inputs
+            labels = LabelReader(suite, settings["label_map"], band=not settings["no_neutral_band"])
             _check_labels(spec, model, labels)
         reopen = partial(_reopen, spec, settings, folder, bare, model.info)
-        chosen.append((name, spec, Contestant(name, model, labels, reopen)))
+        chosen.append((name, spec, NamedModel(name, model, labels, reopen)))
     short = Counter(name or _short_name(spec) for name, spec, _ in chosen)
     return [
         replace(one, name=name or (spec if short[_short_name(spec)] > 1 else _short_name(spec)))
@@ -81,8 +97,9 @@ def read_models(options: Options, context: Context, battery: Battery) -> list[Co
 
 
 def _reopen(
-    spec: str, settings: Options, folder: Path, first: Battery, info: Mapping[str, object]
+    spec: str, settings: Options, folder: Path, first: LoadedSuite, info: Mapping[str, object]
 ) -> Model:
+    """Open a model on a worker, and refuse if it differs from the one that the run began with."""
     again = replace(first, inputs=[])
     model = _open(spec, settings, folder, again, ())
     if (model.info, [f.sha256 for f in again.inputs]) != (info, [f.sha256 for f in first.inputs]):
@@ -92,43 +109,45 @@ def _reopen(
 
 
 def _open(
-    spec: str, settings: Options, folder: Path, battery: Battery, entries: Collection[str]
+    spec: str, settings: Options, folder: Path, suite: LoadedSuite, entries: Collection[str]
 ) -> Model:
     kind, _, rest = spec.partition(":")
     if spec in PACKAGES:
-        if battery.task != TEXT:
+        if suite.task != TEXT:
             raise InputError(
-                f"{spec} judges the sentiment of one text, and this is a {battery.task} suite"
+                f"{spec} judges the sentiment of one text, and this is a {suite.task} suite"
             )
-        return OnOwnThread(LightModel(spec), settings)
+        return OnOwnThread(SentimentModel(spec), settings)
     if settings["retries"] < 0:
         raise InputError("'retries' cannot be negative")
     if kind == "hf" and rest:
-        model = HubModel(rest, settings, folder, battery.task)
-        return InOwnProcess(model, settings, folder, battery.task)
+        model = HubModel(rest, settings, folder, suite.task)
+        return InOwnProcess(model, settings, folder, suite.task)
     if kind == "py" and rest:
-        return FunctionModel(rest, settings, folder, battery.inputs)
+        return FunctionModel(rest, settings, folder, suite.inputs)
     if kind == "cmd" and rest:
-        return CommandModel(rest, settings, folder, battery.inputs)
+        return CommandModel(rest, settings, folder, suite.inputs)
     if kind == "openai" and rest:
         # httpx is slow to import.
         from runtally.evaluators.checklist.models.server import ServerModel
 
-        return ServerModel(rest, settings, battery)
+        return ServerModel(rest, settings, suite)
     nearest = suggest(spec, [*PACKAGES, *entries])
     raise InputError(f"there is no model '{spec}'", hint=nearest if "?" in nearest else _KINDS)
 
 
-def _check_labels(spec: str, model: Model, labels: Labels) -> None:
+def _check_labels(spec: str, model: Model, labels: LabelReader) -> None:
+    """Refuse a model whose labels are known beforehand, and are not the suite's."""
     try:
-        if model.specimen:
-            labels.read(model.specimen)
+        if model.sample_answer:
+            labels.read(model.sample_answer)
     except BadAnswer as fault:
-        theirs = ", ".join((model.specimen or {})["probabilities"])
+        theirs = ", ".join((model.sample_answer or {})["probabilities"])
         raise InputError(f"{spec} has the labels {theirs}: {fault}", hint=labels.advice) from fault
 
 
 def _short_name(spec: str) -> str:
+    """Make a system's default name from the model's spec: its function, script or last name."""
     kind, _, rest = spec.partition(":")
     if kind == "cmd":
         # A word after a flag may be its value, and even a password.

@@ -1,4 +1,4 @@
-"""Time limits for the models that have none of their own: `hf:`, `vader` and `textblob`."""
+"""Time limits for the models that run as Python code, and have none of their own."""
 
 import math
 import time
@@ -10,13 +10,13 @@ from threading import Event, Thread
 from typing import TypeVar
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, RequestLost
-from runtally.evaluators.checklist.models.process import Host, Predict
+from runtally.evaluators.checklist.models.process import ModelProcess, Predict
 from runtally.evaluators.checklist.shapes import TEXT, Example
 from runtally.plugin import Input, Options
 from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
 Value = TypeVar("Value")
-_EXAMPLES_A_REQUEST = 128
+_EXAMPLES_PER_REQUEST = 128
 
 
 def call_within(seconds: float, work: Callable[[Event], Value], stop: Event) -> Value:
@@ -53,19 +53,23 @@ def call_within(seconds: float, work: Callable[[Event], Value], stop: Event) -> 
 
 class _Wrapped(Model):
     def __init__(self, model: Model) -> None:
-        self.info, self.identity, self.specimen = model.info, model.identity, model.specimen
-        self.chunk, self.stride = model.chunk, model.stride
+        self.info, self.identity, self.sample_answer = (
+            model.info,
+            model.identity,
+            model.sample_answer,
+        )
+        self.chunk_size, self.request_size = model.chunk_size, model.request_size
 
 
 class InOwnProcess(_Wrapped):
-    """A model with native code, which only the end of its process can interrupt."""
+    """Runs a model with native code in another process, since only ending that can interrupt it."""
 
     sorts_by_length = True
 
     def __init__(self, model: Model, settings: Options, folder: Path, task: str) -> None:
         super().__init__(model)
-        self.stride = settings["batch_size"] or _EXAMPLES_A_REQUEST
-        self._host = Host(
+        self.request_size = settings["batch_size"] or _EXAMPLES_PER_REQUEST
+        self._process = ModelProcess(
             model.info["model"],
             partial(_loaded, model, task),
             folder,
@@ -74,24 +78,27 @@ class InOwnProcess(_Wrapped):
         )
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        return self._host.ask(examples, stop)
+        """Ask the model's process, within the time limit."""
+        return self._process.ask(examples, stop)
 
     def close(self) -> None:
-        self._host.close()
+        """End the process."""
+        self._process.close()
 
 
 class OnOwnThread(_Wrapped):
-    """A model in pure Python that is too quick to be worth a process."""
+    """Runs a model on a thread, if it is pure Python and too quick to be worth a process."""
 
     def __init__(self, model: Model, settings: Options) -> None:
         super().__init__(model)
         self._model, self._seconds = model, settings["timeout"]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
+        """Ask the model, and stop waiting for it at the time limit."""
         return call_within(self._seconds, partial(self._model.predict, examples), stop)
 
 
 def _loaded(model: Model, task: str, source: list[Input]) -> Predict:
-    """The first example loads the weights, which must not count against a request's time."""
+    """Load the weights by asking for one example, so that no request's time is spent on that."""
     model.predict(["Hello." if task == TEXT else ("Hello.", "Hello?")], Event())
     return model.predict

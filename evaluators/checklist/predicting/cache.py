@@ -15,7 +15,7 @@ from runtally.plugin import Cache
 # Under this key, a model's first owner names the owner that has replaced it.
 _SUCCESSOR = "successor"
 _FEWEST_CHECKS, _MOST_CHECKS = 8, 32
-_ANSWERS_A_CHECK = 20
+_ANSWERS_PER_CHECK = 20
 
 
 class AnswerCache:
@@ -55,7 +55,7 @@ def spot_checks(
     for example in sorted(cached, key=_key):
         by_label.setdefault(label_of(cached[example]), []).append(example)
     in_turns = [one for one in chain(*zip_longest(*by_label.values())) if one is not None]
-    return in_turns[: min(max(len(cached) // _ANSWERS_A_CHECK, _FEWEST_CHECKS), _MOST_CHECKS)]
+    return in_turns[: min(max(len(cached) // _ANSWERS_PER_CHECK, _FEWEST_CHECKS), _MOST_CHECKS)]
 
 
 def _key(example: Example) -> str:

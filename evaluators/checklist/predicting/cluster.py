@@ -8,7 +8,7 @@ from threading import Event
 from typing import TypeVar
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
-from runtally.evaluators.checklist.predicting.requests import Question, Questioner
+from runtally.evaluators.checklist.predicting.requests import AskModel, Requester
 from runtally.evaluators.checklist.shapes import Example
 from runtally.plugin import Cluster
 
@@ -18,8 +18,9 @@ Value = TypeVar("Value")
 _MOST_THREADS = 256
 
 
-def remote_question(cluster: Cluster, name: str, reopen: Callable[[], Model]) -> Question:
-    make = partial(_questioner, name, reopen)
+def ask_on_cluster(cluster: Cluster, name: str, reopen: Callable[[], Model]) -> AskModel:
+    """Make a function that puts examples to a worker, which opens the model once with `reopen`."""
+    make = partial(_open_requester, name, reopen)
 
     def ask(examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
         return cluster.call_on(make, partial(_ask, examples), stop) if examples else []
@@ -27,10 +28,13 @@ def remote_question(cluster: Cluster, name: str, reopen: Callable[[], Model]) ->
     return ask
 
 
-def in_order(
+def map_in_order(
     function: Callable[[Item], Value], items: Iterable[Item], cluster: Cluster
 ) -> Generator[Value, None, None]:
-    """The first goes alone: it shows whether the model works, and how its labels are read."""
+    """Call `function` on as many items at once as the cluster can take, and yield in order.
+
+    The first item goes alone: it shows whether the model works, and how its labels are read.
+    """
     out: deque[Future[Value]] = deque()
     with ThreadPoolExecutor(_MOST_THREADS) as waiters:
         for number, item in enumerate(items):
@@ -41,9 +45,9 @@ def in_order(
             yield out.popleft().result()
 
 
-def _questioner(name: str, reopen: Callable[[], Model]) -> Questioner:
-    return Questioner(name, reopen())
+def _open_requester(name: str, reopen: Callable[[], Model]) -> Requester:
+    return Requester(name, reopen())
 
 
-def _ask(examples: Sequence[Example], asked: Questioner, stop: Event) -> list[Answer | Failure]:
-    return asked.ask(examples, stop)
+def _ask(examples: Sequence[Example], requester: Requester, stop: Event) -> list[Answer | Failure]:
+    return requester.ask(examples, stop)

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from runtally.evaluators.checklist.labels.reader import BadAnswer, Labels, Misread, UnknownLabel
+from runtally.evaluators.checklist.labels.reader import (
+    BadAnswer,
+    LabelMismatch,
+    LabelReader,
+    UnknownLabel,
+)
 from runtally.evaluators.checklist.shapes import QA, Prediction
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
@@ -29,9 +34,20 @@ _MOST_TITLE_LINES = 10
 
 
 class PredictionFile:
-    """Every line is checked at once, and parsed again when it is needed, to save memory."""
+    """One file of predictions. Each line is checked at once, and parsed again when it is needed.
 
-    def __init__(self, path: Path, form: str | None, labels: Labels, task: str, size: int) -> None:
+    Args:
+        form: One of `PREDICTION_FORMATS`, or None for the task's default.
+        labels: Reads each line's label or probabilities.
+        size: The number of examples in the whole suite, each of which must have a line.
+
+    Raises:
+        InputError: The file has another number of lines, or one is no prediction.
+    """
+
+    def __init__(
+        self, path: Path, form: str | None, labels: LabelReader, task: str, size: int
+    ) -> None:
         self.form = form or ("pred_only" if task == QA else "pred_and_softmax")
         if task == QA and self.form not in ("pred_only", "pred_and_conf"):
             raise InputError(f"answers cannot be given as {self.form}", hint="Use pred_only.")
@@ -56,6 +72,7 @@ class PredictionFile:
         self._check(lines, path)
 
     def at(self, first: int, size: int) -> list[Prediction]:
+        """Return `size` predictions, beginning with that for the suite's example number `first`."""
         return [self._parse(line) for line in self._lines[first : first + size]]
 
     def _refuse_titles(self, lines: Sequence[str], extra: int, path: Path) -> None:
@@ -87,7 +104,7 @@ class PredictionFile:
                     raise BadAnswer("this line has another number of columns than those before")
             except BadAnswer as fault:
                 hint = f"In {self.form}, a line holds {_LINES[self.form]}; see --prediction-format."
-                if isinstance(fault, UnknownLabel) and not isinstance(fault, Misread):
+                if isinstance(fault, UnknownLabel) and not isinstance(fault, LabelMismatch):
                     hint += f" {self._labels.advice}"
                 if self.form != "pred_only" and _DECIMAL_COMMA.search(line):
                     hint = f"If {line[:40]!r} has decimal commas, write points. {hint}"
@@ -118,14 +135,14 @@ class PredictionFile:
 
 
 def _bare(line: str) -> str:
-    """Without a spreadsheet's quotes and empty last cells."""
+    """Strip a line of a spreadsheet's quotes and empty last cells."""
     if '"' in line:
         line = _QUOTED.sub(r"\1", line)
     return line.strip().rstrip(",; \t")
 
 
 def _answer_lines(lines: list[str], size: int, path: Path) -> list[str]:
-    """An empty answer is a line like any other, so only spare blank lines at the end may go."""
+    """Check a file of answers, and drop spare blank lines at its end. Others are empty answers."""
     if len(lines) > size and lines[0].strip().casefold() in _HEADERS:
         hint = "Remove it, and any blank lines after the last answer."
         raise InputError(f"{lines[0]!r} looks like a header", where=f"{path}:1", hint=hint)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from threading import Event, Lock
 from typing import Any
 
-from runtally.evaluators.checklist.labels.chat_replies import read_label
-from runtally.evaluators.checklist.labels.reader import BadAnswer, Misread, UnknownLabel
+from runtally.evaluators.checklist.labels.chat_replies import label_in_reply
+from runtally.evaluators.checklist.labels.reader import BadAnswer, LabelMismatch, UnknownLabel
 from runtally.evaluators.checklist.models.base import Answer, Failure
-from runtally.evaluators.checklist.models.specs import Contestant
+from runtally.evaluators.checklist.models.specs import NamedModel
 from runtally.evaluators.checklist.predicting.cache import AnswerCache, spot_checks
-from runtally.evaluators.checklist.predicting.requests import Question
+from runtally.evaluators.checklist.predicting.requests import AskModel
 from runtally.evaluators.checklist.shapes import QA, Example, Prediction
 from runtally.plugin import Cache, InputError, RunFailed
 
 # Raise this whenever a function's, a command's or a server's output would give another answer,
 # to leave the cache behind.
-_READING = 2
+_ANSWER_VERSION = 2
 # One model's probabilities differ by less than this from one batch or device to another.
 _NUMERIC_NOISE = 1e-3
 # A model that samples changes some answers by chance, and its run must still be resumable.
@@ -25,8 +25,15 @@ _MOST_CHANGED_WHEN_RESUMING = 0.25
 
 
 @dataclass
-class Replies:
-    """What asking for some examples brought. `answers` are in the model's own terms."""
+class Predicted:
+    """What asking for some examples brought.
+
+    Attributes:
+        predictions: For each distinct example, its prediction or why it has none.
+        answers: What the model said, in its own terms.
+        from_cache: How many of the answers an earlier run had stored.
+        cached: The new answers, as `Batch.cached` takes them.
+    """
 
     predictions: dict[Example, Prediction | Failure] = field(default_factory=dict)
     answers: dict[Example, Answer] = field(default_factory=dict)
@@ -35,28 +42,32 @@ class Replies:
     warnings: list[str] = field(default_factory=list)
 
 
-class Asker:
+class Predictor:
     """Asks one model, and reads its answers as the suite's labels.
 
     Args:
+        named: The model.
+        ask_model: Puts examples to it, here or on a cluster.
+        cache: The store's cache, which is used if the model has an identity.
+        task: The suite's task.
         sample: Gives examples from all over the suite, on which the cache is checked.
         resuming: Whether some of this model's results are stored already.
     """
 
     def __init__(
         self,
-        contestant: Contestant,
-        question: Question,
+        named: NamedModel,
+        ask_model: AskModel,
         cache: Cache | None,
         task: str,
         sample: Callable[[], Sequence[Example]],
         *,
         resuming: bool,
     ) -> None:
-        self._name, self._question, self._labels = contestant.name, question, contestant.labels
+        self._name, self._ask_model, self._labels = named.name, ask_model, named.labels
         self._task, self._sample, self._resuming = task, sample, resuming
-        model = contestant.model
-        version = [_READING] if model.identity_is_declared else []
+        model = named.model
+        version = [_ANSWER_VERSION] if model.identity_is_declared else []
         self._cache = (
             AnswerCache(cache, [task, model.identity, *version])
             if cache and model.identity
@@ -68,13 +79,13 @@ class Asker:
         self._checking = Lock()  # On a cluster, several chunks are asked at once.
         self._understood = False
 
-    def ask(self, examples: Sequence[Example], stop: Event) -> Replies:
+    def ask(self, examples: Sequence[Example], stop: Event) -> Predicted:
         """Give a prediction or a failure for each example.
 
         Raises:
             InputError: The model's labels are not the suite's.
         """
-        distinct, replies = list(dict.fromkeys(examples)), Replies()
+        distinct, replies = list(dict.fromkeys(examples)), Predicted()
         with self._checking:
             checked = self._check_cache(distinct, replies.warnings, stop) if self._unchecked else {}
         answers = {example: checked[example] for example in distinct if example in checked}
@@ -84,7 +95,7 @@ class Asker:
         if self._cache:
             self._asked.update(map(hash, [*answers, *fresh]))
         answers |= stored
-        answers.update(zip(fresh, self._question(fresh, stop), strict=True))
+        answers.update(zip(fresh, self._ask_model(fresh, stop), strict=True))
         replies.from_cache = sum(hash(example) not in self._asked for example in stored)
         unknown = None
         for example, answer in answers.items():
@@ -94,7 +105,7 @@ class Asker:
             try:
                 replies.predictions[example] = self._read(answer)
                 self._understood = True
-            except Misread as fault:
+            except LabelMismatch as fault:
                 raise InputError(f"for {self._name}, {fault}") from fault
             except BadAnswer as fault:
                 replies.predictions[example] = Failure(str(fault))
@@ -115,7 +126,7 @@ class Asker:
 
     def _read(self, answer: Answer) -> Prediction:
         if "text" in answer and self._task != QA:
-            return Prediction(read_label(answer["text"], self._labels))
+            return Prediction(label_in_reply(answer["text"], self._labels))
         return self._labels.read(answer)
 
     def _check_cache(
@@ -134,7 +145,7 @@ class Asker:
             return {}
         self._unchecked = False
         chosen = spot_checks(cached, lambda answer: (found := self._readable(answer)) and found[0])
-        again = dict(zip(chosen, self._question(chosen, stop), strict=True))
+        again = dict(zip(chosen, self._ask_model(chosen, stop), strict=True))
         changed = sum(not self._agree(cached[example], new) for example, new in again.items())
         found = f"{self._name} did not repeat {changed} of {len(again)} cached answers"
         if self._resuming and changed > _MOST_CHANGED_WHEN_RESUMING * len(again):
@@ -151,7 +162,7 @@ class Asker:
             return None
 
     def _agree(self, old: Answer, new: Answer | Failure) -> bool:
-        """Whether both mean the same. A chat model may word one label in many ways."""
+        """Tell whether two answers mean the same. A chat model may word a label in many ways."""
         if isinstance(new, Failure) or old.get("served_by") != new.get("served_by"):
             return False
         before, after = self._readable(old), self._readable(new)

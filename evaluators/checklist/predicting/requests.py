@@ -10,15 +10,15 @@ from runtally.plugin.processes import Stopped
 
 _FAILURES_BEFORE_A_PROBE = 5
 
-Question = Callable[[Sequence[Example], Event], list[Answer | Failure]]
+AskModel = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 
 
-class Questioner:
+class Requester:
     """Cuts examples into requests, so that one that hangs or crashes the model fails alone."""
 
     def __init__(self, name: str, model: Model) -> None:
         self._name, self._model = name, model
-        self._stride = model.stride
+        self._request_size = model.request_size
         self._answered: Example | None = None
         self._failures = 0
 
@@ -31,17 +31,19 @@ class Questioner:
         """
         order = sorted(examples, key=_length) if self._model.sorts_by_length else examples
         answers: list[Answer | Failure] = []
-        while some := order[len(answers) : len(answers) + self._stride]:
+        while some := order[len(answers) : len(answers) + self._request_size]:
             answers += self._request(some, order[-1], stop)
         by_example = dict(zip(order, answers, strict=True))
         return [by_example[example] for example in examples]
 
     def close(self) -> None:
+        """Close the model."""
         self._model.close()
 
     def _request(
         self, examples: Sequence[Example], other: Example, stop: Event
     ) -> list[Answer | Failure]:
+        """Make one request. `other` is an example to probe with, if none has been answered yet."""
         if stop.is_set():
             raise Stopped
         try:
@@ -56,16 +58,16 @@ class Questioner:
     def _one_by_one(
         self, examples: Sequence[Example], other: Example, stop: Event
     ) -> list[Answer | Failure]:
-        """Halving would wait out the time limit once for each halving, and this waits once."""
+        """Ask for a lost request's examples singly. Halving would wait out the limit many times."""
         answers = [self._request([example], other, stop)[0] for example in examples]
         if not any(map(_is_unreachable, answers)):
-            self._stride = len(examples) // 2  # No example was at fault, so their number was.
+            self._request_size = len(examples) // 2  # No example was at fault, so their number was.
         return answers
 
     def _watch(
         self, answers: Sequence[tuple[Example, Answer | Failure]], other: Example, stop: Event
     ) -> None:
-        """Many failures in a row may be the examples' fault. Asking a sound one again tells."""
+        """After many failures in a row, ask for a sound example to see if the model is down."""
         for example, answer in answers:
             if _is_unreachable(answer):
                 self._failures += 1

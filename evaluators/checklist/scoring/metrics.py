@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runtally.evaluators.checklist.judging.rules import squad_f1
-from runtally.evaluators.checklist.shapes import QA, Battery, Label, Test
+from runtally.evaluators.checklist.shapes import QA, Label, LoadedSuite, Test
 from runtally.plugin import Counts, Metric
 
 _VERDICTS = ("fails", "counted", "cases")
 _OUTCOMES = ("tp", "fp", "fn")
 
 
-class Counting:
-    """Only a suite with a labelled data set has more than the failure rate."""
+class CaseCounter:
+    """Defines a run's counts and metrics, and gives each case its counts.
 
-    def __init__(self, battery: Battery, tests: Sequence[Test]) -> None:
+    Every run has `fail_rate`. One with a labelled data set also has `accuracy` and `F1`.
+
+    Attributes:
+        names: The counts' names, in the order in which the methods give them.
+    """
+
+    def __init__(self, suite: LoadedSuite, tests: Sequence[Test]) -> None:
         self.names = list(_VERDICTS)
         self.metrics = [
             Metric(
                 "fail_rate", _same(_VERDICTS), {"fails": 1}, {"counted": 1}, higher_is_better=False
             )
         ]
-        self._answers = battery.task == QA
+        self._answers = suite.task == QA
         if groups := [test.id for test in tests if test.dataset]:
             right = ("correct", "labelled")
             self.metrics.append(
@@ -34,7 +40,7 @@ class Counting:
                     "F1", counts, {"overlap": 1}, {"labelled": 1}, about=about, groups=groups
                 )
             else:
-                own = [f"{outcome}.{label}" for label in battery.labels for outcome in _OUTCOMES]
+                own = [f"{outcome}.{label}" for label in suite.labels for outcome in _OUTCOMES]
                 f1 = Metric(
                     "F1",
                     _same(own),
@@ -42,7 +48,7 @@ class Counting:
                     {"tp": 2, "fp": 1, "fn": 1},
                     about="F1 is the mean over the classes (macro), on the labelled data alone.",
                     groups=groups,
-                    classes=list(battery.labels),
+                    classes=list(suite.labels),
                 )
             self.metrics.append(f1)
             self.names += [*right, *own]
@@ -51,9 +57,11 @@ class Counting:
         self._plain = {True: (0, 1, 1, *rest), False: (1, 1, 1, *rest), None: (0, 0, 1, *rest)}
 
     def of_verdict(self, passed: bool | None) -> Counts:
+        """Count a case that passed, failed, or was not judged (None)."""
         return self._plain[passed]
 
     def of_labelled(self, passed: bool, label: Label | None, predicted: Label) -> Counts:
+        """Count a case of a labelled data set, towards accuracy and F1 too."""
         counts: list[float] = list(self._plain[passed])
         counts[3:5] = int(passed), 1
         if self._answers:

@@ -1,25 +1,25 @@
-"""One test's cases and a system's predictions, as rows of the table."""
+"""Making the results that a run stores, from one test's cases and a system's predictions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from runtally.evaluators.checklist.generation.spool import Placed
+from runtally.evaluators.checklist.generation.spool import KeyedCase
 from runtally.evaluators.checklist.judging.changes import edit_summary
-from runtally.evaluators.checklist.judging.expectations import describe, needs, parts
-from runtally.evaluators.checklist.judging.verdicts import Examiner, Verdict
-from runtally.evaluators.checklist.keys import in_test
+from runtally.evaluators.checklist.judging.expectations import describe_rule, rule_needs, rule_parts
+from runtally.evaluators.checklist.judging.verdicts import Judge, Verdict
+from runtally.evaluators.checklist.keys import faults_in_test
 from runtally.evaluators.checklist.models.base import Answer, Failure
-from runtally.evaluators.checklist.scoring.metrics import Counting
-from runtally.evaluators.checklist.scoring.warnings import Observed
+from runtally.evaluators.checklist.scoring.metrics import CaseCounter
+from runtally.evaluators.checklist.scoring.warnings import Observations
 from runtally.evaluators.checklist.shapes import (
     QA,
-    Battery,
     Example,
+    LoadedSuite,
     Prediction,
-    Sample,
     Test,
+    TestCase,
     texts_of,
 )
 from runtally.plugin import Case, Result, Status
@@ -30,24 +30,24 @@ _LONGEST_MESSAGE = 600
 Outcomes = Sequence[Prediction | Failure]
 
 
-class Marker:
-    def __init__(
-        self, test: Test, examiner: Examiner, battery: Battery, counting: Counting
-    ) -> None:
-        self._test, self._examiner = test, examiner
-        self._battery, self._counting = battery, counting
-        self._needs, self._expects = needs(test.rule), describe(test.rule, battery)
+class ResultMaker:
+    """Judges the cases of one test, and records each with what `view` and `items` will need."""
+
+    def __init__(self, test: Test, judge: Judge, suite: LoadedSuite, counter: CaseCounter) -> None:
+        self._test, self._judge = test, judge
+        self._suite, self._counter = suite, counter
+        self._needs, self._expects = rule_needs(test.rule), describe_rule(test.rule, suite)
         self._tags = {"capability": test.capability, "type": test.type}
-        self._has_tolerance = battery.task != QA and any(
-            part["kind"] == "invariant" and part["tolerance"] for part in parts(test.rule)
+        self._has_tolerance = suite.task != QA and any(
+            part["kind"] == "invariant" and part["tolerance"] for part in rule_parts(test.rule)
         )
 
-    def mark(
+    def make_results(
         self,
         system: str,
-        cases: Sequence[tuple[Placed, Outcomes]],
+        cases: Sequence[tuple[KeyedCase, Outcomes]],
         answers: Mapping[Example, Answer],
-        seen: Observed,
+        seen: Observations,
     ) -> tuple[list[Result], list[str]]:
         """Judge some cases of this test.
 
@@ -59,32 +59,33 @@ class Marker:
             The results, and a warning if the system gives too little to judge them by.
         """
         results, warnings = [], []
-        sound: list[tuple[Placed, Sequence[Prediction]]] = []
-        for placed, outcomes in cases:
+        answered: list[tuple[KeyedCase, Sequence[Prediction]]] = []
+        for keyed, outcomes in cases:
             found = [one for one in outcomes if isinstance(one, Prediction)]
             if len(found) < len(outcomes):
                 reason = next(one.message for one in outcomes if isinstance(one, Failure))
-                results.append(self._unjudged(system, placed, "error", reason))
+                results.append(self._unjudged(system, keyed, "error", reason))
             elif self._needs and any(self._lacks(one) for one in found):
                 reason = f"the rule needs {self._needs}, which {system} does not give"
-                results.append(self._unjudged(system, placed, "skip", reason))
+                results.append(self._unjudged(system, keyed, "skip", reason))
                 warnings = [f"{self._test.id} was skipped: {reason}"]
             else:
-                sound.append((placed, found))
-        with in_test(self._test.id):
-            verdicts = self._examiner.judge([(placed.case, found) for placed, found in sound])
-        for (placed, predictions), verdict in zip(sound, verdicts, strict=True):
-            result = self._judged(system, placed, predictions, verdict)
-            if "text" in answers.get(placed.case.inputs[0], ()):
-                result.detail |= _chat_detail([answers[one] for one in placed.case.inputs])
+                answered.append((keyed, found))
+        with faults_in_test(self._test.id):
+            verdicts = self._judge.judge([(keyed.case, found) for keyed, found in answered])
+        for (keyed, predictions), verdict in zip(answered, verdicts, strict=True):
+            result = self._judged(system, keyed, predictions, verdict)
+            if "text" in answers.get(keyed.case.inputs[0], ()):
+                result.detail |= _chat_detail([answers[one] for one in keyed.case.inputs])
             if self._has_tolerance:
                 self._count_tolerance(predictions, verdict, seen)
             results.append(result)
         return results, warnings
 
     def _count_tolerance(
-        self, found: Sequence[Prediction], verdict: Verdict, seen: Observed
+        self, found: Sequence[Prediction], verdict: Verdict, seen: Observations
     ) -> None:
+        """Count a case that passed only by the tolerance, or to which it could not be applied."""
         if any(one.probabilities is None for one in found):
             seen.judged_strictly[self._test.id] += 1
         elif verdict.passed and any(
@@ -96,34 +97,36 @@ class Marker:
     def _lacks(self, one: Prediction) -> bool:
         return (one.probabilities if self._needs == "probabilities" else one.confidence) is None
 
-    def _case(self, placed: Placed) -> Case:
-        case, shown = placed.case, self._battery.shown
+    def _case(self, keyed: KeyedCase) -> Case:
+        case, label_name = keyed.case, self._suite.label_name
         detail: dict[str, Any] = {"inputs": case.inputs}
         if case.label is not None:
             label = case.label
-            detail["label"] = [*map(shown, label)] if isinstance(label, list) else shown(label)
+            detail["label"] = (
+                [*map(label_name, label)] if isinstance(label, list) else label_name(label)
+            )
         if self._test.type != "MFT":
             detail["varied"] = True
         if self._expects != "the label":
             detail["expects"] = self._expects
         # A question says more in a list than the start of its passage does.
-        texts = texts_of(case.inputs[0])[:: -1 if self._battery.task == QA else 1]
+        texts = texts_of(case.inputs[0])[:: -1 if self._suite.task == QA else 1]
         name = " | ".join(texts)[:_LONGEST_NAME]
         tags = {**self._tags, **(case.tags or {})}
-        return Case(placed.key, self._test.id, placed.first, placed.fingerprint, name, tags, detail)
+        return Case(keyed.key, self._test.id, keyed.first, keyed.fingerprint, name, tags, detail)
 
-    def _unjudged(self, system: str, placed: Placed, status: Status, reason: str) -> Result:
-        counts = self._counting.of_verdict(None)
-        return Result(system, self._case(placed), status, counts, message=_storable(reason))
+    def _unjudged(self, system: str, keyed: KeyedCase, status: Status, reason: str) -> Result:
+        counts = self._counter.of_verdict(None)
+        return Result(system, self._case(keyed), status, counts, message=_storable(reason))
 
     def _judged(
-        self, system: str, placed: Placed, found: Sequence[Prediction], verdict: Verdict
+        self, system: str, keyed: KeyedCase, found: Sequence[Prediction], verdict: Verdict
     ) -> Result:
-        battery, passed = self._battery, verdict.passed
-        counts = self._counting.of_verdict(passed)
+        suite, passed = self._suite, verdict.passed
+        counts = self._counter.of_verdict(passed)
         if self._test.dataset and passed is not None:
-            counts = self._counting.of_labelled(passed, placed.case.label_at(0), found[0].label)
-        labels = [battery.shown(one.label) for one in found]
+            counts = self._counter.of_labelled(passed, keyed.case.label_at(0), found[0].label)
+        labels = [suite.label_name(one.label) for one in found]
         detail: dict[str, Any] = {"predictions": labels}
         if found[0].confidence is not None:
             detail["confidences"] = [one.confidence and round(one.confidence, 6) for one in found]
@@ -131,34 +134,35 @@ class Marker:
             detail["scores"] = verdict.scores
             if all(one.probabilities for one in found):
                 rows = [[round(p, 6) for p in one.probabilities or ()] for one in found]
-                detail |= {"classes": battery.labels, "probabilities": rows}
-        result = Result(system, self._case(placed), "pass", counts, detail=detail)
+                detail |= {"classes": suite.labels, "probabilities": rows}
+        result = Result(system, self._case(keyed), "pass", counts, detail=detail)
         result.answer = xxh3_64_hexdigest("\0".join(labels).encode(errors="replace"))
         if passed is None:
             result.status, result.message = "skip", "filtered: the rule does not apply"
         elif not passed:
             result.status, result.severity = "fail", -(verdict.scores[verdict.worst] or 0)
-            result.message = self._complaint(placed.case, found, verdict.worst)
+            result.message = self._failure_message(keyed.case, found, verdict.worst)
             detail["worst"] = verdict.worst
         return result
 
-    def _complaint(self, case: Sample, found: Sequence[Prediction], worst: int) -> str:
+    def _failure_message(self, case: TestCase, found: Sequence[Prediction], worst: int) -> str:
+        """Say what was predicted for the worst example, and what was expected or changed."""
         said = [
-            self._battery.shown(one.label)
+            self._suite.label_name(one.label)
             + ("" if one.confidence is None else f" {one.confidence:.2f}")
             for one in (found[0], found[worst])
         ]
         if self._test.type == "MFT" or not worst:
             label = case.label_at(worst)
             if label is not None and self._expects == "the label":
-                return f"{said[1]}; expected {self._battery.shown(label)}"
+                return f"{said[1]}; expected {self._suite.label_name(label)}"
             return f"{said[1]}; expected {self._expects}"
         edit = edit_summary(case.inputs[0], case.inputs[worst])
         return f"{said[0]} → {said[1]} after {edit[:_LONGEST_NAME]}"
 
 
 def _chat_detail(answers: Sequence[Answer]) -> dict[str, Any]:
-    """The replies that labels were read from, and the server's names for the model."""
+    """Return the replies that labels were read from, and the server's names for the model."""
     served = sorted({answer["served_by"] for answer in answers if "served_by" in answer})
     replies = [_storable(answer["text"]) for answer in answers]
     return {"replies": replies} | ({"served_by": served} if served else {})

@@ -18,7 +18,7 @@ _RECORD = "observed:"
 
 
 @dataclass
-class Observed:
+class Observations:
     """What was seen of one system, in one batch or in all of them."""
 
     # "all" of its answers, and those that were "cached".
@@ -32,7 +32,7 @@ class Observed:
     judged_strictly: Counter[str] = field(default_factory=Counter)
 
     def as_record(self, system: str, batch: int) -> dict[str, Any]:
-        """Give it as `Batch.records` takes it."""
+        """Return these counts as `Batch.records` takes them, under the batch's number."""
         records = {f"{_RECORD}{batch}:{system}": {name: dict(n) for name, n in vars(self).items()}}
         # Where no change of label was tolerated, the two rules give the same verdicts.
         for test in self.tolerated:
@@ -45,21 +45,21 @@ class Observed:
 def conclude(labels: Sequence[str], context: Context, run: Run) -> list[str]:
     """Give the warnings about a run whose results are all stored."""
     observed = _add_up(context.read_records(run) if context.read_records else {})
-    warnings = _thin_rates(run)
+    warnings = _few_case_warnings(run)
     for system in run.systems:
-        warnings += _about_system(system, observed[system], labels)
-    return [*warnings, *_shared_models(run, observed)]
+        warnings += _system_warnings(system, observed[system], labels)
+    return [*warnings, *_shared_model_warnings(run, observed)]
 
 
-def _add_up(records: Mapping[str, Any]) -> dict[str, Observed]:
-    observed: dict[str, Observed] = defaultdict(Observed)
+def _add_up(records: Mapping[str, Any]) -> dict[str, Observations]:
+    observed: dict[str, Observations] = defaultdict(Observations)
     for key, record in records.items():
         for name, counts in record.items() if key.startswith(_RECORD) else ():
             getattr(observed[key.split(":", 2)[2]], name).update(counts)
     return observed
 
 
-def _about_system(system: str, seen: Observed, labels: Sequence[str]) -> Iterator[str]:
+def _system_warnings(system: str, seen: Observations, labels: Sequence[str]) -> Iterator[str]:
     unused = [name for name in labels if name not in seen.predicted and name != OTHER_SET]
     if unused and seen.predicted.total() >= _ENOUGH_TO_MISS_A_LABEL:
         yield f"{system} never predicted {', '.join(unused[:5])}; check its labels"
@@ -85,8 +85,8 @@ def _some(tests: Counter[str]) -> str:
     return ", ".join(first) + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")
 
 
-def _shared_models(run: Run, observed: Mapping[str, Observed]) -> Iterator[str]:
-    """A server with one model may answer under any name that it is asked for."""
+def _shared_model_warnings(run: Run, observed: Mapping[str, Observations]) -> Iterator[str]:
+    """Warn where one model answered for several, as a server may for any name it is asked for."""
     asked: dict[str, dict[str, str]] = defaultdict(dict)
     for system in run.layout.systems:
         for served in observed[system.name].served_by:
@@ -96,8 +96,8 @@ def _shared_models(run: Run, observed: Mapping[str, Observed]) -> Iterator[str]:
             yield f"{' and '.join(systems)} were answered by one model, which is named {served}"
 
 
-def _thin_rates(run: Run) -> list[str]:
-    """Rates that rest on few of their cases."""
+def _few_case_warnings(run: Run) -> list[str]:
+    """Warn of rates that leave out cases with errors, or rest on under half of their cases."""
     told: list[str] = []
     for tally in run.tallies:
         system, group = tally.system, tally.group

@@ -22,12 +22,12 @@ from runtally.evaluators.checklist.generation.resources import Resources
 from runtally.evaluators.checklist.judging.expectations import (
     AGGREGATES,
     compares_with_original,
-    parts,
     read_rule,
+    rule_parts,
     uses_labels,
 )
-from runtally.evaluators.checklist.keys import Keys, listed
-from runtally.evaluators.checklist.shapes import QA, TYPES, Battery, Test
+from runtally.evaluators.checklist.keys import KeyReader, as_list
+from runtally.evaluators.checklist.shapes import QA, TYPES, LoadedSuite, Test
 from runtally.plugin import ALL, InputError, suggest
 
 _DATA_KEYS = ("data", "columns", "label_column", "encoding")
@@ -39,29 +39,31 @@ _CAPABILITIES = (
     *("Vocabulary", "Taxonomy", "Robustness", "NER", "Fairness", "Temporal", "Negation"),
     *("Coreference", "SRL", "Logic"),
 )
-_USUAL_VARIANTS = 10
+_DEFAULT_VARIANTS = 10
 # Above ten million fillings with their usual variants.
 MOST_EXAMPLES = 200_000_000
 
 
-def capability_named(name: str) -> str:
-    """The paper's are spelt alike however they were written; any other is the user's own."""
+def canonical_capability(name: str) -> str:
+    """Spell one of the paper's capabilities as the paper does. Any other is left as it is."""
     usual = {known.lower(): known for known in _CAPABILITIES} | {"coref": "Coreference"}
     return usual.get(name.lower(), name)
 
 
 def capability_rank(name: str) -> int:
+    """Give a capability's place in the paper's order. Users' own come last."""
     return (*_CAPABILITIES, name).index(name)
 
 
 def check_id(name: str) -> str:
+    """Return the name, or raise `InputError` if it cannot be a test's id."""
     if name == ALL or not name.strip() or not name.isprintable():
         raise InputError(f"{name!r} cannot be a test's id", hint="Choose another.")
     return name
 
 
 def id_of(definition: Any) -> str:
-    """Its own, or one made from its name."""
+    """Return a test's `id`, or make one from its `name`."""
     if not isinstance(definition, Mapping) or not (definition.get("id") or definition.get("name")):
         raise InputError("each test must be an object with an 'id' or a 'name'")
     made = re.sub(r"\W+", "-", str(definition.get("name")).lower()).strip("-")
@@ -69,7 +71,12 @@ def id_of(definition: Any) -> str:
 
 
 def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | None:
-    keys, battery = Keys(definition, "it", _TEST_KEYS), resources.battery
+    """Check the keys of one test, and return it, or None if it is switched off.
+
+    Raises:
+        InputError: A key is unknown, unfit or at odds with another, or the test is too large.
+    """
+    keys, suite = KeyReader(definition, "it", _TEST_KEYS), resources.suite
     if not keys.flag("enabled", True):
         return None
     name, perturbed = id_of(definition), "perturb" in keys
@@ -78,21 +85,21 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         raise InputError(f"there is no type '{kind}'", hint=suggest(kind, TYPES))
     if sum(key in keys for key in ("template", "templates", "data")) != 1:
         raise InputError("it needs exactly one of 'template', 'templates' and 'data'")
-    idle = [] if perturbed else ["variants", "keep_original"]
-    idle += TEMPLATE_KEYS[4:] if "data" in keys else _DATA_KEYS
-    if unused := [key for key in idle if key in keys]:
+    inapplicable = [] if perturbed else ["variants", "keep_original"]
+    inapplicable += TEMPLATE_KEYS[4:] if "data" in keys else _DATA_KEYS
+    if unused := [key for key in inapplicable if key in keys]:
         raise InputError(f"'{unused[0]}' has no meaning in this test", hint="Remove it.")
-    lexicons = extended(resources.lexicons, keys.raw("fill"), resources.folder, battery.inputs)
+    lexicons = extended(resources.lexicons, keys.raw("fill"), resources.folder, suite.inputs)
     dataset = False
     if "data" in keys:
         source, size, dataset = from_data(keys, name, kind, resources)
     else:
         source, size = from_templates(keys, name, lexicons, resources)
     if perturbed:
-        variants = keys.count("variants", _USUAL_VARIANTS, MOST_VARIANTS)
+        variants = keys.count("variants", _DEFAULT_VARIANTS, MOST_VARIANTS)
         vary = read_chain(keys.raw("perturb"), variants, lexicons, resources)
         size *= 1 + variants
-        keep_original = _keeps_original(keys, kind, battery)
+        keep_original = _keeps_original(keys, kind, suite)
         source = with_variants(source, vary, keep_original, resources.seed, name)
     if size > MOST_EXAMPLES:
         hint = f"The limit is {MOST_EXAMPLES:,}: draw fewer with 'samples', or lower 'variants'."
@@ -100,7 +107,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     if "data" in keys and "samples" in keys:
         source = first_of(source, keys.count("samples"))
     dataset = dataset and not perturbed and "rule" not in keys
-    rule = read_rule(keys.raw("rule") or _usual_rule(kind, battery, dataset), battery)
+    rule = read_rule(keys.raw("rule") or _default_rule(kind, suite, dataset), suite)
     if _has_label(keys) and not uses_labels(rule):
         hint = "Remove it; or, for monotonic, put it inside the rule."
         raise InputError(f"the rule '{rule['kind']}' would ignore 'label'", hint=hint)
@@ -109,7 +116,9 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     return Test(
         id=name,
         name=keys.text("name", name),
-        capability=capability_named(keys.text("capability", "Accuracy" if dataset else "Other")),
+        capability=canonical_capability(
+            keys.text("capability", "Accuracy" if dataset else "Other")
+        ),
         type=kind,
         rule=rule,
         aggregate=read_aggregate(keys.raw("aggregate"), kind, rule),
@@ -119,19 +128,19 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     )
 
 
-def _has_label(keys: Keys) -> bool:
-    entries = [entry for entry in listed(keys.raw("templates")) if isinstance(entry, Mapping)]
+def _has_label(keys: KeyReader) -> bool:
+    entries = [entry for entry in as_list(keys.raw("templates")) if isinstance(entry, Mapping)]
     return "label" in keys or any("label" in entry for entry in entries)
 
 
-def _keeps_original(keys: Keys, kind: str, battery: Battery) -> bool:
-    """Whether a perturbed test's cases begin with the original example.
+def _keeps_original(keys: KeyReader, kind: str, suite: LoadedSuite) -> bool:
+    """Tell whether a perturbed test's cases begin with the original example.
 
     Raises:
         InputError: If the perturbation changes the meaning, and the test would only by default
             expect the same answer for the original and its variants.
     """
-    step = step_that_changes_meaning(keys.raw("perturb"), battery)
+    step = step_that_changes_meaning(keys.raw("perturb"), suite)
     if step is None or "rule" in keys or (kind != "MFT" and "type" in keys):
         return keys.flag("keep_original", True)
     if kind == "MFT" and (_has_label(keys) or "keep_original" in keys):
@@ -145,19 +154,20 @@ def _keeps_original(keys: Keys, kind: str, battery: Battery) -> bool:
 
 
 def read_aggregate(given: Any, kind: str, rule: Mapping[str, Any]) -> Any:
+    """Check a test's `aggregate`, or choose the default for its type (`kind`) and its rule."""
     if given is None:
         # Where a user's function gives None for the original, CheckList would skip a variant.
-        own = any("function" in part or "keep_if" in part for part in parts(rule))
+        own = any("function" in part or "keep_if" in part for part in rule_parts(rule))
         return "all" if kind == "MFT" else "variants" if own else "all_except_first"
     if not (callable(given) or given in AGGREGATES or ":" in str(given)):
         raise InputError(f"there is no aggregate '{given}'", hint=suggest(str(given), AGGREGATES))
     return given
 
 
-def _usual_rule(kind: str, battery: Battery, dataset: bool) -> str:
+def _default_rule(kind: str, suite: LoadedSuite, dataset: bool) -> str:
     if kind == "DIR":
         raise InputError("a DIR test needs a 'rule', to say in which direction")
-    if battery.task != QA:
+    if suite.task != QA:
         return "equals_label" if kind == "MFT" else "invariant"
     if kind == "INV":
         return "span_follows_replacement"

@@ -1,4 +1,7 @@
-"""Reading a frozen suite: ours, or CheckList's released cases in the same two files."""
+"""Frozen suites: folders with every case spelt out, and the examples for scoring elsewhere.
+
+CheckList's released cases are read from the same two files, `tests.json` and `cases.jsonl`.
+"""
 
 import json
 import re
@@ -13,10 +16,16 @@ from runtally.evaluators.checklist.generation.cases import examples_of
 from runtally.evaluators.checklist.judging.expectations import (
     check_case,
     function_name,
-    parts,
     read_rule,
+    rule_parts,
 )
-from runtally.evaluators.checklist.keys import Keys, in_test, listed, read_label, read_labels
+from runtally.evaluators.checklist.keys import (
+    KeyReader,
+    as_list,
+    faults_in_test,
+    read_label,
+    read_labels,
+)
 from runtally.evaluators.checklist.shapes import (
     DUPLICATES,
     PAIR,
@@ -25,14 +34,14 @@ from runtally.evaluators.checklist.shapes import (
     TASKS,
     TEXT,
     TYPES,
-    Battery,
     Example,
-    Sample,
+    LoadedSuite,
     Test,
+    TestCase,
     texts_of,
 )
 from runtally.evaluators.checklist.suite.definitions import (
-    capability_named,
+    canonical_capability,
     check_id,
     read_aggregate,
 )
@@ -50,55 +59,72 @@ _LABEL_KEYS = ("value", "label", "keep_if_original_pred", "keep_if_original_pred
 _MOST_UNNAMED_LABELS = 10_000
 
 
-def case_json(test: str, case: Sample) -> dict[str, Any]:
-    """Fillings are the `meta`, as in CheckList, unless that has to say what was replaced."""
+def case_json(test: str, case: TestCase) -> dict[str, Any]:
+    """Return a case as a line of `cases.jsonl` has it.
+
+    Its tags are the `meta`, as in CheckList, unless that has to say which entities were replaced.
+    """
     line: dict[str, Any] = {"test": test, "inputs": [_plain(example) for example in case.inputs]}
     extras = {"label": case.label, "meta": case.meta or case.tags or None}
     extras["tags"] = case.tags or None if case.meta else None
     return line | {key: value for key, value in extras.items() if value is not None}
 
 
-def freeze(battery: Battery, out: Path, *, force: bool, form: str | None = None) -> dict[str, Any]:
+def freeze(
+    suite: LoadedSuite, out: Path, *, force: bool, form: str | None = None
+) -> dict[str, Any]:
+    """Write a suite to the folder `out`.
+
+    Args:
+        force: Replace files that are there, unless they are the suite's own inputs.
+        form: `qqp` or `squad`, to write the examples as that benchmark has them too.
+
+    Returns:
+        The folder (`out`), its `files`, and the numbers of `tests`, `cases` and `examples`.
+
+    Raises:
+        InputError: A file is in the way, or a rule is a function that has no name to import.
+    """
     cases: list[str] = []
     examples: list[Example] = []
     tests = []
-    for test in battery.tests:
+    for test in suite.tests:
         first_case, first_example = len(cases), len(examples)
-        kinds = {part["kind"] for part in parts(test.rule)}
-        with in_test(test.id):
+        kinds = {part["kind"] for part in rule_parts(test.rule)}
+        with faults_in_test(test.id):
             header = _test_json(test)
         for case in test.cases():
-            with in_test(test.id):
+            with faults_in_test(test.id):
                 check_case(kinds, case)
             cases.append(_line(case_json(test.id, case)))
             examples += case.inputs
         size = len(cases) - first_case
         tests.append(header | {"cases": size, "lines": [first_example, len(examples)]})
-    header = {"name": battery.name, "task": battery.task, "labels": list(battery.labels)}
+    header = {"name": suite.name, "task": suite.task, "labels": list(suite.labels)}
     texts = {
         HEADER: _line(header),
         TESTS: json.dumps(tests, indent=1) + "\n",
         CASES: "".join(cases),
     }
     texts |= _example_files(examples)
-    texts |= _in_form(form, examples, battery.task) if form else {}
+    texts |= _in_form(form, examples, suite.task) if form else {}
     files = {out / name: text.encode() for name, text in texts.items()}
-    check_targets(files, [Path(file.path) for file in battery.inputs], force=force)
+    check_targets(files, [Path(file.path) for file in suite.inputs], force=force)
     write_files(files)
     counts = {"tests": len(tests), "cases": len(cases), "examples": len(examples)}
     return {"out": str(out), "files": list(texts)} | counts
 
 
-def check_example_files(battery: Battery, folder: Path) -> None:
+def check_example_files(suite: LoadedSuite, folder: Path) -> None:
     """Refuse a frozen suite whose files of examples differ from its cases.
 
     Predictions are made from those files and go by position, so they would be scored against
     texts that the model never saw. A file that is absent is not checked.
     """
-    examples = [one for test in battery.tests for case in test.cases() for one in case.inputs]
+    examples = [one for test in suite.tests for case in test.cases() for one in case.inputs]
     files = _example_files(examples)
-    if form := _FORMS.get(battery.task):
-        files |= _in_form(form, examples, battery.task)
+    if form := _FORMS.get(suite.task):
+        files |= _in_form(form, examples, suite.task)
     for name, expected in files.items():
         path = folder / name
         if path.is_file() and (line := _first_difference(path, expected.encode())):
@@ -111,7 +137,7 @@ def check_example_files(battery: Battery, folder: Path) -> None:
 
 
 def _first_difference(path: Path, expected: bytes) -> int | None:
-    """The first line that differs by more than its encoding, line end or JSON's layout."""
+    """Find the first line that differs by more than its encoding, line end or JSON's layout."""
     found = read_bytes(path)
     if found == expected:
         return None
@@ -126,7 +152,7 @@ def _first_difference(path: Path, expected: bytes) -> int | None:
 
 
 def _parsed(text: str) -> Any:
-    """JSON's value; for anything else, an object that equals nothing."""
+    """Parse JSON. For anything else, return an object that equals nothing."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -141,7 +167,7 @@ def _example_files(examples: Sequence[Example]) -> dict[str, str]:
 
 
 def _in_form(form: str, examples: Sequence[Example], task: str) -> dict[str, str]:
-    """The files that scripts made for the QQP and SQuAD benchmarks read."""
+    """Make the files that scripts for the QQP and SQuAD benchmarks read."""
     if form != _FORMS.get(task):
         raise InputError(f"a {task} suite cannot be written as {form}")
     if form == "qqp":
@@ -165,6 +191,7 @@ def _test_json(test: Test) -> dict[str, Any]:
 
 
 def _named(value: Any) -> Any:
+    """Copy a rule or an aggregate for JSON, and refuse a function that is not given by name."""
     if callable(value):
         hint = "Name it as 'MODULE:FUNCTION' instead, and keep that module beside the frozen suite."
         raise InputError(f"the function {function_name(value)} cannot be frozen", hint=hint)
@@ -186,7 +213,15 @@ def _line(value: Any) -> str:
     return json.dumps(value) + "\n"
 
 
-def read_frozen(folder: Path, labels: Sequence[str]) -> Battery:
+def read_frozen(folder: Path, labels: Sequence[str]) -> LoadedSuite:
+    """Read a frozen suite.
+
+    Args:
+        labels: Names for its labels, which replace those that it records. May be empty.
+
+    Raises:
+        InputError: A file is malformed, or its cases are out of order or not all there.
+    """
     inputs: list[Input] = []
 
     def read(name: str) -> _Objects:
@@ -200,14 +235,16 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> Battery:
     recorded = read(HEADER) if (folder / HEADER).exists() else []
     with faults_at(folder / HEADER if recorded else folder):
         header, warnings = (recorded[0][1], []) if recorded else _infer(tests, lines)
-        keys = Keys(header | ({"labels": labels} if labels else {}), "it", [*header, "labels"])
+        keys = KeyReader(header | ({"labels": labels} if labels else {}), "it", [*header, "labels"])
         task = keys.text("task", choices=TASKS)
-        battery = Battery(keys.text("name", folder.name), task, read_labels(keys, task), [], inputs)
-    battery.warnings += [] if labels else warnings
-    cases: dict[str, list[Sample]] = {}
+        suite = LoadedSuite(
+            keys.text("name", folder.name), task, read_labels(keys, task), [], inputs
+        )
+    suite.warnings += [] if labels else warnings
+    cases: dict[str, list[TestCase]] = {}
     for line, values in tests:
         with faults_at(f"{folder / TESTS}:{line}"):
-            battery.tests.append(_test(values, battery, cases))
+            suite.tests.append(_test(values, suite, cases))
     order = list(cases)
     reached = 0
     for line, values in lines:
@@ -218,13 +255,13 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> Battery:
             if name != order[reached] and (reached := _later(order, name, reached)) < 0:
                 hint = f"Predictions go by position, so keep the order of {TESTS}."
                 raise InputError(f"this case of '{name}' is out of order", hint=hint)
-            cases[name].append(_case(values, battery))
+            cases[name].append(_case(values, suite))
     for line, values in tests:
         if (stated := values.get("cases")) not in (None, found := len(cases[str(values["id"])])):
             message = f"'{values['id']}' should have {stated!r} cases, but {CASES} has {found}"
             hint = "If you changed them on purpose, change this number too."
             raise InputError(message, where=f"{folder / TESTS}:{line}", hint=hint)
-    return battery
+    return suite
 
 
 def _later(order: list[str], name: str, reached: int) -> int:
@@ -232,17 +269,17 @@ def _later(order: list[str], name: str, reached: int) -> int:
     return place if place > reached else -1
 
 
-def _test(values: Mapping[str, Any], battery: Battery, cases: dict[str, list[Sample]]) -> Test:
-    keys = Keys(values, "a test", values)  # Other tools may keep more here.
+def _test(values: Mapping[str, Any], suite: LoadedSuite, cases: dict[str, list[TestCase]]) -> Test:
+    keys = KeyReader(values, "a test", values)  # Other tools may keep more here.
     name, kind = check_id(keys.text("id")), keys.text("type", choices=TYPES)
     if name in cases:
         raise InputError(f"two tests have the id '{name}'")
     own = cases[name] = []
-    rule = read_rule(keys.raw("rule"), battery, frozen=True)
+    rule = read_rule(keys.raw("rule"), suite, frozen=True)
     return Test(
         id=name,
         name=keys.text("name", name),
-        capability=capability_named(keys.text("capability", "Other")),
+        capability=canonical_capability(keys.text("capability", "Other")),
         type=kind,
         rule=rule,
         aggregate=read_aggregate(keys.raw("aggregate"), kind, rule),
@@ -252,23 +289,23 @@ def _test(values: Mapping[str, Any], battery: Battery, cases: dict[str, list[Sam
     )
 
 
-def _case(values: Mapping[str, Any], battery: Battery) -> Sample:
+def _case(values: Mapping[str, Any], suite: LoadedSuite) -> TestCase:
     if not isinstance(values.get("inputs"), list):
         raise InputError("'inputs' must be a list of examples")
-    inputs = examples_of(values["inputs"], battery.task)
+    inputs = examples_of(values["inputs"], suite.task)
     label, meta, tags = values.get("label"), values.get("meta"), values.get("tags")
     if label is not None:
-        each = [read_label(one, battery.task, battery.labels, frozen=True) for one in listed(label)]
+        each = [read_label(one, suite.task, suite.labels, frozen=True) for one in as_list(label)]
         label = each if isinstance(label, list) else each[0]
     if not _is_changes(meta, len(inputs)):
         meta, tags = None, tags or meta
     if tags is not None and not isinstance(tags, Mapping):
-        tags = {f"meta{number}": value for number, value in enumerate(listed(tags), 1)}
-    return Sample(inputs, label, meta, tags and {key: str(value) for key, value in tags.items()})
+        tags = {f"meta{number}": value for number, value in enumerate(as_list(tags), 1)}
+    return TestCase(inputs, label, meta, tags and {key: str(value) for key, value in tags.items()})
 
 
 def _is_changes(meta: Any, size: int) -> bool:
-    """One for each example: nothing, or words that were replaced, each with what was put in."""
+    """Tell whether `meta` has, for each example, nothing or pairs of old and new words."""
 
     def is_change(item: Any) -> bool:
         return isinstance(item, list) and {*map(type, item)} == {str} and len(item) % 2 == 0
@@ -277,14 +314,14 @@ def _is_changes(meta: Any, size: int) -> bool:
 
 
 def _infer(tests: _Objects, lines: _Objects) -> tuple[dict[str, Any], list[str]]:
-    """CheckList's files name neither task nor labels, so its own numbering is assumed."""
+    """Infer the task and labels that CheckList's files do not name. Also return any warning."""
     rules = [values["rule"] for _, values in tests if isinstance(values.get("rule"), dict)]
     kinds = " ".join(str(rule.get("kind")) for rule in rules)
-    used = [label for _, values in lines for label in listed(values.get("label"))]
+    used = [label for _, values in lines for label in as_list(values.get("label"))]
     used += [value for rule in rules for key, value in rule.items() if key in _LABEL_KEYS]
     numbers = [label for label in used if type(label) is int and label < _MOST_UNNAMED_LABELS]
     size = max([1, *numbers]) + 1
-    if not isinstance(next(iter(listed(lines[0][1].get("inputs"))), ""), str):
+    if not isinstance(next(iter(as_list(lines[0][1].get("inputs"))), ""), str):
         if "span" in kinds or any(isinstance(label, str) for label in used):
             return {"task": QA}, []
         return {"task": PAIR, "labels": DUPLICATES if size == 2 else [*map(str, range(size))]}, []

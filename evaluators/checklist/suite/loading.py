@@ -11,9 +11,9 @@ from runtally.evaluators.checklist.generation.label_column import (
     numbers_in_data,
 )
 from runtally.evaluators.checklist.judging.expectations import read_rule
-from runtally.evaluators.checklist.keys import Keys, read_labels
+from runtally.evaluators.checklist.keys import KeyReader, read_labels
 from runtally.evaluators.checklist.options import BUNDLED, BUNDLED_SUITES
-from runtally.evaluators.checklist.shapes import QA, Battery, Numbering, Test
+from runtally.evaluators.checklist.shapes import QA, LoadedSuite, Numbering, Test
 from runtally.evaluators.checklist.suite.definitions import check_id
 from runtally.evaluators.checklist.suite.frozen import (
     CASES,
@@ -27,8 +27,15 @@ from runtally.plugin import ALL, Context, Input, InputError, Options, faults_at,
 from runtally.plugin.files.tables import TABLE_SUFFIXES
 
 
-def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
-    """With the folder in which its functions are looked for."""
+def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
+    """Read the suite that the options name, in whichever form it is.
+
+    Returns:
+        The suite, and the folder in which its functions are looked for.
+
+    Raises:
+        InputError: It is missing or faulty, or an option does not apply to its form.
+    """
     spec = options["suite"]
     path, labels = context.path(spec), options.get("labels") or []
     labels = labels[0].split(",") if len(labels) == 1 else labels
@@ -42,23 +49,23 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
     if python := re.fullmatch(r"(.+\.py)(?::([\w.]+))?", spec):
         _refuse(options, "labels", "columns", "label_column", "encoding")
         inputs: list[Input] = []
-        suite = load_object(f"{python[1]}:{python[2] or 'suite'}", context.folder, inputs)
-        if not isinstance(suite, Suite):
+        written = load_object(f"{python[1]}:{python[2] or 'suite'}", context.folder, inputs)
+        if not isinstance(written, Suite):
             raise InputError(f"'{python[2] or 'suite'}' is not a Suite", where=python[1])
         folder = context.path(python[1]).parent
-        battery = suite.build(folder, overrides)
-        battery.inputs += inputs
-        return battery, folder
+        suite = written.build(folder, overrides)
+        suite.inputs += inputs
+        return suite, folder
     if not path.exists():
         hint = f"The bundled suites are {', '.join(BUNDLED_SUITES)}."
         raise InputError("there is no such suite", where=path, hint=hint)
     if path.is_dir() or path.name in (TESTS, CASES):
         _refuse(options, "columns", "label_column", "encoding")
         folder = path if path.is_dir() else path.parent
-        battery = read_frozen(folder, labels)
+        suite = read_frozen(folder, labels)
         if options.get("predictions"):
-            check_example_files(battery, folder)
-        return battery, folder
+            check_example_files(suite, folder)
+        return suite, folder
     if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
         return _from_dataset(path, labels, options), path.parent
     _refuse(options, "labels", "columns", "label_column", "encoding")
@@ -66,7 +73,11 @@ def load_suite(options: Options, context: Context) -> tuple[Battery, Path]:
 
 
 def select_tests(tests: Sequence[Test], words: Sequence[str]) -> list[Test]:
-    """Those that any of the words names: by id, capability or type."""
+    """Return the tests that any of the words names by id, capability or type; or all, if none.
+
+    Raises:
+        InputError: A word names no test, or there are no tests.
+    """
     names = {
         test.id: {n.casefold() for n in (test.id, test.capability, test.type)} for test in tests
     }
@@ -87,7 +98,7 @@ def _refuse(options: Options, *names: str) -> None:
             raise InputError(f"--{flag} does not apply to this suite, which names its own")
 
 
-def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Battery:
+def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> LoadedSuite:
     """Make a suite of one test, which expects each row's label."""
     columns, label_column = options.get("columns") or (), options.get("label_column")
     dataset = read_dataset(path, None, columns, label_column, options.get("encoding"))
@@ -99,12 +110,14 @@ def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Batter
     elif dataset.task != QA:
         labels, numbering = find_classes(dataset)
     with faults_at(path):
-        labels = read_labels(Keys({"labels": list(labels)}, "it", ["labels"]), dataset.task)
-    battery = Battery(path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering)
-    cases = labelled_cases(dataset, battery)
+        labels = read_labels(KeyReader({"labels": list(labels)}, "it", ["labels"]), dataset.task)
+    suite = LoadedSuite(
+        path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering
+    )
+    cases = labelled_cases(dataset, suite)
     name = check_id("data" if path.stem == ALL else path.stem)
-    rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", battery)
-    battery.tests.append(
+    rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", suite)
+    suite.tests.append(
         Test(name, name, "Accuracy", "MFT", rule, "all", lambda: cases, dataset=True)
     )
-    return battery
+    return suite

@@ -14,16 +14,16 @@ from runtally.evaluators.checklist.generation.perturb import (
 )
 from runtally.evaluators.checklist.generation.perturb.entities import Change
 from runtally.evaluators.checklist.generation.resources import Resources
-from runtally.evaluators.checklist.generation.sampling import Draws
-from runtally.evaluators.checklist.keys import Keys, listed
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Battery, Example, texts_of
-from runtally.evaluators.checklist.user_code import call, load_function
+from runtally.evaluators.checklist.generation.sampling import SeededRandom
+from runtally.evaluators.checklist.keys import KeyReader, as_list
+from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, LoadedSuite, texts_of
+from runtally.evaluators.checklist.user_code import call_user_function, load_function
 from runtally.plugin import InputError, suggest
 
 # An example, with each entity that was changed in it and what it became.
 Variant = tuple[Example, tuple[str, ...] | None]
-_Step = Callable[[Example, Draws], list[Variant]]
-_OnText = Callable[[str, Draws], list[str]]
+_Step = Callable[[Example, SeededRandom], list[Variant]]
+_OnText = Callable[[str, SeededRandom], list[str]]
 
 _PLAIN: dict[str, Callable[[str], list[str]]] = {
     "punctuation": surface.punctuation,
@@ -60,36 +60,46 @@ MOST_STEPS = MOST_TYPOS = 100
 
 def read_chain(
     given: Any, most: int, lexicons: Lexicons, resources: Resources
-) -> Callable[[Example, Draws], list[Variant]]:
-    """Each step works on the variants of the one before. None equals the original, or another."""
-    if len(listed(given)) > MOST_STEPS:
-        raise InputError(f"'perturb' has {len(given):,} steps", hint=f"The limit is {MOST_STEPS}.")
-    steps = [_read_step(step, lexicons, resources) for step in listed(given)]
+) -> Callable[[Example, SeededRandom], list[Variant]]:
+    """Read a test's `perturb` as a function from an example to its variants.
 
-    def vary(original: Example, draws: Draws) -> list[Variant]:
+    Each step works on the variants of the one before. No variant equals the original or another.
+
+    Args:
+        given: One step, or a list of them.
+        most: After each step, at most this many variants are kept.
+
+    Raises:
+        InputError: A step is unknown, or its keys are wrong.
+    """
+    if len(as_list(given)) > MOST_STEPS:
+        raise InputError(f"'perturb' has {len(given):,} steps", hint=f"The limit is {MOST_STEPS}.")
+    steps = [_read_step(step, lexicons, resources) for step in as_list(given)]
+
+    def vary(original: Example, rng: SeededRandom) -> list[Variant]:
         variants: list[Variant] = [(original, None)]
         for step in steps:
             made = {
                 new: (*(earlier or ()), *(change or ())) or None
                 for old, earlier in variants
-                for new, change in step(old, draws)
+                for new, change in step(old, rng)
                 if new not in (old, original)
             }
             variants = list(made.items())
             if len(variants) > most:
-                variants = draws.sample(variants, most)
+                variants = rng.sample(variants, most)
         return variants
 
     return vary
 
 
-def step_that_changes_meaning(given: Any, battery: Battery) -> str | None:
-    """The kind of the first step in `perturb` that is made to change the right answer, if any."""
-    for step in listed(given):
+def step_that_changes_meaning(given: Any, suite: LoadedSuite) -> str | None:
+    """Name the first step in `perturb` that is made to change the right answer, if there is one."""
+    for step in as_list(given):
         values = step if isinstance(step, Mapping) else {"kind": step}
         kind = str(values.get("kind"))
-        in_one_text = battery.task == PAIR and values.get("in") in ("one", "first", "second")
-        is_entailment = any("entail" in label.casefold() for label in battery.labels)
+        in_one_text = suite.task == PAIR and values.get("in") in ("one", "first", "second")
+        is_entailment = any("entail" in label.casefold() for label in suite.labels)
         if (
             kind in ("add_negation", "remove_negation")
             or (kind in _ENTITIES and in_one_text)
@@ -103,18 +113,18 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     if callable(given) or (isinstance(given, str) and ":" in given):
         given = {"kind": "function", "function": given}
     values = given if isinstance(given, Mapping) else {"kind": given}
-    kind, task = str(values.get("kind")), resources.battery.task
+    kind, task = str(values.get("kind")), resources.suite.task
     if kind not in _KEYS:
         raise InputError(f"there is no perturbation '{kind}'", hint=suggest(kind, _KEYS))
     sided = () if kind in ("swap", "function") else ("in",)
-    keys = Keys(values, f"the perturbation '{kind}'", ("kind", *sided, *_KEYS[kind]))
+    keys = KeyReader(values, f"the perturbation '{kind}'", ("kind", *sided, *_KEYS[kind]))
     if kind == "function":
-        function = load_function(keys.raw("function"), resources.folder, resources.battery.inputs)
+        function = load_function(keys.raw("function"), resources.folder, resources.suite.inputs)
         return partial(_by_user, function, task)
     if kind == "swap":
         if task != PAIR:
             raise InputError("only the two texts of a pair can be swapped")
-        return lambda example, draws: [((example[1], example[0]), None)]
+        return lambda example, rng: [((example[1], example[0]), None)]
     usual = next(iter(_SIDES[task]))
     if task != TEXT and kind in _ENTITIES:
         usual = "both"
@@ -124,7 +134,7 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     n = keys.count("n", 1 if kind == "typos" else _DEFAULT_N, MOST_VARIANTS)
     if kind in _ENTITIES:
         part = keys.text("part", "both", ("both", "first", "last"))
-        find: dict[str, Callable[[Sequence[str], Draws, int], list[Change]]] = {
+        find: dict[str, Callable[[Sequence[str], SeededRandom, int], list[Change]]] = {
             "names": partial(entities.names, lexicons=lexicons, part=part),
             "places": partial(entities.places, lexicons=lexicons),
             "numbers": entities.numbers,
@@ -133,9 +143,11 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     return partial(_on_sides, _on_text(kind, keys, n, lexicons, resources), sides)
 
 
-def _on_text(kind: str, keys: Keys, n: int, lexicons: Lexicons, resources: Resources) -> _OnText:
+def _on_text(
+    kind: str, keys: KeyReader, n: int, lexicons: Lexicons, resources: Resources
+) -> _OnText:
     if kind in _PLAIN:
-        return lambda text, draws: _PLAIN[kind](text)
+        return lambda text, rng: _PLAIN[kind](text)
     if kind == "typos":
         return partial(surface.typos, n=n, size=keys.count("typos", 1, MOST_TYPOS))
     if kind == "urls_and_handles":
@@ -158,7 +170,7 @@ def _on_text(kind: str, keys: Keys, n: int, lexicons: Lexicons, resources: Resou
 
 
 def _named(value: Any, lexicons: Lexicons) -> Any:
-    """A list, or the name of a lexicon that is one. None for anything else."""
+    """Return a list, or the lexicon that a text names if that is a list, or else None."""
     if isinstance(value, str) and value not in lexicons:
         hint = f'{suggest(value, lexicons)} A single phrase is written ["{value}"].'
         raise InputError(f"there is no lexicon '{value}'", hint=hint)
@@ -167,12 +179,13 @@ def _named(value: Any, lexicons: Lexicons) -> Any:
 
 
 def _on_sides(
-    change: _OnText, sides: Sequence[tuple[int, ...]], example: Example, draws: Draws
+    change: _OnText, sides: Sequence[tuple[int, ...]], example: Example, rng: SeededRandom
 ) -> list[Variant]:
+    """Apply a change of one text to each set of an example's texts that `sides` lists."""
     texts = texts_of(example)
     variants: list[Variant] = []
     for together in sides:
-        made = [[new for new in change(texts[n], draws) if new != texts[n]] for n in together]
+        made = [[new for new in change(texts[n], rng) if new != texts[n]] for n in together]
         for changed in zip(*made, strict=False):
             new = dict(zip(together, changed, strict=True))
             variants.append((_example([new.get(n, text) for n, text in enumerate(texts)]), None))
@@ -180,17 +193,17 @@ def _on_sides(
 
 
 def _with_entities(
-    find: Callable[[Sequence[str], Draws, int], list[Change]],
+    find: Callable[[Sequence[str], SeededRandom, int], list[Change]],
     sides: Sequence[tuple[int, ...]],
     n: int,
     anywhere: bool,
     example: Example,
-    draws: Draws,
+    rng: SeededRandom,
 ) -> list[Variant]:
-    """In a pair, only an entity that both texts have: changing another proves nothing."""
+    """Replace entities. Unless `anywhere`, only those that all of the example's texts have."""
     texts = texts_of(example)
     variants: list[Variant] = []
-    for change in dict.fromkeys(find(texts, draws, n)):
+    for change in dict.fromkeys(find(texts, rng, n)):
         new = [entities.changed(text, change) for text in texts]
         if anywhere or all(after != before for after, before in zip(new, texts, strict=True)):
             for together in sides:
@@ -199,10 +212,12 @@ def _with_entities(
     return variants
 
 
-def _by_user(function: Callable[..., Any], task: str, example: Example, _: Draws) -> list[Variant]:
-    """It returns a variant, a list of them, or None."""
-    made = call(function, example)
-    variants = [] if made is None else listed(made)
+def _by_user(
+    function: Callable[..., Any], task: str, example: Example, _: SeededRandom
+) -> list[Variant]:
+    """Call a user's perturbation, which returns a variant, a list of them, or None."""
+    made = call_user_function(function, example)
+    variants = [] if made is None else as_list(made)
     for variant in variants:
         is_pair = isinstance(variant, tuple | list) and [*map(type, variant)] == [str, str]
         if not (isinstance(variant, str) if task == TEXT else is_pair):

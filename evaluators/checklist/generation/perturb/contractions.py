@@ -1,8 +1,8 @@
-"""English contractions, there and back."""
+"""Expanding and making English contractions."""
 
 import re
 
-from runtally.evaluators.checklist.generation.perturb.surface import cased
+from runtally.evaluators.checklist.generation.perturb.surface import match_case
 
 _IRREGULAR = {"can't": "cannot", "won't": "will not", "shan't": "shall not", "let's": "let us"}
 _NEGATED = "is|are|was|were|do|does|did|has|have|had|would|could|should|must"
@@ -39,6 +39,8 @@ _LONG = re.compile(
 
 
 def expand(text: str) -> str:
+    """Write each contraction out, wherever the result is still English."""
+
     def spelt_out(found: re.Match[str]) -> str:
         short = found[0].lower().replace("’", "'")
         opens = _QUESTION_START.search(text, 0, found.start())
@@ -46,7 +48,7 @@ def expand(text: str) -> str:
             return found[0]  # "Why do not you" is no English.
         participle = _PARTICIPLE.match(text, found.end())
         if short in _IRREGULAR or short.endswith("n't"):
-            return cased(_IRREGULAR.get(short, f"{short[:-3]} not"), found[0])
+            return match_case(_IRREGULAR.get(short, f"{short[:-3]} not"), found[0])
         subject, ending = short.split("'")
         verb = _ENDINGS[ending]
         if ending == "s" and (
@@ -56,12 +58,14 @@ def expand(text: str) -> str:
             verb = "has"
         elif ending == "d" and participle:
             verb = "had"
-        return cased(f"{subject} {verb}", found[0])
+        return match_case(f"{subject} {verb}", found[0])
 
     return _SHORT.sub(spelt_out, text)
 
 
 def contract(text: str) -> str:
+    """Contract each phrase that English can contract where it stands."""
+
     def shortened(found: re.Match[str]) -> str:
         long = found[0].lower().replace("can not", "cannot")
         first, _, second = long.partition(" ")
@@ -71,10 +75,11 @@ def contract(text: str) -> str:
             return found[0]
         short = next((s for s, spelt in _IRREGULAR.items() if spelt == long), None)
         endings = {verb: f"'{ending}" for ending, verb in _ENDINGS.items()} | {"not": "n't"}
-        return cased(short or first + endings[second], found[0])
+        return match_case(short or first + endings[second], found[0])
 
     return _LONG.sub(shortened, text)
 
 
 def contractions(text: str) -> list[str]:
+    """Return the text expanded and the text contracted, where those differ from it."""
     return [variant for variant in (expand(text), contract(text)) if variant != text]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from runtally.evaluators.checklist.generation.lexicons import Lexicons
-from runtally.evaluators.checklist.generation.perturb.surface import whole
-from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.perturb.surface import whole_word_pattern
+from runtally.evaluators.checklist.generation.sampling import SeededRandom
 
 # What is replaced, and by what.
 Change = tuple[str, str]
@@ -24,9 +24,13 @@ _PLACE_PREFIXES = ("San ", "Santa ", "St ", "St. ", "Saint ", "Lake ", "Fort ", 
 
 
 def names(
-    texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons, part: str
+    texts: Sequence[str], rng: SeededRandom, n: int, lexicons: Lexicons, part: str
 ) -> list[Change]:
-    """A known first name, with a known surname after it. The new name is of the same sex."""
+    """List up to `n` changes for each person in the texts, to another name of the same sex.
+
+    A person is a known first name, with any surname after it. `part` says what to change: `first`,
+    `last` or `both`.
+    """
     joined = "\n".join(texts)
     people = _places(lexicons).sub(lambda place: "-" * len(place[0]), joined)
     changes: list[Change] = []
@@ -35,7 +39,7 @@ def names(
         sex = next((name for name in ("male", "female") if first in lexicons[name]), None)
         if not sex or people.endswith(_PLACE_PREFIXES, 0, found.start()):
             continue
-        firsts, lasts = (_unused(lexicons[name], joined, draws, n) for name in (sex, "last_name"))
+        firsts, lasts = (_unused(lexicons[name], joined, rng, n) for name in (sex, "last_name"))
         # A part that also stands alone would keep naming the old person.
         together = last and _count(first, joined) == _count(last, joined) == _count(
             f"{first} {last}", joined
@@ -51,7 +55,8 @@ def names(
     return changes
 
 
-def places(texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons) -> list[Change]:
+def places(texts: Sequence[str], rng: SeededRandom, n: int, lexicons: Lexicons) -> list[Change]:
+    """List up to `n` changes for each known city or country in the texts, to another one."""
     joined = "\n".join(texts)
     return [
         (place, new)
@@ -60,13 +65,16 @@ def places(texts: Sequence[str], draws: Draws, n: int, lexicons: Lexicons) -> li
             rf"\b(?:{_QUALIFIERS}) {re.escape(place)}|{re.escape(place)} [A-Z][a-z]", joined
         )
         for new in _unused(
-            lexicons["city" if place in lexicons["city"] else "country"], joined, draws, n
+            lexicons["city" if place in lexicons["city"] else "country"], joined, rng, n
         )
     ]
 
 
-def numbers(texts: Sequence[str], draws: Draws, n: int) -> list[Change]:
-    """Each moves by up to a fifth, and one. None becomes 1, which would change the grammar."""
+def numbers(texts: Sequence[str], rng: SeededRandom, n: int) -> list[Change]:
+    """List up to `n` changes for each whole number in the texts, by at most a fifth plus one.
+
+    Ratings are left alone. No number becomes 1, which would change the grammar.
+    """
     found = dict.fromkeys(_INTEGER.findall("\n".join(texts)))
     kept = {
         *_NUMBER_WORDS,
@@ -78,24 +86,25 @@ def numbers(texts: Sequence[str], draws: Draws, n: int) -> list[Change]:
     for old in (number for number in found if number not in kept):
         reach = int(0.2 * int(old)) + 1
         near = range(max(int(old) - reach, 2), int(old) + reach + 1)
-        drawn = (str(new) for new in draws.sample(near, n + len(found)))
+        drawn = (str(new) for new in rng.sample(near, n + len(found)))
         changes += [(old, new) for new in drawn if new not in found][:n]
     return changes
 
 
 def changed(text: str, change: Change) -> str:
+    """Return the text with every occurrence of an entity replaced."""
     old, new = change
     if old.isdigit():
         return _INTEGER.sub(lambda found: new if found[0] == old else found[0], text)
-    return re.sub(whole(old), lambda _: new, text)
+    return re.sub(whole_word_pattern(old), lambda _: new, text)
 
 
 def _count(words: str, text: str) -> int:
-    return len(re.findall(whole(words), text))
+    return len(re.findall(whole_word_pattern(words), text))
 
 
-def _unused(words: Sequence[str], text: str, draws: Draws, n: int) -> list[str]:
-    return draws.sample([word for word in words if word not in text], n)
+def _unused(words: Sequence[str], text: str, rng: SeededRandom, n: int) -> list[str]:
+    return rng.sample([word for word in words if word not in text], n)
 
 
 def _places(lexicons: Lexicons) -> re.Pattern[str]:

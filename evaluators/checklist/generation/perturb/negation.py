@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from runtally.evaluators.checklist.generation.lexicons import built_in
-from runtally.evaluators.checklist.generation.perturb.surface import cased
+from runtally.evaluators.checklist.generation.perturb.surface import match_case
 
 _AUXILIARY = "am|is|are|was|were|will|would|can|could|shall|should|may|might|must"
 _DO_OR_HAVE = "do|does|did|has|have|had"
@@ -20,6 +20,7 @@ _DETERMINERS = {"the", "a", "an", "my", "your", "our", "their", "his", "her", "i
 
 
 def add_negation(text: str) -> list[str]:
+    """Negate the first verb. Return no variant if the text is negative, or has no known verb."""
     if _NEGATIVE.search(text):
         return []
     words = list(_WORD.finditer(text))
@@ -46,23 +47,24 @@ def add_negation(text: str) -> list[str]:
             # A bare verb looks like a noun, unless a pronoun stands before it.
             adverb = before.endswith("ly") and index > 1 and lower[index - 2] in _PRONOUNS
             if helper != "do" or before in _PRONOUNS or adverb:
-                negated = cased(f"{helper} not {base}", found[0])
+                negated = match_case(f"{helper} not {base}", found[0])
                 return [text[: found.start()] + negated + text[found.end() :]]
     return []
 
 
 def remove_negation(text: str) -> list[str]:
+    """Remove the first "not", mending the verb. Return no variant if there is none."""
     found = _NOT.search(text)
     if not found:
         return []
     verb = found[1] or found[2] or found[3]
-    verb = cased({"wo": "will", "sha": "shall"}.get(verb.lower(), verb), verb)
+    verb = match_case({"wo": "will", "sha": "shall"}.get(verb.lower(), verb), verb)
     before, after = text[: found.start()], text[found.end() :]
     main = re.match(r" ((?:\w+ly |even |ever )?)(\w+)", after)
     if main and verb.lower() in ("do", "does", "did"):
         forms = {helper: form for form, (base, helper) in _verbs().items() if base == main[2]}
         if verb.lower() in forms:
-            return [before + cased(main[1] + forms[verb.lower()], verb) + after[main.end() :]]
+            return [before + match_case(main[1] + forms[verb.lower()], verb) + after[main.end() :]]
     return [before + verb + after]
 
 
@@ -72,7 +74,7 @@ def _insert(text: str, offset: int) -> str:
 
 @cache
 def _verbs() -> dict[str, tuple[str, str]]:
-    """Each form, with its base and the form of "do" that carries its tense."""
+    """Map each form of a known verb to its base and the form of "do" that carries its tense."""
     forms = {}
     for entry in built_in()["verb_forms"]:
         base, _, past = entry.partition("/")

@@ -12,7 +12,7 @@ from support.checklist import LABELS, suite_file
 from runtally import InputError
 from runtally.evaluators.checklist import Suite
 from runtally.evaluators.checklist.generation.articles import article
-from runtally.evaluators.checklist.generation.sampling import Draws
+from runtally.evaluators.checklist.generation.sampling import SeededRandom
 
 # If these change, every seeded suite loses its history.
 PINNED = [
@@ -46,11 +46,11 @@ def test_the_article_goes_by_sound(phrase):
 
 @given(st.integers(1, 700), st.integers())
 def test_a_shuffle_has_each_number_once(size, seed):
-    assert sorted(Draws(seed).shuffled(size)) == list(range(size))
+    assert sorted(SeededRandom(seed).shuffled(size)) == list(range(size))
 
 
 def test_draws_favour_no_value():
-    firsts = Counter(next(Draws(seed).shuffled(100)) // 10 for seed in range(3000))
+    firsts = Counter(next(SeededRandom(seed).shuffled(100)) // 10 for seed in range(3000))
     assert 230 < min(firsts.values()) <= max(firsts.values()) < 370
 
 

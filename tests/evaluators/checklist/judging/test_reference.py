@@ -11,8 +11,8 @@ from support.checklist import rate, verdicts
 from runtally import InputError
 from runtally.evaluators.checklist import Suite
 from runtally.evaluators.checklist.generation.perturb import contractions
-from runtally.evaluators.checklist.judging.verdicts import Examiner
-from runtally.evaluators.checklist.shapes import Battery, Prediction, Sample
+from runtally.evaluators.checklist.judging.verdicts import Judge
+from runtally.evaluators.checklist.shapes import LoadedSuite, Prediction, TestCase
 from runtally.evaluators.checklist.shapes import Test as Behaviour
 
 # CheckList's faults, with what we give instead.
@@ -95,8 +95,8 @@ def test_rule_edge_cases(data):
             for label, sure in zip(case["preds"], case["confs"], strict=True)
         ]
         test = Behaviour("t", "t", "", "INV", case["rule"], case["aggregate"], list)
-        examiner = Examiner(test, Battery("", "text", "abc"), Path())
-        (verdict,) = examiner.judge([(Sample(["x"] * len(found), case.get("label")), found)])
+        examiner = Judge(test, LoadedSuite("", "text", "abc"), Path())
+        (verdict,) = examiner.judge([(TestCase(["x"] * len(found), case.get("label")), found)])
         assert list(verdict.scores) == case["per_example"], case["note"]
         assert {True: "P", False: "F", None: "-"}[verdict.passed] == case["verdict"]
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from runtally.evaluators.checklist.shapes import QA, Label, are_numbered_otherwise
+from runtally.evaluators.checklist.shapes import QA, Label, LoadedSuite, are_numbered_otherwise
 from runtally.plugin import InputError, faults_at, suggest
 from runtally.plugin.options import Option, read_options
 
@@ -76,11 +76,10 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = False) -> Label:
+def read_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Label:
     """Read a label that a suite gives by name or by number.
 
     Args:
-        labels: The names of the suite's classes.
         frozen: Whether the suite is frozen. There an integer is always a place, and never a name.
 
     Returns:
@@ -91,9 +90,9 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
     """
     if isinstance(value, Mapping | list | tuple):
         raise InputError(f"{value!r} is not a label", hint="Put a template in double quotes.")
-    if task == QA:
+    if suite.task == QA:
         return str(value)
-    spelt = str(value).strip()
+    labels, spelt = suite.labels, str(value).strip()
     digits = spelt.removesuffix(".0")
     by_number = frozen and type(value) is int
     for names in () if by_number else (labels, [name.casefold() for name in labels]):
@@ -104,6 +103,31 @@ def read_label(value: Any, task: str, labels: Sequence[str], *, frozen: bool = F
     if is_number and (by_number or not are_numbered_otherwise(labels)):
         return int(digits)
     raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
+
+
+def read_case_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Any:
+    """Read a case's label as `read_label` does. It may also be None, or a list of labels."""
+    if isinstance(value, list):
+        return [read_label(one, suite, frozen=frozen) for one in value]
+    return None if value is None else read_label(value, suite, frozen=frozen)
+
+
+def read_kind(given: Any, what: str, kinds: Collection[str]) -> tuple[str, Mapping[str, Any]]:
+    """Read a rule or a perturbation, written as a name, a user's function or an object.
+
+    Returns:
+        Its kind, and all its keys.
+
+    Raises:
+        InputError: It is none of the `kinds`. The message calls it a `what`.
+    """
+    if callable(given) or (isinstance(given, str) and ":" in given):
+        given = {"kind": "function", "function": given}
+    values = given if isinstance(given, Mapping) else {"kind": given}
+    kind = str(values.get("kind"))
+    if kind not in kinds:
+        raise InputError(f"there is no {what} '{kind}'", hint=suggest(kind, kinds))
+    return kind, values
 
 
 def read_labels(keys: KeyReader, task: str) -> list[str]:

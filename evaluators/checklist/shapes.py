@@ -123,6 +123,11 @@ def texts_of(example: Example) -> tuple[str, ...]:
     return (example,) if isinstance(example, str) else example
 
 
+def example_of(texts: Sequence[str]) -> Example:
+    """Make an example of one text or two."""
+    return texts[0] if len(texts) == 1 else (texts[0], texts[1])
+
+
 def are_numbered_otherwise(labels: Sequence[str]) -> bool:
     """Tell whether any label is named by a number that is not its place, as 1 to 5 stars are."""
     return any(name.lstrip("+-").isdecimal() and name != str(n) for n, name in enumerate(labels))

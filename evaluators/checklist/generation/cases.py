@@ -11,21 +11,14 @@ from runtally.evaluators.checklist.generation.perturb.chain import Variant
 from runtally.evaluators.checklist.generation.resources import Resources
 from runtally.evaluators.checklist.generation.sampling import SeededRandom
 from runtally.evaluators.checklist.generation.templates import Template
-from runtally.evaluators.checklist.keys import KeyReader, as_list, read_label
-from runtally.evaluators.checklist.shapes import QA, TEXT, Example, LoadedSuite, TestCase
+from runtally.evaluators.checklist.keys import KeyReader, as_list, read_case_label
+from runtally.evaluators.checklist.shapes import QA, TEXT, Example, TestCase
 from runtally.plugin import InputError, suggest
 from runtally.plugin.files.paths import locate
 
-TEMPLATE_KEYS = (
-    "template",
-    "label",
-    "fill",
-    "samples",
-    "product",
-    "remove_duplicates",
-    "unroll",
-    "across",
-)
+# These say how a template is filled, and so have no meaning beside `data`.
+FILLING_KEYS = ("product", "remove_duplicates", "unroll", "across")
+TEMPLATE_KEYS = ("template", "label", "fill", "samples", *FILLING_KEYS)
 
 _Source = Callable[[], Iterable[TestCase]]
 # With the number of its examples, known before any is made.
@@ -54,13 +47,6 @@ def examples_of(filled: Any, task: str) -> list[Example]:
             return [example for item in filled for example in examples_of(item, task)]
     wanted = {TEXT: "a text", QA: "[passage, question]"}.get(task, "[text, text]")
     raise InputError(f"{filled!r} is not an example", hint=f"In a {task} suite, one is {wanted}.")
-
-
-def _labelled(label: Any, suite: LoadedSuite) -> Any:
-    """Read a case's label, which may be absent, or a list with one for each example."""
-    if isinstance(label, list):
-        return [read_label(one, suite.task, suite.labels) for one in label]
-    return None if label is None else read_label(label, suite.task, suite.labels)
 
 
 def from_templates(keys: KeyReader, name: str, lexicons: Lexicons, resources: Resources) -> _Sized:
@@ -111,9 +97,9 @@ def _from_template(
     def case_of(filling: Any) -> tuple[list[Example], Any]:
         filled, label = template.render(filling)
         if not isinstance(label, str | int | None) or suite.task == QA:
-            return examples_of(filled, suite.task), _labelled(label, suite)
+            return examples_of(filled, suite.task), read_case_label(label, suite)
         if label not in known:
-            known[label] = _labelled(label, suite)
+            known[label] = read_case_label(label, suite)
         return examples_of(filled, suite.task), known[label]
 
     def cases() -> Iterator[TestCase]:
@@ -161,7 +147,7 @@ def from_data(
         labels are the data's own.
     """
     suite, given = resources.suite, keys.raw("data")
-    fixed = _labelled(keys.raw("label"), suite)
+    fixed = read_case_label(keys.raw("label"), suite)
     labelled = False
     if isinstance(given, list | tuple):
         cases = [TestCase(examples_of(item, suite.task), fixed) for item in given]

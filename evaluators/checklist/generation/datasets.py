@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example
+from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example, example_of
 from runtally.plugin import Input, InputError, digest, suggest
 from runtally.plugin.files.json_lines import check_value
 from runtally.plugin.files.tables import TABLE_SUFFIXES, Row, normalise_column, read_table
@@ -54,8 +54,7 @@ class Dataset:
             if not cells.get(name, "").strip():
                 hint = "Fill it in, or remove the row."
                 raise InputError(f"'{name}' is empty", where=f"{self.path}:{line}", hint=hint)
-        texts = [cells[name] for name in self.columns]
-        return texts[0] if len(texts) == 1 else (texts[0], texts[1])
+        return example_of([cells[name] for name in self.columns])
 
     def label(self, row: Row) -> str:
         """Return a row's label as text. Several answers, in a list or as in SQuAD, are joined."""

@@ -98,7 +98,7 @@ def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
             known[cell] = numbers.index(whole_number(cell) or 0)
         elif cell not in known:
             with faults_at(f"{dataset.path}:{row[0]}"):
-                known[cell] = read_label(cell, suite.task, suite.labels)
+                known[cell] = read_label(cell, suite)
         cases.append(TestCase([dataset.example(row)], known[cell], None, dataset.tags(row)))
     if None in cells:
         first = dataset.rows[cells.index(None)]

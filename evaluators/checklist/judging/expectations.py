@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runtally.evaluators.checklist.judging.rules import BUILT_IN_RULES, Rule
-from runtally.evaluators.checklist.keys import KeyReader, read_label
+from runtally.evaluators.checklist.keys import KeyReader, read_kind, read_label
 from runtally.evaluators.checklist.shapes import PAIR, QA, LoadedSuite, TestCase
-from runtally.plugin import InputError, suggest
+from runtally.plugin import InputError
 
 AGGREGATES = ("all", "all_except_first", "variants")
 LEVELS = ("example", "pair", "case", "test")
@@ -45,12 +45,7 @@ def read_rule(given: Any, suite: LoadedSuite, *, frozen: bool = False) -> dict[s
     Raises:
         InputError: The rule is unknown, incomplete, or unfit for the suite's task or labels.
     """
-    if callable(given) or (isinstance(given, str) and ":" in given):
-        given = {"kind": "function", "function": given}
-    values = given if isinstance(given, Mapping) else {"kind": given}
-    kind = str(values.get("kind"))
-    if kind not in _KEYS:
-        raise InputError(f"there is no rule '{kind}'", hint=suggest(kind, _KEYS))
+    kind, values = read_kind(given, "rule", _KEYS)
     keys = KeyReader(values, f"the rule '{kind}'", ("kind", "keep_if", *_FILTERS, *_KEYS[kind]))
     _check_task(kind, suite)
     rule: dict[str, Any] = {"kind": kind if frozen else _CORRECTED.get(kind, kind)}
@@ -59,7 +54,7 @@ def read_rule(given: Any, suite: LoadedSuite, *, frozen: bool = False) -> dict[s
             raise InputError(f"the rule '{kind}' needs '{needed}'")
     for name in ("value", "label", *_FILTERS):
         if name in keys:
-            rule[name] = read_label(keys.raw(name), suite.task, suite.labels, frozen=frozen)
+            rule[name] = read_label(keys.raw(name), suite, frozen=frozen)
     if "tolerance" in _KEYS[kind]:
         usual = 0.0 if kind == "monotonic" or frozen else 0.1
         rule["tolerance"] = keys.fraction("tolerance", usual)

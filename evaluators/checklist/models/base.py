@@ -1,7 +1,7 @@
 """The interface of a model, and the forms of its answers and failures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Event
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from runtally.evaluators.checklist.labels.answers import normalise_answer
 from runtally.evaluators.checklist.labels.reader import BadAnswer
 from runtally.evaluators.checklist.shapes import Example
+from runtally.plugin.processes import Stopped
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ ANSWER_KEYS = {
     *("label", "confidence", "probabilities", "probability", "top"),
     *("text", "truncated", "served_by"),
 }
+# Gives an answer or a failure for each example, as `Model.predict` does.
+Predict = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 
 
 class Model(ABC):
@@ -61,6 +64,26 @@ class Model(ABC):
 
     def close(self) -> None:  # noqa: B027 - most have nothing to close.
         """Release the model's process or connections, if it has any."""
+
+
+def isolate_failures(
+    predict: Predict, who: str, examples: Sequence[Example], stop: Event
+) -> list[Answer | Failure]:
+    """Call `predict`, and halve a batch for which it raises until the examples at fault are alone.
+
+    `who` names the model in their failures' messages.
+    """
+    if stop.is_set():
+        raise Stopped
+    try:
+        return predict(examples, stop)
+    except Stopped:
+        raise
+    except (Exception, SystemExit) as error:
+        if len(examples) == 1:
+            return [Failure(f"{who} raised {error!r}")]
+    halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
+    return [answer for half in halves for answer in isolate_failures(predict, who, half, stop)]
 
 
 def as_answer(output: Any) -> Answer | Failure:

@@ -10,15 +10,16 @@ from runtally.evaluators.checklist.models.base import (
     Answer,
     Failure,
     Model,
+    Predict,
     as_answer,
+    isolate_failures,
     plain_values,
 )
-from runtally.evaluators.checklist.models.process import ModelProcess, Predict
+from runtally.evaluators.checklist.models.process import ModelProcess
 from runtally.evaluators.checklist.models.time_limits import call_within
 from runtally.evaluators.checklist.shapes import Example
 from runtally.evaluators.checklist.user_code import is_imported, load_function, printing_to_stderr
 from runtally.plugin import Input, Options
-from runtally.plugin.processes import Stopped
 
 _BATCH = 32
 # Importing a module may load large weights, so it may take this many times `--timeout`.
@@ -71,24 +72,16 @@ class FunctionModel(Model):
 
 
 def _load(spec: str, folder: Path, source: list[Input]) -> Predict:
-    return partial(call_on_batch, load_function(spec, folder, source))
+    function = load_function(spec, folder, source)
+    return partial(isolate_failures, partial(_call, function), "the function")
 
 
-def call_on_batch(
+def _call(
     function: Callable[..., Any], examples: Sequence[Example], stop: Event
 ) -> list[Answer | Failure]:
-    """A batch that fails is halved, until the examples at fault stand alone."""
-    if stop.is_set():
-        raise Stopped
-    try:
-        outputs = _outputs(function(list(examples)))
-        if len(outputs) != len(examples):
-            raise ValueError(f"{len(outputs)} predictions for {len(examples)} examples")
-    except (Exception, SystemExit) as error:
-        if len(examples) == 1:
-            return [Failure(f"the function raised {error!r}")]
-        halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
-        return [answer for half in halves for answer in call_on_batch(function, half, stop)]
+    outputs = _outputs(function(list(examples)))
+    if len(outputs) != len(examples):
+        raise ValueError(f"{len(outputs)} predictions for {len(examples)} examples")
     return list(map(as_answer, outputs))
 
 

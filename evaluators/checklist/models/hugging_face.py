@@ -1,12 +1,12 @@
 """`hf:NAME`: a classifier or an extractive reader from Hugging Face."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.checklist.models.base import Answer, Failure, Model
+from runtally.evaluators.checklist.models.base import Answer, Failure, Model, isolate_failures
 from runtally.evaluators.checklist.models.hub import find_checkpoint
 from runtally.evaluators.checklist.shapes import QA, TEXT, Example
 from runtally.plugin import InputError, Options
@@ -48,15 +48,8 @@ class HubModel(Model):
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
         """Classify the examples or, in a qa suite, find each answer in its passage."""
         loaded = self._loaded  # A fault here is the model's, and no example's.
-        try:
-            return (self._read if self._task == QA else self._classify)(*loaded, examples, stop)
-        except Stopped:
-            raise
-        except Exception as error:
-            if len(examples) == 1:
-                return [Failure(f"the model raised {error!r}")]
-            half = len(examples) // 2
-            return self.predict(examples[:half], stop) + self.predict(examples[half:], stop)
+        predict = partial(self._read if self._task == QA else self._classify, *loaded)
+        return isolate_failures(predict, "the model", examples, stop)
 
     def close(self) -> None:
         """Free the weights."""

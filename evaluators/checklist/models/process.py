@@ -16,12 +16,11 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from runtally.evaluators.checklist.models.base import Answer, Failure, RequestLost
+from runtally.evaluators.checklist.models.base import Answer, Failure, Predict, RequestLost
 from runtally.evaluators.checklist.shapes import Example
 from runtally.plugin import Input, InputError, RunFailed
 from runtally.plugin.processes import Child, ChildFault
 
-Predict = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 # Loads a model, and adds its source files to the list. It is pickled, and called in the child.
 Loader = Callable[[list[Input]], Predict]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import TypeVar
 
-from runtally.evaluators.checklist.models.base import Answer, Failure, Model, RequestLost
-from runtally.evaluators.checklist.models.process import ModelProcess, Predict
+from runtally.evaluators.checklist.models.base import Answer, Failure, Model, Predict, RequestLost
+from runtally.evaluators.checklist.models.process import ModelProcess
 from runtally.evaluators.checklist.shapes import TEXT, Example
 from runtally.plugin import Input, Options
 from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped

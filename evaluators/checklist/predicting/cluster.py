@@ -7,8 +7,8 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from runtally.evaluators.checklist.models.base import Answer, Failure, Model
-from runtally.evaluators.checklist.predicting.requests import AskModel, Requester
+from runtally.evaluators.checklist.models.base import Answer, Failure, Model, Predict
+from runtally.evaluators.checklist.predicting.requests import Requester
 from runtally.evaluators.checklist.shapes import Example
 from runtally.plugin import Cluster
 
@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 _MOST_THREADS = 256
 
 
-def ask_on_cluster(cluster: Cluster, name: str, reopen: Callable[[], Model]) -> AskModel:
+def ask_on_cluster(cluster: Cluster, name: str, reopen: Callable[[], Model]) -> Predict:
     """Make a function that puts examples to a worker, which opens the model once with `reopen`."""
     make = partial(_open_requester, name, reopen)
 

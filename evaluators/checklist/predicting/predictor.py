@@ -8,10 +8,9 @@ from typing import Any
 
 from runtally.evaluators.checklist.labels.chat_replies import label_in_reply
 from runtally.evaluators.checklist.labels.reader import BadAnswer, LabelMismatch, UnknownLabel
-from runtally.evaluators.checklist.models.base import Answer, Failure
+from runtally.evaluators.checklist.models.base import Answer, Failure, Predict
 from runtally.evaluators.checklist.models.specs import NamedModel
 from runtally.evaluators.checklist.predicting.cache import AnswerCache, spot_checks
-from runtally.evaluators.checklist.predicting.requests import AskModel
 from runtally.evaluators.checklist.shapes import QA, Example, Prediction
 from runtally.plugin import Cache, InputError, RunFailed
 
@@ -57,7 +56,7 @@ class Predictor:
     def __init__(
         self,
         named: NamedModel,
-        ask_model: AskModel,
+        ask_model: Predict,
         cache: Cache | None,
         task: str,
         sample: Callable[[], Sequence[Example]],

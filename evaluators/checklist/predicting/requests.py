@@ -1,6 +1,6 @@
 """Putting examples to a model, here or on a cluster's worker, and noticing when it is down."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from threading import Event
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model, RequestLost
@@ -9,8 +9,6 @@ from runtally.plugin import RunFailed
 from runtally.plugin.processes import Stopped
 
 _FAILURES_BEFORE_A_PROBE = 5
-
-AskModel = Callable[[Sequence[Example], Event], list[Answer | Failure]]
 
 
 class Requester:

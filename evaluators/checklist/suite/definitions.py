@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from runtally.evaluators.checklist.generation.cases import (
+    FILLING_KEYS,
     TEMPLATE_KEYS,
     first_of,
     from_data,
@@ -86,7 +87,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
     if sum(key in keys for key in ("template", "templates", "data")) != 1:
         raise InputError("it needs exactly one of 'template', 'templates' and 'data'")
     inapplicable = [] if perturbed else ["variants", "keep_original"]
-    inapplicable += TEMPLATE_KEYS[4:] if "data" in keys else _DATA_KEYS
+    inapplicable += FILLING_KEYS if "data" in keys else _DATA_KEYS
     if unused := [key for key in inapplicable if key in keys]:
         raise InputError(f"'{unused[0]}' has no meaning in this test", hint="Remove it.")
     lexicons = extended(resources.lexicons, keys.raw("fill"), resources.folder, suite.inputs)

@@ -23,7 +23,6 @@ from runtally.evaluators.checklist.keys import (
     KeyReader,
     as_list,
     faults_in_test,
-    read_label,
     read_labels,
 )
 from runtally.evaluators.checklist.shapes import (
@@ -245,16 +244,17 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> LoadedSuite:
     for line, values in tests:
         with faults_at(f"{folder / TESTS}:{line}"):
             suite.tests.append(_test(values, suite, cases))
-    order = list(cases)
+    places = {name: place for place, name in enumerate(cases)}
     reached = 0
     for line, values in lines:
         with faults_at(f"{folder / CASES}:{line}"):
             name = str(values.get("test"))
             if name not in cases:
                 raise InputError(f"{TESTS} has no test '{name}'", hint=suggest(name, cases))
-            if name != order[reached] and (reached := _later(order, name, reached)) < 0:
+            if places[name] < reached:
                 hint = f"Predictions go by position, so keep the order of {TESTS}."
                 raise InputError(f"this case of '{name}' is out of order", hint=hint)
+            reached = places[name]
             cases[name].append(_case(values, suite))
     for line, values in tests:
         if (stated := values.get("cases")) not in (None, found := len(cases[str(values["id"])])):
@@ -262,11 +262,6 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> LoadedSuite:
             hint = "If you changed them on purpose, change this number too."
             raise InputError(message, where=f"{folder / TESTS}:{line}", hint=hint)
     return suite
-
-
-def _later(order: list[str], name: str, reached: int) -> int:
-    place = order.index(name)
-    return place if place > reached else -1
 
 
 def _test(values: Mapping[str, Any], suite: LoadedSuite, cases: dict[str, list[TestCase]]) -> Test:
@@ -293,10 +288,8 @@ def _case(values: Mapping[str, Any], suite: LoadedSuite) -> TestCase:
     if not isinstance(values.get("inputs"), list):
         raise InputError("'inputs' must be a list of examples")
     inputs = examples_of(values["inputs"], suite.task)
-    label, meta, tags = values.get("label"), values.get("meta"), values.get("tags")
-    if label is not None:
-        each = [read_label(one, suite.task, suite.labels, frozen=True) for one in as_list(label)]
-        label = each if isinstance(label, list) else each[0]
+    label = read_case_label(values.get("label"), suite, frozen=True)
+    meta, tags = values.get("meta"), values.get("tags")
     if not _is_changes(meta, len(inputs)):
         meta, tags = None, tags or meta
     if tags is not None and not isinstance(tags, Mapping):

@@ -26,6 +26,8 @@ from runtally.evaluators.checklist.user_code import load_object
 from runtally.plugin import ALL, Context, Input, InputError, Options, faults_at, suggest
 from runtally.plugin.files.tables import TABLE_SUFFIXES
 
+_DATA_OPTIONS = ("columns", "label_column", "encoding")
+
 
 def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
     """Read the suite that the options name, in whichever form it is.
@@ -47,7 +49,7 @@ def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
     if spec in BUNDLED_SUITES and not (path.is_file() or (path / TESTS).exists()):
         path = BUNDLED / f"{spec}.hjson"
     if python := re.fullmatch(r"(.+\.py)(?::([\w.]+))?", spec):
-        _refuse(options, "labels", "columns", "label_column", "encoding")
+        _refuse(options, "labels", *_DATA_OPTIONS)
         inputs: list[Input] = []
         written = load_object(f"{python[1]}:{python[2] or 'suite'}", context.folder, inputs)
         if not isinstance(written, Suite):
@@ -60,7 +62,7 @@ def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
         hint = f"The bundled suites are {', '.join(BUNDLED_SUITES)}."
         raise InputError("there is no such suite", where=path, hint=hint)
     if path.is_dir() or path.name in (TESTS, CASES):
-        _refuse(options, "columns", "label_column", "encoding")
+        _refuse(options, *_DATA_OPTIONS)
         folder = path if path.is_dir() else path.parent
         suite = read_frozen(folder, labels)
         if options.get("predictions"):
@@ -68,7 +70,7 @@ def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
         return suite, folder
     if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
         return _from_dataset(path, labels, options), path.parent
-    _refuse(options, "labels", "columns", "label_column", "encoding")
+    _refuse(options, "labels", *_DATA_OPTIONS)
     return read_suite_file(path, overrides), path.parent
 
 

@@ -1,6 +1,6 @@
 """From a test's `perturb` to a function that gives an example's variants."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,8 +15,16 @@ from runtally.evaluators.checklist.generation.perturb import (
 from runtally.evaluators.checklist.generation.perturb.entities import Change
 from runtally.evaluators.checklist.generation.resources import Resources
 from runtally.evaluators.checklist.generation.sampling import SeededRandom
-from runtally.evaluators.checklist.keys import KeyReader, as_list
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, LoadedSuite, texts_of
+from runtally.evaluators.checklist.keys import KeyReader, as_list, read_kind
+from runtally.evaluators.checklist.shapes import (
+    PAIR,
+    QA,
+    TEXT,
+    Example,
+    LoadedSuite,
+    example_of,
+    texts_of,
+)
 from runtally.evaluators.checklist.user_code import call_user_function, load_function
 from runtally.plugin import InputError, suggest
 
@@ -96,8 +104,7 @@ def read_chain(
 def step_that_changes_meaning(given: Any, suite: LoadedSuite) -> str | None:
     """Name the first step in `perturb` that is made to change the right answer, if there is one."""
     for step in as_list(given):
-        values = step if isinstance(step, Mapping) else {"kind": step}
-        kind = str(values.get("kind"))
+        kind, values = read_kind(step, "perturbation", _KEYS)
         in_one_text = suite.task == PAIR and values.get("in") in ("one", "first", "second")
         is_entailment = any("entail" in label.casefold() for label in suite.labels)
         if (
@@ -110,12 +117,8 @@ def step_that_changes_meaning(given: Any, suite: LoadedSuite) -> str | None:
 
 
 def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
-    if callable(given) or (isinstance(given, str) and ":" in given):
-        given = {"kind": "function", "function": given}
-    values = given if isinstance(given, Mapping) else {"kind": given}
-    kind, task = str(values.get("kind")), resources.suite.task
-    if kind not in _KEYS:
-        raise InputError(f"there is no perturbation '{kind}'", hint=suggest(kind, _KEYS))
+    kind, values = read_kind(given, "perturbation", _KEYS)
+    task = resources.suite.task
     sided = () if kind in ("swap", "function") else ("in",)
     keys = KeyReader(values, f"the perturbation '{kind}'", ("kind", *sided, *_KEYS[kind]))
     if kind == "function":
@@ -188,7 +191,7 @@ def _on_sides(
         made = [[new for new in change(texts[n], rng) if new != texts[n]] for n in together]
         for changed in zip(*made, strict=False):
             new = dict(zip(together, changed, strict=True))
-            variants.append((_example([new.get(n, text) for n, text in enumerate(texts)]), None))
+            variants.append((example_of([new.get(n, text) for n, text in enumerate(texts)]), None))
     return variants
 
 
@@ -208,7 +211,7 @@ def _with_entities(
         if anywhere or all(after != before for after, before in zip(new, texts, strict=True)):
             for together in sides:
                 chosen = [new[i] if i in together else text for i, text in enumerate(texts)]
-                variants.append((_example(chosen), change))
+                variants.append((example_of(chosen), change))
     return variants
 
 
@@ -223,8 +226,4 @@ def _by_user(
         if not (isinstance(variant, str) if task == TEXT else is_pair):
             wanted = "a text" if task == TEXT else "a tuple of two texts"
             raise InputError(f"a perturbation gave {variant!r}, which is not {wanted}")
-    return [(variant if task == TEXT else _example(variant), None) for variant in variants]
-
-
-def _example(texts: Sequence[str]) -> Example:
-    return texts[0] if len(texts) == 1 else (texts[0], texts[1])
+    return [(variant if task == TEXT else example_of(variant), None) for variant in variants]

@@ -11,7 +11,7 @@ prediction from each system. `planning` takes a run through the folders in this 
 For users' programs, `Suite` builds a suite in Python, and its rules are given `Seen`s.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +25,11 @@ from runtally.plugin import (
     CaseView,
     Context,
     Evaluator,
+    ItemChunk,
+    ItemTable,
     Options,
     Plan,
+    RunView,
     Suggestion,
     Tool,
     lazy_function,
@@ -60,6 +63,22 @@ class Checklist(Evaluator):
             SUGGEST_OPTIONS,
         ),
     )
+    items = ItemTable(
+        "examples",
+        {
+            "number": "integer",
+            "text": "text",
+            "second_text": "text",
+            "label": "text",
+            "prediction": "text",
+            "confidence": "number",
+            "score": "number",
+            "is_original": "boolean",
+            "failed": "boolean",
+        },
+        identity=["number"],
+        outcome=["prediction", "failed"],
+    )
     uses_cluster = True
     demos = (
         {"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},
@@ -81,6 +100,12 @@ class Checklist(Evaluator):
         from runtally.evaluators.checklist.view import render_case
 
         return render_case(view)
+
+    def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        """Rebuild each system's examples from the stored results."""
+        from runtally.evaluators.checklist.items import read_examples
+
+        return read_examples(view)
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
         """List the suites, the models or the suite's tests for the form's picker."""

@@ -1,11 +1,12 @@
 """Showing one stored case in full."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from runtally.evaluators.checklist.items import example_scores, judged_from
 from runtally.evaluators.checklist.judging.changes import mark_change, word_diff
 from runtally.plugin import CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text
@@ -28,7 +29,7 @@ def render_case(view: CaseView) -> RenderableType:
     answered = [result for result in view.results if result.detail]
 
     def rank(index: int) -> tuple[bool, float]:
-        scores = (_score(result, index) for result in answered)
+        scores = (example_scores(result)[index] for result in answered)
         return not (varied and index == 0), min((s for s in scores if s is not None), default=2)
 
     for index in sorted(range(len(inputs)), key=rank):
@@ -44,7 +45,7 @@ def render_case(view: CaseView) -> RenderableType:
                 Text("label", "dim"), plain(label[index] if isinstance(label, list) else label)
             )
         for result in answered:
-            rows.add_row("", _prediction(result, index, judged=not varied or index > 0))
+            rows.add_row("", _prediction(result, index))
             if replies := result.detail.get("replies"):
                 rows.add_row(Text("reply", "dim"), plain(replies[index]))
         parts += ["", rows]
@@ -52,19 +53,13 @@ def render_case(view: CaseView) -> RenderableType:
     return Group(*parts, "", one_line(fillings, "dim"))
 
 
-def _score(result: Result, index: int) -> float | None:
-    whole = {"pass": 1.0, "fail": -1.0}.get(result.status)
-    scores: Sequence[float | None] = result.detail.get("scores") or [whole]
-    return scores[index]
-
-
-def _prediction(result: Result, index: int, *, judged: bool) -> Text:
-    """Make the line for one system's prediction, with a sign of its verdict if it was `judged`."""
+def _prediction(result: Result, index: int) -> Text:
+    """Make the line for one system's prediction, with a sign of its verdict if that counts."""
     detail: Mapping[str, Any] = result.detail
-    score = _score(result, index)
-    sign = (
-        status_text("pass" if score > 0 else "fail", "") if judged and score is not None else "  "
-    )
+    score = example_scores(result)[index]
+    sign: Text | str = "  "
+    if score is not None and index >= judged_from(result):
+        sign = status_text("pass" if score > 0 else "fail", "")
     line = Text.assemble(
         sign, one_line(f"{result.system}: "), one_line(detail["predictions"][index], "bold")
     )

@@ -46,11 +46,13 @@ class Verdict:
         passed: None if the case was filtered, because the rule applies to none of its examples.
         scores: The rule's score for each example.
         worst: The index of the example that counts most against it.
+        judged_from: The index of the first example that the aggregate takes into account.
     """
 
     passed: bool | None
     scores: Sequence[Score]
     worst: int = 0
+    judged_from: int = 0
 
 
 class Judge:
@@ -83,12 +85,12 @@ class Judge:
         if not left:
             return Verdict(None, scores)
         if aggregate not in AGGREGATES:
-            passed = _as_score(
-                call_user_function(self._functions[aggregate], [score for score, _ in left])
-            )
+            given = [score for score, _ in left]
+            passed = _as_score(call_user_function(self._functions[aggregate], given))
             return Verdict(None if passed is None else passed > 0, scores, min(left)[1])
-        lowest, worst = min(left[aggregate == "all_except_first" :], default=(PASS, 0))
-        return Verdict(lowest > 0, scores, worst)
+        first = left.pop(0)[1] + 1 if aggregate == "all_except_first" else aggregate == "variants"
+        lowest, worst = min(left, default=(PASS, 0))
+        return Verdict(lowest > 0, scores, worst, int(first))
 
     def _scores(self, rule: Rule, cases: Sequence[PredictedCase]) -> list[list[Score]]:
         """Score each case's examples by a rule. Those that its filters exclude get None."""

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_hexdigest
 from runtally.evaluators.checklist.generation.spool import KeyedCase
 from runtally.evaluators.checklist.judging.changes import edit_summary
 from runtally.evaluators.checklist.judging.expectations import describe_rule, rule_needs, rule_parts
+from runtally.evaluators.checklist.judging.rules import PASS
 from runtally.evaluators.checklist.judging.verdicts import Judge, Verdict
 from runtally.evaluators.checklist.keys import faults_in_test
 from runtally.evaluators.checklist.models.base import Answer, Failure
@@ -128,13 +129,19 @@ class ResultMaker:
             counts = self._counter.of_labelled(passed, keyed.case.label_at(0), found[0].label)
         labels = [suite.label_name(one.label) for one in found]
         detail: dict[str, Any] = {"predictions": labels}
-        if found[0].confidence is not None:
+        if any(one.confidence is not None for one in found):
             detail["confidences"] = [one.confidence and round(one.confidence, 6) for one in found]
-        if len(found) > 1:
+        # Scores and `judged_from` are left out where `items` can work them out.
+        if len(found) > 1 or (passed is not False and verdict.scores[0] not in (PASS, None)):
             detail["scores"] = verdict.scores
-            if all(one.probabilities for one in found):
-                rows = [[round(p, 6) for p in one.probabilities or ()] for one in found]
-                detail |= {"classes": suite.labels, "probabilities": rows}
+        if len(found) > 1 and all(one.probabilities for one in found):
+            rows = [[round(p, 6) for p in one.probabilities or ()] for one in found]
+            detail |= {"classes": suite.labels, "probabilities": rows}
+        usual = int(self._test.type != "MFT")
+        if passed is not None and verdict.judged_from != usual:
+            in_doubt = verdict.scores[slice(*sorted((usual, verdict.judged_from)))]
+            if any(score is not None and score <= 0 for score in in_doubt):
+                detail["judged_from"] = verdict.judged_from
         result = Result(system, self._case(keyed), "pass", counts, detail=detail)
         result.answer = xxh3_64_hexdigest("\0".join(labels).encode(errors="replace"))
         if passed is None:

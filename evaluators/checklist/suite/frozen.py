@@ -23,6 +23,7 @@ from runtally.evaluators.checklist.keys import (
     KeyReader,
     as_list,
     faults_in_test,
+    read_case_label,
     read_labels,
 )
 from runtally.evaluators.checklist.shapes import (

@@ -12,8 +12,9 @@ from runtally import InputError
 from runtally.evaluators.checklist import Suite
 from runtally.evaluators.checklist.generation.perturb import contractions
 from runtally.evaluators.checklist.judging.verdicts import Judge
-from runtally.evaluators.checklist.shapes import LoadedSuite, Prediction, TestCase
+from runtally.evaluators.checklist.shapes import LoadedSuite, Prediction
 from runtally.evaluators.checklist.shapes import Test as Behaviour
+from runtally.evaluators.checklist.shapes import TestCase as SuiteCase
 
 # CheckList's faults, with what we give instead.
 CORRECTED = {
@@ -96,7 +97,7 @@ def test_rule_edge_cases(data):
         ]
         test = Behaviour("t", "t", "", "INV", case["rule"], case["aggregate"], list)
         examiner = Judge(test, LoadedSuite("", "text", "abc"), Path())
-        (verdict,) = examiner.judge([(TestCase(["x"] * len(found), case.get("label")), found)])
+        (verdict,) = examiner.judge([(SuiteCase(["x"] * len(found), case.get("label")), found)])
         assert list(verdict.scores) == case["per_example"], case["note"]
         assert {True: "P", False: "F", None: "-"}[verdict.passed] == case["verdict"]
 

@@ -4,7 +4,7 @@ The entities come from the stored results, not from reading the files and voting
 are the ones that the run scored, whatever has been repaired or decided since.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
@@ -16,6 +16,7 @@ from runtally.evaluators.rover.formats.spans import Span, unpack
 from runtally.evaluators.rover.scoring.matching import BITS, EXACT, MODES, match, match_strays
 from runtally.plugin import ItemChunk, Result, RunView
 from runtally.plugin.files.text import decode_exactly
+from runtally.plugin.garbage import rare_garbage_collection
 
 # An entity, and which of its repeats it is, counted from 1.
 _Entity = tuple[Span, int]
@@ -33,7 +34,9 @@ def read_entities(view: RunView) -> Iterator[ItemChunk]:
         for lines in by_system.values():
             case = lines[0].case
             text = text or decode_exactly(view.read_text(case.detail["text"]), case.key)
-            yield _SystemOnDocument(view, text, lines).rows()
+            with rare_garbage_collection():
+                columns = _SystemOnDocument(view, text, lines).columns()
+            yield columns
 
 
 class _SystemOnDocument:
@@ -64,39 +67,33 @@ class _SystemOnDocument:
             if total and not name.startswith("ties.")
         }
 
-    def rows(self) -> list[dict[str, Any]]:
-        """Return a row for each entity that the system, the gold or the vote has."""
-        has = {source: set(_numbered(spans)) for source, spans in self._spans.items()}
-        matches = {reference: self._match(reference) for reference in self._compared}
-        rows = []
-        for entity in sorted(set().union(*has.values())):
-            span, occurrence = entity
-            result, in_system = self._result_of[span], entity in has["system"]
-            line_start = result.case.detail["start"]
-            modes = {reference: found.get(entity) for reference, found in matches.items()}
-            rows.append(
-                {
-                    "system": result.system,
-                    "position": result.case.position,
-                    "document": _document_name(result),
-                    "label": span.label,
-                    "start_offset": span.start,
-                    "end_offset": span.end,
-                    "line_offsets": ";".join(
-                        f"{start - line_start} {end - line_start}" for start, end in span.ranges
-                    ),
-                    "text": span.words(self._text),
-                    "occurrence": occurrence,
-                    "is_stray": span in self._strays,
-                    "in_system": in_system,
-                    "in_gold": entity in has["gold"],
-                    "in_vote": entity in has["vote"],
-                    "outcome": _outcome(modes.get(self._main_reference), in_system),
-                    "gold_matches": _mode_names(modes.get("gold")),
-                    "vote_matches": _mode_names(modes.get("vote")),
-                }
-            )
-        return rows
+    def columns(self) -> dict[str, list[Any]]:
+        """Return the view's columns, with each entity that the system, gold or vote has."""
+        has = {source: dict.fromkeys(_numbered(spans)) for source, spans in self._spans.items()}
+        entities = sorted(has["system"] | has["gold"] | has["vote"])
+        spans = [span for span, _ in entities]
+        results = [self._result_of[span] for span in spans]
+        columns: dict[str, list[Any]] = {
+            "system": [result.system for result in results],
+            "position": [result.case.position for result in results],
+            "document": [_document_name(result) for result in results],
+            "label": [span.label for span in spans],
+            "start_offset": [span.start for span in spans],
+            "end_offset": [span.end for span in spans],
+            "line_offsets": list(map(_line_offsets, spans, results)),
+            "text": [span.words(self._text) for span in spans],
+            "occurrence": [occurrence for _, occurrence in entities],
+            "is_stray": [span in self._strays for span in spans],
+        }
+        for source, found in has.items():
+            columns[f"in_{source}"] = [entity in found for entity in entities]
+        for reference in ("gold", "vote"):
+            matches = self._match(reference) if reference in self._compared else {}
+            modes = [matches.get(entity) for entity in entities]
+            columns[f"{reference}_matches"] = list(map(_mode_names, modes))
+            if reference == self._main_reference:
+                columns["outcome"] = list(map(_outcome, modes, columns["in_system"]))
+        return columns
 
     def _match(self, reference: str) -> Mapping[_Entity, int]:
         """Map the entities of both sides to the modes in which they have a partner, as bits."""
@@ -116,12 +113,17 @@ def _document_name(result: Result) -> str:
     return result.case.key.rpartition(":")[0]
 
 
+def _line_offsets(span: Span, result: Result) -> str:
+    origin = result.case.detail["start"]
+    return ";".join([f"{start - origin} {end - origin}" for start, end in span.ranges])
+
+
 def _numbered(spans: Sequence[Span]) -> Iterator[_Entity]:
     """Number the repeats of each span. Matching pairs the first on each side, then the second."""
-    seen: Counter[Span] = Counter()
+    seen: dict[Span, int] = {}
     for span in spans:
-        seen[span] += 1
-        yield span, seen[span]
+        seen[span] = occurrence = seen.get(span, 0) + 1
+        yield span, occurrence
 
 
 def _outcome(bits: int | None, in_system: bool) -> str | None:

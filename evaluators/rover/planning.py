@@ -41,7 +41,7 @@ from runtally.plugin.display import counted
 from runtally.plugin.files.names import named_paths
 from runtally.plugin.garbage import rare_garbage_collection
 
-_RESULTS_A_BATCH = 5000
+_RESULTS_A_BATCH = 1000
 
 
 def plan_run(options: Options, context: Context) -> Plan:

@@ -100,8 +100,9 @@ def why_stray(span: Span, text: str | None, *, split: bool) -> str | None:
 
     With `split`, spans are cut at line breaks, so a line break does not count as a character.
     """
-    if any(start >= end for start, end in span.ranges):
-        return "does not end after its start"
+    for start, end in span.ranges:
+        if start >= end:
+            return "does not end after its start"
     if text is not None and span.end > len(text):
         return f"ends at {span.end}, but the text has {counted(len(text), 'character')}"
     if text is not None and split and not line_pieces(span.ranges, text):

@@ -84,4 +84,9 @@ def pack(spans: Iterable[Span]) -> list[list[Any]]:
 
 def unpack(packed: Iterable[Sequence[Any]]) -> Spans:
     """Read spans back from the form that `pack` gives."""
-    return tuple(span_of(item[0], zip(item[1::2], item[2::2], strict=True)) for item in packed)
+    return tuple(
+        span_of(item[0], zip(item[1::2], item[2::2], strict=True))
+        if len(item) > 3
+        else Span(item[1], item[2], item[0])
+        for item in packed
+    )

@@ -1,15 +1,17 @@
 """CoNLL-U scores. NumPy and Arrow are imported only when the work begins."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from runtally.evaluators.ud.breakdowns import BREAKDOWNS
 from runtally.plugin import (
-    Breakdown,
     CaseView,
     Context,
     Evaluator,
+    ItemChunk,
+    ItemTable,
     Option,
     Options,
     Plan,
@@ -32,6 +34,26 @@ _AGREEMENT = Option("agreement", "AgreementScore's patterns, in hjson.", metavar
 _GOLD = Option("gold", "The gold CoNLL-U file.", positional=True, required=True)
 _OUTPUT = "The system's CoNLL-U file; - reads standard input."
 
+_ANNOTATION = ("lemma", "upos", "xpos", "feats", "ufeats", "deprel", "relation")
+_JUDGED = ("lemma", "upos", "xpos", "ufeats", "head", "relation", "las", "mlas")
+# docs/ud.md explains the columns.
+_WORDS = ItemTable(
+    "words",
+    {
+        "id": "integer",
+        **dict.fromkeys(["form", *_ANNOTATION], "text"),
+        **dict.fromkeys(["head", "arc_length"], "integer"),
+        **dict.fromkeys(["is_content", "aligned"], "boolean"),
+        **{f"system_{name}": "text" for name in _ANNOTATION},
+        "system_head": "integer",
+        **{f"{name}_correct": "boolean" for name in _JUDGED},
+        **dict.fromkeys(["extra_forms", "spurious_relations"], "texts"),
+    },
+    identity=["id"],
+    outcome=[f"system_{name}" for name in ("lemma", "upos", "feats", "head", "deprel")],
+    breakdowns=BREAKDOWNS,
+)
+
 
 def score(
     gold: "Conllu",
@@ -47,7 +69,7 @@ def score(
     return score_sources(as_source("gold", gold), as_source("system", system), rules, strict=strict)
 
 
-def _patterns(options: Options, context: Context) -> ToolOutput:
+def _print_patterns(options: Options, context: Context) -> ToolOutput:
     text = (_BUNDLED / "agreement.hjson").read_text(encoding="utf-8")
     return ToolOutput(text, {"hjson": text})
 
@@ -94,7 +116,11 @@ class Ud(Evaluator):
                 _STRICT,
             ],
         ),
-        Tool("patterns", "Print AgreementScore's default patterns, to copy and change.", _patterns),
+        Tool(
+            "patterns",
+            "Print AgreementScore's default patterns, to copy and change.",
+            _print_patterns,
+        ),
     )
     demos = (
         {
@@ -103,7 +129,7 @@ class Ud(Evaluator):
             "systems": [_BUNDLED / "careful", _BUNDLED / "hasty"],
         },
     )
-    has_breakdowns = True
+    items = _WORDS
 
     def plan(self, options: Options, context: Context) -> Plan:
         from runtally.evaluators.ud.planning import plan_run
@@ -115,10 +141,10 @@ class Ud(Evaluator):
 
         return render_sentence(view)
 
-    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
-        from runtally.evaluators.ud.breakdowns import break_down
+    def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        from runtally.evaluators.ud.items import read_words
 
-        return break_down(view, system)
+        return read_words(view, _WORDS)
 
 
 EVALUATOR = Ud()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from runtally.evaluators.ud.reading.columns import Vocabularies
 from runtally.evaluators.ud.reading.sources import Source, from_bytes, from_file
 from runtally.evaluators.ud.reading.treebank import read_treebank
-from runtally.evaluators.ud.scores.agreement import unseen_names
+from runtally.evaluators.ud.scores.agreement import unused_name_warnings
 from runtally.evaluators.ud.scores.agreement_rules import load_rules
 from runtally.evaluators.ud.scores.comparison import Stretch, compare, comparison_warnings
 from runtally.evaluators.ud.scores.metrics import define_metrics
@@ -58,7 +58,7 @@ def score_sources(
     sums = {name: add_up(values) for name, values in parts.items()}
     # One file is its own mean, so it is scored as a group and as the whole.
     scores = [score(m, system.name, {"": sums, ALL: sums})[-1] for m in define_metrics(rules)]
-    warnings = [*gold.warnings, *system.warnings, *unseen_names(rules, gold, vocabularies)]
+    warnings = [*gold.warnings, *system.warnings, *unused_name_warnings(rules, gold, vocabularies)]
     warnings += comparison_warnings(gold, system) if for_grameval else []
     return Scores({scored.name: scored for scored in scores}, list(dict.fromkeys(warnings)))
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runtally.evaluators.ud.reading.columns import Array
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.comparison import Stretch
@@ -20,27 +20,27 @@ from runtally.evaluators.ud.scores.conll18 import Judgement
 from runtally.plugin import Case, Result
 
 # A word's faults are stored as one character: "0" plus a bit for each wrong field, in this order.
-FIELDS = ("upos", "feats", "lemma", "head", "label")
+FAULT_FIELDS = ("upos", "feats", "lemma", "head", "label")
 NO_FAULT = ord("0")
 
-_BANDS = {10: "1-10", 20: "11-20", 40: "21-40"}
+_LENGTH_BANDS = {10: "1-10", 20: "11-20", 40: "21-40"}
 _LONGEST_NAME = 200
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def position(genre_number: int, sentence: int) -> int:
+def case_position(genre_number: int, sentence: int) -> int:
     return genre_number << 32 | sentence
 
 
-def sentence_cases(gold: Words, tables: Tables, genre: str, genre_number: int) -> list[Case]:
+def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int) -> list[Case]:
     treebank = gold.treebank
     texts = pc.binary_join(pa.ListArray.from_arrays(gold.bounds.astype(np.int32), gold.form), " ")
-    bands = np.array([*_BANDS.values(), f"{max(_BANDS) + 1}+"], object)
-    lengths = bands[np.searchsorted(list(_BANDS), np.diff(gold.bounds))].tolist()
-    order = np.argsort(tables.relation_names)
+    bands = np.array([*_LENGTH_BANDS.values(), f"{max(_LENGTH_BANDS) + 1}+"], object)
+    lengths = bands[np.searchsorted(list(_LENGTH_BANDS), np.diff(gold.bounds))].tolist()
+    order = np.argsort(lookups.relation_names)
     present = np.zeros((len(lengths), len(order)), bool)
     present[gold.sentence, gold.relation] = True
-    names = np.array(tables.relation_names, object)[order][
+    names = np.array(lookups.relation_names, object)[order][
         np.nonzero(present[:, order])[1]
     ].tolist()
     relations = [names[a:b] for a, b in pairwise([0, *np.cumsum(present.sum(1)).tolist()])]
@@ -48,18 +48,18 @@ def sentence_cases(gold: Words, tables: Tables, genre: str, genre_number: int) -
         Case(
             f"{genre}:{number + 1}",
             genre,
-            position(genre_number, number),
+            case_position(genre_number, number),
             treebank.fingerprints[number],
             text[:_LONGEST_NAME],
             {"length": length, "relation": labels},
-            place,
+            location,
         )
-        for number, text, length, labels, place in zip(
+        for number, text, length, labels, location in zip(
             range(gold.first, gold.last),
             texts.to_pylist(),
             lengths,
             relations,
-            _places(treebank, gold.first, gold.last),
+            _locations(treebank, gold.first, gold.last),
             strict=True,
         )
     ]
@@ -70,11 +70,11 @@ def sentence_results(
 ) -> list[Result]:
     judged, counts = stretch.judged, stretch.counts
     gold = judged.gold
-    wrong = [judged.aligned & ~getattr(judged, field) for field in FIELDS]
+    wrong = [judged.aligned & ~getattr(judged, field) for field in FAULT_FIELDS]
     if not judged.has_syntax:
         wrong[-2:] = [np.zeros(len(gold), bool)] * 2
     unaligned = gold.per_sentence(~judged.aligned)
-    extra = gold.held(judged.system.start, judged.gold_of < 0)
+    extra = gold.count_offsets(judged.system.start, judged.gold_partner < 0)
     tallies = np.column_stack([*map(gold.per_sentence, wrong), unaligned, extra]).tolist()
     messages = [_message(*tally) for tally in tallies]
     rows = _rows([counts[name] for name in count_names], len(cases))
@@ -89,7 +89,7 @@ def sentence_results(
             answer=answer,
         )
         for case, row, message, detail, answer in zip(
-            cases, rows, messages, _details(stretch, wrong), _answers(judged), strict=True
+            cases, rows, messages, _details(stretch, wrong), _answer_hashes(judged), strict=True
         )
     ]
 
@@ -115,8 +115,8 @@ def _message(*tally: int) -> str:
     return listed and f"wrong: {listed}"
 
 
-def _places(treebank: Treebank, first: int, last: int) -> list[tuple[str, int, int]]:
-    blocks, starts, ends = treebank.places[first:last].T.tolist()
+def _locations(treebank: Treebank, first: int, last: int) -> list[tuple[str, int, int]]:
+    blocks, starts, ends = treebank.locations[first:last].T.tolist()
     return list(zip(map(treebank.digests.__getitem__, blocks), starts, ends, strict=True))
 
 
@@ -136,9 +136,9 @@ def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
     paired = np.flatnonzero(judged.aligned)
     np.minimum.at(first, gold.sentence[paired], system.sentence[judged.partner[paired]])
     np.maximum.at(last, gold.sentence[paired], system.sentence[judged.partner[paired]] + 1)
-    places, bounds = _places(system.treebank, system.first, system.last), gold.bounds.tolist()
+    locations, bounds = _locations(system.treebank, system.first, system.last), gold.bounds.tolist()
     details: list[dict[str, Any]] = [
-        {"sentences": places[a:b], "faults": faults[start:end]}
+        {"sentences": locations[a:b], "faults": faults[start:end]}
         for a, b, (start, end) in zip(first.tolist(), last.tolist(), pairwise(bounds), strict=True)
     ]
     offset = system.bounds[first]
@@ -146,7 +146,7 @@ def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
     moved = gold.per_sentence(partners != np.arange(len(gold)) - gold.bounds[gold.sentence])
     for number in np.flatnonzero(moved).tolist():
         details[number]["partners"] = partners[bounds[number] : bounds[number + 1]].tolist()
-    strays = np.flatnonzero(judged.gold_of < 0)
+    strays = np.flatnonzero(judged.gold_partner < 0)
     owner = gold.sentence_at(system.start[strays])
     for number, index in zip(owner.tolist(), (strays - offset[owner]).tolist(), strict=True):
         details[number].setdefault("extra", []).append(index)
@@ -173,9 +173,9 @@ def _failed_pairs(stretch: Stretch) -> dict[int, list[dict[str, Any]]]:
     return by_sentence
 
 
-def _answers(judged: Judgement) -> list[str]:
+def _answer_hashes(judged: Judgement) -> list[str]:
     """A hash of each sentence's analysis, so that diff sees two parsers err differently."""
-    gold, system, tables = judged.gold, judged.system, judged.tables
+    gold, system, lookups = judged.gold, judged.system, judged.lookups
 
     def hashes(texts: Sequence[str]) -> Array:
         return np.array([zlib.crc32(text.encode()) for text in texts], np.int64)
@@ -188,9 +188,9 @@ def _answers(judged: Judgement) -> list[str]:
     for values in (
         system.start - gold.sentence_bounds[owner],
         np.where(system.parent < 0, system.parent, (system.parent - np.arange(len(system))) << 3),
-        hashes(tables.vocabularies.upos.values)[system.upos],
-        hashes(tables.ufeats_names)[system.ufeats],
-        hashes(tables.relation_names)[system.relation],
+        hashes(lookups.vocabularies.upos.values)[system.upos],
+        hashes(lookups.ufeats_names)[system.ufeats],
+        hashes(lookups.relation_names)[system.relation],
         lemma,
     ):
         mixed = (mixed ^ values.astype(np.uint64)) * _MIXER

@@ -7,16 +7,16 @@ from threading import Event
 
 from xxhash import xxh3_128
 
-from runtally.evaluators.ud.cases import position, sentence_cases, sentence_results
+from runtally.evaluators.ud.cases import case_position, sentence_cases, sentence_results
 from runtally.evaluators.ud.pairing import Genre, pair_files
 from runtally.evaluators.ud.reading.columns import Vocabularies
-from runtally.evaluators.ud.reading.lines import whole_lines
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lines import pieces_of_whole_lines
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.sources import FileChanged, Source
-from runtally.evaluators.ud.reading.treebank import Treebank, reading_treebank
+from runtally.evaluators.ud.reading.treebank import Treebank, stream_treebank
 from runtally.evaluators.ud.reading.words import Words
-from runtally.evaluators.ud.scores.agreement import unseen_names
-from runtally.evaluators.ud.scores.agreement_rules import Rules, read_rules
+from runtally.evaluators.ud.scores.agreement import unused_name_warnings
+from runtally.evaluators.ud.scores.agreement_rules import AgreementRules, read_rules
 from runtally.evaluators.ud.scores.comparison import compare, comparison_warnings
 from runtally.evaluators.ud.scores.metrics import HEADLINE, count_names, define_metrics
 from runtally.evaluators.ud.scores.multiword import with_gold_tokens
@@ -37,7 +37,6 @@ from runtally.plugin import (
 )
 from runtally.plugin.files.hjson_file import load_hjson
 
-_UNANSWERED_SENTENCES = 5000
 _HASHING_THREADS = 2
 
 
@@ -81,7 +80,7 @@ def plan_run(options: Options, context: Context) -> Plan:
 class _GenreScorer:
     genre: Genre
     number: int
-    rules: Rules
+    rules: AgreementRules
     counts: Sequence[str]
     strict: bool
     keep_going: bool
@@ -94,21 +93,23 @@ class _GenreScorer:
             if not self.keep_going:
                 raise
             # With no sentences to list, the file is one case, so that no system gets an `all`.
-            case = Case(self.genre.name, self.genre.name, position(self.number, 0), "")
+            case = Case(self.genre.name, self.genre.name, case_position(self.number, 0), "")
             results = [_error(system, case, str(fault)) for system in self.genre.answers]
             yield Batch(results, warnings=[str(fault)])
             return
-        yield Batch([], warnings=[*gold.warnings, *unseen_names(self.rules, gold, vocabularies)])
+        yield Batch(
+            [], warnings=[*gold.warnings, *unused_name_warnings(self.rules, gold, vocabularies)]
+        )
         faults = []
         for system, source in self.genre.answers.items():
             try:
                 if isinstance(source, str):
-                    yield from self._unanswered(gold, vocabularies, system, source)
+                    yield from self._record_errors(gold, vocabularies, system, source)
                 else:
                     yield from self._score(gold, vocabularies, system, source)
             except InputError as fault:
                 if self.keep_going:
-                    yield from self._unanswered(gold, vocabularies, system, str(fault))
+                    yield from self._record_errors(gold, vocabularies, system, str(fault))
                 else:
                     faults.append(fault)
         raise_together(faults)
@@ -117,7 +118,7 @@ class _GenreScorer:
         is_gold = source is self.genre.gold
         try:
             return (
-                yield from reading_treebank(
+                yield from stream_treebank(
                     source, vocabularies, strict=self.strict, fingerprints=is_gold
                 )
             )
@@ -132,7 +133,7 @@ class _GenreScorer:
         answer = with_gold_tokens(gold, (yield from self._read(source, vocabularies)))
         for stretch in compare(gold, answer, vocabularies, self.rules):
             judged = stretch.judged
-            cases = sentence_cases(judged.gold, judged.tables, self.genre.name, self.number)
+            cases = sentence_cases(judged.gold, judged.lookups, self.genre.name, self.number)
             yield Batch(sentence_results(stretch, system, cases, self.counts))
         texts = {"genre": self.genre.name, "number": self.number, "system": system}
         texts |= {"gold": gold.digests, "answer": answer.digests}
@@ -142,14 +143,13 @@ class _GenreScorer:
             records={f"{self.number} {system}": texts},
         )
 
-    def _unanswered(
+    def _record_errors(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, reason: str
     ) -> Iterator[Batch]:
-        tables = Tables(vocabularies)
+        lookups = Lookups(vocabularies)
         warning = f"{reason.rstrip('.')}; so {system} has no score over all files"
-        for first in range(0, len(gold), _UNANSWERED_SENTENCES):
-            words = Words(gold, first, min(first + _UNANSWERED_SENTENCES, len(gold)), tables)
-            cases = sentence_cases(words, tables, self.genre.name, self.number)
+        for words in Words.in_chunks(gold, lookups):
+            cases = sentence_cases(words, lookups, self.genre.name, self.number)
             yield Batch([_error(system, case, reason) for case in cases], warnings=[warning])
 
 
@@ -166,7 +166,7 @@ def _content_hash(source: Source) -> str:
     """The same for a copy that is gzipped, or has a byte-order mark or other line ends."""
     content = xxh3_128()
     try:
-        for piece in whole_lines(source):
+        for piece in pieces_of_whole_lines(source):
             content.update(piece)
     except FileChanged:
         raise

@@ -39,7 +39,7 @@ _COUNT_NOTICE = (
     "The amount of sentences you are passing does not correspond"
     " with number of sentences in gold set\n"
 )
-_BRIEF = {
+_SUMMARY_LABELS = {
     "LAS": "F1 Score",
     "MLAS": "Score",
     "BLEX": "Score",
@@ -56,7 +56,7 @@ def grameval(options: Options, context: Context) -> ToolOutput:
     }
 
     def collect(stretch: Stretch) -> None:
-        recalls.append(stretch.positions.features)
+        recalls.append(stretch.by_line.features)
         for counter, values in zip(errors.values(), _wrong_values(stretch), strict=True):
             counter.update(values)
 
@@ -92,7 +92,9 @@ def udeval(options: Options, context: Context) -> ToolOutput:
         header = "Metric     | Precision |    Recall |  F1 Score | AligndAcc"
         lines = _table(header, {name: _score_cells(scores, name) for name in UD_UNITS})
     else:
-        lines = [f"{name} {words}: {_percent(scores, name)}" for name, words in _BRIEF.items()]
+        lines = [
+            f"{name} {words}: {_percent(scores, name)}" for name, words in _SUMMARY_LABELS.items()
+        ]
     return ToolOutput("".join(f"{line}\n" for line in lines), scores.to_json(), scores.warnings)
 
 
@@ -106,7 +108,7 @@ def _score(gold: str, system: str, options: Options, context: Context, **setting
 
 def _wrong_values(stretch: Stretch) -> list[list[str | None]]:
     """The system's labels under wrong heads, tags, forms with wrong features, and lemmas."""
-    at, vocabularies = stretch.positions, stretch.judged.tables.vocabularies
+    at, vocabularies = stretch.by_line, stretch.judged.lookups.vocabularies
     numbers = stretch.judged.system.treebank.numbers
 
     def coded(column: str, right: Array) -> list[str | None]:

@@ -10,7 +10,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtally.evaluators.ud.cases import FIELDS, NO_FAULT
+from runtally.evaluators.ud.cases import FAULT_FIELDS, NO_FAULT
 from runtally.evaluators.ud.reading.fields import ROOT, WORD, feature_sets, read_head, read_id
 from runtally.plugin import CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text, table
@@ -22,7 +22,7 @@ _AS_WRITTEN: Any = {name: lambda line, index: line[index] for name in DEFAULT_FI
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _SystemSentence:
     """A system's words over a gold sentence."""
 
     result: Result
@@ -34,7 +34,7 @@ class _Answer:
 
     def wrong(self, index: int) -> set[str]:
         bits = ord(self.result.detail["faults"][index]) - NO_FAULT
-        return {field for bit, field in enumerate(FIELDS) if bits >> bit & 1}
+        return {field for bit, field in enumerate(FAULT_FIELDS) if bits >> bit & 1}
 
 
 def render_sentence(view: CaseView) -> RenderableType:
@@ -42,7 +42,9 @@ def render_sentence(view: CaseView) -> RenderableType:
     if view.case.detail is None:
         return Group(*parts)
     gold = _words(view, [view.case.detail])
-    answers = [_Answer(r, _words(view, r.detail["sentences"])) for r in view.results if r.detail]
+    answers = [
+        _SystemSentence(r, _words(view, r.detail["sentences"])) for r in view.results if r.detail
+    ]
     parts = [one_line(" ".join(word["form"] for word in gold)), "", *parts, ""]
     parts += [_word_table(gold, answers), "", Text("Gold tree", "bold"), _tree(gold, answers)]
     if pairs := [line for answer in answers for line in _failed_pairs(gold, answer)]:
@@ -50,11 +52,11 @@ def render_sentence(view: CaseView) -> RenderableType:
     return Group(*parts)
 
 
-def _words(view: CaseView, places: Sequence[Sequence[Any]]) -> conllu.TokenList:
+def _words(view: CaseView, locations: Sequence[Sequence[Any]]) -> conllu.TokenList:
     """The words of the stored sentences, each with its head's form under `head_form`."""
-    texts = {digest: view.read_text(digest) for digest in {place[0] for place in places}}
+    texts = {digest: view.read_text(digest) for digest in {place[0] for place in locations}}
     words = conllu.TokenList()
-    for digest, start, end in places:
+    for digest, start, end in locations:
         rows = (line.split("\t")[:10] for line in texts[digest][start:end].decode().split("\n"))
         # The library would split a column at two spaces, and shift the rest when one is empty.
         lines = [
@@ -75,7 +77,7 @@ def _verdict(result: Result) -> Text:
     return Text("  ").join(parts)
 
 
-def _word_table(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
+def _word_table(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
     """Under each gold word, the systems that have it wrong; · is a field that they have right."""
     rows = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
     for number in (0, 2, 4):
@@ -116,16 +118,18 @@ def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
     return " ".join([*(part for part in found if part not in (*wanted, "_")), *missing])
 
 
-def _tree(gold: conllu.TokenList, answers: list[_Answer]) -> Table:
+def _tree(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
     rows = grid()
-    for index, branch in _branches(gold):
+    for index, branch in _walk_tree(gold):
         word = gold[index]
         node = Text(branch[-2 * _DEEPEST_INDENT :], "dim") + one_line(word["form"], "not dim")
-        rows.add_row(node + one_line(f" {word['deprel']}", "dim"), _attachments(index, answers))
+        rows.add_row(
+            node + one_line(f" {word['deprel']}", "dim"), _wrong_attachments(index, answers)
+        )
     return rows
 
 
-def _branches(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
+def _walk_tree(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
     """Without recursion, and from any word left over, since gold may be deep or no tree."""
     children: dict[int, list[int]] = {}
     for index, word in enumerate(gold):
@@ -143,7 +147,7 @@ def _branches(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
                     waiting.append((child, indent + fork, indent + stem))
 
 
-def _attachments(index: int, answers: list[_Answer]) -> Text:
+def _wrong_attachments(index: int, answers: list[_SystemSentence]) -> Text:
     """The wrong ones, with the systems that err alike named together."""
     systems: dict[str, list[str]] = {}
     for answer in answers:
@@ -155,7 +159,7 @@ def _attachments(index: int, answers: list[_Answer]) -> Text:
     )
 
 
-def _failed_pairs(gold: conllu.TokenList, answer: _Answer) -> Iterator[Text]:
+def _failed_pairs(gold: conllu.TokenList, answer: _SystemSentence) -> Iterator[Text]:
     for pair in answer.result.detail.get("agreement", ()):
         indexes = pair["dependent"] - 1, pair["head"] - 1
         forms = " + ".join(gold[index]["form"] for index in indexes)

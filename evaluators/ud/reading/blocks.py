@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud.reading import lines as column
 from runtally.evaluators.ud.reading.characters import (
-    Characters,
+    UnicodeScan,
     is_decomposed,
     is_padded,
     is_white,
@@ -22,20 +22,20 @@ from runtally.evaluators.ud.reading.columns import (
     Array,
     Texts,
     Vocabularies,
-    joined,
+    concatenated,
     narrow,
-    owners,
+    segment_of,
 )
 from runtally.evaluators.ud.reading.defects import Defects
 from runtally.evaluators.ud.reading.fields import BAD, EMPTY, INNER, RANGE, WORD, read_id
 from runtally.evaluators.ud.reading.lines import MOST_BYTES, Lines, split_lines
-from runtally.evaluators.ud.reading.mending import Mender, whole_rows
+from runtally.evaluators.ud.reading.mending import Mender, pieces_of_whole_rows
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.evaluators.ud.reading.white_tokens import without_white_tokens
 from runtally.plugin import InputError
 
 MOST_LINES = 1_000_000
-CODED = {
+CODED_COLUMNS = {
     "upos": column.UPOS,
     "xpos": column.XPOS,
     "feats": column.FEATS,
@@ -65,7 +65,7 @@ class Block:
     def fingerprints(self) -> list[str]:
         annotation = self.lines.annotation(len(self.form))
         ends = np.cumsum(pc.binary_length(annotation).to_numpy())[self.sentence_rows[1:] - 1]
-        text = memoryview(joined(annotation))
+        text = memoryview(concatenated(annotation))
         return [xxh3_64_hexdigest(text[start:end]) for start, end in pairwise([0, *ends.tolist()])]
 
 
@@ -83,7 +83,7 @@ def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) ->
 def _split(source: Source, defects: Defects) -> Iterator[tuple[Lines, Array, Array]]:
     """Lines, with the ids and the bounds of their whole sentences."""
     carried, first_line = b"", 1
-    pieces, mender = whole_rows(source), Mender(source, defects)
+    pieces, mender = pieces_of_whole_rows(source), Mender(source, defects)
     piece = next(pieces, None)
     while piece is not None:
         current, piece = piece, next(pieces, None)
@@ -130,8 +130,8 @@ def _block(
     """None if the sentences hold nothing but white-space tokens."""
     count = len(ids)
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
-    in_forms, in_lemmas = Characters(form), Characters(lemma)
-    kind = _kinds(lines, ids, owners(bounds), bounds)
+    in_forms, in_lemmas = UnicodeScan(form), UnicodeScan(lemma)
+    kind = _kinds(lines, ids, segment_of(bounds), bounds)
     white = in_forms.rows_where(is_white)
     if len(white := white[kind[white] == WORD]):
         defects.note("white token", lines.numbers[white])
@@ -153,16 +153,16 @@ def _block(
     for row in np.flatnonzero(is_token & (width == 0))[:1]:
         hint = "Write the token as it stands in the text."
         raise InputError("the form is empty or all spaces", where=lines.where(row), hint=hint)
-    found = {name: lines.distinct(index, count) for name, index in CODED.items()}
+    found = {name: lines.distinct(index, count) for name, index in CODED_COLUMNS.items()}
     defects.inspect(lines, bounds, kind, found)
-    coded = {name: getattr(vocabularies, name).encode(*found[name]) for name in CODED}
+    coded = {name: getattr(vocabularies, name).encode(*found[name]) for name in CODED_COLUMNS}
     numbers = {"line": lines.numbers[:count], "kind": kind, "width": width}
     return Block(
         lines.data[: lines.ends[count - 1]],
         form,
         lemma,
         coded | {name: narrow(values) for name, values in numbers.items()},
-        joined(spelt if is_token.all() else spelt.filter(is_token)),
+        concatenated(spelt if is_token.all() else spelt.filter(is_token)),
         bounds,
         np.concatenate([[0], lines.ends[bounds[1:] - 1]]),
         lines,

@@ -7,19 +7,21 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from runtally.evaluators.ud.reading.columns import Array, Texts, distinct, joined
+from runtally.evaluators.ud.reading.columns import Array, Texts, concatenated, distinct
 from runtally.evaluators.ud.reading.fields import SPACES
 
 # The first bytes of every space, and of every character that NFC can change or compose with.
-_IN_QUESTION = bytes(b in (0x20, 0xC2) or (b >= 0xCC and b not in (0xD0, 0xD1)) for b in range(256))
+_IS_SUSPECT_BYTE = bytes(
+    b in (0x20, 0xC2) or (b >= 0xCC and b not in (0xD0, 0xD1)) for b in range(256)
+)
 
 
-class Characters:
+class UnicodeScan:
     def __init__(self, texts: Texts) -> None:
-        marked = np.frombuffer(joined(texts).translate(_IN_QUESTION), bool)
+        marked = np.frombuffer(concatenated(texts).translate(_IS_SUSPECT_BYTE), bool)
         ends = np.cumsum(pc.binary_length(texts).to_numpy())
         self._rows = np.unique(np.searchsorted(ends, np.flatnonzero(marked), side="right"))
-        self._values, self._places = distinct(texts.take(self._rows))
+        self._values, self._locations = distinct(texts.take(self._rows))
 
     @property
     def has_spaces(self) -> bool:
@@ -28,7 +30,7 @@ class Characters:
     def rows_where(self, test: Callable[[str], bool]) -> Array:
         """For a test that only spaces or Unicode normalisation can make true."""
         passes = np.array([test(value) for value in self._values], bool)
-        return np.asarray(self._rows[passes[self._places]])
+        return np.asarray(self._rows[passes[self._locations]])
 
 
 def is_decomposed(value: str) -> bool:

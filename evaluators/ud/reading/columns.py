@@ -15,7 +15,7 @@ Array = NDArray[Any]
 Texts = Any
 
 
-def cut(data: bytes, starts: Array, ends: Array) -> Texts:
+def slice_texts(data: bytes, starts: Array, ends: Array) -> Texts:
     """The slices of `data`, which must be in order, as one column."""
     offsets = np.empty(2 * len(starts), np.int32)
     offsets[0::2], offsets[1::2] = starts, ends
@@ -24,7 +24,7 @@ def cut(data: bytes, starts: Array, ends: Array) -> Texts:
     return pc.take(slices_and_gaps, np.arange(0, len(offsets), 2), boundscheck=False)
 
 
-def joined(texts: Texts) -> bytes:
+def concatenated(texts: Texts) -> bytes:
     """All of a column's values, end to end."""
     _, offsets, data = texts.buffers()
     if not len(texts) or data is None:
@@ -33,12 +33,12 @@ def joined(texts: Texts) -> bytes:
     return bytes(data[bounds[texts.offset] : bounds[texts.offset + len(texts)]])
 
 
-def flags(mask: Any) -> Array:
+def to_mask(mask: Any) -> Array:
     return np.array(mask.to_numpy(zero_copy_only=False))
 
 
 def equal(left: Texts, right: Texts | str) -> Array:
-    return flags(pc.equal(left, right))
+    return to_mask(pc.equal(left, right))
 
 
 def distinct(texts: Texts) -> tuple[list[Any], Array]:
@@ -52,18 +52,18 @@ def narrow(numbers: Array) -> Array:
     return np.asarray(numbers, np.min_scalar_type(int(numbers.max(initial=0))))
 
 
-def owners(bounds: Array) -> Array:
+def segment_of(bounds: Array) -> Array:
     """For items in consecutive runs with these bounds, the run of each."""
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
-def places(lengths: Array) -> Array:
+def index_in_segment(lengths: Array) -> Array:
     """0, 1, ... within each of consecutive runs of these lengths."""
     starts: Array = np.repeat(np.cumsum(lengths) - lengths, lengths)
     return np.arange(len(starts)) - starts
 
 
-def number_alike(keys: Iterable[Hashable]) -> Array:
+def factorize(keys: Iterable[Hashable]) -> Array:
     """Equal keys get equal numbers, and None gets -1."""
     seen: dict[Hashable, int] = {}
     numbers = [-1 if key is None else seen.setdefault(key, len(seen)) for key in keys]
@@ -86,11 +86,11 @@ class Vocabulary:
         codes: Array = narrow(np.array(numbers))[rows]
         return codes
 
-    def table(self, study: Callable[[str], Any], kind: Any = bool) -> Array:
-        return np.array([study(value) for value in self._numbers], kind)
+    def map(self, function: Callable[[str], Any], kind: Any = bool) -> Array:
+        return np.array([function(value) for value in self._numbers], kind)
 
-    def alike(self, key: Callable[[str], Hashable]) -> Array:
-        return number_alike(map(key, self._numbers))
+    def classes(self, key: Callable[[str], Hashable]) -> Array:
+        return factorize(map(key, self._numbers))
 
 
 @dataclass(frozen=True)

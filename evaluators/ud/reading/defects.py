@@ -7,20 +7,20 @@ import numpy as np
 
 from runtally.evaluators.ud.reading import fields
 from runtally.evaluators.ud.reading.characters import is_decomposed, is_padded
-from runtally.evaluators.ud.reading.columns import Array, owners
+from runtally.evaluators.ud.reading.columns import Array, segment_of
 from runtally.evaluators.ud.reading.lines import Lines
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
 
 # What is counted, and what is said of it.
-_TREES = {
+_TREE_DEFECTS = {
     "cycle": ("sentence", "with a cycle"),
     "several roots": ("sentence", "with several roots"),
     "no root": ("sentence", "with no root"),
     "out of range": ("word", "with a head outside the sentence"),
     "no head": ("word", "with no head"),
 }
-_OTHERS = {
+_OTHER_DEFECTS = {
     "composed": ("value", "in decomposed Unicode (NFD), read as NFC"),
     "no blank": ("sentence", "with no blank line before, split off where the ids restart"),
     "stray blank": ("blank line", "inside a sentence, ignored"),
@@ -58,14 +58,14 @@ class Defects:
 
     def warnings(self, *, strict: bool) -> list[str]:
         """With `strict`, anything that is not a tree is refused."""
-        trees = self._describe(_TREES) if self.has_heads else []
+        trees = self._describe(_TREE_DEFECTS) if self.has_heads else []
         if strict and (trees or not self.has_heads):
             raise InputError(
                 f"--strict refuses it: {'; '.join(text for _, text in trees) or 'it has no heads'}",
                 where=f"{self._name}:{min(line for line, _ in trees)}" if trees else self._name,
                 hint="Without --strict it is scored as it stands.",
             )
-        said = [f"{self._name}: {text}" for _, text in self._describe(_OTHERS)]
+        said = [f"{self._name}: {text}" for _, text in self._describe(_OTHER_DEFECTS)]
         said += [f"{self._name}: {text}" for text in self._remarks]
         if trees:
             listed = "; ".join(text for _, text in trees)
@@ -111,8 +111,8 @@ class Defects:
 
     def _inspect_trees(self, heads: Array, first_word: Array, numbers: Array) -> None:
         self.has_heads |= bool((heads != fields.NO_HEAD).any())
-        sentence = owners(first_word)
-        parent = parents(heads, first_word, sentence)
+        sentence = segment_of(first_word)
+        parent = head_indexes(heads, first_word, sentence)
         self.note("no head", numbers[parent == fields.NO_HEAD])
         self.note("out of range", numbers[parent == fields.OUT_OF_RANGE])
         openings = numbers[first_word[:-1]]
@@ -134,7 +134,7 @@ class Defects:
         ]
 
 
-def parents(heads: Array, first_word: Array, sentence: Array) -> Array:
+def head_indexes(heads: Array, first_word: Array, sentence: Array) -> Array:
     """Heads counted within their sentences become indexes of words; stand-ins stay negative."""
     index = first_word[sentence] + heads
     inside = np.where(index < first_word[sentence + 1], index, fields.OUT_OF_RANGE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.reading.columns import Array, Texts, cut, distinct
+from runtally.evaluators.ud.reading.columns import Array, Texts, distinct, slice_texts
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import InputError
 
@@ -40,11 +40,11 @@ class Lines:
 
     def column(self, index: int, count: int) -> Texts:
         """Of the first `count` lines."""
-        return cut(self.data, *self._span(index, count))
+        return slice_texts(self.data, *self._span(index, count))
 
     def annotation(self, count: int) -> Texts:
         """Each line without its last column, which no metric reads and where stray blanks land."""
-        return cut(
+        return slice_texts(
             self.data, self.starts[:count], self.separators[self.first_separator[:count] + DEPS]
         )
 
@@ -53,7 +53,7 @@ class Lines:
         starts, ends = self._span(index, count)
         lengths = ends - starts
         if lengths.max() >= len(_FIRST_BYTES) or starts[-1] + 8 > len(self.data):
-            return distinct(cut(self.data, starts, ends))
+            return distinct(slice_texts(self.data, starts, ends))
         # A short value fits in an integer, which is much quicker to compare than text.
         at_every_byte = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
         packed, rows = distinct(pa.array(at_every_byte[starts] & _FIRST_BYTES[lengths]))
@@ -67,7 +67,7 @@ class Lines:
         return f"{self.name}:{self.numbers[row]}"
 
 
-def whole_lines(source: Source) -> Iterator[bytes]:
+def pieces_of_whole_lines(source: Source) -> Iterator[bytes]:
     """Pieces that end with a line feed, without byte-order marks or carriage returns."""
     rest = b""
     for number, piece in enumerate(source.pieces()):
@@ -75,13 +75,13 @@ def whole_lines(source: Source) -> Iterator[bytes]:
             raise InputError("is UTF-16", where=f"{source.name}:1", hint=_AS_UTF8)
         end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
         if end:
-            yield _plain(b"".join([rest, memoryview(piece)[:end]]))
+            yield _normalise_line_ends(b"".join([rest, memoryview(piece)[:end]]))
         rest = piece[end:] if end else rest + piece
         if len(rest) > MOST_BYTES:
             message = f"has a line of over {MOST_BYTES >> 20} MiB"
             raise InputError(message, where=source.name, hint="Check that it is CoNLL-U.")
     if rest:
-        yield _plain(rest + b"\n")
+        yield _normalise_line_ends(rest + b"\n")
 
 
 def split_lines(name: str, data: bytes, first_line: int) -> Lines:
@@ -122,7 +122,7 @@ def split_lines(name: str, data: bytes, first_line: int) -> Lines:
     )
 
 
-def _plain(data: bytes) -> bytes:
+def _normalise_line_ends(data: bytes) -> bytes:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Files joined with cat have a mark at the start of each.

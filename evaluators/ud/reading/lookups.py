@@ -5,22 +5,22 @@ from functools import cached_property
 import numpy as np
 
 from runtally.evaluators.ud.reading import fields
-from runtally.evaluators.ud.reading.columns import Array, Vocabularies, number_alike
+from runtally.evaluators.ud.reading.columns import Array, Vocabularies, factorize
 
 
-class Tables:
+class Lookups:
     """Made once both files are read, since reading adds to the vocabularies."""
 
     def __init__(self, vocabularies: Vocabularies) -> None:
         self.vocabularies = vocabularies
         labels = vocabularies.deprel
-        self.head = vocabularies.head.table(fields.read_head, int)
-        self.relation = labels.alike(fields.base_relation)
+        self.head = vocabularies.head.map(fields.read_head, int)
+        self.relation = labels.classes(fields.base_relation)
         self.relation_names = list(dict.fromkeys(map(fields.base_relation, labels.values)))
         self.is_content = np.isin(self.relation_names, list(fields.CONTENT_RELATIONS))
         self.is_function = np.isin(self.relation_names, list(fields.FUNCTION_RELATIONS))
         universal = [fields.universal_features(feats) for feats in vocabularies.feats.values]
-        self.ufeats = number_alike(universal)
+        self.ufeats = factorize(universal)
         self.ufeats_names = list(dict.fromkeys(universal))
         self.feature_sets = [fields.feature_sets(feats) for feats in vocabularies.feats.values]
 
@@ -37,7 +37,7 @@ class Tables:
         return matrix
 
     def feature(self, name: str) -> Array:
-        return number_alike(sets.get(name) for sets in self.feature_sets)
+        return factorize(sets.get(name) for sets in self.feature_sets)
 
     @cached_property
     def edges(self) -> dict[str, Array]:
@@ -49,9 +49,9 @@ class Tables:
             "count": count,
             "first": np.cumsum(count) - count,
             "head": np.array([head for edges in lists for head, _ in edges], int),
-            "ELAS": number_alike(labels),
+            "ELAS": factorize(labels),
             # A label is a path where empty nodes were collapsed: conj:and>obl:in.
-            "EULAS": number_alike(
+            "EULAS": factorize(
                 tuple(map(fields.base_relation, label.split(">"))) for label in labels
             ),
         }

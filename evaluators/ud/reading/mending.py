@@ -16,9 +16,9 @@ from runtally.evaluators.ud.reading.lines import (
     MOST_BYTES,
     Lines,
     WrongColumns,
+    pieces_of_whole_lines,
     require_utf8,
     split_lines,
-    whole_lines,
 )
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import InputError
@@ -37,10 +37,10 @@ _TAG = re.compile(r"[A-Z]+|_")
 _HEAD_DEPREL_DEPS = re.compile(r"(?:[0-9]+|_) (?![0-9]+ )\S+ (?:_|[0-9.]+:\S+)")
 
 
-def whole_rows(source: Source) -> Iterator[bytes]:
+def pieces_of_whole_rows(source: Source) -> Iterator[bytes]:
     """Pieces of whole lines, none of which ends inside a token that is a line break."""
     held = b""
-    for piece in whole_lines(source):
+    for piece in pieces_of_whole_lines(source):
         piece, held = held + piece, b""
         tail = piece[-_LONGEST_WHITE_TOKEN:].decode(errors="replace")
         if unfinished := _ONLY_AN_ID.search(tail):
@@ -99,12 +99,12 @@ class Mender:
             if len(cells) < width or "".join(cells[width:]).strip():
                 if white := _white_token(lines, index - 1, self._names):
                     cells, continued = white
-                elif len(readings := _readings(line, self._names)) == 1:
-                    cells = readings[0]
+                elif len(splits := _possible_splits(line, self._names)) == 1:
+                    cells = splits[0]
                     spaced.append(number)
                 else:
                     ends_file = is_last and index == len(lines) - 1
-                    raise self._refusal(line, number, bool(readings), ends_file)
+                    raise self._refusal(line, number, bool(splits), ends_file)
             if self._names != STANDARD:
                 cells = ["_" if place is None else cells[place] for place in self._places]
             yield "\t".join(cells)
@@ -177,7 +177,7 @@ def _white_token(
     return [cells[0], " ", "_", *cells[lemma + 1 :]], last - first
 
 
-def _readings(line: str, names: tuple[str, ...]) -> list[list[str]]:
+def _possible_splits(line: str, names: tuple[str, ...]) -> list[list[str]]:
     """Every way to read a row in which spaces stand for some or all of the tabs.
 
     A tab or a run of spaces always ends a column. One space may also lie inside a form, a lemma or
@@ -193,7 +193,7 @@ def _readings(line: str, names: tuple[str, ...]) -> list[list[str]]:
     if read_id(fields[0])[0] == BAD:
         return []
     sure_starts = {number for number, gap in enumerate(gaps, 1) if gap != " "}
-    readings = []
+    splits = []
     for upos in range(3, len(fields) - 6):
         is_tag = upos in sure_starts or _TAG.fullmatch(fields[upos])
         if is_tag and _HEAD_DEPREL_DEPS.fullmatch(" ".join(fields[upos + 3 : upos + 6])):
@@ -201,5 +201,5 @@ def _readings(line: str, names: tuple[str, ...]) -> list[list[str]]:
                 starts = [0, 1, lemma, *range(upos, upos + 7)]
                 if sure_starts.issubset(starts):
                     bounds = pairwise([*starts, len(fields)])
-                    readings.append([" ".join(fields[a:b]) for a, b in bounds])
-    return readings
+                    splits.append([" ".join(fields[a:b]) for a, b in bounds])
+    return splits

@@ -19,7 +19,7 @@ from runtally.plugin import Batch, InputError, Text
 class Treebank:
     """Sentence i has the rows, and the bytes of running text, from bound i up to bound i + 1.
 
-    `places[i]` says where its lines are kept: a block of `digests`, and a range of bytes in it.
+    `locations[i]` says where its lines are kept: a block of `digests`, and a range of bytes in it.
     `white_lines` are the lines of the white-space tokens that were left out.
     """
 
@@ -30,7 +30,7 @@ class Treebank:
     row_bounds: Array
     text_bounds: Array
     text_hash: str
-    places: Array
+    locations: Array
     digests: list[str]
     fingerprints: list[str]
     has_heads: bool
@@ -38,7 +38,7 @@ class Treebank:
     warnings: list[str]
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.locations)
 
     def rows(self, first: int, last: int) -> slice:
         """Those of the sentences from `first` up to `last`, as far as there are any."""
@@ -52,7 +52,7 @@ class Treebank:
 
 
 def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = False) -> Treebank:
-    reading = reading_treebank(source, vocabularies, strict=strict, fingerprints=False)
+    reading = stream_treebank(source, vocabularies, strict=strict, fingerprints=False)
     try:
         while True:
             next(reading)
@@ -60,13 +60,13 @@ def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = 
         return end.value  # type: ignore[no-any-return]
 
 
-def reading_treebank(
+def stream_treebank(
     source: Source, vocabularies: Vocabularies, *, strict: bool, fingerprints: bool
 ) -> Generator[Batch, None, Treebank]:
     """Yields each block's text, so that it can be stored without the whole being held."""
     defects, text = Defects(source.name), hashlib.sha256()
     numbers: dict[str, list[Array]] = defaultdict(list)
-    forms, lemmas, row_counts, widths, places = [], [], [], [], []
+    forms, lemmas, row_counts, widths, locations = [], [], [], [], []
     digests: list[str] = []
     hashes: list[str] = []
     for block in read_blocks(source, vocabularies, defects):
@@ -80,7 +80,7 @@ def reading_treebank(
         row_counts.append(np.diff(block.sentence_rows))
         widths.append(np.add.reduceat(block.numbers["width"], block.sentence_rows[:-1], dtype=int))
         starts, ends = block.sentence_bytes[:-1], block.sentence_bytes[1:]
-        places.append(np.column_stack([np.full(len(ends), len(digests)), starts, ends]))
+        locations.append(np.column_stack([np.full(len(ends), len(digests)), starts, ends]))
         digests.append(kept.digest)
         if fingerprints:
             hashes += block.fingerprints()
@@ -94,7 +94,7 @@ def reading_treebank(
         row_bounds=np.cumsum(np.concatenate([[0], *row_counts])),
         text_bounds=np.cumsum(np.concatenate([[0], *widths])),
         text_hash=text.hexdigest(),
-        places=np.concatenate(places),
+        locations=np.concatenate(locations),
         digests=digests,
         fingerprints=hashes,
         has_heads=defects.has_heads,

@@ -1,18 +1,22 @@
 """The words of some consecutive sentences."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from runtally.evaluators.ud.reading.columns import Array, owners
-from runtally.evaluators.ud.reading.defects import parents
+from runtally.evaluators.ud.reading.columns import Array, index_in_segment, segment_of
+from runtally.evaluators.ud.reading.defects import head_indexes
 from runtally.evaluators.ud.reading.fields import INNER
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
+
+_CHUNK_SENTENCES = 5000
 
 
 class Words:
     """Indexes and text offsets count from the first of the sentences. A word spans its token."""
 
-    def __init__(self, treebank: Treebank, first: int, last: int, tables: Tables) -> None:
+    def __init__(self, treebank: Treebank, first: int, last: int, lookups: Lookups) -> None:
         self.treebank, self.first, self.last = treebank, first, last
         rows = treebank.rows(first, last)
         kind, width = (treebank.numbers[name][rows] for name in ("kind", "width"))
@@ -26,18 +30,29 @@ class Words:
             return treebank.numbers[name][rows][is_word]
 
         self.start, self.end = start[is_word], end[is_word]
-        self.is_inner = kind[is_word] == INNER
+        self.in_multiword = kind[is_word] == INNER
         self.form, self.lemma = treebank.forms(rows), treebank.lemmas(rows)
         if not is_word.all():
             self.form, self.lemma = self.form.filter(is_word), self.lemma.filter(is_word)
         self.upos, self.xpos, self.feats = of_words("upos"), of_words("xpos"), of_words("feats")
         self.deprel, self.deps = of_words("deprel"), of_words("deps")
-        self.ufeats = tables.ufeats[self.feats]
-        self.relation = tables.relation[self.deprel]
+        self.ufeats = lookups.ufeats[self.feats]
+        self.relation = lookups.relation[self.deprel]
         row_bounds = treebank.row_bounds[first : last + 1] - rows.start
         self.bounds = np.concatenate([[0], np.cumsum(is_word)])[row_bounds]
-        self.sentence = owners(self.bounds)
-        self.parent = parents(tables.head[of_words("head")], self.bounds, self.sentence)
+        self.sentence = segment_of(self.bounds)
+        self.parent = head_indexes(lookups.head[of_words("head")], self.bounds, self.sentence)
+
+    @classmethod
+    def in_chunks(cls, treebank: Treebank, lookups: Lookups) -> Iterator["Words"]:
+        """Yield all of a treebank's words, a few thousand sentences at a time."""
+        for first in range(0, len(treebank), _CHUNK_SENTENCES):
+            yield cls(treebank, first, min(first + _CHUNK_SENTENCES, len(treebank)), lookups)
+
+    @property
+    def ids(self) -> Array:
+        """Each word's ID, which counts from 1 in its sentence."""
+        return index_in_segment(np.diff(self.bounds)) + 1
 
     def __len__(self) -> int:
         return len(self.start)
@@ -50,7 +65,7 @@ class Words:
         """The sentence that holds each of these text offsets."""
         return np.asarray(np.searchsorted(self.sentence_bounds, offsets, side="right") - 1)
 
-    def held(self, offsets: Array, weights: Array | None = None) -> Array:
+    def count_offsets(self, offsets: Array, weights: Array | None = None) -> Array:
         """How many of these text offsets, such as another file's words', each sentence holds."""
         running = np.searchsorted(offsets, self.sentence_bounds)
         if weights is not None:

@@ -7,15 +7,20 @@ import numpy as np
 
 from runtally.evaluators.ud.reading.columns import Array, Vocabularies
 from runtally.evaluators.ud.reading.fields import base_relation, feature_sets
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
-from runtally.evaluators.ud.scores.agreement_rules import Description, Pattern, Rules, load_rules
+from runtally.evaluators.ud.scores.agreement_rules import (
+    AgreementRules,
+    Pattern,
+    WordCondition,
+    load_rules,
+)
 from runtally.evaluators.ud.scores.conll18 import Judgement
 
 
 @dataclass(frozen=True)
-class Pairs:
+class AgreementPairs:
     """The graded pairs. `graded` and `right` have a column for each category."""
 
     dependent: Array
@@ -29,16 +34,16 @@ class Pairs:
         return np.asarray((self.right == self.graded).all(axis=1))
 
 
-class Agreement:
-    def __init__(self, rules: Rules, tables: Tables) -> None:
-        self.rules, self._tables = rules, tables
-        self._values = np.column_stack([tables.feature(name) for name in rules.categories])
+class AgreementScorer:
+    def __init__(self, rules: AgreementRules, lookups: Lookups) -> None:
+        self.rules, self._lookups = rules, lookups
+        self._values = np.column_stack([lookups.feature(name) for name in rules.categories])
         self._tests = [
             (self._label_test(p), self._word_tests(p.head), self._word_tests(p.dependent))
             for p in rules.patterns
         ]
 
-    def pairs(self, judged: Judgement) -> Pairs:
+    def pairs(self, judged: Judgement) -> AgreementPairs:
         gold = judged.gold
         pattern = np.full(len(gold), -1)
         for number, (labels, heads, dependents) in enumerate(self._tests):
@@ -51,14 +56,16 @@ class Agreement:
         graded = (wanted >= 0) & (wanted == self._values[gold.feats[head]])
         right = graded.copy()
         for word in (dependent, head):
-            found = self._values[judged.system.feats[judged.twin[word]]]
+            found = self._values[judged.system.feats[judged.safe_partner[word]]]
             right &= (found == wanted) & judged.aligned[word, None]
         if self.rules.require_head:
             right &= judged.head[dependent, None]
         kept = graded.any(axis=1)
-        return Pairs(*(a[kept] for a in (dependent, head, pattern[dependent], graded, right)))
+        return AgreementPairs(
+            *(a[kept] for a in (dependent, head, pattern[dependent], graded, right))
+        )
 
-    def counts(self, pairs: Pairs, judged: Judgement) -> dict[str, Array | None]:
+    def counts(self, pairs: AgreementPairs, judged: Judgement) -> dict[str, Array | None]:
         gold = judged.gold
         correct = pairs.correct
         parts = {"Agreement": (correct, np.ones(len(correct), bool))}
@@ -80,12 +87,12 @@ class Agreement:
             names = {label, base_relation(label)} if self.rules.subtypes else {label}
             return label not in pattern.excepted and not names.isdisjoint(pattern.relations)
 
-        return self._tables.vocabularies.deprel.table(fits)
+        return self._lookups.vocabularies.deprel.map(fits)
 
-    def _word_tests(self, descriptions: Sequence[Description]) -> list[tuple[Array, Array]]:
-        tags, all_sets = self._tables.vocabularies.upos.values, self._tables.feature_sets
+    def _word_tests(self, conditions: Sequence[WordCondition]) -> list[tuple[Array, Array]]:
+        tags, all_sets = self._lookups.vocabularies.upos.values, self._lookups.feature_sets
 
-        def has(sets: dict[str, frozenset[str]], wanted: Description) -> bool:
+        def has(sets: dict[str, frozenset[str]], wanted: WordCondition) -> bool:
             return all(n in sets and not sets[n].isdisjoint(v) for n, v in wanted.feats.items())
 
         return [
@@ -93,11 +100,13 @@ class Agreement:
                 np.array([not wanted.upos or tag in wanted.upos for tag in tags]),
                 np.array([has(sets, wanted) for sets in all_sets]),
             )
-            for wanted in descriptions
+            for wanted in conditions
         ]
 
 
-def unseen_names(rules: Rules, gold: Treebank, vocabularies: Vocabularies) -> list[str]:
+def unused_name_warnings(
+    rules: AgreementRules, gold: Treebank, vocabularies: Vocabularies
+) -> list[str]:
     """A warning of what the user's own rules name and the gold lacks: most likely a slip."""
     added = rules.names - load_rules(None).names
     if not added:

@@ -26,7 +26,7 @@ _UPOS = Option("upos", "", many=True, choices=_TAGS.split())
 
 
 @dataclass(frozen=True)
-class Description:
+class WordCondition:
     """No tags means any tag."""
 
     upos: Sequence[str]
@@ -38,12 +38,12 @@ class Pattern:
     name: str
     relations: Sequence[str]
     excepted: Sequence[str]
-    head: Sequence[Description]
-    dependent: Sequence[Description]
+    head: Sequence[WordCondition]
+    dependent: Sequence[WordCondition]
 
 
 @dataclass(frozen=True)
-class Rules:
+class AgreementRules:
     categories: Sequence[str]
     subtypes: bool
     require_head: bool
@@ -74,11 +74,11 @@ class Rules:
         return "default" if self == load_rules(None) else f"custom {short_digest(asdict(self))[:8]}"
 
 
-def load_rules(path: Path | None) -> Rules:
+def load_rules(path: Path | None) -> AgreementRules:
     return read_rules(load_hjson(path) if path else None)
 
 
-def read_rules(given: HjsonFile | None) -> Rules:
+def read_rules(given: HjsonFile | None) -> AgreementRules:
     """The default rules, with each setting that the user's file has in place of the default's."""
     default = load_hjson(DEFAULT_RULES)
     file = given or default
@@ -87,7 +87,7 @@ def read_rules(given: HjsonFile | None) -> Rules:
     source = file if "patterns" in file.data else default
     del values["patterns"]
     patterns = [_pattern(source, name) for name in source.table("patterns")]
-    rules = Rules(**read_options(_SETTINGS, values, file.where), patterns=patterns)
+    rules = AgreementRules(**read_options(_SETTINGS, values, file.where), patterns=patterns)
     if not patterns or len(set(rules.parts)) < len(rules.parts):
         message = "needs at least one pattern, and a name of its own for each pattern and category"
         raise InputError(message, where=file.where("patterns"))
@@ -104,15 +104,14 @@ def _pattern(file: HjsonFile, name: str) -> Pattern:
     raise_together(file.unknown_keys(["relations", "except", "head", "dependent"], *keys))
     values = dict(file.table(*keys))
     words = [
-        _descriptions(values.pop(role, {}), file.where(*keys, role))
-        for role in ("head", "dependent")
+        _conditions(values.pop(role, {}), file.where(*keys, role)) for role in ("head", "dependent")
     ]
     labels = read_options(_LABELS, values, lambda key: file.where(*keys, key))
     return Pattern(name, labels["relations"], labels["except"], *words)
 
 
-def _descriptions(value: Any, where: str) -> list[Description]:
-    described = []
+def _conditions(value: Any, where: str) -> list[WordCondition]:
+    conditions = []
     for item in value if isinstance(value, list) and value else [value]:
         if not isinstance(item, dict) or not isinstance(item.get("feats", {}), dict):
             hint = 'Write [{upos: "NOUN", feats: {Case: "Nom"}}].'
@@ -124,5 +123,5 @@ def _descriptions(value: Any, where: str) -> list[Description]:
         feats = item.get("feats", {})
         declared = [Option(name, "Give a value.", many=True, required=True) for name in feats]
         upos = read_options([_UPOS], {"upos": item.get("upos")}, lambda _: where)["upos"]
-        described.append(Description(upos, read_options(declared, feats, lambda _: where)))
-    return described
+        conditions.append(WordCondition(upos, read_options(declared, feats, lambda _: where)))
+    return conditions

@@ -22,7 +22,7 @@ class _Word(NamedTuple):
     number: int
     start: int
     end: int
-    is_inner: bool
+    in_multiword: bool
     form: str
 
 
@@ -39,36 +39,36 @@ def align(gold: Words, system: Words) -> Array:
     if _same_words(gold, system):
         return np.arange(len(gold))
     partner = equal_spans(gold.start, gold.end, system.start, system.end)
-    partner[gold.is_inner | system.is_inner[partner]] = UNALIGNED
+    partner[gold.in_multiword | system.in_multiword[partner]] = UNALIGNED
     gold_paired = partner != UNALIGNED
     system_paired = np.zeros(len(system), bool)
     system_paired[partner[gold_paired]] = True
     # A gap is numbered by the pairs before it, which is the same number in both files.
     gold_gap, system_gap = np.cumsum(gold_paired), np.cumsum(system_paired)
-    searched = np.union1d(gold_gap[gold.is_inner], system_gap[system.is_inner])
+    searched = np.union1d(gold_gap[gold.in_multiword], system_gap[system.in_multiword])
     for left, right in zip(
         _gaps(gold, gold_gap, gold_paired, searched),
         _gaps(system, system_gap, system_paired, searched),
         strict=True,
     ):
-        for stretch in _stretches(left, right):
+        for stretch in _multiword_spans(left, right):
             for gold_word, system_word in _common_subsequence(*stretch):
                 partner[gold_word] = system_word
     return partner
 
 
 def _same_words(gold: Words, system: Words) -> bool:
-    inner = gold.is_inner
+    inner = gold.in_multiword
     return (
         np.array_equal(gold.end, system.end)
-        and np.array_equal(inner, system.is_inner)
+        and np.array_equal(inner, system.in_multiword)
         and bool(equal(gold.form.filter(inner), system.form.filter(inner)).all())
     )
 
 
 def _gaps(words: Words, gap: Array, paired: Array, wanted: Array) -> Iterator[deque[_Word]]:
     chosen = np.flatnonzero(~paired & np.isin(gap, wanted))
-    columns = (chosen, words.start[chosen], words.end[chosen], words.is_inner[chosen])
+    columns = (chosen, words.start[chosen], words.end[chosen], words.in_multiword[chosen])
     forms = words.form.take(chosen).to_pylist()
     # Spaces leave a token's form, but not the forms of the words inside a multiword token.
     listed = [
@@ -83,17 +83,17 @@ def _gaps(words: Words, gap: Array, paired: Array, wanted: Array) -> Iterator[de
         first = last
 
 
-def _stretches(
+def _multiword_spans(
     gold: deque[_Word], system: deque[_Word]
 ) -> Iterator[tuple[list[_Word], list[_Word]]]:
     """The words that each run of overlapping multiword tokens covers, on both sides."""
     while gold and system:
-        if not (gold[0].is_inner or system[0].is_inner):
+        if not (gold[0].in_multiword or system[0].in_multiword):
             (gold if gold[0].start <= system[0].start else system).popleft()
             continue
-        opener, other = (gold[0], system) if gold[0].is_inner else (system[0], gold)
+        opener, other = (gold[0], system) if gold[0].in_multiword else (system[0], gold)
         # One earlier word is set aside, and no more: the reference scorer's counts depend on it.
-        if not other[0].is_inner and other[0].start < opener.start:
+        if not other[0].in_multiword and other[0].start < opener.start:
             other.popleft()
         reach = opener.end
         taken: tuple[list[_Word], list[_Word]] = ([], [])
@@ -101,12 +101,14 @@ def _stretches(
             side = 0 if gold and (not system or gold[0].start <= system[0].start) else 1
             word = (gold, system)[side].popleft()
             taken[side].append(word)
-            reach = max(reach, word.end) if word.is_inner else reach
+            reach = max(reach, word.end) if word.in_multiword else reach
         yield taken
 
 
 def _is_within(queue: deque[_Word], reach: int) -> bool:
-    return bool(queue) and (queue[0].start < reach if queue[0].is_inner else queue[0].end <= reach)
+    return bool(queue) and (
+        queue[0].start < reach if queue[0].in_multiword else queue[0].end <= reach
+    )
 
 
 def _common_subsequence(gold: list[_Word], system: list[_Word]) -> Iterator[tuple[int, int]]:

@@ -9,13 +9,13 @@ import numpy as np
 
 from runtally.evaluators.ud.reading.columns import Array, Vocabularies
 from runtally.evaluators.ud.reading.fields import RANGE
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
-from runtally.evaluators.ud.scores.agreement import Agreement, Pairs
-from runtally.evaluators.ud.scores.agreement_rules import Rules
+from runtally.evaluators.ud.scores.agreement import AgreementPairs, AgreementScorer
+from runtally.evaluators.ud.scores.agreement_rules import AgreementRules
 from runtally.evaluators.ud.scores.conll18 import Judgement
-from runtally.evaluators.ud.scores.grameval import Positions
+from runtally.evaluators.ud.scores.grameval import LineComparison
 from runtally.evaluators.ud.scores.same_text import require_same_text
 
 STRETCH_ROWS = 50_000
@@ -24,36 +24,45 @@ STRETCH_ROWS = 50_000
 @dataclass(frozen=True)
 class Stretch:
     judged: Judgement
-    agreement: Agreement
+    agreement: AgreementScorer
 
     @cached_property
-    def pairs(self) -> Pairs:
+    def pairs(self) -> AgreementPairs:
         return self.agreement.pairs(self.judged)
 
     @cached_property
-    def positions(self) -> Positions:
+    def by_line(self) -> LineComparison:
         gold, system = self.judged.gold, self.judged.system
-        return Positions(gold.treebank, system.treebank, gold.first, gold.last, self.judged.tables)
+        return LineComparison(
+            gold.treebank, system.treebank, gold.first, gold.last, self.judged.lookups
+        )
 
     @cached_property
     def counts(self) -> dict[str, Array | None]:
         """Every count for every gold sentence; None for one that cannot be measured."""
         agreement = self.agreement.counts(self.pairs, self.judged)
-        return {**self.judged.counts(), **agreement, **self.positions.counts()}
+        return {**self.judged.counts(), **agreement, **self.by_line.counts()}
 
 
 def compare(
-    gold: Treebank, system: Treebank, vocabularies: Vocabularies, rules: Rules
+    gold: Treebank, system: Treebank, vocabularies: Vocabularies, rules: AgreementRules
 ) -> Iterator[Stretch]:
     """Texts that differ are refused at once, before any stretch is asked for."""
+    lookups = Lookups(vocabularies)
+    agreement = AgreementScorer(rules, lookups)
+    return (Stretch(judged, agreement) for judged in judge_stretches(gold, system, lookups))
+
+
+def judge_stretches(gold: Treebank, system: Treebank, lookups: Lookups) -> Iterator[Judgement]:
+    """Align and judge the words of each stretch, without AgreementScore or GramEval.
+
+    Raises:
+        InputError: At once, if the two files spell different texts.
+    """
     require_same_text(gold, system)
-    tables = Tables(vocabularies)
-    agreement = Agreement(rules, tables)
     return (
-        Stretch(
-            Judgement(Words(gold, a, b, tables), Words(system, c, d, tables), tables), agreement
-        )
-        for (a, c), (b, d) in pairwise(_cuts(gold, system))
+        Judgement(Words(gold, a, b, lookups), Words(system, c, d, lookups), lookups)
+        for (a, c), (b, d) in pairwise(_stretch_bounds(gold, system))
     )
 
 
@@ -74,7 +83,7 @@ def comparison_warnings(gold: Treebank, system: Treebank) -> list[str]:
     return []
 
 
-def _cuts(gold: Treebank, system: Treebank) -> list[tuple[int, int]]:
+def _stretch_bounds(gold: Treebank, system: Treebank) -> list[tuple[int, int]]:
     """Sentence numbers at which both files end a sentence, and with the same token.
 
     Neither an arc nor the alignment reaches across such a place.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from runtally.evaluators.ud.reading.columns import Array, equal, places
-from runtally.evaluators.ud.reading.defects import parents
+from runtally.evaluators.ud.reading.columns import Array, equal, index_in_segment
+from runtally.evaluators.ud.reading.defects import head_indexes
 from runtally.evaluators.ud.reading.fields import NO_HEAD, ROOT
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.alignment import UNALIGNED, align, equal_spans
 
@@ -13,22 +13,24 @@ from runtally.evaluators.ud.scores.alignment import UNALIGNED, align, equal_span
 class Judgement:
     """Each flag has a value for every gold word, and is false where the word is not aligned."""
 
-    def __init__(self, gold: Words, system: Words, tables: Tables) -> None:
-        self.gold, self.system, self.tables = gold, system, tables
+    def __init__(self, gold: Words, system: Words, lookups: Lookups) -> None:
+        self.gold, self.system, self.lookups = gold, system, lookups
         self.has_syntax = gold.treebank.has_heads and system.treebank.has_heads
         self.partner = align(gold, system)
         self.aligned = aligned = self.partner != UNALIGNED
-        # Safe to index with; whatever it fetches for an unaligned word is masked.
-        self.twin = twin = np.maximum(self.partner, 0)
-        self.gold_of = np.full(len(system), NO_HEAD)
-        self.gold_of[self.partner[aligned]] = np.flatnonzero(aligned)
-        self.upos = aligned & (gold.upos == system.upos[twin])
-        self.xpos = aligned & (gold.xpos == system.xpos[twin])
-        self.feats = aligned & (gold.ufeats == system.ufeats[twin])
-        self.lemma = aligned & (equal(gold.lemma, system.lemma.take(twin)) | equal(gold.lemma, "_"))
-        same_parent = gold.parent == self._in_gold(system.parent[twin])
-        self.head = aligned & same_parent & (gold.parent >= ROOT)
-        self.label = aligned & (gold.relation == system.relation[twin])
+        self.safe_partner = at = np.maximum(self.partner, 0)
+        self.gold_partner = np.full(len(system), NO_HEAD)
+        self.gold_partner[self.partner[aligned]] = np.flatnonzero(aligned)
+        self.system_parent = np.where(aligned, self._as_gold_indexes(system.parent[at]), NO_HEAD)
+        self.upos = aligned & (gold.upos == system.upos[at])
+        self.xpos = aligned & (gold.xpos == system.xpos[at])
+        self.feats = aligned & (gold.ufeats == system.ufeats[at])
+        self.lemma = aligned & (equal(gold.lemma, system.lemma.take(at)) | equal(gold.lemma, "_"))
+        self.head = (gold.parent == self.system_parent) & (gold.parent >= ROOT)
+        self.label = aligned & (gold.relation == system.relation[at])
+        self.las = self.head & self.label
+        whole = self.las & self.upos & self.feats
+        self.mlas = lookups.is_content[gold.relation] & whole & self._same_function_words(whole)
 
     def counts(self) -> dict[str, Array | None]:
         """For each gold sentence. A system's word belongs where its first character is."""
@@ -37,41 +39,41 @@ class Judgement:
         ours, theirs = gold.sentence_bounds, system.sentence_bounds
         sentences = equal_spans(ours[:-1], ours[1:], theirs[:-1], theirs[1:])
         tags = {
-            "Tokens": gold.held(gold.token_start, tokens != UNALIGNED),
-            "tokens.gold": gold.held(gold.token_start),
-            "tokens.system": gold.held(system.token_start),
+            "Tokens": gold.count_offsets(gold.token_start, tokens != UNALIGNED),
+            "tokens.gold": gold.count_offsets(gold.token_start),
+            "tokens.system": gold.count_offsets(system.token_start),
             "Sentences": (sentences != UNALIGNED).astype(int),
             "sentences.gold": np.ones(len(sentences), int),
-            "sentences.system": gold.held(theirs[:-1]),
+            "sentences.system": gold.count_offsets(theirs[:-1]),
             "Words": gold.per_sentence(self.aligned),
             "words.gold": np.diff(gold.bounds),
-            "words.system": gold.held(system.start),
+            "words.system": gold.count_offsets(system.start),
             "UPOS": gold.per_sentence(self.upos),
             "XPOS": gold.per_sentence(self.xpos),
             "UFeats": gold.per_sentence(self.feats),
             "AllTags": gold.per_sentence(self.upos & self.xpos & self.feats),
             "Lemmas": gold.per_sentence(self.lemma),
         }
-        is_content = self.tables.is_content[gold.relation]
-        attached = self.head & self.label
-        whole = attached & self.upos & self.feats
+        is_content = self.lookups.is_content[gold.relation]
         syntax = {
             "UAS": gold.per_sentence(self.head),
-            "LAS": gold.per_sentence(attached),
-            "CLAS": gold.per_sentence(is_content & attached),
-            "MLAS": gold.per_sentence(is_content & whole & self._same_function_words(whole)),
-            "BLEX": gold.per_sentence(is_content & attached & self.lemma),
+            "LAS": gold.per_sentence(self.las),
+            "CLAS": gold.per_sentence(is_content & self.las),
+            "MLAS": gold.per_sentence(self.mlas),
+            "BLEX": gold.per_sentence(is_content & self.las & self.lemma),
         }
         content = {
             "content.gold": gold.per_sentence(is_content),
-            "content.system": gold.held(system.start, self.tables.is_content[system.relation]),
+            "content.system": gold.count_offsets(
+                system.start, self.lookups.is_content[system.relation]
+            ),
             "content.aligned": gold.per_sentence(is_content & self.aligned),
         }
         syntax |= {name: self._matching_edges(name) for name in ("ELAS", "EULAS")}
-        edge_count = self.tables.edges["count"]
+        edge_count = self.lookups.edges["count"]
         edges = {
             "edges.gold": gold.per_sentence(edge_count[gold.deps]),
-            "edges.system": gold.held(system.start, edge_count[system.deps]),
+            "edges.system": gold.count_offsets(system.start, edge_count[system.deps]),
         }
         return {
             **tags,
@@ -80,29 +82,34 @@ class Judgement:
             **(syntax if self.has_syntax else dict.fromkeys(syntax)),
         }
 
-    def _in_gold(self, system_parents: Array) -> Array:
+    def _as_gold_indexes(self, system_parents: Array) -> Array:
         return np.where(
-            system_parents < 0, system_parents, self.gold_of[np.maximum(system_parents, 0)]
+            system_parents < 0, system_parents, self.gold_partner[np.maximum(system_parents, 0)]
         )
 
     def _same_function_words(self, whole: Array) -> Array:
         """All of a word's function words are right, and the system gives it no others."""
 
         def children(words: Words, chosen: Array | bool = True) -> Array:
-            chosen = chosen & self.tables.is_function[words.relation] & (words.parent >= 0)
+            chosen = chosen & self.lookups.is_function[words.relation] & (words.parent >= 0)
             return np.bincount(words.parent[chosen], minlength=len(words))
 
         right = children(self.gold, whole)
         return np.asarray(
-            np.logical_and(children(self.gold) == right, children(self.system)[self.twin] == right)
+            np.logical_and(
+                children(self.gold) == right, children(self.system)[self.safe_partner] == right
+            )
         )
 
     def _matching_edges(self, metric: str) -> Array:
         """Every matching combination counts, so an edge that is listed twice matches twice."""
-        gold, labels = self.gold, self.tables.edges[metric]
+        gold, labels = self.gold, self.lookups.edges[metric]
         word, parent, edge = self._edges(gold)
         their_word, their_parent, their_edge = self._edges(self.system)
-        their_word, their_parent = self.gold_of[their_word], self._in_gold(their_parent)
+        their_word, their_parent = (
+            self.gold_partner[their_word],
+            self._as_gold_indexes(their_parent),
+        )
         usable = (their_word >= 0) & (their_parent >= ROOT)
         label_count = int(labels.max(initial=0)) + 1
 
@@ -119,8 +126,8 @@ class Judgement:
 
     def _edges(self, words: Words) -> tuple[Array, Array, Array]:
         """For each enhanced edge: its word, its head, and its place in the tables."""
-        table = self.tables.edges
+        table = self.lookups.edges
         count = table["count"][words.deps]
         word = np.repeat(np.arange(len(words)), count)
-        edge = table["first"][words.deps[word]] + places(count)
-        return word, parents(table["head"][edge], words.bounds, words.sentence[word]), edge
+        edge = table["first"][words.deps[word]] + index_in_segment(count)
+        return word, head_indexes(table["head"][edge], words.bounds, words.sentence[word]), edge

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from runtally.evaluators.ud.reading.columns import Array, Texts, equal, flags, owners
-from runtally.evaluators.ud.reading.lookups import Tables
+from runtally.evaluators.ud.reading.columns import Array, Texts, equal, segment_of, to_mask
+from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 
 _SMOOTHING = 0.00001
@@ -15,25 +15,25 @@ def fold(text: str) -> str:
     return text.replace("ё", "е").lower()
 
 
-class Positions:
+class LineComparison:
     """Each value is for one gold line. A line that the system lacks is not `present`."""
 
     def __init__(
-        self, gold: Treebank, system: Treebank, first: int, last: int, tables: Tables
+        self, gold: Treebank, system: Treebank, first: int, last: int, lookups: Lookups
     ) -> None:
         self._gold, self._system = gold, system
         self._ours, self._theirs = gold.rows(first, last), system.rows(first, last)
         self.bounds = gold.row_bounds[first : last + 1] - self._ours.start
         their_bounds = system.row_bounds[np.minimum(np.arange(first, last + 1), len(system))]
-        sentence = owners(self.bounds)
+        sentence = segment_of(self.bounds)
         row = their_bounds[sentence] + np.arange(len(sentence)) - self.bounds[sentence]
         self.present = row < their_bounds[sentence + 1]
         self.system_rows = row[self.present]
-        vocabularies = tables.vocabularies
-        self.pos = self._same_code("upos", vocabularies.upos.alike(_folded_value))
-        self.uas = self._same_code("head", vocabularies.head.alike(_folded_value))
-        self.las = self.uas & self._same_code("deprel", vocabularies.deprel.alike(_folded_value))
-        self.features = self._spread(self._feature_recall(tables.features))
+        vocabularies = lookups.vocabularies
+        self.pos = self._same_code("upos", vocabularies.upos.classes(_folded_value))
+        self.uas = self._same_code("head", vocabularies.head.classes(_folded_value))
+        self.las = self.uas & self._same_code("deprel", vocabularies.deprel.classes(_folded_value))
+        self.features = self._for_gold_lines(self._feature_recall(lookups.features))
         forms, lemmas = self._texts(gold.forms(self._ours), gold.lemmas(self._ours))
         self.system_forms, self.system_lemmas = forms[1], lemmas[1]
         # `_` means no value and matches nothing, unless both form and lemma are that.
@@ -42,8 +42,8 @@ class Positions:
         ]
         no_form = np.any([form & ~lemma for form, lemma in blank], axis=0)
         no_lemma = np.any([lemma & ~form for form, lemma in blank], axis=0)
-        self.form = self._spread(_same_folded(*forms) & ~no_form)
-        self.lemma = self._spread(_same_folded(*lemmas) & ~no_lemma)
+        self.form = self._for_gold_lines(_same_folded(*forms) & ~no_form)
+        self.lemma = self._for_gold_lines(_same_folded(*lemmas) & ~no_lemma)
 
     def counts(self) -> dict[str, Array]:
         starts = self.bounds[:-1]
@@ -68,7 +68,7 @@ class Positions:
 
     def _same_code(self, column: str, folded: Array) -> Array:
         ours, theirs = (folded[codes] for codes in self._codes(column))
-        return self._spread((ours == theirs) & (ours >= 0))
+        return self._for_gold_lines((ours == theirs) & (ours >= 0))
 
     def _feature_recall(self, features: Array) -> Array:
         ours, theirs = self._codes("feats")
@@ -81,7 +81,7 @@ class Positions:
         )
         return recall
 
-    def _spread(self, values: Array) -> Array:
+    def _for_gold_lines(self, values: Array) -> Array:
         spread = np.zeros(len(self.present), values.dtype)
         spread[self.present] = values
         return spread
@@ -98,7 +98,7 @@ def _same_folded(left: Texts, right: Texts) -> Array:
     folded = [pc.utf8_lower(pc.replace_substring(side, "ё", "е")) for side in (left, right)]
     same[rows] = equal(*folded)
     # Arrow lowers letter by letter. Python, whose answer counts, treats these two specially.
-    special = [flags(pc.match_substring_regex(side, "[Σİ]")) for side in (left, right)]
+    special = [to_mask(pc.match_substring_regex(side, "[Σİ]")) for side in (left, right)]
     for index in np.flatnonzero(special[0] | special[1]).tolist():
         same[rows[index]] = fold(left[index].as_py()) == fold(right[index].as_py())
     return same

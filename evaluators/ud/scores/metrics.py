@@ -1,6 +1,6 @@
 """The metrics' definitions, in terms of each sentence's counts."""
 
-from runtally.evaluators.ud.scores.agreement_rules import Rules
+from runtally.evaluators.ud.scores.agreement_rules import AgreementRules
 from runtally.plugin import Metric
 
 # Each of udeval's metrics, in its order, and the units that it counts.
@@ -25,17 +25,19 @@ def aligned_count(name: str) -> str | None:
     return None if name == "Words" else counts.get(UD_UNITS[name])
 
 
-def define_metrics(rules: Rules) -> list[Metric]:
+def define_metrics(rules: AgreementRules) -> list[Metric]:
     metrics = []
     for name, unit in UD_UNITS.items():
         counts = {"correct": name, "gold": f"{unit}.gold", "system": f"{unit}.system"}
         metrics.append(Metric(name, counts, {"correct": 2}, {"gold": 1, "system": 1}))
-        metrics.append(_share(f"{name}.precision", name, "system", counts["system"]))
-        metrics.append(_share(f"{name}.recall", name, "gold", counts["gold"]))
+        metrics.append(_proportion(f"{name}.precision", name, "system", counts["system"]))
+        metrics.append(_proportion(f"{name}.recall", name, "gold", counts["gold"]))
         if aligned := aligned_count(name):
-            metrics.append(_share(f"{name}.aligned_accuracy", name, "aligned", aligned))
+            metrics.append(_proportion(f"{name}.aligned_accuracy", name, "aligned", aligned))
     for name in ("Agreement", *(f"Agreement.{part}" for part in rules.parts)):
-        metrics.append(_share(name, name, "graded", f"{name}:graded", minor=name != "Agreement"))
+        metrics.append(
+            _proportion(name, name, "graded", f"{name}:graded", minor=name != "Agreement")
+        )
     for name, count in _GRAMEVAL.items():
         metrics.append(_grameval(name, {"correct": count}, "total"))
     metrics.append(_grameval("Alignment", {"correct": "forms"}, "compared"))
@@ -47,7 +49,7 @@ def count_names(metrics: list[Metric]) -> list[str]:
     return list(dict.fromkeys(count for metric in metrics for count in metric.counts.values()))
 
 
-def _share(name: str, correct: str, shown: str, total: str, *, minor: bool = True) -> Metric:
+def _proportion(name: str, correct: str, shown: str, total: str, *, minor: bool = True) -> Metric:
     return Metric(name, {"correct": correct, shown: total}, {"correct": 1}, {shown: 1}, minor=minor)
 
 

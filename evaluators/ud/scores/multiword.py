@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from runtally.evaluators.ud.reading.columns import Array, Texts, owners
+from runtally.evaluators.ud.reading.columns import Array, Texts, segment_of
 from runtally.evaluators.ud.reading.fields import INNER, RANGE
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.plugin.display import counted
@@ -47,7 +47,7 @@ def with_gold_tokens(gold: Treebank, system: Treebank) -> Treebank:
     continues[np.searchsorted(gold_words, ranges)] = False
     if continues[np.searchsorted(words, system.row_bounds[:-1])].any():
         return system
-    retokenised = _retokenised(gold, system, gold_words, words, ranges)
+    retokenised = _retokenise(gold, system, gold_words, words, ranges)
     return replace(retokenised, warnings=[*system.warnings, warning])
 
 
@@ -60,7 +60,7 @@ def _tokens(treebank: Treebank, words: Array) -> dict[tuple[int, str], int]:
     return dict(zip(keys, rows.tolist(), strict=True))
 
 
-def _retokenised(
+def _retokenise(
     gold: Treebank, system: Treebank, gold_words: Array, words: Array, ranges: Array
 ) -> Treebank:
     """Drop the system's multiword-token rows, and put the gold's `ranges` before their words."""
@@ -83,7 +83,7 @@ def _retokenised(
     is_word = numbers["kind"] <= INNER
     for name in ("kind", "width"):
         numbers[name][is_word] = gold.numbers[name][gold_words]
-    row_bounds = np.searchsorted(owners(system.row_bounds)[homes], np.arange(len(system) + 1))
+    row_bounds = np.searchsorted(segment_of(system.row_bounds)[homes], np.arange(len(system) + 1))
     return replace(
         system,
         form=merged(system.form, gold.form),

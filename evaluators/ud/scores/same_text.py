@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 
 from runtally.evaluators.ud.reading.characters import without_spaces
-from runtally.evaluators.ud.reading.columns import Array, equal, joined
+from runtally.evaluators.ud.reading.columns import Array, concatenated, equal
 from runtally.evaluators.ud.reading.fields import INNER, RANGE
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.plugin import InputError
@@ -93,7 +93,7 @@ def _token_at(treebank: Treebank, offset: int) -> tuple[Array, int]:
 
 def _text(treebank: Treebank) -> Array:
     tokens = treebank.form.filter(treebank.numbers["width"] > 0)
-    return np.frombuffer(b"".join(joined(without_spaces(c)) for c in tokens.chunks), np.uint8)
+    return np.frombuffer(b"".join(concatenated(without_spaces(c)) for c in tokens.chunks), np.uint8)
 
 
 def _around(treebank: Treebank, offset: int) -> tuple[int, str]:

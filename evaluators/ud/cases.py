@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runtally.evaluators.ud.reading.columns import Array
+from runtally.evaluators.ud.reading.documents import name_documents
 from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
@@ -33,17 +34,9 @@ def case_position(genre_number: int, sentence: int) -> int:
 
 
 def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int) -> list[Case]:
+    """Make a case of each gold sentence. Its `detail` says where the store keeps its lines."""
     treebank = gold.treebank
     texts = pc.binary_join(pa.ListArray.from_arrays(gold.bounds.astype(np.int32), gold.form), " ")
-    bands = np.array([*_LENGTH_BANDS.values(), f"{max(_LENGTH_BANDS) + 1}+"], object)
-    lengths = bands[np.searchsorted(list(_LENGTH_BANDS), np.diff(gold.bounds))].tolist()
-    order = np.argsort(lookups.relation_names)
-    present = np.zeros((len(lengths), len(order)), bool)
-    present[gold.sentence, gold.relation] = True
-    names = np.array(lookups.relation_names, object)[order][
-        np.nonzero(present[:, order])[1]
-    ].tolist()
-    relations = [names[a:b] for a, b in pairwise([0, *np.cumsum(present.sum(1)).tolist()])]
     return [
         Case(
             f"{genre}:{number + 1}",
@@ -51,18 +44,38 @@ def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int)
             case_position(genre_number, number),
             treebank.fingerprints[number],
             text[:_LONGEST_NAME],
-            {"length": length, "relation": labels},
+            tags,
             location,
         )
-        for number, text, length, labels, location in zip(
+        for number, text, tags, location in zip(
             range(gold.first, gold.last),
             texts.to_pylist(),
-            lengths,
-            relations,
+            _sentence_tags(gold, lookups, genre),
             _locations(treebank, gold.first, gold.last),
             strict=True,
         )
     ]
+
+
+def _sentence_tags(gold: Words, lookups: Lookups, genre: str) -> list[dict[str, Any]]:
+    """Tag each sentence with its band of length, its relations, and its document if it has one."""
+    bands = np.array([*_LENGTH_BANDS.values(), f"{max(_LENGTH_BANDS) + 1}+"], object)
+    lengths = bands[np.searchsorted(list(_LENGTH_BANDS), np.diff(gold.bounds))].tolist()
+    order = np.argsort(lookups.relation_names)
+    present = np.zeros((len(lengths), len(order)), bool)
+    present[gold.sentence, gold.relation] = True
+    in_order = np.array(lookups.relation_names, object)[order]
+    relations = in_order[np.nonzero(present[:, order])[1]].tolist()
+    bounds = pairwise([0, *np.cumsum(present.sum(1)).tolist()])
+    tags = [
+        {"length": length, "relation": relations[start:end]}
+        for length, (start, end) in zip(lengths, bounds, strict=True)
+    ]
+    if newdocs := gold.treebank.newdocs:
+        documents = name_documents(newdocs, range(gold.first, gold.last), genre)
+        for sentence, document in zip(tags, documents, strict=True):
+            sentence["document"] = document
+    return tags
 
 
 def sentence_results(

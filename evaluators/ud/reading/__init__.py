@@ -7,7 +7,7 @@ Data passes through the modules in this order:
    have them.
 3. `blocks` cuts the lines into whole sentences and encodes their columns. It leaves out
    `white_tokens`, normalises `characters`, and notes the file's `defects`.
-4. `treebank` joins the blocks of one file.
+4. `treebank` joins the blocks of one file, and notes where its `documents` begin.
 5. `words` selects the syntactic words of some of its sentences, which is what gets scored.
 
 All of them use `fields` (what CoNLL-U's values mean) and `columns` (array helpers and

@@ -11,6 +11,7 @@ import pyarrow as pa
 from runtally.evaluators.ud.reading.blocks import read_blocks
 from runtally.evaluators.ud.reading.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.reading.defects import Defects
+from runtally.evaluators.ud.reading.documents import find_newdocs
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import Batch, InputError, Text
 
@@ -21,6 +22,7 @@ class Treebank:
 
     `locations[i]` says where its lines are kept: a block of `digests`, and a range of bytes in it.
     `white_lines` are the lines of the white-space tokens that were left out.
+    `newdocs` has the id, or "", of each `# newdoc` comment, by the index of its sentence.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Treebank:
     locations: Array
     digests: list[str]
     fingerprints: list[str]
+    newdocs: dict[int, str]
     has_heads: bool
     white_lines: list[int]
     warnings: list[str]
@@ -66,9 +69,11 @@ def stream_treebank(
     """Yields each block's text, so that it can be stored without the whole being held."""
     defects, text = Defects(source.name), hashlib.sha256()
     numbers: dict[str, list[Array]] = defaultdict(list)
-    forms, lemmas, row_counts, widths, locations = [], [], [], [], []
+    forms, lemmas, widths, locations = [], [], [], []
+    row_counts: list[Array] = []
     digests: list[str] = []
     hashes: list[str] = []
+    newdocs: dict[int, str] = {}
     for block in read_blocks(source, vocabularies, defects):
         kept = Text(block.data)
         yield Batch([], [kept])
@@ -77,6 +82,9 @@ def stream_treebank(
         lemmas.append(block.lemma)
         for name, values in block.numbers.items():
             numbers[name].append(values)
+        first = sum(map(len, row_counts))
+        for sentence, name in find_newdocs(block):
+            newdocs[first + sentence] = name or newdocs.get(first + sentence, "")
         row_counts.append(np.diff(block.sentence_rows))
         widths.append(np.add.reduceat(block.numbers["width"], block.sentence_rows[:-1], dtype=int))
         starts, ends = block.sentence_bytes[:-1], block.sentence_bytes[1:]
@@ -97,6 +105,7 @@ def stream_treebank(
         locations=np.concatenate(locations),
         digests=digests,
         fingerprints=hashes,
+        newdocs=newdocs,
         has_heads=defects.has_heads,
         white_lines=defects.white_lines,
         warnings=defects.warnings(strict=strict),

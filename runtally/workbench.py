@@ -170,10 +170,6 @@ class Workbench:
         self._whole(found).require_group(group)
         chosen = (self.path, found, [system] if system else found.systems)
         group = None if group == ALL else group
-        evaluator = load_evaluator(found.evaluator)
-        if evaluator.has_breakdowns and not by:
-            view = run_view(self.path, found.id, None if group is None else [group])
-            return {system: evaluator.break_down(view, system) for system in chosen[2]}
         source = None if by else self._item_source(found.evaluator)
         if source and source.table.breakdowns:
             return item_breakdowns(*chosen, group, source)

@@ -28,7 +28,6 @@ from runtally.plugin.interface import (
     lazy_function,
 )
 from runtally.plugin.options import Option, Options
-from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import (
     ALL,
     NO_GROUP,
@@ -63,7 +62,6 @@ __all__ = [
     "NO_GROUP",
     "UNKNOWN_CONTENT",
     "Batch",
-    "Breakdown",
     "BreakdownQuery",
     "Cache",
     "Case",
@@ -76,7 +74,6 @@ __all__ = [
     "Evaluator",
     "Export",
     "Faults",
-    "Finding",
     "GroupInfo",
     "Input",
     "InputError",

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from runtally.plugin.config import Config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, Options
-from runtally.records.breakdowns import Breakdown
 from runtally.records.cases import Batch, Cache, CaseView
 from runtally.records.decisions import DecisionLog
 from runtally.records.items import ItemChunk, ItemTable
@@ -251,7 +250,6 @@ class Evaluator(ABC):
     options: Sequence[Option]
     tools: Sequence[Tool] = ()
     demos: Sequence[Mapping[str, Any]] = ()
-    has_breakdowns = False
     items: ItemTable | None = None
     uses_cluster = False
     exports: Sequence[Export] = ()
@@ -278,10 +276,6 @@ class Evaluator(ABC):
         The input files may be gone, and the run may be unfinished or from an older version.
         Items of results that were not stored are left out of the view.
         """
-        return ()
-
-    def break_down(self, view: RunView, system: str) -> Sequence[Breakdown]:
-        """Analyse one system from what was stored. Set `has_breakdowns` too."""
         return ()
 
     def replan(self, view: RunView, options: Options, context: Context) -> Plan | None:

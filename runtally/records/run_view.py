@@ -15,7 +15,6 @@ class RunView:
     Attributes:
         records: The run's `Batch.records`, by name.
         read_text: Returns the bytes of a stored `Text`, given its digest.
-        groups: The run's groups, in the order of their first cases.
         run: The run, with its options, layout and scores.
         inputs: The files that it read, which may be gone by now.
         read_results: Yields every stored result with its logs, in the order of the cases.
@@ -23,7 +22,6 @@ class RunView:
 
     records: Mapping[str, Any]
     read_text: Callable[[str], bytes]
-    groups: Sequence[str]
     run: Run
     inputs: Sequence[Input]
     read_results: Callable[[], Iterable[Result]]

@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
     return read
 
 
-def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> RunView:
+def run_view(path: Path, run_id: int) -> RunView:
     """Open a stored run for its evaluator. Its results and texts are read only on demand."""
     with open_store(path) as store:
         run, records = read_run(store, run_id), read_records(store, run_id)
@@ -54,7 +54,7 @@ def run_view(path: Path, run_id: int, groups: Sequence[str] | None = None) -> Ru
     def results() -> Iterator[Result]:
         return matching_results(path, run, CaseFilter(), logs=True)
 
-    return RunView(records, text_reader(path, run), groups or run.groups, run, inputs, results)
+    return RunView(records, text_reader(path, run), run, inputs, results)
 
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:

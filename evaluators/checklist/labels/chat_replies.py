@@ -22,20 +22,32 @@ _ANSWER_FIELD = (
 _YES_OR_NO = {"true": True, "yes": True, "false": False, "no": False}
 _DOUBT = re.compile(
     r"\b(?:no|not|non|none|never|neither|nor|cannot|hardly|barely|scarcely|false|wrong|incorrect"
-    r"|unlikely|least|opposite|unable|unclear|unsure|maybe|perhaps|wait|or|if|whether|unless)\b"
-    r"|n['\u2019]t\b"
+    r"|unlikely|least|opposite|unable|unclear|unsure|maybe|perhaps|if|whether|unless)\b"
+    r"|n['\u2019]t\b|(?:^|[^\w\s])\s*(?:or|wait)\b|\bbut wait\b"
 )
+# The example, where the reply repeats it: the text "I love it" is positive.
+_QUOTED_EXAMPLE = re.compile(r'\b(text|review|sentence|comment|tweet) ["“][^"“”\n]*["”]')
+# A statement about a part of the example does not label the whole.
+_PART = re.compile(r"\b(?:half|part|beginning|start|opening|ending|words?|phrase)\b")
+# It matches as little as it can, since "very positive" may itself be a label.
+_DEGREE = r"(?:(?:an?|very|clearly|mostly|overall|strongly|definitely|generally|quite) )*?"
+_OPINION = r"(?:i think|i believe|i would say|i'd say)"
 # What may come before the label in a statement: "I think the tone of this review is mostly a".
 _STATEMENT = (
-    r"(?:(?:overall|so|therefore|thus|i think|i believe|i would say|i'd say),? (?:that )?)?"
+    rf"(?:(?:overall|so|therefore|thus|based on [\w ]+,|{_OPINION}),? (?:that )?)?"
     r"(?:(?:the|this|these|that|it|its|they|my|both)(?: (?!(?:that|it|but|is|was)\b)[\w']+){0,8}?"
-    r"(?:'s| is| are| was| seems| appears| sounds| expresses| conveys| has| would be)"
+    r"(?:'s| is| are| was| seems| appears| sounds| expresses| conveys| has| would be| can be)"
     r"(?: to be| classified as)?"
-    r"|i(?: would|'d)? (?:classify|label|rate|categori[sz]e) (?:it|this|the)(?: \w+){0,2} as)"
-    r":?(?: (?:an?|very|clearly|mostly|overall|strongly|definitely|generally|quite))* "
+    r"|i(?: would|'d)? (?:classify|label|rate|categori[sz]e) (?:it|this|the)(?: \w+){0,2} as"
+    rf"|{_OPINION}):? {_DEGREE}"
 )
+_AFTER_LABEL = r"(?: (?:sentiment|tone|one|review|text|comment|overall|in tone|to me))*"
 _AFTER_STATEMENT = (
-    r"(?: (?:sentiment|tone|one|review|text|comment|overall))*(?:,? (?:because|since|as) .*)?"
+    rf"(?:{_AFTER_LABEL}| (?:opinion|view) of(?: \w+){{1,2}})(?:,? (?:because|since|as) .*)?"
+)
+# A number that speaks for the label before it: a probability above a half, or a rating.
+_SUPPORTING_NUMBER = re.compile(
+    r"\W*(?:(?:100|[6-9]\d|5[1-9])(?:\.\d+)? ?%|0\.(?:[6-9]|5\d*[1-9])\d*+(?! ?%)|\d stars?\b)"
 )
 
 
@@ -99,7 +111,7 @@ def _in_prose(text: str, labels: LabelReader) -> set[int]:
     # A label may itself hold signs that would be taken for markup.
     if any(text.casefold() == name.casefold() for name in labels.spellings):
         return _named(text, labels)
-    text = _MARKUP.sub("", text).casefold()
+    text = _MARKUP.sub("", _QUOTED_EXAMPLE.sub(r"\1", text.casefold()))
     name, colon, flag = text.rstrip(". ").partition(":")
     if colon and flag.strip() in _YES_OR_NO and (named := _named(name, labels)):
         return _flagged({named.pop(): flag.strip()}, labels)
@@ -111,7 +123,9 @@ def _in_prose(text: str, labels: LabelReader) -> set[int]:
     for place, sentence in enumerate(sentences):
         if sentence.endswith("?"):
             continue
-        field = re.match(rf"{_ANSWER_FIELD} ?[:=] ?", sentence)
+        field = re.match(
+            rf"(?:here(?: is|'s) (?:the|my) )?{_ANSWER_FIELD}(?: ?[:=] ?| - )", sentence
+        )
         said = sentence[field.end() if field else 0 :].rstrip(".!。")
         alone = _alone(said, label, labels)
         if field or place == 0:
@@ -119,7 +133,7 @@ def _in_prose(text: str, labels: LabelReader) -> set[int]:
         elif place == len(sentences) - 1 and _named(said, labels):
             outright |= alone  # The last line, after the reasons for it.
         found = re.fullmatch(rf"({_STATEMENT}){label}{_AFTER_STATEMENT}", said)
-        if found and not _DOUBT.search(found[1]):
+        if found and not (_DOUBT.search(found[1]) or _PART.search(found[1])):
             stated |= _named(found[2], labels)
     mentioned = {number for name in re.findall(label, text) for number in _named(name, labels)}
     if not outright:
@@ -133,10 +147,21 @@ def _alone(sentence: str, label: str, labels: LabelReader) -> set[int]:
     """Return a label that stands alone, or with an aside: "positive (it praises)"."""
     if not sentence.endswith(":") and (named := _named(sentence, labels)):
         return named
-    found = re.fullmatch(rf"{label} ?(?:[,;({{—]|[-\u2013] |because )(.*)", sentence)
-    if not found or re.search(label, found[2]) or re.match(r"\W*\d", found[2]):
+    found = re.fullmatch(
+        rf"{_DEGREE}{label}{_AFTER_LABEL}(?: ?(?:,? because |[,;({{—]|[-\u2013] )(.*))?", sentence
+    )
+    if not found:
         return set()
-    return set() if _DOUBT.search(found[2]) else _named(found[1], labels)
+    given, aside = _named(found[1], labels), found[2] or ""
+    if re.match(r"\W*\d", aside) and not _SUPPORTING_NUMBER.match(aside):
+        return set()
+    # Ruling out other labels agrees with this one: "neutral (neither positive nor negative)".
+    others = re.fullmatch(rf" ?(?:not|neither) {label}(?: n?or {label})?\)?", aside)
+    if others and all(_named(name, labels) != given for name in others.groups() if name):
+        return given
+    # A reason may well deny something: "negative, because she did not like it".
+    is_reason = sentence.removesuffix(aside).endswith("because ")
+    return set() if re.search(label, aside) or (_DOUBT.search(aside) and not is_reason) else given
 
 
 def _words(name: str) -> str:

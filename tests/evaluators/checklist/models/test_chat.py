@@ -92,6 +92,53 @@ def test_a_reply_that_only_mentions_a_label_is_not_read_as_it(bench, server):
     assert dict(zip(REPLIES, readings(bench, ask(bench, *REPLIES)), strict=True)) == REPLIES
 
 
+POSITIVE = [
+    "Positive sentiment",
+    "Mostly positive.",
+    "Positive (95%)",
+    "Positive (0.8)",
+    "Positive, 5 stars.",
+    "Label - positive",
+    "I'd say positive.",
+    "Based on the text, the sentiment is **positive**.",
+    'The sentiment of the text "It is not negative" is positive.',
+    "The sentiment can be classified as positive.",
+    "Here is the sentiment:\n\nPositive",
+    "This sentence is positive in tone.",
+    "The reviewer has a positive opinion of the film.",
+    "That sounds positive to me.",
+    "Positive (she had a short wait).",
+    "Positive, it praises a dish or two.",
+    "Positive, because she did not complain.",
+    "Positive, not negative.",
+]
+UNCLEAR = [
+    "Positive (5%)",
+    "Positive (0.9%)",
+    "Positive (0.5)",
+    "Positive, or so it seems",
+    "Positive, not positive",
+    "Positive (wait, that is off)",
+    "Positive sentiment: none",
+    "Positive sentiment is absent.",
+    "I'd say positive is wrong.",
+    "The first half is positive. The ending ruins it all.",
+]
+
+
+def test_the_usual_ways_to_give_a_label_are_read(bench, server):
+    replies = dict.fromkeys(POSITIVE, "positive") | dict.fromkeys(UNCLEAR)
+    replies["Neutral (neither positive nor negative)"] = "neutral"
+    run = ask(bench, *replies, labels=["negative", "neutral", "positive"])
+    assert dict(zip(replies, readings(bench, run), strict=True)) == replies
+
+
+def test_a_word_of_degree_may_be_part_of_the_label(bench, server):
+    replies = ["It is very good.", "Very good, it shines.", "It is quite good."]
+    run = ask(bench, *replies, labels=["good", "very good"])
+    assert readings(bench, run) == ["very good", "very good", "good"]
+
+
 def test_a_decimal_number_is_not_read_as_its_first_digit(bench, server):
     run = ask(bench, "0.97", "1. It is rude.", "0", labels=["0", "1"])
     assert readings(bench, run) == [None, "1", "0"]

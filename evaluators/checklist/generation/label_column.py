@@ -37,21 +37,24 @@ from runtally.plugin.display import counted
 _MOST_CLASSES = 1000
 # A label is rare beside one that has this many times its rows.
 _RARE = 20
+# In fewer rows than this, a -1 beside 0, 1 and 2 is always taken to mean no label.
+_FEWEST_ROWS_OF_A_CLASS = 3
 
 
-def find_classes(dataset: Dataset) -> tuple[list[str], Numbering]:
-    """Find the labels of a file whose user did not list them.
+def find_classes(dataset: Dataset, warnings: list[str]) -> tuple[list[str], Numbering]:
+    """Find the labels of a file whose user did not list them, and add any doubt to `warnings`.
 
     Returns:
         The labels in the order of their numbers, and how far that order can be relied on.
 
     Raises:
-        InputError: There are too few or too many, or one looks like a slip of the hand.
+        InputError: There are too few or too many, one looks misspelt, or -1 is ambiguous.
     """
     cells = [cell for cell in _label_cells(dataset, ()) if cell is not None]
     written = {cell.casefold(): cell for cell in cells}
     rows = Counter(written[cell.casefold()] for cell in cells)
     numbers = _numbers(rows)
+    _check_minus_one(dataset, rows, warnings)
     numbering = Numbering()
     if numbers and numbers <= {0, 1}:
         labels = list(DUPLICATES) if dataset.task == PAIR else ["0", "1"]
@@ -105,6 +108,7 @@ def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
         suite.warnings.append(
             f"{dataset.path.name}: left out {counted(len(cells) - len(cases), 'row')} without a"
             f" label; the first is line {first[0]}, with {dataset.label(first)!r}"
+            + ("; if that is a class, list it in --labels" if dataset.label(first).strip() else "")
         )
     if EMPTY_SET in cells and OTHER_SET in suite.labels:
         suite.warnings.append(
@@ -151,6 +155,29 @@ def _marks_for_no_label(found: set[str], labels: Sequence[str]) -> set[str]:
     else:
         is_class = max(others) <= 1 and len(labels) != len(others)
     return (marks if is_class else marks | {"-1"}) - set(labels)
+
+
+def _check_minus_one(dataset: Dataset, rows: Counter[str], warnings: list[str]) -> None:
+    """Refuse a -1 that was left out though it is as common as a class, and warn of the converse.
+
+    `rows` counts the labels that were kept.
+    """
+    numbers = _numbers(rows)
+    if numbers == {-1, 0, 1} and rows["-1"] * _RARE <= max(rows.values()):
+        warnings.append(
+            f"{dataset.path.name}: -1, in only {counted(rows['-1'], 'row')}, was taken for a class;"
+            " if it means that there is no label, give --labels 0 1"
+        )
+    if not numbers or numbers != set(range(len(numbers))):
+        return
+    left_out = sum(whole_number(dataset.label(row)) == -1 for row in dataset.rows)
+    if left_out >= _FEWEST_ROWS_OF_A_CLASS and 2 * left_out >= rows.total() / len(rows):
+        listed = " ".join(map(str, sorted(numbers)))
+        raise InputError(
+            f"-1, in {left_out} rows, may be a class or may mean that a row has no label",
+            where=dataset.path,
+            hint=f"Give --labels -1 {listed} to score them, or --labels {listed} to omit them.",
+        )
 
 
 def _numbers(cells: Collection[str]) -> set[int]:

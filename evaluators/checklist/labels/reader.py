@@ -27,6 +27,7 @@ _ROUNDING = 0.02
 # Scores that miss more than this leave room for a label that the model did not list.
 _UNLISTED = 0.001
 _MOST_LABELS_SHOWN = 12
+MISSING_CLASS_ADVICE = "If a data file lacks one of the model's classes, list all with --labels."
 
 
 class BadAnswer(Exception):
@@ -134,10 +135,12 @@ class LabelReader:
             return place
         if is_number or (whole is not None and not self._by_place):
             # If the model counts in another way, the numbers that do fit mean other labels too.
-            raise LabelMismatch(
-                f"the label {label!r} is not one of the suite's. {self.advice}"
-                " If a data file lacks one of the model's classes, list them all with --labels."
-            )
+            own = [number for number in map(whole_number, self.names) if number is not None]
+            advice = [self.advice, MISSING_CLASS_ADVICE]
+            if own and whole is not None and min(own) < whole < max(own):
+                advice.reverse()  # A gap in a scale is more likely a class without a row.
+            fault = f"the label {label!r} is not one of the suite's."
+            raise LabelMismatch(" ".join([fault, *advice]))
         raise UnknownLabel(f"the label {label!r} is not one of the suite's")
 
     def read(self, answer: Mapping[str, Any]) -> Prediction:

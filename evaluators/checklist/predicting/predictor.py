@@ -7,7 +7,12 @@ from threading import Event, Lock
 from typing import Any
 
 from runtally.evaluators.checklist.labels.chat_replies import label_in_reply
-from runtally.evaluators.checklist.labels.reader import BadAnswer, LabelMismatch, UnknownLabel
+from runtally.evaluators.checklist.labels.reader import (
+    MISSING_CLASS_ADVICE,
+    BadAnswer,
+    LabelMismatch,
+    UnknownLabel,
+)
 from runtally.evaluators.checklist.models.base import Answer, Failure, Predict
 from runtally.evaluators.checklist.models.specs import NamedModel
 from runtally.evaluators.checklist.predicting.cache import AnswerCache, spot_checks
@@ -77,6 +82,8 @@ class Predictor:
         self._asked: set[int] = set()
         self._checking = Lock()  # On a cluster, several chunks are asked at once.
         self._understood = False
+        # For each complaint about an unknown label, the first example that caused it.
+        self._first_unknown: dict[str, Example] = {}
 
     def ask(self, examples: Sequence[Example], stop: Event) -> Predicted:
         """Give a prediction or a failure for each example.
@@ -110,7 +117,9 @@ class Predictor:
                 replies.predictions[example] = Failure(str(fault))
                 if not isinstance(fault, UnknownLabel):
                     continue
-                unknown = fault if "text" not in answer else unknown
+                if "text" not in answer:
+                    unknown = fault
+                    self._refuse_if_repeated(fault, example, answer)
             # An answer in words that names no label is kept too: a label map may yet read it.
             replies.answers[example] = answer
         if unknown and not self._understood:
@@ -122,6 +131,16 @@ class Predictor:
             new = {one: answer for one, answer in replies.answers.items() if one not in stored}
             replies.cached = self._cache.entries(new)
         return replies
+
+    def _refuse_if_repeated(self, fault: UnknownLabel, example: Example, answer: Answer) -> None:
+        """Refuse an unknown label that is given for a second example.
+
+        It is then one of the model's classes, and rates that omit those cases would flatter it.
+        """
+        has_declined = "label" in answer and answer["label"] in (None, "")
+        if not has_declined and self._first_unknown.setdefault(str(fault), example) != example:
+            hint = f"{self._labels.advice} {MISSING_CLASS_ADVICE}"
+            raise InputError(f"for {self._name}, {fault}", hint=hint) from fault
 
     def _read(self, answer: Answer) -> Prediction:
         if "text" in answer and self._task != QA:

@@ -106,16 +106,17 @@ def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> Loaded
     dataset = read_dataset(path, None, columns, label_column, options.get("encoding"))
     if dataset.label_column is None:
         raise InputError("has no column of labels", where=path, hint="Name it with --label-column.")
-    numbering = Numbering()
+    numbering, warnings = Numbering(), list[str]()
     if dataset.task != QA and labels:
         numbering = Numbering(in_data=numbers_in_data(dataset, labels))
     elif dataset.task != QA:
-        labels, numbering = find_classes(dataset)
+        labels, numbering = find_classes(dataset, warnings)
     with faults_at(path):
         labels = read_labels(KeyReader({"labels": list(labels)}, "it", ["labels"]), dataset.task)
     suite = LoadedSuite(
         path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering
     )
+    suite.warnings += warnings
     cases = labelled_cases(dataset, suite)
     name = check_id("data" if path.stem == ALL else path.stem)
     rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", suite)

@@ -178,6 +178,34 @@ def test_minus_one_on_a_scale_is_a_class(bench, labels):
     assert (verdicts(bench, run), run.warnings) == ("P" * len(labels), [])
 
 
+def test_a_minus_one_as_common_as_a_class_is_asked_about(bench):
+    labels, answers = [-1, 0, 1, 2] * 3, [0, 0, 1, 2] * 3
+    with pytest.raises(InputError, match=r"--labels -1 0 1 2 to score.*--labels 0 1 2 to omit"):
+        run_on(bench, labels, answers)
+    assert marks(bench, labels, answers, labels=["-1", "0", "1", "2"]) == "FPPP" * 3
+    assert marks(bench, labels, answers, labels=["0", "1", "2"]) == "PPP" * 3
+    assert marks(bench, [0, 1, 2] * 10 + [-1] * 3, [0, 1, 2] * 11) == "P" * 30
+
+
+def test_a_rare_minus_one_that_is_kept_as_a_class_is_pointed_out(bench):
+    labels, answers = [0, 1] * 20 + [-1], [0, 1] * 20 + [0]
+    assert "give --labels 0 1" in run_on(bench, labels, answers).warnings[0]
+    assert marks(bench, labels, answers, labels=["0", "1"]) == "P" * 40
+
+
+def test_a_class_of_the_model_that_the_data_lacks_does_not_raise_its_accuracy(bench):
+    labels, answers = ["positive", "negative"] * 2, ["positive", "negative", "neutral", "neutral"]
+    with pytest.raises(InputError, match=r"'neutral'.*--label-map.*--labels"):
+        run_on(bench, labels, answers)
+    assert marks(bench, labels, answers, labels=SENTIMENT) == "PPFF"
+    assert marks(bench, labels, ["positive", "oops", {"label": None}, {"label": None}]) == "PEEE"
+
+
+def test_a_gap_in_a_scale_is_first_taken_for_a_missing_class(bench):
+    with pytest.raises(InputError, match=r"--labels.*--label-map"):
+        run_on(bench, [1, 2, 4, 5], [1, 3, 4, 5])
+
+
 def test_a_split_with_hidden_labels_is_refused(bench):
     with pytest.raises(InputError, match="no row has a label"):
         run_on(bench, [-1, -1], [0, 1])

@@ -27,12 +27,15 @@ class TestCase(NamedTuple):
         label: The expected label of all the examples, or a list with one for each.
         meta: For each example, None or the entities that were replaced in it: old, new, old, ...
         tags: The words that filled its template, or the other columns of its row of data.
+        template: The text of the template that made it. It becomes a tag of the results, but is
+            kept apart from `tags`, which users' rules and CheckList's `meta` take for fillings.
     """
 
     inputs: Sequence[Example]
     label: Label | list[Label] | None = None
     meta: Sequence[Any] | None = None
     tags: Mapping[str, str] | None = None
+    template: str | None = None
 
     def label_at(self, index: int) -> Label | None:
         """Return the expected label of one example, or None if the case has no label."""

@@ -82,14 +82,15 @@ def _from_template(
 ) -> _Sized:
     suite = resources.suite
     shape = keys.raw("template"), keys.raw("label")
-    template = Template(shape, lexicons)
+    template, texts = Template(shape, lexicons), _texts_in(shape[0])
+    written = " | ".join(texts)
     across = keys.text("across", "") or None
     if across and across not in template.tags:
         raise InputError(f"the template has no tag '{across}'", hint=suggest(across, template.tags))
     samples, unroll = keys.count("samples"), keys.flag("unroll")
     zipped, distinct = not keys.flag("product", True), keys.flag("remove_duplicates")
     size = template.size(samples=samples, zipped=zipped, fixed=across)
-    size *= max(_texts_in(shape[0]) // (1 if suite.task == TEXT else 2), 1)
+    size *= max(len(texts) // (1 if suite.task == TEXT else 2), 1)
     if across:
         size *= len(template.values[template.tags.index(across)]) or 1
     known: dict[Any, Any] = {}
@@ -117,19 +118,22 @@ def _from_template(
                 inputs = [example for one in made for example in one.inputs]
                 each: list[Any] = [one.label_at(n) for one in made for n in range(len(one.inputs))]
                 label = label if label is None else each
-            case = TestCase(inputs, label, None, template.describe(filling, across))
+            case = TestCase(inputs, label, None, template.describe(filling, across), written)
             if unroll and (not isinstance(label, list) or len(label) == len(inputs)):
                 for index, example in enumerate(inputs):
-                    yield TestCase([example], case.label_at(index), None, case.tags)
+                    yield TestCase([example], case.label_at(index), None, case.tags, written)
             else:
                 yield case
 
     return cases, size
 
 
-def _texts_in(shape: Any) -> int:
+def _texts_in(shape: Any) -> list[str]:
+    """List a template's strings, however they are nested."""
     inside = list(shape.values()) if isinstance(shape, Mapping) else shape
-    return sum(map(_texts_in, inside)) if isinstance(inside, list | tuple) else 1
+    if not isinstance(inside, list | tuple):
+        return [str(shape)]
+    return [text for item in inside for text in _texts_in(item)]
 
 
 def from_data(
@@ -216,6 +220,8 @@ def with_variants(
                     kept: list[Variant] = [(original, None)] if keep_original else []
                     inputs, changes = zip(*kept, *variants, strict=True)
                     meta = [change and list(change) for change in changes] if any(changes) else None
-                    yield TestCase(list(inputs), case.label_at(index), meta, case.tags)
+                    yield TestCase(
+                        list(inputs), case.label_at(index), meta, case.tags, case.template
+                    )
 
     return cases

@@ -114,6 +114,8 @@ class ResultMaker:
         texts = texts_of(case.inputs[0])[:: -1 if self._suite.task == QA else 1]
         name = " | ".join(texts)[:_LONGEST_NAME]
         tags = {**self._tags, **(case.tags or {})}
+        if case.template is not None:
+            tags.setdefault("template", case.template)
         return Case(keyed.key, self._test.id, keyed.first, keyed.fingerprint, name, tags, detail)
 
     def _unjudged(self, system: str, keyed: KeyedCase, status: Status, reason: str) -> Result:

@@ -67,6 +67,7 @@ def case_json(test: str, case: TestCase) -> dict[str, Any]:
     line: dict[str, Any] = {"test": test, "inputs": [_plain(example) for example in case.inputs]}
     extras = {"label": case.label, "meta": case.meta or case.tags or None}
     extras["tags"] = case.tags or None if case.meta else None
+    extras["template"] = case.template
     return line | {key: value for key, value in extras.items() if value is not None}
 
 
@@ -295,7 +296,9 @@ def _case(values: Mapping[str, Any], suite: LoadedSuite) -> TestCase:
         meta, tags = None, tags or meta
     if tags is not None and not isinstance(tags, Mapping):
         tags = {f"meta{number}": value for number, value in enumerate(as_list(tags), 1)}
-    return TestCase(inputs, label, meta, tags and {key: str(value) for key, value in tags.items()})
+    tags = tags and {key: str(value) for key, value in tags.items()}
+    template = values.get("template")
+    return TestCase(inputs, label, meta, tags, template if isinstance(template, str) else None)
 
 
 def _is_changes(meta: Any, size: int) -> bool:

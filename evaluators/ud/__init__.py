@@ -1,4 +1,17 @@
-"""CoNLL-U scores. NumPy and Arrow are imported only when the work begins."""
+"""The `ud` evaluator: scores parsers' CoNLL-U by UD's metrics, GramEval 2020 and AgreementScore.
+
+A run passes through the modules in this order:
+
+1. `pairing` matches each system's files with the gold's. Each gold file is a *genre*, and a group.
+2. `planning` makes a task for each genre, which reads the files (`reading`) and compares them
+   (`scores`).
+3. `cases` turns each gold sentence into a case, with a result for each system.
+
+The run stores the files' text. From that, `view` shows one sentence, and `items` rebuilds the SQL
+view `ud_words`, which `breakdowns` queries. `api` and `tools` score a pair with no store.
+
+This module only declares the evaluator, so that `--help` does not import NumPy or Arrow.
+"""
 
 import os
 from collections.abc import Iterable
@@ -62,7 +75,20 @@ def score(
     agreement: str | os.PathLike[str] | None = None,
     strict: bool = False,
 ) -> "Scores":
-    """Score a pair without recording it. Each side is a path, or `conllu.TokenList`s."""
+    """Score one system against the gold, without recording a run.
+
+    Args:
+        gold: A CoNLL-U file's path, a `conllu.TokenList`, or several `TokenList`s.
+        system: The system's output, in any of the same forms.
+        agreement: A file with your own patterns for AgreementScore.
+        strict: Refuse a side whose sentences are not all trees.
+
+    Returns:
+        Every metric by name, and warnings about untidy input.
+
+    Raises:
+        InputError: A side is not readable CoNLL-U, or the two spell different texts.
+    """
     from runtally.evaluators.ud.api import as_source, score_sources
 
     rules = Path(agreement) if agreement else None
@@ -75,6 +101,8 @@ def _print_patterns(options: Options, context: Context) -> ToolOutput:
 
 
 class Ud(Evaluator):
+    """Scores CoNLL-U files. A case is a gold sentence, and its items are its words."""
+
     summary = "Score CoNLL-U: UD, GramEval 2020, AgreementScore."
     options = (
         Option(
@@ -132,16 +160,19 @@ class Ud(Evaluator):
     items = _WORDS
 
     def plan(self, options: Options, context: Context) -> Plan:
+        """Pair the files, and make a task for each gold file."""
         from runtally.evaluators.ud.planning import plan_run
 
         return plan_run(options, context)
 
     def render(self, view: CaseView) -> "RenderableType":
+        """Show a sentence's words, its gold tree, and the systems' mistakes."""
         from runtally.evaluators.ud.view import render_sentence
 
         return render_sentence(view)
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        """Rebuild the rows of `ud_words` from the run's stored text."""
         from runtally.evaluators.ud.items import read_words
 
         return read_words(view, _WORDS)

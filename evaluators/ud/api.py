@@ -1,4 +1,4 @@
-"""Scoring one pair with no store: for the tools and the Python API."""
+"""Scores one pair of files with no store, for `ud.score` and the drop-in tools."""
 
 import os
 from collections import defaultdict
@@ -25,12 +25,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scores:
-    """Every metric by its name in a run, and what was found untidy."""
+    """The scores of one system on one gold file.
+
+    Attributes:
+        metrics: Every metric, by the name that it has in a run.
+        warnings: What was untidy in the files, or makes a metric misleading.
+    """
 
     metrics: Mapping[str, Score]
     warnings: list[str]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the object that the tools print with `--json`."""
         return {"metrics": [asdict(s) for s in self.metrics.values()], "warnings": self.warnings}
 
 
@@ -43,6 +49,19 @@ def score_sources(
     for_grameval: bool = True,
     on_stretch: Callable[[Stretch], None] = lambda stretch: None,
 ) -> Scores:
+    """Read and compare two sources, and add up the counts of all sentences.
+
+    Args:
+        gold_source: The gold CoNLL-U.
+        system_source: The system's.
+        rules_file: AgreementScore's patterns, or None for the default ones.
+        strict: Refuse a side whose sentences are not all trees.
+        for_grameval: Also warn if GramEval's figures are misleading on this pair.
+        on_stretch: Called with each stretch of sentences, for details that the sums lack.
+
+    Raises:
+        InputError: A side or the patterns cannot be read, or the two texts differ.
+    """
     rules, vocabularies = load_rules(rules_file), Vocabularies()
     treebanks, faults = [], Faults()
     for source in (gold_source, system_source):
@@ -64,6 +83,11 @@ def score_sources(
 
 
 def as_source(name: str, given: "Conllu") -> Source:
+    """Turn a path or `conllu.TokenList`s into a `Source`, which messages may call `name`.
+
+    Raises:
+        InputError: `given` is neither, or has a value that CoNLL-U cannot hold.
+    """
     from conllu import TokenList
 
     if isinstance(given, str | os.PathLike):
@@ -77,7 +101,10 @@ def as_source(name: str, given: "Conllu") -> Source:
 
 
 def _serialize(sentence: "TokenList") -> str:
-    """By field name: the library's writer follows the order in which a token's keys were set."""
+    """Write a sentence as CoNLL-U.
+
+    The library's own writer is not used: it orders the columns as a token's keys were set.
+    """
     from conllu.exceptions import ParseException
     from conllu.parser import DEFAULT_FIELDS
     from conllu.serializer import serialize_field

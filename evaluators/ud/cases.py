@@ -1,4 +1,4 @@
-"""Gold sentences as cases, and a system's result on each."""
+"""Turns gold sentences into cases, and a system's scored words into a result for each."""
 
 import zlib
 from collections import defaultdict
@@ -30,6 +30,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def case_position(genre_number: int, sentence: int) -> int:
+    """Return a sentence's `Case.position`, which orders by genre and then by sentence."""
     return genre_number << 32 | sentence
 
 
@@ -81,6 +82,16 @@ def _sentence_tags(gold: Words, lookups: Lookups, genre: str) -> list[dict[str, 
 def sentence_results(
     stretch: Stretch, system: str, cases: Sequence[Case], count_names: Sequence[str]
 ) -> list[Result]:
+    """Make a system's result on each sentence of a stretch.
+
+    A sentence passes if the words are aligned one to one, and none has a wrong field.
+
+    Args:
+        stretch: The scored sentences.
+        system: The system's name.
+        cases: The same sentences, from `sentence_cases`.
+        count_names: The order in which the run stores its counts.
+    """
     judged, counts = stretch.judged, stretch.counts
     gold = judged.gold
     wrong = [judged.aligned & ~getattr(judged, field) for field in FAULT_FIELDS]
@@ -108,7 +119,10 @@ def sentence_results(
 
 
 def _rows(columns: list[Array | None], size: int) -> list[list[float | None]]:
-    """Each sentence's counts. Nearly all are whole numbers, which are turned into lists at once."""
+    """Turn columns of counts into a list for each sentence. A column of None gives Nones.
+
+    Nearly all columns hold integers, and those are converted in one step, for speed.
+    """
     is_whole = [column is not None and column.dtype.kind == "i" for column in columns]
     whole = [c if ok else np.zeros(size, int) for c, ok in zip(columns, is_whole, strict=True)]
     rows: list[list[float | None]] = np.array(whole).T.tolist()
@@ -123,21 +137,28 @@ def _rows(columns: list[Array | None], size: int) -> list[list[float | None]]:
 
 @lru_cache(maxsize=1 << 16)
 def _message(*tally: int) -> str:
+    """Describe a sentence's faults, such as "wrong: 1 UPOS, 2 head". Return "" for none."""
     words = ("UPOS", "features", "lemma", "head", "label", "unaligned", "extra")
     listed = ", ".join(f"{count} {name}" for count, name in zip(tally, words, strict=True) if count)
     return listed and f"wrong: {listed}"
 
 
 def _locations(treebank: Treebank, first: int, last: int) -> list[tuple[str, int, int]]:
+    """Say where the store keeps each sentence: a text's digest, and a range of bytes."""
     blocks, starts, ends = treebank.locations[first:last].T.tolist()
     return list(zip(map(treebank.digests.__getitem__, blocks), starts, ends, strict=True))
 
 
 def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
-    """For the view: the system's sentences that overlap the gold one, and each word's faults.
+    """Make each sentence's `Result.detail`, from which `view` draws it.
 
-    Where the words differ, `partners` has each gold word's index among those sentences' words, and
-    `extra` the indexes of the words that have no gold one.
+    Its keys are:
+
+    - `sentences`: where the store keeps the system's sentences that overlap the gold one;
+    - `faults`: a character for each gold word (see `FAULT_FIELDS`);
+    - `partners`, only if the words differ: each gold word's index among the system's, or -1;
+    - `extra`, if there are any: the indexes of the system's words that have no gold one;
+    - `agreement`, if there are any: the pairs that fail AgreementScore.
     """
     judged = stretch.judged
     gold, system = judged.gold, judged.system
@@ -169,6 +190,7 @@ def _details(stretch: Stretch, wrong: list[Array]) -> list[dict[str, Any]]:
 
 
 def _failed_pairs(stretch: Stretch) -> dict[int, list[dict[str, Any]]]:
+    """List the pairs that fail AgreementScore, by their sentence's index in the stretch."""
     pairs, gold, rules = stretch.pairs, stretch.judged.gold, stretch.agreement.rules
     failed = np.flatnonzero(~pairs.correct & (stretch.counts["Agreement"] is not None))
     sentence = gold.sentence[pairs.dependent[failed]]
@@ -187,7 +209,7 @@ def _failed_pairs(stretch: Stretch) -> dict[int, list[dict[str, Any]]]:
 
 
 def _answer_hashes(judged: Judgement) -> list[str]:
-    """A hash of each sentence's analysis, so that diff sees two parsers err differently."""
+    """Hash each sentence's analysis, so that a diff sees two parsers err differently."""
     gold, system, lookups = judged.gold, judged.system, judged.lookups
 
     def hashes(texts: Sequence[str]) -> Array:

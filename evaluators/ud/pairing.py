@@ -1,4 +1,4 @@
-"""Which file of each system answers which gold file."""
+"""Finds the gold files, and pairs each with every system's output for it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,13 @@ _ENDINGS = tuple(f".{kind}{gz}" for kind in ("conllu", "conll", "conllup") for g
 
 @dataclass(frozen=True)
 class Genre:
-    """A gold file, and each system's answer to it, or else why there is none."""
+    """One gold file, which is a group of the run, with the systems' outputs for it.
+
+    Attributes:
+        name: The group's name, which is the file's stem.
+        gold: The gold file.
+        answers: By system, its output, or else a message that says why there is none.
+    """
 
     name: str
     gold: Source
@@ -23,7 +29,22 @@ class Genre:
 def pair_files(
     gold: Sequence[str], systems: Sequence[str], context: Context, *, keep_going: bool
 ) -> tuple[list[Genre], list[str]]:
-    """Folders are paired by their files' stems. Returns warnings too."""
+    """Pair the systems' files with the gold's, by their stems.
+
+    A single file is paired with a single gold file whatever its name.
+
+    Args:
+        gold: Files or folders, as the user wrote them.
+        systems: The same, each perhaps as `NAME=PATH`.
+        context: Says where relative paths start.
+        keep_going: Give a system with no usable file a message in `answers`, instead of raising.
+
+    Returns:
+        The genres, and warnings about files that will not be scored.
+
+    Raises:
+        InputError: A path is missing or has no usable file, or two files have one stem.
+    """
     named = [split_name(spec, context.folder) for spec in systems]
     if [*gold, *(value for _, value in named)].count(STDIN) > 1:
         raise InputError("only one input can be '-'")
@@ -59,7 +80,7 @@ def pair_files(
 
 
 def _gold_files(paths: Sequence[str], context: Context) -> dict[str, Source]:
-    """The files of every `--gold`, in the order that they would have in one folder."""
+    """Find the files of every `--gold`, in the order that they would have in one folder."""
     golds: dict[str, Source] = {}
     faults = Faults()
     for written in paths:
@@ -74,6 +95,7 @@ def _gold_files(paths: Sequence[str], context: Context) -> dict[str, Source]:
 
 
 def _files(written: str, context: Context) -> dict[str, Source]:
+    """Find the CoNLL-U files that a path stands for, by their stems."""
     if written == STDIN:
         return {"stdin": open_source(written, context)}
     path = context.path(written)

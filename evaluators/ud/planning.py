@@ -1,4 +1,4 @@
-"""One task for each gold file, which is read once for all systems."""
+"""Plans a run: one task for each gold file, which is read once for all systems."""
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +41,11 @@ _HASHING_THREADS = 2
 
 
 def plan_run(options: Options, context: Context) -> Plan:
+    """Pair and hash the input files, and make the tasks. No file is parsed yet.
+
+    Raises:
+        InputError: The files cannot be paired, or the agreement patterns are not valid.
+    """
     rules_file = load_hjson(context.path(options["agreement"])) if options["agreement"] else None
     rules = read_rules(rules_file)
     genres, warnings = pair_files(
@@ -78,6 +83,8 @@ def plan_run(options: Options, context: Context) -> Plan:
 
 @dataclass(frozen=True)
 class _GenreScorer:
+    """The task that scores every system on one gold file. `number` is its place in the run."""
+
     genre: Genre
     number: int
     rules: AgreementRules
@@ -86,6 +93,11 @@ class _GenreScorer:
     keep_going: bool
 
     def run(self, stop: Event) -> Generator[Batch, None, None]:
+        """Yield the gold's text, then each system's text and results.
+
+        Raises:
+            InputError: A file is bad. With `keep_going`, results of status `error` come instead.
+        """
         vocabularies = Vocabularies()
         try:
             gold = yield from self._read(self.genre.gold, vocabularies)
@@ -115,6 +127,7 @@ class _GenreScorer:
         raise_together(faults)
 
     def _read(self, source: Source, vocabularies: Vocabularies) -> Generator[Batch, None, Treebank]:
+        """Yield a file's text for the store, and return the parsed file."""
         is_gold = source is self.genre.gold
         try:
             return (
@@ -130,6 +143,7 @@ class _GenreScorer:
     def _score(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, source: Source
     ) -> Iterator[Batch]:
+        """Yield one system's results, and last a record of the texts, which `items` reads."""
         answer = with_gold_tokens(gold, (yield from self._read(source, vocabularies)))
         for stretch in compare(gold, answer, vocabularies, self.rules):
             judged = stretch.judged
@@ -146,6 +160,7 @@ class _GenreScorer:
     def _record_errors(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, reason: str
     ) -> Iterator[Batch]:
+        """Yield an `error` on every gold sentence, for a system with no usable file."""
         lookups = Lookups(vocabularies)
         warning = f"{reason.rstrip('.')}; so {system} has no score over all files"
         for words in Words.in_chunks(gold, lookups):
@@ -154,6 +169,7 @@ class _GenreScorer:
 
 
 def _identify(source: Source) -> Input:
+    """Hash a file for the run's list of inputs. One that cannot be read gets no hash."""
     try:
         return source.identify()
     except FileChanged:
@@ -163,7 +179,7 @@ def _identify(source: Source) -> Input:
 
 
 def _content_hash(source: Source) -> str:
-    """The same for a copy that is gzipped, or has a byte-order mark or other line ends."""
+    """Hash a file's text, whatever its compression, byte-order mark or line ends."""
     content = xxh3_128()
     try:
         for piece in pieces_of_whole_lines(source):

@@ -1,4 +1,4 @@
-"""Drop-ins for GramEval's `evaluate.py` and for `udeval`."""
+"""The commands that replace GramEval's `evaluate.py` and `udeval`, and print as they do."""
 
 from collections import Counter
 from typing import Any
@@ -50,6 +50,11 @@ _COMMONEST = 10
 
 
 def grameval(options: Options, context: Context) -> ToolOutput:
+    """Run `runtally ud grameval`: `evaluate.py`'s report, then MLAS and AgreementScore.
+
+    Raises:
+        InputError: A file cannot be read, or the two spell different texts.
+    """
     recalls: list[Array] = []
     errors: dict[str, Counter[str | None]] = {
         name: Counter() for name in ("Syntax", "POS", "Morphology", "Lemmas")
@@ -84,6 +89,11 @@ def grameval(options: Options, context: Context) -> ToolOutput:
 
 
 def udeval(options: Options, context: Context) -> ToolOutput:
+    """Run `runtally ud eval`: udeval's summary, or its table of percentages or counts.
+
+    Raises:
+        InputError: A file cannot be read, or the two spell different texts.
+    """
     scores = _score(options["gold"], options["system"], options, context, for_grameval=False)
     if options["counts"]:
         header = "Metric     | Correct   |      Gold | Predicted | Aligned"
@@ -107,7 +117,10 @@ def _score(gold: str, system: str, options: Options, context: Context, **setting
 
 
 def _wrong_values(stretch: Stretch) -> list[list[str | None]]:
-    """The system's labels under wrong heads, tags, forms with wrong features, and lemmas."""
+    """List the system's values that `evaluate.py` counts as errors.
+
+    The lists are: labels under a wrong head, wrong tags, forms with wrong features, wrong lemmas.
+    """
     at, vocabularies = stretch.by_line, stretch.judged.lookups.vocabularies
     numbers = stretch.judged.system.treebank.numbers
 
@@ -131,6 +144,7 @@ def _table(header: str, rows: dict[str, list[str]]) -> list[str]:
 
 
 def _count_cells(scores: Scores, name: str) -> list[str]:
+    """Format a metric's row of `udeval -c`: correct, gold, predicted and aligned."""
     counts = list(scores.metrics[name].counts.values())
     aligned = counts[0] if name == "Words" else None
     if aligned_count(name):
@@ -140,11 +154,12 @@ def _count_cells(scores: Scores, name: str) -> list[str]:
 
 
 def _score_cells(scores: Scores, name: str) -> list[str]:
+    """Format a metric's row of `udeval -v`: precision, recall, F1 and aligned accuracy."""
     names = [f"{name}.precision", f"{name}.recall", name, f"{name}.aligned_accuracy"]
     return [f"{_percent(scores, n):>10}" if n in scores.metrics else "" for n in names]
 
 
 def _percent(scores: Scores, name: str) -> str:
-    """As udeval does, 0 where there is nothing to count; but syntax without heads is undefined."""
+    """Format a score. With nothing to count it is 0, as in udeval; with no heads, `n/a`."""
     scored = scores.metrics[name]
     return "n/a" if scored.counts["correct"] is None else f"{100 * (scored.value or 0):.2f}"

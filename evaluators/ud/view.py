@@ -1,4 +1,4 @@
-"""One sentence in full: its words, its tree and its failed agreement pairs."""
+"""Draws one stored sentence: its words, its tree and its failed agreement pairs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,21 +23,24 @@ _AS_WRITTEN: Any = {name: lambda line, index: line[index] for name in DEFAULT_FI
 
 @dataclass(frozen=True)
 class _SystemSentence:
-    """A system's words over a gold sentence."""
+    """A system's result on a gold sentence, with its words that overlap that sentence."""
 
     result: Result
     words: conllu.TokenList
 
     def partner(self, index: int) -> conllu.Token | None:
+        """Return the word that is aligned with the gold word at `index`, if any."""
         at = self.result.detail["partners"][index] if "partners" in self.result.detail else index
         return self.words[at] if at >= 0 else None
 
     def wrong(self, index: int) -> set[str]:
+        """Return the `FAULT_FIELDS` that are wrong for the gold word at `index`."""
         bits = ord(self.result.detail["faults"][index]) - NO_FAULT
         return {field for bit, field in enumerate(FAULT_FIELDS) if bits >> bit & 1}
 
 
 def render_sentence(view: CaseView) -> RenderableType:
+    """Draw a case with every system's result, from the text that the run stored."""
     parts: list[RenderableType] = [_verdict(result) for result in view.results]
     if view.case.detail is None:
         return Group(*parts)
@@ -53,7 +56,7 @@ def render_sentence(view: CaseView) -> RenderableType:
 
 
 def _words(view: CaseView, locations: Sequence[Sequence[Any]]) -> conllu.TokenList:
-    """The words of the stored sentences, each with its head's form under `head_form`."""
+    """Read the words of stored sentences, adding each one's head's form as `head_form`."""
     texts = {digest: view.read_text(digest) for digest in {place[0] for place in locations}}
     words = conllu.TokenList()
     for digest, start, end in locations:
@@ -78,7 +81,7 @@ def _verdict(result: Result) -> Text:
 
 
 def _word_table(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
-    """Under each gold word, the systems that have it wrong; · is a field that they have right."""
+    """List the gold words, each above the systems that have it wrong. `·` is a right field."""
     rows = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
     for number in (0, 2, 4):
         rows.columns[number].no_wrap = True
@@ -105,6 +108,7 @@ def _word_table(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table
 
 
 def _cells(word: conllu.Token) -> dict[str, str]:
+    """Return a word's cells of the table, by their names in `FAULT_FIELDS`."""
     shown = {"upos": "upos", "lemma": "lemma", "head": "head", "label": "deprel"}
     return {field: word[key] for field, key in shown.items()} | {
         "feats": word["feats"].replace("|", " ")
@@ -112,6 +116,7 @@ def _cells(word: conllu.Token) -> dict[str, str]:
 
 
 def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
+    """List the features of `word` that the gold lacks, then those that it misses."""
     wanted, found = gold["feats"].split("|"), word["feats"].split("|")
     given = feature_sets(word["feats"])
     missing = [f"no {name}" for name in feature_sets(gold["feats"]) if name not in given]
@@ -119,6 +124,7 @@ def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
 
 
 def _tree(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
+    """Draw the gold tree, with the systems' wrong attachments beside each word."""
     rows = grid()
     for index, branch in _walk_tree(gold):
         word = gold[index]
@@ -130,7 +136,11 @@ def _tree(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
 
 
 def _walk_tree(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
-    """Without recursion, and from any word left over, since gold may be deep or no tree."""
+    """Yield each word's index in the tree's order, with the branch to draw before it.
+
+    The gold may be very deep, so this does not recurse. It may be no tree, so words that no root
+    reaches come last.
+    """
     children: dict[int, list[int]] = {}
     for index, word in enumerate(gold):
         children.setdefault(read_head(word["head"]), []).append(index)
@@ -148,7 +158,7 @@ def _walk_tree(gold: conllu.TokenList) -> Iterator[tuple[int, str]]:
 
 
 def _wrong_attachments(index: int, answers: list[_SystemSentence]) -> Text:
-    """The wrong ones, with the systems that err alike named together."""
+    """Describe a gold word's wrong heads and labels. Systems that err alike share a line."""
     systems: dict[str, list[str]] = {}
     for answer in answers:
         if (partner := answer.partner(index)) and answer.wrong(index) & {"head", "label"}:
@@ -160,6 +170,7 @@ def _wrong_attachments(index: int, answers: list[_SystemSentence]) -> Text:
 
 
 def _failed_pairs(gold: conllu.TokenList, answer: _SystemSentence) -> Iterator[Text]:
+    """Yield two lines for each failed pair: its words, then a verdict on each category."""
     for pair in answer.result.detail.get("agreement", ()):
         indexes = pair["dependent"] - 1, pair["head"] - 1
         forms = " + ".join(gold[index]["form"] for index in indexes)
@@ -176,6 +187,7 @@ def _failed_pairs(gold: conllu.TokenList, answer: _SystemSentence) -> Iterator[T
 
 
 def _value(word: conllu.Token | None, category: str) -> str:
+    """Return a word's value in an agreement category, as it is shown."""
     if word is None:
         return "unaligned"
     return ",".join(sorted(feature_sets(word["feats"]).get(category, ["none"])))

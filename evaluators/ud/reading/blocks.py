@@ -1,4 +1,4 @@
-"""Reading CoNLL-U a few megabytes of whole sentences at a time."""
+"""Reads CoNLL-U into columns, a few megabytes of whole sentences at a time."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -47,10 +47,18 @@ CODED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Block:
-    """Whole sentences, with a row for each token line.
+    """Some whole sentences of a file, with a row for each token line.
 
-    `numbers` has each row's line, kind, width (bytes of the running text) and coded columns.
-    Sentence i has the rows from `sentence_rows[i]`, and its lines end at `sentence_bytes[i + 1]`.
+    Attributes:
+        data: Their lines after mending, with the comments. This is what the store keeps.
+        form: Each row's FORM.
+        lemma: Each row's LEMMA.
+        numbers: Each row's `line`, `kind` (see `fields`), `width` (its bytes of the running text)
+            and a vocabulary code for each of `CODED_COLUMNS`.
+        text: The running text.
+        sentence_rows: Sentence i has the rows from bound i up to bound i + 1.
+        sentence_bytes: The same bounds in `data`.
+        lines: The token lines that the rows were read from.
     """
 
     data: bytes
@@ -63,6 +71,7 @@ class Block:
     lines: Lines
 
     def fingerprints(self) -> list[str]:
+        """Hash the first nine columns of each sentence, for `Case.fingerprint`."""
         annotation = self.lines.annotation(len(self.form))
         ends = np.cumsum(pc.binary_length(annotation).to_numpy())[self.sentence_rows[1:] - 1]
         text = memoryview(concatenated(annotation))
@@ -70,6 +79,16 @@ class Block:
 
 
 def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) -> Iterator[Block]:
+    """Yield a file's blocks in order.
+
+    Args:
+        source: The file.
+        vocabularies: Gives the codes, and gains any new value.
+        defects: Gains what is untidy but can be scored.
+
+    Raises:
+        InputError: The file is not CoNLL-U, even after mending. The error names the line.
+    """
     # NumPy and Arrow work outside the GIL, so one block is split while the last is being read.
     splitting = _split(source, defects)
     with ThreadPoolExecutor(1) as helper:
@@ -81,7 +100,7 @@ def read_blocks(source: Source, vocabularies: Vocabularies, defects: Defects) ->
 
 
 def _split(source: Source, defects: Defects) -> Iterator[tuple[Lines, Array, Array]]:
-    """Lines, with the ids and the bounds of their whole sentences."""
+    """Yield each piece's token lines, with the ids and the bounds of its whole sentences."""
     carried, first_line = b"", 1
     pieces, mender = pieces_of_whole_rows(source), Mender(source, defects)
     piece = next(pieces, None)
@@ -105,7 +124,10 @@ def _split(source: Source, defects: Defects) -> Iterator[tuple[Lines, Array, Arr
 
 
 def _sentences(lines: Lines) -> tuple[Array, Array]:
-    """Each row's id, and the sentences' bounds. Ids mark them, since blank lines get lost."""
+    """Return each row's `read_id`, and the rows at which sentences begin and the last ends.
+
+    A sentence begins where the ids restart, since blank lines often get lost.
+    """
     if not len(lines.numbers):
         return np.empty((0, 3), int), np.zeros(1, int)
     values, rows = lines.distinct(column.ID, len(lines.numbers))
@@ -127,7 +149,7 @@ def _sentences(lines: Lines) -> tuple[Array, Array]:
 def _block(
     lines: Lines, ids: Array, bounds: Array, vocabularies: Vocabularies, defects: Defects
 ) -> Block | None:
-    """None if the sentences hold nothing but white-space tokens."""
+    """Check and encode whole sentences. Return None if they have only white-space tokens."""
     count = len(ids)
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
     in_forms, in_lemmas = UnicodeScan(form), UnicodeScan(lemma)
@@ -170,6 +192,7 @@ def _block(
 
 
 def _composed(lines: Lines, rows: Array) -> Lines:
+    """Return the lines with these rows in Unicode's composed form, NFC."""
     parts, done = [], 0
     for start, end in zip(lines.starts[rows].tolist(), lines.ends[rows].tolist(), strict=True):
         line = unicodedata.normalize("NFC", lines.data[start:end].decode())
@@ -179,7 +202,7 @@ def _composed(lines: Lines, rows: Array) -> Lines:
 
 
 def _kinds(lines: Lines, ids: Array, sentence: Array, bounds: Array) -> Array:
-    """The rows' kinds, with the words of multiword tokens marked, once the ids are in order."""
+    """Check that the ids are in order, and return the rows' kinds with `INNER` filled in."""
     kind, number, spanned = ids[:, 0].copy(), ids[:, 1], ids[:, 2]
     words = np.flatnonzero(kind == WORD)
     words_before = np.concatenate([[0], np.cumsum(kind == WORD)])

@@ -1,4 +1,4 @@
-"""Unicode in forms and lemmas. Only the distinct values that could be affected are looked at."""
+"""Finds spaces and decomposed Unicode in forms and lemmas, without testing every word."""
 
 import re
 import unicodedata
@@ -17,6 +17,8 @@ _IS_SUSPECT_BYTE = bytes(
 
 
 class UnicodeScan:
+    """The few rows of a column that could hold a space, or that NFC could change."""
+
     def __init__(self, texts: Texts) -> None:
         marked = np.frombuffer(concatenated(texts).translate(_IS_SUSPECT_BYTE), bool)
         ends = np.cumsum(pc.binary_length(texts).to_numpy())
@@ -25,25 +27,30 @@ class UnicodeScan:
 
     @property
     def has_spaces(self) -> bool:
+        """Whether any value holds a space of any kind."""
         return re.search(SPACES, "".join(self._values)) is not None
 
     def rows_where(self, test: Callable[[str], bool]) -> Array:
-        """For a test that only spaces or Unicode normalisation can make true."""
+        """Return the rows that pass `test`, which only spaces or normalisation may make true."""
         passes = np.array([test(value) for value in self._values], bool)
         return np.asarray(self._rows[passes[self._locations]])
 
 
 def is_decomposed(value: str) -> bool:
+    """Say whether Unicode's NFC would change the value."""
     return not unicodedata.is_normalized("NFC", value)
 
 
 def is_padded(value: str) -> bool:
+    """Say whether the value begins or ends with white space."""
     return value != value.strip()
 
 
 def is_white(value: str) -> bool:
+    """Say whether the value is nothing but spaces."""
     return re.fullmatch(f"{SPACES}+", value) is not None
 
 
 def without_spaces(forms: Texts) -> Texts:
+    """Remove spaces of every kind from each form, as the CoNLL 2018 alignment does."""
     return pc.replace_substring_regex(forms, SPACES, "")

@@ -1,4 +1,4 @@
-"""What is untidy in a file that can be scored all the same."""
+"""Counts what is untidy in a file that can still be scored, and words the warnings."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -37,7 +37,12 @@ _OTHER_DEFECTS = {
 
 
 class Defects:
-    """Counts for one file, each with the line where it is first seen."""
+    """Collects one file's defects: how many of each kind, and the line of the first.
+
+    Attributes:
+        has_heads: Whether any word so far has a head. A tagger's output has none.
+        white_lines: The lines of the white-space tokens that were left out.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -52,12 +57,17 @@ class Defects:
             self._remarks.append(text)
 
     def note(self, kind: str, lines: Array) -> None:
+        """Count a defect of this kind on each of the lines, whose numbers are in order."""
         if len(lines):
             count, first = self._found.get(kind, (0, int(lines[0])))
             self._found[kind] = count + len(lines), min(first, int(lines[0]))
 
     def warnings(self, *, strict: bool) -> list[str]:
-        """With `strict`, anything that is not a tree is refused."""
+        """Return the file's warnings, once all of it has been read.
+
+        Raises:
+            InputError: With `strict`, if any sentence is not a tree.
+        """
         trees = self._describe(_TREE_DEFECTS) if self.has_heads else []
         if strict and (trees or not self.has_heads):
             raise InputError(
@@ -80,6 +90,17 @@ class Defects:
     def inspect(
         self, lines: Lines, bounds: Array, kind: Array, found: Mapping[str, tuple[list[str], Array]]
     ) -> None:
+        """Note the defects in one block's values, blank lines and trees.
+
+        Args:
+            lines: The block's token lines.
+            bounds: The rows at which its sentences begin, and the last ends.
+            kind: Each row's kind.
+            found: For each coded column, its distinct values and each row's index among them.
+
+        Raises:
+            InputError: A head is neither a number nor `_`.
+        """
         numbers = lines.numbers[: len(kind)]
         is_word = kind <= fields.INNER
 
@@ -110,6 +131,7 @@ class Defects:
         self._inspect_trees(heads[is_word], first_word, numbers[is_word])
 
     def _inspect_trees(self, heads: Array, first_word: Array, numbers: Array) -> None:
+        """Note missing heads, heads out of range, cycles, and any number of roots but one."""
         self.has_heads |= bool((heads != fields.NO_HEAD).any())
         sentence = segment_of(first_word)
         parent = head_indexes(heads, first_word, sentence)
@@ -127,6 +149,7 @@ class Defects:
         self.note("cycle", openings[np.unique(sentence[ancestor[:-1] != outside])])
 
     def _describe(self, kinds: Mapping[str, tuple[str, str]]) -> list[tuple[int, str]]:
+        """Return the first line and a description of each of these kinds that was found."""
         found = [(*self._found[kind], *kinds[kind]) for kind in kinds if kind in self._found]
         return [
             (line, f"{counted(count, noun)} {words} (first at line {line})")
@@ -135,7 +158,13 @@ class Defects:
 
 
 def head_indexes(heads: Array, first_word: Array, sentence: Array) -> Array:
-    """Heads counted within their sentences become indexes of words; stand-ins stay negative."""
+    """Turn heads that count within their sentences into indexes among all the words.
+
+    Args:
+        heads: From `fields.read_head`. The negative stand-ins stay as they are.
+        first_word: The index of each sentence's first word, and then the number of words.
+        sentence: Each head's sentence. A head beyond its end becomes `OUT_OF_RANGE`.
+    """
     index = first_word[sentence] + heads
     inside = np.where(index < first_word[sentence + 1], index, fields.OUT_OF_RANGE)
     return np.where(heads < 0, heads, inside)

@@ -1,4 +1,4 @@
-"""What the values of CoNLL-U's fields mean."""
+"""Parses single values of CoNLL-U's fields, and lists UD's relations and features."""
 
 import re
 
@@ -27,7 +27,7 @@ _HEAD = re.compile(r"\s*[-+]?[0-9]{1,9}\s*")
 
 
 def read_id(text: str) -> tuple[int, int, int]:
-    """The row's kind, its first number, and for a range how many words it spans."""
+    """Parse an ID into the row's kind, its first number, and how many words a range spans."""
     found = _ID.fullmatch(text)
     if not found:
         return BAD, 0, 0
@@ -38,29 +38,31 @@ def read_id(text: str) -> tuple[int, int, int]:
 
 
 def read_head(text: str) -> int:
-    """The head's place in its sentence, counted from 0, or one of the stand-ins."""
+    """Parse a HEAD into an index in its sentence, from 0, or a stand-in such as `ROOT`."""
     if not _HEAD.fullmatch(text):
         return NO_HEAD if text.strip() in ("_", "") else NOT_A_NUMBER
     return int(text) - 1 if int(text) >= 0 else OUT_OF_RANGE
 
 
 def base_relation(label: str) -> str:
+    """Drop a label's subtype: `nsubj:pass` gives `nsubj`."""
     return label.partition(":")[0]
 
 
 def universal_features(feats: str) -> str:
+    """Reduce FEATS to what UFeats compares: the universal features, sorted."""
     kept = (part for part in feats.split("|") if part.partition("=")[0] in UNIVERSAL_FEATURES)
     return "|".join(sorted(kept))
 
 
 def feature_sets(feats: str) -> dict[str, frozenset[str]]:
-    """`Case=Acc,Nom` and `Case=Nom,Acc` give the same set."""
+    """Parse FEATS into each feature's set of values, so `Acc,Nom` equals `Nom,Acc`."""
     pairs = (part.partition("=") for part in feats.split("|") if part not in ("_", ""))
     return {name: frozenset(values.split(",")) for name, _, values in pairs}
 
 
 def enhanced_edges(deps: str) -> list[tuple[int, str]]:
-    """Each edge's head and label, without those that an empty node heads."""
+    """Parse DEPS into heads and labels, leaving out the edges that an empty node heads."""
     edges = (edge.partition(":") for edge in deps.split("|") if deps not in ("_", ""))
     return [
         (read_head(head) if colon else NOT_A_NUMBER, label)

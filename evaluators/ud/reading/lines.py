@@ -1,4 +1,4 @@
-"""Finding the token lines of CoNLL-U text, and their ten columns."""
+"""Finds the token lines of CoNLL-U text, and their ten columns."""
 
 import codecs
 from collections.abc import Iterator
@@ -26,7 +26,19 @@ class WrongColumns(InputError):
 
 @dataclass(frozen=True)
 class Lines:
-    """The token lines of `data`. `blanks` counts the blank lines before each, from the start."""
+    """The token lines of a piece of a file. Comments and blank lines have no row.
+
+    Attributes:
+        name: The file's name, for messages.
+        data: The piece.
+        first_line: The number, in the file, of the piece's first line.
+        numbers: Each row's line number in the file.
+        starts: The offset in `data` at which each row begins.
+        ends: The offset just after each row's line feed.
+        blanks: How many blank lines of the piece come before each row.
+        separators: The offset of every tab and line feed.
+        first_separator: The index in `separators` of each row's first tab.
+    """
 
     name: str
     data: bytes
@@ -39,17 +51,17 @@ class Lines:
     first_separator: Array
 
     def column(self, index: int, count: int) -> Texts:
-        """Of the first `count` lines."""
+        """Return one column, such as `FORM`, of the first `count` rows."""
         return slice_texts(self.data, *self._span(index, count))
 
     def annotation(self, count: int) -> Texts:
-        """Each line without its last column, which no metric reads and where stray blanks land."""
+        """Return the first `count` rows without MISC, which no metric reads."""
         return slice_texts(
             self.data, self.starts[:count], self.separators[self.first_separator[:count] + DEPS]
         )
 
     def distinct(self, index: int, count: int) -> tuple[list[str], Array]:
-        """A column's distinct values, and each line's place among them."""
+        """Return a column's distinct values in the first `count` rows, and each row's index."""
         starts, ends = self._span(index, count)
         lengths = ends - starts
         if lengths.max() >= len(_FIRST_BYTES) or starts[-1] + 8 > len(self.data):
@@ -60,15 +72,21 @@ class Lines:
         return [number.to_bytes(8, "little").rstrip(b"\0").decode() for number in packed], rows
 
     def _span(self, index: int, count: int) -> tuple[Array, Array]:
+        """Return the offsets at which a column begins and ends in each row."""
         at = self.first_separator[:count] + index
         return (self.separators[at - 1] + 1 if index else self.starts[:count]), self.separators[at]
 
     def where(self, row: int) -> str:
+        """Return `FILE:LINE` for a row, for messages."""
         return f"{self.name}:{self.numbers[row]}"
 
 
 def pieces_of_whole_lines(source: Source) -> Iterator[bytes]:
-    """Pieces that end with a line feed, without byte-order marks or carriage returns."""
+    """Yield pieces that end with a line feed, without byte-order marks or carriage returns.
+
+    Raises:
+        InputError: The file cannot be read, is UTF-16, or has an overlong line.
+    """
     rest = b""
     for number, piece in enumerate(source.pieces()):
         if not number and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -85,6 +103,12 @@ def pieces_of_whole_lines(source: Source) -> Iterator[bytes]:
 
 
 def split_lines(name: str, data: bytes, first_line: int) -> Lines:
+    """Find the token lines of `data`, a piece of the file `name` that begins at `first_line`.
+
+    Raises:
+        WrongColumns: A token line does not have ten columns.
+        InputError: The piece is not UTF-8 text.
+    """
     require_utf8(name, data, first_line)
     codes = np.frombuffer(data, np.uint8)
     separators = np.flatnonzero(codes <= _LINE_FEED)
@@ -132,6 +156,7 @@ def _normalise_line_ends(data: bytes) -> bytes:
 
 
 def require_utf8(name: str, data: bytes, first_line: int) -> None:
+    """Raise an `InputError` that names the line, unless `data` is valid UTF-8."""
     try:
         offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
         pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)]).validate(

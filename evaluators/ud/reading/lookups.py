@@ -1,4 +1,4 @@
-"""Look-up tables from a column's codes to what the metrics ask of its values."""
+"""Works out once, for each distinct value of a column, what the metrics need to know."""
 
 from functools import cached_property
 
@@ -9,7 +9,18 @@ from runtally.evaluators.ud.reading.columns import Array, Vocabularies, factoriz
 
 
 class Lookups:
-    """Made once both files are read, since reading adds to the vocabularies."""
+    """Arrays that turn vocabulary codes into what is compared.
+
+    Make it after both files are read, since reading adds to the vocabularies.
+
+    Attributes:
+        head: By HEAD code, the value of `fields.read_head`.
+        relation: By DEPREL code, the index in `relation_names` of the label without its subtype.
+        is_content: By that index, whether CLAS counts the relation.
+        is_function: By that index, whether MLAS treats its words as function words.
+        ufeats: By FEATS code, the index in `ufeats_names` of its universal features.
+        feature_sets: By FEATS code, the values of each of its features.
+    """
 
     def __init__(self, vocabularies: Vocabularies) -> None:
         self.vocabularies = vocabularies
@@ -26,22 +37,28 @@ class Lookups:
 
     @cached_property
     def feature_names(self) -> list[str]:
+        """Every feature that any word has."""
         return list(dict.fromkeys(name for sets in self.feature_sets for name in sets))
 
     @cached_property
     def features(self) -> Array:
-        """For each FEATS code and feature name, a number for its set of values; -1 if absent."""
+        """A matrix with a row for each FEATS code, and `feature` for each name as its columns."""
         matrix = np.full((len(self.feature_sets), len(self.feature_names)), -1, np.int32)
         for column, name in enumerate(self.feature_names):
             matrix[:, column] = self.feature(name)
         return matrix
 
     def feature(self, name: str) -> Array:
+        """Give each FEATS code a number for its values of one feature, or -1 if it has none."""
         return factorize(sets.get(name) for sets in self.feature_sets)
 
     @cached_property
     def edges(self) -> dict[str, Array]:
-        """The enhanced edges of every DEPS code, end to end; `count` and `first` find a code's."""
+        """The enhanced edges of every DEPS code, end to end.
+
+        `first` and `count` locate a code's edges. `head` has each edge's head, and `ELAS` and
+        `EULAS` a number for its label as that metric compares it.
+        """
         lists = [fields.enhanced_edges(deps) for deps in self.vocabularies.deps.values]
         labels = [label for edges in lists for _, label in edges]
         count = np.array([len(edges) for edges in lists])

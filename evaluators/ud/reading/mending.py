@@ -38,7 +38,7 @@ _HEAD_DEPREL_DEPS = re.compile(r"(?:[0-9]+|_) (?![0-9]+ )\S+ (?:_|[0-9.]+:\S+)")
 
 
 def pieces_of_whole_rows(source: Source) -> Iterator[bytes]:
-    """Pieces of whole lines, none of which ends inside a token that is a line break."""
+    """Yield pieces of whole lines, none of which ends inside a token that is a line break."""
     held = b""
     for piece in pieces_of_whole_lines(source):
         piece, held = held + piece, b""
@@ -63,7 +63,17 @@ class Mender:
         self._header_line: int | None = None
 
     def split(self, carried: bytes, piece: bytes, first_line: int, *, is_last: bool) -> Lines:
-        """Find the token lines of `carried`, which is mended already, and of the next piece."""
+        """Find the token lines of the next piece, mending it first if it needs that.
+
+        Args:
+            carried: The unfinished sentence from the previous piece, which is mended already.
+            piece: The text that follows it.
+            first_line: The line number at which `carried` begins.
+            is_last: Whether the file ends with this piece.
+
+        Raises:
+            InputError: A row cannot be mended, or could be in several ways.
+        """
         name = self._source.name
         if self._source.is_mended:
             return split_lines(name, carried + piece, first_line)
@@ -82,6 +92,7 @@ class Mender:
         return split_lines(name, carried + mended, first_line)
 
     def _mend(self, lines: list[str], start: int, is_last: bool) -> Iterator[str]:
+        """Yield one line for each of `lines`, with every row in the ten standard columns."""
         spaced: list[int] = []
         index = 0
         while index < len(lines):
@@ -113,6 +124,7 @@ class Mender:
         self._defects.note("spaces for tabs", np.array(spaced))
 
     def _adopt_header(self, line: int, cells_in_first_row: int) -> None:
+        """Start reading rows by the columns that the latest `global.columns` line names."""
         self._header_line = None
         # A parser copies its input's comments, this one too, above its own ten columns.
         if cells_in_first_row == len(STANDARD) != len(self._names):
@@ -130,6 +142,7 @@ class Mender:
             self._defects.remark(f"global.columns has no {', '.join(absent)}, read as _")
 
     def _refusal(self, line: str, number: int, is_ambiguous: bool, ends_file: bool) -> InputError:
+        """Make the error for a row that cannot be mended, with its likeliest cause."""
         where, found, wanted = f"{self._source.name}:{number}", line.count("\t") + 1, self._names
         if is_ambiguous:
             return InputError(

@@ -1,4 +1,4 @@
-"""Where CoNLL-U comes from: a file, a gzipped file, standard input, or memory."""
+"""Gives the bytes of CoNLL-U from a file, a gzipped file, standard input or memory."""
 
 import gzip
 import hashlib
@@ -32,8 +32,12 @@ class FileChanged(InputError):
 class Source:
     """CoNLL-U that can be read several times, and gives the same bytes or raises `FileChanged`.
 
-    `is_mended` marks text from the store, whose rows have the standard columns whatever its
-    comments say.
+    Attributes:
+        name: What messages call it.
+        pieces: Yields its content from the start, unpacked, a few megabytes at a time.
+        identify: Hashes it, for the run's list of inputs.
+        is_mended: True for text from the store, whose rows have the standard columns whatever its
+            comments say.
     """
 
     name: str
@@ -63,6 +67,7 @@ class _File:
         self._checksums: set[bytes | None] = set()
 
     def identify(self) -> Input:
+        """Hash the file as it is on disk."""
         hashed = hashlib.sha256()
         try:
             for piece in self.pieces(unpack=False):
@@ -73,6 +78,7 @@ class _File:
         return Input(str(self._path), hashed.hexdigest())
 
     def pieces(self, *, unpack: bool = True) -> Iterator[bytes]:
+        """Yield the content. At its end, raise `FileChanged` if an earlier reading differed."""
         try:
             with self._path.open("rb") as file:
                 checksum = yield from _pieces(self._path, file, unpack=unpack)
@@ -85,6 +91,11 @@ class _File:
 
 
 def open_source(written: str, context: Context) -> Source:
+    """Open a path as the user wrote it, or standard input for `-`.
+
+    Raises:
+        InputError: Nothing is piped to standard input, or a pipe cannot be read.
+    """
     if written != STDIN:
         return from_file(context.path(written))
     if sys.stdin is None or sys.stdin.isatty():
@@ -93,6 +104,7 @@ def open_source(written: str, context: Context) -> Source:
 
 
 def from_file(path: Path) -> Source:
+    """Make a source of a file, which is not read until it is needed. A pipe is read at once."""
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
             return from_bytes(str(path), read_bytes(path))  # A pipe can be read only once.
@@ -103,6 +115,7 @@ def from_file(path: Path) -> Source:
 
 
 def from_bytes(name: str, data: bytes) -> Source:
+    """Make a source of bytes in memory, which may be gzipped."""
     return Source(
         name, lambda: _pieces(Path(name), io.BytesIO(data)), lambda: Input(name, digest(data))
     )

@@ -1,4 +1,4 @@
-"""A whole CoNLL-U file in columns."""
+"""Joins the blocks of a CoNLL-U file into one set of columns."""
 
 import hashlib
 from collections import defaultdict
@@ -18,11 +18,23 @@ from runtally.plugin import Batch, InputError, Text
 
 @dataclass(frozen=True)
 class Treebank:
-    """Sentence i has the rows, and the bytes of running text, from bound i up to bound i + 1.
+    """A whole CoNLL-U file, with a row for each token line.
 
-    `locations[i]` says where its lines are kept: a block of `digests`, and a range of bytes in it.
-    `white_lines` are the lines of the white-space tokens that were left out.
-    `newdocs` has the id, or "", of each `# newdoc` comment, by the index of its sentence.
+    Attributes:
+        name: What messages call the file.
+        form: Each row's FORM.
+        lemma: Each row's LEMMA.
+        numbers: The other columns, as in `Block.numbers`.
+        row_bounds: Sentence i has the rows from bound i up to bound i + 1.
+        text_bounds: The same bounds in the running text.
+        text_hash: A hash of the running text. Two files can be compared only if it is equal.
+        locations: Where each sentence is stored: an index in `digests`, and a range of bytes.
+        digests: The digest under which the store keeps each block.
+        fingerprints: A hash of each sentence, if they were asked for.
+        newdocs: The id, or "", of each `# newdoc` comment, by the index of its sentence.
+        has_heads: False for a tagger's output, in which every HEAD is `_`.
+        white_lines: The lines of the white-space tokens that were left out.
+        warnings: What was untidy.
     """
 
     name: str
@@ -44,17 +56,20 @@ class Treebank:
         return len(self.locations)
 
     def rows(self, first: int, last: int) -> slice:
-        """Those of the sentences from `first` up to `last`, as far as there are any."""
+        """Return the rows of the sentences from `first` up to `last`, or up to the file's end."""
         return slice(*(int(self.row_bounds[min(bound, len(self))]) for bound in (first, last)))
 
     def forms(self, rows: slice) -> Texts:
+        """Return these rows' forms as one contiguous column."""
         return self.form[rows].combine_chunks()
 
     def lemmas(self, rows: slice) -> Texts:
+        """Return these rows' lemmas as one contiguous column."""
         return self.lemma[rows].combine_chunks()
 
 
 def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = False) -> Treebank:
+    """Read a file as `stream_treebank` does, for a caller that stores nothing."""
     reading = stream_treebank(source, vocabularies, strict=strict, fingerprints=False)
     try:
         while True:
@@ -66,7 +81,20 @@ def read_treebank(source: Source, vocabularies: Vocabularies, *, strict: bool = 
 def stream_treebank(
     source: Source, vocabularies: Vocabularies, *, strict: bool, fingerprints: bool
 ) -> Generator[Batch, None, Treebank]:
-    """Yields each block's text, so that it can be stored without the whole being held."""
+    """Read a file, yielding each block's text for the store so that it need not be held.
+
+    Args:
+        source: The file.
+        vocabularies: Shared with the files that this one will be compared with.
+        strict: Refuse it if its sentences are not all trees.
+        fingerprints: Whether to hash each sentence, which only the gold needs.
+
+    Returns:
+        The whole file, as the value of `yield from`.
+
+    Raises:
+        InputError: It cannot be read, is not CoNLL-U, or has no sentences.
+    """
     defects, text = Defects(source.name), hashlib.sha256()
     numbers: dict[str, list[Array]] = defaultdict(list)
     forms, lemmas, widths, locations = [], [], [], []

@@ -1,4 +1,4 @@
-"""The words of some consecutive sentences."""
+"""Selects the syntactic words of some consecutive sentences, which are what gets scored."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,23 @@ _CHUNK_SENTENCES = 5000
 
 
 class Words:
-    """Indexes and text offsets count from the first of the sentences. A word spans its token."""
+    """The words of a treebank's sentences from `first` up to `last`, as columns.
+
+    Multiword tokens and empty nodes are not words. Indexes and offsets in the running text count
+    from the first of these sentences.
+
+    Attributes:
+        form, lemma: Each word's text.
+        upos, xpos, feats, deprel, deps: Each word's vocabulary codes.
+        ufeats, relation: Each word's indexes in `Lookups.ufeats_names` and `.relation_names`.
+        parent: The index of each word's head, or a stand-in such as `fields.ROOT`.
+        sentence: The index of each word's sentence.
+        start, end: Each word's span of the running text, which is that of its whole token.
+        in_multiword: Whether each word is part of a multiword token.
+        token_start, token_end: Each token's span.
+        bounds: Sentence i has the words from bound i up to bound i + 1.
+        sentence_bounds: The same bounds in the running text.
+    """
 
     def __init__(self, treebank: Treebank, first: int, last: int, lookups: Lookups) -> None:
         self.treebank, self.first, self.last = treebank, first, last
@@ -58,15 +74,18 @@ class Words:
         return len(self.start)
 
     def per_sentence(self, values: Array) -> Array:
-        """Add up a value that each word has."""
+        """Add up, for each sentence, a number or a flag that each word has."""
         return np.asarray(np.add.reduceat(values, self.bounds[:-1], dtype=np.int64))
 
     def sentence_at(self, offsets: Array) -> Array:
-        """The sentence that holds each of these text offsets."""
+        """Return the sentence that holds each of these offsets in the running text."""
         return np.asarray(np.searchsorted(self.sentence_bounds, offsets, side="right") - 1)
 
     def count_offsets(self, offsets: Array, weights: Array | None = None) -> Array:
-        """How many of these text offsets, such as another file's words', each sentence holds."""
+        """Count the sorted offsets that fall in each sentence, or add up their `weights`.
+
+        This is how another file's words are shared out among these sentences.
+        """
         running = np.searchsorted(offsets, self.sentence_bounds)
         if weights is not None:
             running = np.concatenate([[0], np.cumsum(weights)])[running]

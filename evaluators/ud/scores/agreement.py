@@ -21,7 +21,15 @@ from runtally.evaluators.ud.scores.conll18 import Judgement
 
 @dataclass(frozen=True)
 class AgreementPairs:
-    """The graded pairs. `graded` and `right` have a column for each category."""
+    """The gold arcs that AgreementScore grades in one stretch.
+
+    Attributes:
+        dependent: The index of each pair's dependent among the gold words.
+        head: That of its head.
+        pattern: The index of the first pattern that it fits.
+        graded: A column for each category: whether the gold gives both words the same value.
+        right: The same shape: whether it is graded, and both system words have that value.
+    """
 
     dependent: Array
     head: Array
@@ -31,10 +39,13 @@ class AgreementPairs:
 
     @property
     def correct(self) -> Array:
+        """Whether each pair is right in all of its graded categories."""
         return np.asarray((self.right == self.graded).all(axis=1))
 
 
 class AgreementScorer:
+    """Applies agreement rules to a pair of files. Each distinct value is tested only once."""
+
     def __init__(self, rules: AgreementRules, lookups: Lookups) -> None:
         self.rules, self._lookups = rules, lookups
         self._values = np.column_stack([lookups.feature(name) for name in rules.categories])
@@ -44,6 +55,7 @@ class AgreementScorer:
         ]
 
     def pairs(self, judged: Judgement) -> AgreementPairs:
+        """Find and grade the gold arcs that fit a pattern and agree in some category."""
         gold = judged.gold
         pattern = np.full(len(gold), -1)
         for number, (labels, heads, dependents) in enumerate(self._tests):
@@ -66,6 +78,10 @@ class AgreementScorer:
         )
 
     def counts(self, pairs: AgreementPairs, judged: Judgement) -> dict[str, Array | None]:
+        """Count each sentence's correct and graded pairs: in all, by pattern and by category.
+
+        The correct counts are None if the rules require heads and a file has none.
+        """
         gold = judged.gold
         correct = pairs.correct
         parts = {"Agreement": (correct, np.ones(len(correct), bool))}
@@ -83,6 +99,8 @@ class AgreementScorer:
         return counts
 
     def _label_test(self, pattern: Pattern) -> Array:
+        """Say for each DEPREL code whether the pattern accepts that label."""
+
         def fits(label: str) -> bool:
             names = {label, base_relation(label)} if self.rules.subtypes else {label}
             return label not in pattern.excepted and not names.isdisjoint(pattern.relations)
@@ -90,6 +108,7 @@ class AgreementScorer:
         return self._lookups.vocabularies.deprel.map(fits)
 
     def _word_tests(self, conditions: Sequence[WordCondition]) -> list[tuple[Array, Array]]:
+        """Say for each condition which UPOS codes and which FEATS codes meet it."""
         tags, all_sets = self._lookups.vocabularies.upos.values, self._lookups.feature_sets
 
         def has(sets: dict[str, frozenset[str]], wanted: WordCondition) -> bool:
@@ -107,7 +126,10 @@ class AgreementScorer:
 def unused_name_warnings(
     rules: AgreementRules, gold: Treebank, vocabularies: Vocabularies
 ) -> list[str]:
-    """A warning of what the user's own rules name and the gold lacks: most likely a slip."""
+    """Warn of labels and features that the user's rules add and the gold never has.
+
+    They match nothing, so they are most likely misspelt.
+    """
     added = rules.names - load_rules(None).names
     if not added:
         return []
@@ -122,5 +144,6 @@ def unused_name_warnings(
 
 
 def _fits(gold: Words, words: Array, tests: list[tuple[Array, Array]]) -> Array:
+    """Say whether each of these gold words meets any of the conditions of `_word_tests`."""
     upos, feats = gold.upos[words], gold.feats[words]
     return np.asarray(np.any([tags[upos] & features[feats] for tags, features in tests], axis=0))

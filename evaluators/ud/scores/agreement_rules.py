@@ -1,4 +1,4 @@
-"""AgreementScore's patterns, which are data."""
+"""Reads and checks AgreementScore's patterns. The defaults are in `bundled/agreement.hjson`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,12 @@ _UPOS = Option("upos", "", many=True, choices=_TAGS.split())
 
 @dataclass(frozen=True)
 class WordCondition:
-    """No tags means any tag."""
+    """Describes the head or the dependent of a pattern.
+
+    Attributes:
+        upos: The word must have one of these tags. If there are none, any tag will do.
+        feats: For each of these features, it must have one of the values.
+    """
 
     upos: Sequence[str]
     feats: Mapping[str, Sequence[str]]
@@ -35,6 +40,16 @@ class WordCondition:
 
 @dataclass(frozen=True)
 class Pattern:
+    """A kind of gold arc whose two words should agree.
+
+    Attributes:
+        name: Its score is `Agreement.NAME`.
+        relations: The arc must have one of these labels.
+        excepted: Whole labels that do not count, such as `acl:relcl`.
+        head: The head must meet one of these conditions.
+        dependent: So must the dependent.
+    """
+
     name: str
     relations: Sequence[str]
     excepted: Sequence[str]
@@ -44,6 +59,15 @@ class Pattern:
 
 @dataclass(frozen=True)
 class AgreementRules:
+    """Everything that defines AgreementScore.
+
+    Attributes:
+        categories: The features that are graded, such as `Case`.
+        subtypes: Whether a pattern's `nsubj` also accepts `nsubj:pass`.
+        require_head: Whether a pair is correct only if the system has its arc too.
+        patterns: The arcs to grade. An arc belongs to the first that it fits.
+    """
+
     categories: Sequence[str]
     subtypes: bool
     require_head: bool
@@ -51,7 +75,7 @@ class AgreementRules:
 
     @property
     def parts(self) -> list[str]:
-        """What the score is broken down by."""
+        """The patterns' and categories' names, each of which gets a score of its own."""
         return [*(pattern.name for pattern in self.patterns), *self.categories]
 
     @property
@@ -71,15 +95,21 @@ class AgreementRules:
 
     @property
     def signature(self) -> str:
+        """What a run's settings say of these rules: `default`, or `custom` and a hash."""
         return "default" if self == load_rules(None) else f"custom {short_digest(asdict(self))[:8]}"
 
 
 def load_rules(path: Path | None) -> AgreementRules:
+    """Open an hjson file and apply `read_rules` to it. None gives the default rules."""
     return read_rules(load_hjson(path) if path else None)
 
 
 def read_rules(given: HjsonFile | None) -> AgreementRules:
-    """The default rules, with each setting that the user's file has in place of the default's."""
+    """Return the default rules, with each setting that `given` has in place of the default's.
+
+    Raises:
+        InputError: A key is unknown, or a value is of the wrong kind or could match nothing.
+    """
     default = load_hjson(DEFAULT_RULES)
     file = given or default
     raise_together(file.unknown_keys(default.data))
@@ -111,6 +141,7 @@ def _pattern(file: HjsonFile, name: str) -> Pattern:
 
 
 def _conditions(value: Any, where: str) -> list[WordCondition]:
+    """Read a pattern's `head` or `dependent`: one condition, or a list of alternatives."""
     conditions = []
     for item in value if isinstance(value, list) and value else [value]:
         if not isinstance(item, dict) or not isinstance(item.get("feats", {}), dict):

@@ -27,7 +27,7 @@ class _Word(NamedTuple):
 
 
 def equal_spans(starts: Array, ends: Array, other_starts: Array, other_ends: Array) -> Array:
-    """For each span, the index of the same span among the others, or UNALIGNED."""
+    """Find each span among the other spans, which are sorted. Return its index, or `UNALIGNED`."""
     if not len(other_starts):
         return np.full(len(starts), UNALIGNED)
     at = np.minimum(np.searchsorted(other_starts, starts), len(other_starts) - 1)
@@ -35,7 +35,10 @@ def equal_spans(starts: Array, ends: Array, other_starts: Array, other_ends: Arr
 
 
 def align(gold: Words, system: Words) -> Array:
-    """For each gold word, the index of its system word, or UNALIGNED."""
+    """Return, for each gold word, the index of its system word, or `UNALIGNED`.
+
+    The two sides must cover the same running text.
+    """
     if _same_words(gold, system):
         return np.arange(len(gold))
     partner = equal_spans(gold.start, gold.end, system.start, system.end)
@@ -58,6 +61,7 @@ def align(gold: Words, system: Words) -> Array:
 
 
 def _same_words(gold: Words, system: Words) -> bool:
+    """Say whether both sides have the same words, so that there is nothing to search."""
     inner = gold.in_multiword
     return (
         np.array_equal(gold.end, system.end)
@@ -67,6 +71,7 @@ def _same_words(gold: Words, system: Words) -> bool:
 
 
 def _gaps(words: Words, gap: Array, paired: Array, wanted: Array) -> Iterator[deque[_Word]]:
+    """Yield the unpaired words of each of the `wanted` gaps, with their forms in lower case."""
     chosen = np.flatnonzero(~paired & np.isin(gap, wanted))
     columns = (chosen, words.start[chosen], words.end[chosen], words.in_multiword[chosen])
     forms = words.form.take(chosen).to_pylist()
@@ -86,7 +91,7 @@ def _gaps(words: Words, gap: Array, paired: Array, wanted: Array) -> Iterator[de
 def _multiword_spans(
     gold: deque[_Word], system: deque[_Word]
 ) -> Iterator[tuple[list[_Word], list[_Word]]]:
-    """The words that each run of overlapping multiword tokens covers, on both sides."""
+    """Yield both sides' words under each run of overlapping multiword tokens."""
     while gold and system:
         if not (gold[0].in_multiword or system[0].in_multiword):
             (gold if gold[0].start <= system[0].start else system).popleft()
@@ -106,13 +111,17 @@ def _multiword_spans(
 
 
 def _is_within(queue: deque[_Word], reach: int) -> bool:
+    """Say whether the next word belongs to the run that ends at the offset `reach`."""
     return bool(queue) and (
         queue[0].start < reach if queue[0].in_multiword else queue[0].end <= reach
     )
 
 
 def _common_subsequence(gold: list[_Word], system: list[_Word]) -> Iterator[tuple[int, int]]:
-    """A longest one, by form. Of several, that which matches early and drops gold words first."""
+    """Yield the indexes of the word pairs in a longest common subsequence of the forms.
+
+    Of several, it is the one that udeval picks: it matches early, and drops gold words first.
+    """
     # longest[g][s] is the length for gold[g:] and system[s:].
     longest = [[0] * (len(system) + 1) for _ in range(len(gold) + 1)]
     for g in range(len(gold) - 1, -1, -1):

@@ -1,4 +1,4 @@
-"""A system file against its gold, a stretch of sentences at a time."""
+"""Compares a system's file with its gold, a stretch of sentences at a time to bound memory."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,15 +23,24 @@ STRETCH_ROWS = 50_000
 
 @dataclass(frozen=True)
 class Stretch:
+    """Consecutive sentences that cover the same text in both files, and their scores.
+
+    Attributes:
+        judged: The aligned words, and which of their fields are right.
+        agreement: The scorer that all stretches of the file share.
+    """
+
     judged: Judgement
     agreement: AgreementScorer
 
     @cached_property
     def pairs(self) -> AgreementPairs:
+        """The pairs that AgreementScore grades."""
         return self.agreement.pairs(self.judged)
 
     @cached_property
     def by_line(self) -> LineComparison:
+        """GramEval's comparison of the same gold sentences."""
         gold, system = self.judged.gold, self.judged.system
         return LineComparison(
             gold.treebank, system.treebank, gold.first, gold.last, self.judged.lookups
@@ -47,7 +56,11 @@ class Stretch:
 def compare(
     gold: Treebank, system: Treebank, vocabularies: Vocabularies, rules: AgreementRules
 ) -> Iterator[Stretch]:
-    """Texts that differ are refused at once, before any stretch is asked for."""
+    """Return an iterator over the scored stretches of two files that share `vocabularies`.
+
+    Raises:
+        InputError: At once, if the two files spell different texts.
+    """
     lookups = Lookups(vocabularies)
     agreement = AgreementScorer(rules, lookups)
     return (Stretch(judged, agreement) for judged in judge_stretches(gold, system, lookups))
@@ -67,6 +80,7 @@ def judge_stretches(gold: Treebank, system: Treebank, lookups: Lookups) -> Itera
 
 
 def comparison_warnings(gold: Treebank, system: Treebank) -> list[str]:
+    """Warn if GramEval's line-by-line figures are misleading for this pair of files."""
     same_lines = np.array_equal(gold.row_bounds, system.row_bounds) and all(
         np.array_equal(gold.numbers[name], system.numbers[name]) for name in ("width", "kind")
     )
@@ -84,9 +98,10 @@ def comparison_warnings(gold: Treebank, system: Treebank) -> list[str]:
 
 
 def _stretch_bounds(gold: Treebank, system: Treebank) -> list[tuple[int, int]]:
-    """Sentence numbers at which both files end a sentence, and with the same token.
+    """Choose where to cut, as pairs of sentence indexes in the gold and in the system.
 
-    Neither an arc nor the alignment reaches across such a place.
+    A cut lies where both files end a sentence with the same token, since neither an arc nor the
+    alignment reaches across such a place.
     """
     _, ours, theirs = np.intersect1d(gold.text_bounds, system.text_bounds, True, True)
     rows = gold.row_bounds[ours]

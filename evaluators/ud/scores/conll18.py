@@ -1,4 +1,4 @@
-"""Which fields of each gold word a system has right, and the CoNLL 2018 counts that follow."""
+"""Judges each gold word's fields, and counts what the CoNLL 2018 metrics need."""
 
 import numpy as np
 
@@ -11,7 +11,21 @@ from runtally.evaluators.ud.scores.alignment import UNALIGNED, align, equal_span
 
 
 class Judgement:
-    """Each flag has a value for every gold word, and is false where the word is not aligned."""
+    """Aligns a system's words with the gold's, and says which fields it has right.
+
+    Each flag has a value for every gold word, and is false where the word is not aligned.
+
+    Attributes:
+        has_syntax: Whether both files have heads. If not, ignore the flags from `head` on.
+        partner: For each gold word, the index of its system word, or `UNALIGNED`.
+        safe_partner: The same with 0 for `UNALIGNED`, so that it can always be used as an index.
+        gold_partner: For each system word, the index of its gold word; negative if it has none.
+        system_parent: For each gold word, the system's head as the index of a gold word, or a
+            stand-in such as `ROOT`.
+        aligned: The flag for having a partner.
+        upos, xpos, feats, lemma, head, label: A flag for each field, as UD's metrics compare it.
+        las, mlas: The flags for counting as correct in those metrics.
+    """
 
     def __init__(self, gold: Words, system: Words, lookups: Lookups) -> None:
         self.gold, self.system, self.lookups = gold, system, lookups
@@ -33,7 +47,11 @@ class Judgement:
         self.mlas = lookups.is_content[gold.relation] & whole & self._same_function_words(whole)
 
     def counts(self) -> dict[str, Array | None]:
-        """For each gold sentence. A system's word belongs where its first character is."""
+        """Return each count that UD's metrics use, with a value for each gold sentence.
+
+        A system's word is counted in the sentence that holds its first character. Without
+        `has_syntax`, the correct counts of the syntax metrics are None.
+        """
         gold, system = self.gold, self.system
         tokens = equal_spans(gold.token_start, gold.token_end, system.token_start, system.token_end)
         ours, theirs = gold.sentence_bounds, system.sentence_bounds
@@ -83,12 +101,13 @@ class Judgement:
         }
 
     def _as_gold_indexes(self, system_parents: Array) -> Array:
+        """Replace indexes of system words by those of their gold words. Stand-ins stay."""
         return np.where(
             system_parents < 0, system_parents, self.gold_partner[np.maximum(system_parents, 0)]
         )
 
     def _same_function_words(self, whole: Array) -> Array:
-        """All of a word's function words are right, and the system gives it no others."""
+        """Say whether each word's function words are all `whole`, with none added by the system."""
 
         def children(words: Words, chosen: Array | bool = True) -> Array:
             chosen = chosen & self.lookups.is_function[words.relation] & (words.parent >= 0)
@@ -102,7 +121,10 @@ class Judgement:
         )
 
     def _matching_edges(self, metric: str) -> Array:
-        """Every matching combination counts, so an edge that is listed twice matches twice."""
+        """Count each sentence's enhanced edges that are correct for `ELAS` or `EULAS`.
+
+        As in udeval, every matching combination counts, so an edge listed twice matches twice.
+        """
         gold, labels = self.gold, self.lookups.edges[metric]
         word, parent, edge = self._edges(gold)
         their_word, their_parent, their_edge = self._edges(self.system)
@@ -125,7 +147,7 @@ class Judgement:
         return np.bincount(gold.sentence[word], matches, len(gold.bounds) - 1).astype(int)
 
     def _edges(self, words: Words) -> tuple[Array, Array, Array]:
-        """For each enhanced edge: its word, its head, and its place in the tables."""
+        """Return each enhanced edge's word, its head, and its index in `Lookups.edges`."""
         table = self.lookups.edges
         count = table["count"][words.deps]
         word = np.repeat(np.arange(len(words)), count)

@@ -11,12 +11,20 @@ _SMOOTHING = 0.00001
 
 
 def fold(text: str) -> str:
-    """In this order, as the task's scripts do it, so a capital Ё stays apart from е."""
+    """Replace ё with е and then lower the case, as GramEval does. So Ё stays apart from е."""
     return text.replace("ё", "е").lower()
 
 
 class LineComparison:
-    """Each value is for one gold line. A line that the system lacks is not `present`."""
+    """Compares the gold's sentences from `first` up to `last` with the system's, by line.
+
+    Attributes:
+        present: For each gold row, whether the system's sentence has a row in that place.
+        pos, lemma, form, uas, las: For each gold row, whether the system has that right.
+        features: For each gold row, the share of its features that the system has.
+        system_rows, system_forms, system_lemmas: The system's side of each row that is present.
+        bounds: Sentence i has the gold rows from bound i up to bound i + 1.
+    """
 
     def __init__(
         self, gold: Treebank, system: Treebank, first: int, last: int, lookups: Lookups
@@ -46,6 +54,7 @@ class LineComparison:
         self.lemma = self._for_gold_lines(_same_folded(*lemmas) & ~no_lemma)
 
     def counts(self) -> dict[str, Array]:
+        """Return each count that GramEval's metrics use, with a value for each gold sentence."""
         starts = self.bounds[:-1]
         whole = {"pos": self.pos, "lemma": self.lemma, "uas": self.uas, "las": self.las}
         whole |= {"forms": self.form, "compared": self.present}
@@ -56,10 +65,12 @@ class LineComparison:
         }
 
     def _codes(self, column: str) -> tuple[Array, Array]:
+        """Return the gold's and the system's codes of a column, in the rows that are present."""
         ours = self._gold.numbers[column][self._ours][self.present]
         return ours, self._system.numbers[column][self.system_rows]
 
     def _texts(self, forms: Texts, lemmas: Texts) -> tuple[list[Texts], list[Texts]]:
+        """Pair the gold's forms with the system's, and its lemmas, in the rows that are present."""
         rows = self.system_rows - self._theirs.start
         return (
             [forms.filter(self.present), self._system.forms(self._theirs).take(rows)],
@@ -67,10 +78,12 @@ class LineComparison:
         )
 
     def _same_code(self, column: str, folded: Array) -> Array:
+        """Say for each gold row whether the values are equal after folding, and are not `_`."""
         ours, theirs = (folded[codes] for codes in self._codes(column))
         return self._for_gold_lines((ours == theirs) & (ours >= 0))
 
     def _feature_recall(self, features: Array) -> Array:
+        """Work out the smoothed share of gold features found, in each row that is present."""
         ours, theirs = self._codes("feats")
         differs = np.flatnonzero(ours != theirs)
         wanted, found = features[ours[differs]], features[theirs[differs]]
@@ -82,6 +95,7 @@ class LineComparison:
         return recall
 
     def _for_gold_lines(self, values: Array) -> Array:
+        """Spread the values of the present rows over all gold rows. The others get 0."""
         spread = np.zeros(len(self.present), values.dtype)
         spread[self.present] = values
         return spread
@@ -92,6 +106,7 @@ def _folded_value(text: str) -> str | None:
 
 
 def _same_folded(left: Texts, right: Texts) -> Array:
+    """Compare two text columns row by row, as `fold` would."""
     same = equal(left, right)
     rows = np.flatnonzero(~same)
     left, right = left.take(rows), right.take(rows)

@@ -1,4 +1,4 @@
-"""The metrics' definitions, in terms of each sentence's counts."""
+"""Defines every metric in terms of the counts that are stored for each sentence."""
 
 from runtally.evaluators.ud.scores.agreement_rules import AgreementRules
 from runtally.plugin import Metric
@@ -20,12 +20,13 @@ _IN_OVERALL = ("features", "pos", "lemma", "las")
 
 
 def aligned_count(name: str) -> str | None:
-    """The count that a metric's aligned accuracy divides by, if it has one."""
+    """Name the count that a UD metric's aligned accuracy divides by. None if it has none."""
     counts = {"words": "Words", "content": "content.aligned"}
     return None if name == "Words" else counts.get(UD_UNITS[name])
 
 
 def define_metrics(rules: AgreementRules) -> list[Metric]:
+    """List a run's metrics: UD's, then AgreementScore's for these rules, then GramEval's."""
     metrics = []
     for name, unit in UD_UNITS.items():
         counts = {"correct": name, "gold": f"{unit}.gold", "system": f"{unit}.system"}
@@ -46,15 +47,17 @@ def define_metrics(rules: AgreementRules) -> list[Metric]:
 
 
 def count_names(metrics: list[Metric]) -> list[str]:
+    """List the counts that the metrics use, in the order in which results store them."""
     return list(dict.fromkeys(count for metric in metrics for count in metric.counts.values()))
 
 
 def _proportion(name: str, correct: str, shown: str, total: str, *, minor: bool = True) -> Metric:
+    """Define the metric `correct / total`, whose total is shown under the name `shown`."""
     return Metric(name, {"correct": correct, shown: total}, {"correct": 1}, {shown: 1}, minor=minor)
 
 
 def _grameval(name: str, right: dict[str, str], total: str) -> Metric:
-    """The task's score is the mean over genres, whatever their sizes."""
+    """Define a GramEval metric. Its `all` is the mean over genres, whatever their sizes."""
     counts = {shown: f"GramEval.{count}" for shown, count in (right | {"total": total}).items()}
     return Metric(
         f"GramEval.{name}", counts, dict.fromkeys(right, 1), {"total": len(right)}, overall="mean"

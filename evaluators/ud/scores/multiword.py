@@ -16,9 +16,11 @@ from runtally.plugin.display import counted
 
 
 def with_gold_tokens(gold: Treebank, system: Treebank) -> Treebank:
-    """The system with the gold's multiword-token lines, if only those keep their texts apart.
+    """Give a system the gold's multiword-token lines, if only those keep their texts apart.
 
-    In any other case it is returned as it is, to be scored as udeval scores it, or refused.
+    Returns:
+        A copy with those lines and a warning. In any other case `system` itself, to be scored as
+        udeval scores it, or refused.
     """
     if gold.text_hash == system.text_hash:
         return system
@@ -52,7 +54,7 @@ def with_gold_tokens(gold: Treebank, system: Treebank) -> Treebank:
 
 
 def _tokens(treebank: Treebank, words: Array) -> dict[tuple[int, str], int]:
-    """The row of each multiword token, by the number of words before it and its form."""
+    """Map each multiword token, as the number of words before it and its form, to its row."""
     rows = np.flatnonzero(treebank.numbers["kind"] == RANGE)
     keys = zip(
         np.searchsorted(words, rows).tolist(), treebank.form.take(rows).to_pylist(), strict=True

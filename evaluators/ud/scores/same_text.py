@@ -1,4 +1,4 @@
-"""Two files can be compared only if their tokens spell the same text."""
+"""Checks that two files' tokens spell the same text, and explains where they do not."""
 
 import unicodedata
 
@@ -14,6 +14,11 @@ _CONTEXT_TOKENS = 4
 
 
 def require_same_text(gold: Treebank, system: Treebank) -> None:
+    """Check that the two files have the same running text, which alignment depends on.
+
+    Raises:
+        InputError: They differ. It shows both files' words there, and the likeliest cause.
+    """
     if gold.text_hash == system.text_hash:
         return
     wanted, found = _text(gold), _text(system)
@@ -54,7 +59,7 @@ def _differing_characters(found: Array, wanted: Array, offset: int) -> str:
 
 
 def _unpaired_token(gold: Treebank, system: Treebank, offset: int) -> str | None:
-    """A hint, if the texts part at a multiword token of the gold's whose line the system lacks."""
+    """Return a hint if the texts part at a gold multiword token that the system lacks."""
     rows, at = _token_at(gold, offset)
     their_rows, their_at = _token_at(system, offset)
     if at == len(rows) or their_at == len(their_rows):
@@ -77,7 +82,7 @@ def _unpaired_token(gold: Treebank, system: Treebank, offset: int) -> str | None
 
 
 def _white_token_at(treebank: Treebank, offset: int) -> int | None:
-    """The line of a white-space token that was left out just before the token at this offset."""
+    """Return the line of a white-space token left out just before this offset, if any."""
     rows, at = _token_at(treebank, offset)
     token_lines = treebank.numbers["line"][rows]
     found = np.flatnonzero(np.searchsorted(token_lines, treebank.white_lines) == at)
@@ -85,19 +90,20 @@ def _white_token_at(treebank: Treebank, offset: int) -> int | None:
 
 
 def _token_at(treebank: Treebank, offset: int) -> tuple[Array, int]:
-    """The rows of all tokens, and the place among them of the one at this offset."""
+    """Return the rows of all tokens, and the index among them of the one at this offset."""
     rows = np.flatnonzero(treebank.numbers["width"])
     ends = np.cumsum(treebank.numbers["width"][rows], dtype=int)
     return rows, int(np.searchsorted(ends, offset, side="right"))
 
 
 def _text(treebank: Treebank) -> Array:
+    """Return the file's running text, as an array of bytes."""
     tokens = treebank.form.filter(treebank.numbers["width"] > 0)
     return np.frombuffer(b"".join(concatenated(without_spaces(c)) for c in tokens.chunks), np.uint8)
 
 
 def _around(treebank: Treebank, offset: int) -> tuple[int, str]:
-    """The line of the token at this offset, and the tokens around it, that one in brackets."""
+    """Return the line of the token at this offset, and the words around it, as `a [b] c`."""
     rows, at = _token_at(treebank, offset)
     first = max(at - _CONTEXT_TOKENS, 0)
     shown = treebank.form.take(rows[first : at + _CONTEXT_TOKENS]).to_pylist()

@@ -21,6 +21,7 @@ OLDEST, *_, NEWEST = re.findall(r"Python :: (3\.\d+)", " ".join(PROJECT["classif
 
 def run(*command, status=0):
     clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    clean["PIP_COMPILE"] = "false"  # Python compiles the few modules that are used.
     done = subprocess.run(
         command, env=clean, stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
@@ -31,7 +32,7 @@ def run(*command, status=0):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+    run(sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, ROOT)
     return {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
 
 
@@ -40,7 +41,10 @@ def install(version, requirement):
     python = sys.executable if own else shutil.which(f"python{version}")
     if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
         missing(f"python{version}")
-    run(python, "-m", "venv", "my venv")
+    # pip installs runtally itself. uv first puts its libraries there, in a tenth of pip's time.
+    uv = [sys.executable, "-m", "uv"]
+    run(*uv, "venv", "--seed", "--python", python, "my venv")
+    run(*uv, "pip", "install", "--python", "my venv/bin/python", *PROJECT["dependencies"])
     run("my venv/bin/python", "-m", "pip", "install", requirement)
 
 

@@ -16,6 +16,8 @@ from runtally.views.breakdowns import finding_cells, finding_headers
 
 
 class BreakdownScreen(TableScreen):
+    """Shows one breakdown of one system at a time, for the whole run or one `group`."""
+
     HELP = "What one system gets wrong most often. Open a row to see its cases."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
@@ -27,32 +29,36 @@ class BreakdownScreen(TableScreen):
     def __init__(self, bench: Browser, run: Run, group: str | None = None) -> None:
         super().__init__(bench)
         self._run, self._group = run, group
-        self._found: Mapping[str, Sequence[Breakdown]] = {}
+        self._by_system: Mapping[str, Sequence[Breakdown]] = {}
         self._table_number = self._system_number = 0
 
     def on_mount(self) -> None:
+        """Work out all the breakdowns once, in the background."""
         self.set_text(".title", f"Run {self._run.id}  working it out…")
         self.background(
             "read",
             lambda: self.bench.breakdowns(self._run, group=self._group),
-            self._take,
-            self._give_up,
+            self._keep_and_show,
+            self._leave_with_notice,
         )
 
     def action_turn(self, tables: int, systems: int) -> None:
+        """Move on by that many tables and systems, from the last to the first again."""
         self._table_number += tables
         self._system_number += systems
         self.table.cursor = 0
         self.reload()
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the cases that the chosen row counts."""
         scope = f"{self._system}: {event.item.key}"
         self.open(CasesScreen(self.bench, self._run, scope, among=event.item.positions))
 
     def reload(self) -> None:
-        if not self._found:
+        """Show the current table, less the rows that the filter leaves out."""
+        if not self._by_system:
             return
-        tables = self._found[self._system]
+        tables = self._by_system[self._system]
         number = self._table_number % len(tables)
         shown = tables[number]
         title = one_line(f"Run {self._run.id}  {self._system}: {shown.caption}", "bold")
@@ -73,12 +79,12 @@ class BreakdownScreen(TableScreen):
 
     @property
     def _system(self) -> str:
-        return list(self._found)[self._system_number % len(self._found)]
+        return list(self._by_system)[self._system_number % len(self._by_system)]
 
-    def _give_up(self, reason: str) -> None:
+    def _leave_with_notice(self, reason: str) -> None:
         self.tell(reason)
         self.leave()
 
-    def _take(self, found: Mapping[str, Sequence[Breakdown]]) -> None:
-        self._found = {system: tables for system, tables in found.items() if tables}
+    def _keep_and_show(self, found: Mapping[str, Sequence[Breakdown]]) -> None:
+        self._by_system = {system: tables for system, tables in found.items() if tables}
         self.reload()

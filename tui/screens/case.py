@@ -21,6 +21,14 @@ from runtally.views.trends import history_report
 
 
 class CaseScreen(WorkbenchScreen):
+    """Shows one case with the results of several systems, from one run or more.
+
+    Args:
+        bench: The store.
+        key: The case's key.
+        sources: Whose results to show. Each is a run and one of its systems, or None for all.
+    """
+
     HELP = "One case, with what each system made of it."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l", "logs", "Logs", id="logs", tooltip="What the systems were sent and printed."),
@@ -28,26 +36,30 @@ class CaseScreen(WorkbenchScreen):
     ]
 
     def __init__(self, bench: Browser, key: str, sources: Sequence[tuple[Run, str | None]]) -> None:
-        """Each source is a run, and one of its systems or None for all."""
         super().__init__(bench)
         self._key, self._sources = key, sources
         self._results: list[Result] = []
 
     def compose(self) -> ComposeResult:
+        """Lay out the title and a scrolling page."""
         yield Static(classes="title", markup=False)
         yield Page(Static(id="case"), classes="page")
         yield footer()
 
     def on_mount(self) -> None:
+        """Read the case in the background."""
         self.background("read", self._read, self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Offer the logs only if a result has some."""
         return action != "logs" or any(result.logs for result in self._results)
 
     def action_logs(self) -> None:
+        """Open the logs of the results that are shown."""
         self.open(LogsScreen(self.bench, self._results))
 
     def action_history(self) -> None:
+        """Show how this case fared in each of the evaluator's runs."""
         self.background(
             "history",
             partial(self.bench.history, self._key, evaluator=self._sources[0][0].evaluator),

@@ -17,7 +17,7 @@ from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.cases import outcome_text
 from runtally.views.runs import run_title
 
-_VIEWS: dict[str, Sequence[str]] = {
+_STATUS_FILTERS: dict[str, Sequence[str]] = {
     "any status": (),
     "not passed": ("fail", "error", "skip"),
     **{status: (status,) for status in STATUSES},
@@ -25,6 +25,16 @@ _VIEWS: dict[str, Sequence[str]] = {
 
 
 class CasesScreen(TableScreen):
+    """Lists some of a run's cases, which are read from the store a page at a time.
+
+    Args:
+        bench: The store.
+        run: The run whose cases are listed.
+        scope: The group to list. With `among`, it is only a description for the title.
+        status: The status to filter by at first.
+        among: The positions in the run of the cases to list, instead of a group's.
+    """
+
     HELP = (
         "A row for each case, with each system's status and steps. A filter keeps a case if any"
         " system's result passes it; words are sought in key, name, group, status and message."
@@ -41,23 +51,23 @@ class CasesScreen(TableScreen):
         status: str | None = None,
         among: Sequence[int] | None = None,
     ) -> None:
-        """`scope` is a group, unless it describes the cases whose positions are `among`."""
         super().__init__(bench)
         self._run, self._scope = run, scope
         self._among = None if among is None else set(among)
-        self._view = status or next(iter(_VIEWS))
-        self._settled: CaseFilter | None = None
+        self._status_filter = status or next(iter(_STATUS_FILTERS))
+        self._final_filter: CaseFilter | None = None
 
     def reload(self) -> None:
+        """Find the positions of the cases that pass the filters, in the background."""
         among = self._among
         group = self._scope if among is None else None
         wanted = CaseFilter(
-            statuses=_VIEWS[self._view],
+            statuses=_STATUS_FILTERS[self._status_filter],
             group=group,
             search=self.search,
             worst_first=bool(self._run.layout.groups),
         )
-        if wanted == self._settled:
+        if wanted == self._final_filter:
             return
 
         def read() -> tuple[Run, CaseFilter, Sequence[int]]:
@@ -65,23 +75,25 @@ class CasesScreen(TableScreen):
             positions = self.bench.case_positions(run, wanted)
             return run, wanted, positions if among is None else [p for p in positions if p in among]
 
-        self._settled = None
+        self._final_filter = None
         self.background("reload", read, lambda found: self._show(*found))
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the chosen case."""
         self.open(CaseScreen(self.bench, event.item[0].case.key, [(self._run, None)]))
 
     def action_status(self) -> None:
-        views = list(_VIEWS)
-        self._view = views[(views.index(self._view) + 1) % len(views)]
+        """Filter by the next status."""
+        filters = list(_STATUS_FILTERS)
+        self._status_filter = filters[(filters.index(self._status_filter) + 1) % len(filters)]
         self.table.cursor = 0
         self.reload()
 
     def _show(self, run: Run, wanted: CaseFilter, positions: Sequence[int]) -> None:
         self._run = run
         # A finished run never changes, so other runs' progress need not cost a new index.
-        self._settled = wanted if run.status == "finished" else None
-        scope = f"  {self._scope}, {self._view}: {counted(len(positions), 'case')}"
+        self._final_filter = wanted if run.status == "finished" else None
+        scope = f"  {self._scope}, {self._status_filter}: {counted(len(positions), 'case')}"
         self.set_text(".title", run_title(run) + one_line(scope))
 
         def fetch(start: int, stop: int) -> list[list[Result]]:

@@ -26,20 +26,24 @@ from runtally.tui.widgets.paged_table import PagedTable, Rows
 Answer = TypeVar("Answer")
 
 
-def _keys(text: str) -> Static:
+def _key_hints(text: str) -> Static:
     return Static(text, classes="keys", markup=False)
 
 
 class Dialog(ModalScreen[Answer]):
+    """A modal screen. Its answer goes to the callback that was given to `push_screen`."""
+
     def __init__(self) -> None:
         super().__init__(classes="dialog")
 
     def dismiss(self, result: Answer | None = None) -> AwaitComplete:
-        """A repeated key must not close the screen beneath too."""
+        """Close the dialog if it is on top, so that a repeated key closes nothing else."""
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
 
 class Report(Dialog[None]):
+    """A dialog that shows a scrolling text."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,i,question_mark,enter", "dismiss", "Close")
     ]
@@ -49,12 +53,15 @@ class Report(Dialog[None]):
         self._content = content
 
     def compose(self) -> ComposeResult:
+        """Lay out the text and the key hints."""
         with Vertical():
             yield Page(Static(self._content))
-            yield _keys("↑↓ Scroll  esc Close")
+            yield _key_hints("↑↓ Scroll  esc Close")
 
 
 class Help(Report):
+    """A dialog that says what a screen is for, and lists its (keys, meaning) pairs."""
+
     def __init__(self, about: str, keys: Sequence[tuple[str, str]]) -> None:
         grid = Table.grid(padding=(0, 2))
         for key, meaning in keys:
@@ -63,6 +70,8 @@ class Help(Report):
 
 
 class Confirm(Dialog[bool]):
+    """A dialog that asks a question, and answers True for yes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
@@ -73,13 +82,20 @@ class Confirm(Dialog[bool]):
         self._question = question
 
     def compose(self) -> ComposeResult:
+        """Lay out the question and the key hints."""
         with Vertical():
             yield Page(Static(plain(self._question)))
-            yield _keys("y Yes  n No")
+            yield _key_hints("y Yes  n No")
 
 
 class Ask(Dialog[str | None]):
-    """One line of text. It offers to complete what is typed to one of `known`."""
+    """A dialog that asks for one line of text. It answers None if it is cancelled.
+
+    Args:
+        question: Shown above the field.
+        value: What the field holds at first.
+        known: Texts to offer as completions.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
 
@@ -94,19 +110,21 @@ class Ask(Dialog[str | None]):
             self._field.suggester = SuggestFromList(shown, case_sensitive=False)
 
     def compose(self) -> ComposeResult:
+        """Lay out the question, the field and the key hints."""
         with Vertical():
             yield Static(plain(self._question))
             yield self._field
-            yield _keys(f"{'→ Complete  ' if self._field.suggester else ''}⏎ Done  esc Cancel")
+            yield _key_hints(f"{'→ Complete  ' if self._field.suggester else ''}⏎ Done  esc Cancel")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        """Answer with the field's text."""
         self._submit()
 
     def _submit(self) -> None:
         self.dismiss(self._originals.get(self._field.value, self._field.value))
 
-    def take_early(self, event: events.Key) -> bool:
-        """The keys of a burst were sent on before the field had the focus."""
+    def handle_early_key(self, event: events.Key) -> bool:
+        """Apply a key that was typed before the field had the focus, and say if it was used."""
         if not (event.is_printable or event.key in ("enter", "backspace")):
             return False
         if event.key == "enter":
@@ -119,7 +137,13 @@ class Ask(Dialog[str | None]):
 
 
 class Picker(Dialog[list[str] | None]):
-    """Values that were typed by hand, and are not among the choices, stay."""
+    """A dialog for marking values in a list. It answers with them, or None if it is cancelled.
+
+    Args:
+        title: The heading of the values' column.
+        choices: The values to list, with their descriptions.
+        chosen: The values marked at first. Any that are not among the choices stay in the answer.
+    """
 
     AUTO_FOCUS = "PagedTable"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -137,15 +161,18 @@ class Picker(Dialog[list[str] | None]):
         self._table: PagedTable[Suggestion] = PagedTable()
 
     def compose(self) -> ComposeResult:
+        """Lay out the list, the filter bar and the key hints."""
         with Vertical():
             yield self._table
             yield FilterBar()
-            yield _keys("space Mark  a Mark all shown  / Filter  ⏎ Done  esc Cancel")
+            yield _key_hints("space Mark  a Mark all shown  / Filter  ⏎ Done  esc Cancel")
 
     def on_mount(self) -> None:
+        """List the choices."""
         self._show()
 
     def on_filter_bar_changed(self, event: FilterBar.Changed) -> None:
+        """List only the choices that hold the filter's words."""
         self._listed = [
             choice
             for choice in self._choices
@@ -154,19 +181,22 @@ class Picker(Dialog[list[str] | None]):
         self._show(cursor=0)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        """With nothing marked, Enter takes the row under the cursor."""
+        """Answer with the marked values, plus the cursor's row if no mark was changed."""
         untouched = [] if self._touched else [event.item.value]
         self.dismiss(list(dict.fromkeys([*self._chosen, *untouched])))
 
     def action_filter(self) -> None:
+        """Open the filter bar."""
         self.query_one(FilterBar).open()
 
     def action_mark(self) -> None:
+        """Mark or unmark the row under the cursor, and move down."""
         if choice := self._table.current:
             self._toggle([choice.value])
             self._table.action_move(1)
 
     def action_mark_all(self) -> None:
+        """Mark all the listed rows, or unmark them if all are marked."""
         self._toggle([choice.value for choice in self._listed])
 
     def _toggle(self, values: list[str]) -> None:

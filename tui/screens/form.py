@@ -12,7 +12,11 @@ from runtally.tui.widgets.option_field import Field, OptionField
 
 
 class FormScreen(WorkbenchScreen):
-    """It has the widgets `#problem` and `#field-help`."""
+    """A screen of `OptionField`s.
+
+    A subclass composes the fields, and two `Static`s: `#problem` for an error, and `#field-help`
+    for the help of the field that has the focus.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "app.focus_next", "Next field", show=False, id="down"),
@@ -23,19 +27,23 @@ class FormScreen(WorkbenchScreen):
     ]
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        """Highlight the field that has the focus, and show its help."""
         for row in self.query(Field):
             row.set_class(row in event.widget.ancestors, "-current")
         field = self.focused_field()
         self.set_text("#field-help", plain(field.option.help if field else "", "dim"))
 
     def on_input_submitted(self) -> None:
+        """Move to the next field on Enter."""
         self.focus_next()
 
     def focused_field(self) -> OptionField | None:
+        """Return the option's field that has the focus, if one has."""
         ancestors = self.focused.ancestors if self.focused else []
         return next((node for node in ancestors if isinstance(node, OptionField)), None)
 
     def values(self) -> dict[str, Any] | None:
+        """Return the filled-in options by name. If one is unreadable, show why and return None."""
         try:
             values = {field.option.name: field.read() for field in self.query(OptionField)}
         except RuntallyError as error:
@@ -44,5 +52,6 @@ class FormScreen(WorkbenchScreen):
         return {name: value for name, value in values.items() if value is not None}
 
     def refuse(self, message: str) -> None:
+        """Show an error under the form."""
         self.set_text("#field-help", "")
         self.set_text("#problem", plain(f"Error: {message}"))

@@ -14,6 +14,8 @@ from runtally.tui.widgets.paged_table import Rows
 
 
 class LogsScreen(TableScreen):
+    """Shows the logs of some results, one log at a time, with numbered lines."""
+
     HELP = "One log at a time. ← and → scroll long lines."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l,tab", "switch(1)", "Next log", id="next-log", tooltip="Show the next log."),
@@ -31,14 +33,17 @@ class LogsScreen(TableScreen):
         self._shown = 0
 
     def on_mount(self) -> None:
+        """Turn off Enter, since a line leads nowhere."""
         self.table.openable = False
 
     def action_switch(self, by: int) -> None:
+        """Move on by that many logs, from the last to the first again."""
         self._shown = (self._shown + by) % max(len(self._logs), 1)
         self.table.cursor = 0
         self.reload()
 
     def reload(self) -> None:
+        """Show the current log's lines that pass the filter."""
         name, text = self._logs[self._shown] if self._logs else ("Logs", "")
         place = f"  log {self._shown + 1} of {len(self._logs)}" if self._logs else ""
         self.set_text(".title", one_line(name, "bold") + Text(place, "not bold"))

@@ -12,6 +12,8 @@ from runtally.views.runs import metric_rows, run_title
 
 
 class MetricsScreen(TableScreen):
+    """Lists a group's metrics for each system, and passes the one that is opened to `choose`."""
+
     HELP = "Every metric of one group, the major ones first. Open one to see it by group."
 
     def __init__(
@@ -21,6 +23,7 @@ class MetricsScreen(TableScreen):
         self._run, self._group, self._choose = run, group, choose
 
     def reload(self) -> None:
+        """List the metrics that pass the filter, the major ones first."""
         run = self._run
         self.set_text(".title", run_title(run) + one_line(f"  Metrics: {self._group}"))
         metrics = [metric for metric in run.layout.metrics if holds_words(metric.name, self.search)]
@@ -36,5 +39,6 @@ class MetricsScreen(TableScreen):
         self.table.show(rows)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Hand over the chosen metric, and go back."""
         self._choose(event.item[0])
         self.leave()

@@ -1,4 +1,4 @@
-"""Cancel and resume, on any screen that has a run in hand."""
+"""The keys that cancel and resume a run, which the list of runs and a run's screen share."""
 
 from functools import partial
 from typing import ClassVar
@@ -10,10 +10,12 @@ from runtally.tui.screens.base import TableScreen
 from runtally.tui.screens.dialogs import Confirm
 from runtally.tui.widgets.paged_table import PagedTable
 
-_NEEDS = {"cancel": ("running",), "resume": ("interrupted", "failed")}
+_ALLOWED_STATUSES = {"cancel": ("running",), "resume": ("interrupted", "failed")}
 
 
 class RunControls(TableScreen):
+    """A table screen on which the selected run can be cancelled or resumed."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "c", "cancel", "Cancel", id="cancel", tooltip="Stop the run; it keeps what is done."
@@ -24,13 +26,18 @@ class RunControls(TableScreen):
 
     @property
     def selected_run(self) -> Run | None:
+        """The run that the keys act on. A subclass supplies it."""
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        run = self.selected_run if action in _NEEDS else None
-        return action not in _NEEDS or (run is not None and run.status in _NEEDS[action])
+        """Offer cancel and resume only when the run's status allows them."""
+        run = self.selected_run if action in _ALLOWED_STATUSES else None
+        return action not in _ALLOWED_STATUSES or (
+            run is not None and run.status in _ALLOWED_STATUSES[action]
+        )
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
+        """Update the footer's keys if the selected run has another status than the last."""
         # Rebuilding the footer takes several times as long as moving the cursor.
         status = self.selected_run.status if self.selected_run else None
         if status != self._status_shown:
@@ -38,10 +45,13 @@ class RunControls(TableScreen):
             self.refresh_bindings()
 
     def action_cancel(self) -> None:
+        """Ask the selected run to stop."""
         if run := self.selected_run:
             self.background("cancel", lambda: self.bench.cancel(run), lambda _: self.reload())
 
     def action_resume(self) -> None:
+        """Resume the selected run in a process of its own. If it is not trusted, ask first."""
+
         def resume(trust: bool) -> None:
             begin = partial(self.bench.resume, run, trust=trust, detach=True)
             self.background("resume", begin, lambda _: self.reload())

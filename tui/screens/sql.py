@@ -26,6 +26,8 @@ def _introduction() -> Group:
 
 
 class SqlScreen(WorkbenchScreen):
+    """A line for a query, over a table of its rows."""
+
     HELP = "One DuckDB query, which cannot change the store. An empty query lists the views."
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -42,6 +44,7 @@ class SqlScreen(WorkbenchScreen):
         self._examples = cycle(EXAMPLES)
 
     def compose(self) -> ComposeResult:
+        """Lay out the query's line, the list of views and the table."""
         yield Static(Text("SQL", "bold"), classes="title")
         yield self._query
         yield Static(_introduction(), classes="summary")
@@ -49,19 +52,21 @@ class SqlScreen(WorkbenchScreen):
         yield footer()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._ask(event.value)
+        """Run the query that was typed."""
+        self._run_query(event.value)
 
     def action_example(self) -> None:
+        """Put the next example in the query's line, and run it."""
         self._query.value = next(self._examples)
-        self._ask(self._query.value)
+        self._run_query(self._query.value)
 
-    def _ask(self, query: str) -> None:
+    def _run_query(self, query: str) -> None:
         if not query.strip():
             self.query_one(".summary", Static).update(_introduction())
             self._table.show(Rows.of([], [], answer_cells))
             return
         self.set_text(".summary", Text("working it out…", "dim"))
-        self.background("query", partial(self.bench.sql, query), self._show, self._refuse)
+        self.background("query", partial(self.bench.sql, query), self._show, self._show_error)
 
     def _show(self, answer: "QueryResult") -> None:
         self.set_text(".summary", Text(counted(answer.count, "row"), "dim"))
@@ -74,6 +79,6 @@ class SqlScreen(WorkbenchScreen):
         )
         self._table.show(rows, cursor=0)
 
-    def _refuse(self, message: str) -> None:
+    def _show_error(self, message: str) -> None:
         self.set_text(".summary", plain(f"Error: {message}", "red"))
         self._table.show(Rows.of([], [], answer_cells))

@@ -23,5 +23,5 @@ class LineInput(Input):
         self.cursor_blink = False
 
     def validate_value(self, value: str) -> str:
-        """Textual passes every new value through this, whether it is set, typed or pasted."""
+        """Replace control codes in each new value, whether it is set, typed or pasted."""
         return one_line(value).plain

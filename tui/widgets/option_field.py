@@ -16,38 +16,48 @@ from runtally.tui.widgets.line_input import LineInput
 
 
 class Choice(Select[str], inherit_bindings=False):
-    """Opens with Enter or space only, leaving the arrows to the form."""
+    """A drop-down list that opens with Enter or space only, and leaves the arrows to the form."""
 
     BINDINGS = [("enter,space", "show_overlay", "Choose")]  # noqa: RUF012
 
     def on_mount(self, event: events.Mount) -> None:
+        """Skip Textual's set-up if the screen closed before the list's parts were made."""
         if not self.query("#label"):  # Its screen closed before its parts were made.
             event.prevent_default()
 
 
-class Switch(Checkbox):
-    """Says yes or no in words, since Textual's box differs only in colour."""
+class YesNo(Checkbox):
+    """A checkbox that says yes or no in words, since Textual's own differs only in colour."""
 
     def render(self) -> Content:
+        """Draw the box and its word."""
         return Content("[x] yes" if self.value else "[ ] no")
 
 
 class Field(Horizontal):
+    """A label and a control, side by side."""
+
     def __init__(self, label: str, control: Widget) -> None:
         super().__init__(Label(label, markup=False), control, classes="field")
 
 
 class OptionField(Field):
+    """The field for one of an evaluator's options, which holds `value` at first."""
+
     def __init__(self, option: Option, value: Any) -> None:
         self.option = option
         self._control = _control(option, None if value == option.default else value)
         super().__init__(option.name.replace("_", " ") + "*" * option.required, self._control)
 
     def read(self) -> Any:
-        """What was entered, or None."""
+        """Return what was entered, or None if nothing was. A list is split as a shell would.
+
+        Raises:
+            InputError: A list has a quote that is not closed.
+        """
         if isinstance(self._control, Choice):
             return self._control.selection
-        if isinstance(self._control, Switch):
+        if isinstance(self._control, YesNo):
             return self._control.value
         text = self._control.value.strip()
         try:
@@ -55,16 +65,18 @@ class OptionField(Field):
         except ValueError as error:
             raise InputError(f"'{self.option.name}': {error}", hint="Close the quote.") from error
 
-    def take(self, picked: list[str] | None) -> None:
+    def set_picked(self, picked: list[str] | None) -> None:
+        """Replace the text with a `Picker`'s answer, unless that was cancelled."""
         if picked is not None and isinstance(self._control, Input):
             self._control.value = shlex.join(picked) if self.option.many else "".join(picked[-1:])
             self._control.action_end()
 
 
-def _control(option: Option, value: Any) -> Choice | Switch | Input:
+def _control(option: Option, value: Any) -> Choice | YesNo | Input:
+    """Make the widget that suits the option: a checkbox, a drop-down list or a line of text."""
     name = f"option-{option.name}"
     if option.kind == "flag":
-        return Switch("yes or no", bool(value), compact=True, id=name)
+        return YesNo("yes or no", bool(value), compact=True, id=name)
     if option.choices and not option.many:
         return Choice(
             [(plain(choice), choice) for choice in option.choices],

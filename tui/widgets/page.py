@@ -7,6 +7,8 @@ from textual.containers import VerticalScroll
 
 
 class Page(VerticalScroll):
+    """A box that scrolls with the same keys as a table."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "scroll_down", "Down", show=False, id="down"),
         Binding("up,k", "scroll_up", "Up", show=False, id="up"),

@@ -20,18 +20,28 @@ from runtally.tui.widgets.sorting import sort_key
 
 Item = TypeVar("Item")
 
-PAGE = 25
-# Beyond those in view. Each full garbage collection walks what is kept, and holds up a key.
+_PAGE_ROWS = 25
+# Pages cached beyond those in view. More would slow each full garbage collection.
 _SPARE_PAGES = 4
-_NARROWEST = 9
+_MIN_COLUMN_WIDTH = 9
 _GAP = 2
 # Sorting reads every row, which a long list must never need.
-_MOST_SORTED = 10_000
+_MAX_SORTED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Rows(Generic[Item]):
-    """`fetch(start, stop)` gives items, and `cells` draws one. `elastic` columns may shrink."""
+    """What a `PagedTable` shows: how many items there are, how to get them and how to draw one.
+
+    Attributes:
+        headers: The columns' headings.
+        count: The number of rows.
+        fetch: Returns the items from `start` up to `stop`. It is called on the UI thread.
+        cells: Turns an item into a cell for each column.
+        empty: The text to show if there are no rows.
+        right: The indexes of the columns that are aligned right.
+        elastic: The indexes of the columns that may be cut short to fit the screen.
+    """
 
     headers: Sequence[str]
     count: int
@@ -46,12 +56,20 @@ class Rows(Generic[Item]):
         headers: Sequence[str],
         items: Sequence[Item],
         cells: Callable[[Item], Sequence[Text]],
-        **looks: Any,
+        **layout: Any,
     ) -> "Rows[Item]":
-        return Rows(headers, len(items), lambda start, stop: items[start:stop], cells, **looks)
+        """Make rows of items that are already in memory. `layout` sets the last three fields."""
+        return Rows(headers, len(items), lambda start, stop: items[start:stop], cells, **layout)
 
 
 class PagedTable(ScrollView, Generic[Item], can_focus=True):
+    """A table with a cursor, which stays quick however many rows it has.
+
+    Attributes:
+        cursor: The index of the selected row, in the order shown.
+        openable: Whether Enter opens a row.
+    """
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {"paged-table--header", "paged-table--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Open", id="open", tooltip="Open this row."),
@@ -70,10 +88,12 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
 
     @dataclass
     class Chosen(Message):
+        """Posted with a row's item when the user opens the row."""
+
         item: Any
 
     class Moved(Message):
-        pass
+        """Posted when the cursor may have come to another item."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,7 +101,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         self.openable = True
         self._rows: Rows[Item] | None = None
         self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_SPARE_PAGES)
-        self._wanted: list[int] = []
+        self._content_widths: list[int] = []
         self._widths: list[int] = []
         self._sorted_by: int | None = None
         self._descending = False
@@ -89,30 +109,42 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
 
     @property
     def current(self) -> Item | None:
+        """The item under the cursor, or None if the table is empty."""
         row = self._row(self.cursor)
         return row[0] if row else None
 
     def show(self, rows: Rows[Item], cursor: int | None = None) -> None:
-        """Columns only grow while the headers stay, so that a live table holds still."""
+        """Replace the rows, and put the cursor at `cursor` if that is given.
+
+        While the headers stay the same, the sort order is kept and columns only grow, so that a
+        live table holds still.
+        """
         if not self._rows or self._rows.headers != rows.headers:
-            self._wanted = [one_line(header).cell_len for header in rows.headers]
+            self._content_widths = [one_line(header).cell_len for header in rows.headers]
             self._sorted_by = None
         self._rows = rows
         self._pages.clear()
         self._sort()
-        self._fit()
-        self._place(self.cursor if cursor is None else cursor)
+        self._fit_columns()
+        self._move_cursor(self.cursor if cursor is None else cursor)
 
     def find(self, wanted: Callable[[Item], bool], unsorted: int) -> None:
-        """Put the cursor on an item, whose place in the rows as given is known."""
+        """Put the cursor on an item.
+
+        Args:
+            wanted: Recognises the item, if the user has sorted the table.
+            unsorted: The item's index in the rows as they were given.
+        """
         items = (item for item, _ in self._sorted or ())
-        self._place(next((n for n, item in enumerate(items) if wanted(item)), unsorted))
+        self._move_cursor(next((n for n, item in enumerate(items) if wanted(item)), unsorted))
 
     def redraw(self) -> None:
+        """Fetch and draw the same rows again."""
         if self._rows:
             self.show(self._rows)
 
     def render_line(self, y: int) -> Strip:
+        """Draw one line of the widget. Line 0 is the header, which does not scroll away."""
         rows, style = self._rows, self.rich_style
         index = round(self.scroll_y) + y - 1
         if rows and not rows.count:
@@ -132,43 +164,54 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         return self._strip(text, style, round(self.scroll_x))
 
     def on_resize(self) -> None:
-        if (kept := self.size.height // PAGE + _SPARE_PAGES) != self._pages.maxsize:
+        """Fit the columns, the cursor and the cache of pages to the new size."""
+        if (kept := self.size.height // _PAGE_ROWS + _SPARE_PAGES) != self._pages.maxsize:
             self._pages = LRUCache(kept)
-        self._fit()
-        self._place(self.cursor)
+        self._fit_columns()
+        self._move_cursor(self.cursor)
 
     def on_click(self, event: events.Click) -> None:
+        """Select the row that was clicked, or open it if it was already selected."""
         index = round(self.scroll_y) + event.y - 1
         if event.y and self._row(index):
             again = index == self.cursor
-            self._place(index)
+            self._move_cursor(index)
             if again:
                 self.action_choose()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Offer Enter only if rows can be opened."""
         return self.openable or action != "choose"
 
     def action_choose(self) -> None:
+        """Open the row under the cursor."""
         if (item := self.current) is not None:
             self.post_message(self.Chosen(item))
 
     def action_move(self, by: int) -> None:
-        self._place(self.cursor + by)
+        """Move the cursor down by that many rows, or up if `by` is negative."""
+        self._move_cursor(self.cursor + by)
 
     def action_page(self, by: int) -> None:
-        self._place(self.cursor + by * self._visible)
+        """Move the cursor by that many screenfuls."""
+        self._move_cursor(self.cursor + by * self._visible_rows)
 
     def action_jump(self, to: int) -> None:
-        self._place(to % max(self._rows.count, 1) if self._rows else 0)
+        """Move the cursor to a row. -1 is the last."""
+        self._move_cursor(to % max(self._rows.count, 1) if self._rows else 0)
 
     def action_pan(self, by: int) -> None:
+        """Scroll sideways by that many quarters of the width."""
         self.scroll_to(x=self.scroll_x + by * self.size.width // 4, animate=False)
 
     def action_sort(self) -> None:
+        """Sort by the next column. After the last column, return to the given order."""
         if not self._rows:
             return
-        if self._rows.count > _MOST_SORTED:
-            self.notify(f"Only lists of up to {_MOST_SORTED:,} rows are sorted: filter it first.")
+        if self._rows.count > _MAX_SORTED_ROWS:
+            self.notify(
+                f"Only lists of up to {_MAX_SORTED_ROWS:,} rows are sorted: filter it first."
+            )
             return
         column = 0 if self._sorted_by is None else self._sorted_by + 1
         self._sorted_by = column if column < len(self._rows.headers) else None
@@ -176,12 +219,13 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         self.show(self._rows, 0)
 
     def action_reverse(self) -> None:
+        """Reverse the order, if the table is sorted."""
         if self._rows and self._sorted_by is not None:
             self._descending = not self._descending
             self.show(self._rows, 0)
 
     def action_copy(self) -> None:
-        """By OSC 52, which reaches the user's own clipboard over SSH."""
+        """Copy the row by OSC 52, which reaches the user's own clipboard over SSH."""
         if row := self._row(self.cursor):
             self.app.copy_to_clipboard("\t".join(cell.plain.strip() for cell in row[1]))
             self.notify("Copied the row.", timeout=2)
@@ -194,61 +238,65 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
     def _sort(self) -> None:
         assert self._rows
         self._sorted = None
-        if self._rows.count > _MOST_SORTED:
+        if self._rows.count > _MAX_SORTED_ROWS:
             self._sorted_by = None
         if (column := self._sorted_by) is not None:
             rows = filter(None, map(self._row, range(self._rows.count)))
             self._sorted = sorted(
                 rows, key=lambda row: sort_key(row[1][column].plain), reverse=self._descending
             )
-            self._wanted[column] = max(self._wanted[column], self._headers()[column].cell_len)
+            self._content_widths[column] = max(
+                self._content_widths[column], self._headers()[column].cell_len
+            )
 
     @property
-    def _visible(self) -> int:
+    def _visible_rows(self) -> int:
         return max(self.scrollable_content_region.height - 1, 1)
 
-    def _place(self, cursor: int) -> None:
+    def _move_cursor(self, cursor: int) -> None:
         self.cursor = max(0, min(cursor, (self._rows.count if self._rows else 0) - 1))
-        top = min(max(round(self.scroll_y), self.cursor - self._visible + 1), self.cursor)
+        top = min(max(round(self.scroll_y), self.cursor - self._visible_rows + 1), self.cursor)
         # Fetched before drawing, since a new page may widen a column.
         self._row(top)
-        self._row(top + self._visible - 1)
+        self._row(top + self._visible_rows - 1)
         self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.refresh()
         self.post_message(self.Moved())
 
     def _row(self, index: int) -> tuple[Item, Sequence[Text]] | None:
+        """Return a row's item and cells, and fetch its page if that is not in the cache."""
         rows = self._rows
         if rows is None or not 0 <= index < rows.count:
             return None
         if self._sorted is not None:
             return self._sorted[index] if index < len(self._sorted) else None
-        number, offset = divmod(index, PAGE)
+        number, offset = divmod(index, _PAGE_ROWS)
         page = self._pages.get(number)
         if page is None:
             try:
-                items = rows.fetch(number * PAGE, min((number + 1) * PAGE, rows.count))
+                items = rows.fetch(number * _PAGE_ROWS, min((number + 1) * _PAGE_ROWS, rows.count))
             except RuntallyError as error:
                 items = []
                 self.notify(one_line(error).plain, severity="error", markup=False)
             page = self._pages[number] = [(item, rows.cells(item)) for item in items]
             for _, cells in page:
-                self._wanted = [
-                    max(w, c.cell_len) for w, c in zip(self._wanted, cells, strict=True)
+                self._content_widths = [
+                    max(w, c.cell_len) for w, c in zip(self._content_widths, cells, strict=True)
                 ]
-            self._fit()
+            self._fit_columns()
         return page[offset] if offset < len(page) else None
 
-    def _fit(self) -> None:
+    def _fit_columns(self) -> None:
+        """Set the columns' widths, narrowing the widest elastic one until the table fits."""
         if not self._rows:
             return
         elastic = self._rows.elastic
-        widths = list(self._wanted)
+        widths = list(self._content_widths)
         # One cell for the cursor's mark, and one for the scroll bar.
         excess = 2 + sum(widths) + _GAP * (len(widths) - 1) - self.size.width
         while excess > 0 and elastic:
             widest = max(elastic, key=widths.__getitem__)
-            if widths[widest] <= _NARROWEST:
+            if widths[widest] <= _MIN_COLUMN_WIDTH:
                 break
             widths[widest] -= 1
             excess -= 1

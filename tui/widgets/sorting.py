@@ -10,7 +10,7 @@ SortKey = tuple[int, float, tuple[Any, ...]]
 
 
 def sort_key(text: str) -> SortKey:
-    """Percentages and quantities by size, then words, in which 2 comes before 10."""
+    """Make a key that sorts percentages and quantities by size, then words (2 before 10)."""
     from natsort import natsort_key
 
     text = text.strip().removeprefix("* ")

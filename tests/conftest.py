@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import shutil
@@ -15,8 +16,15 @@ for number in (signal.SIGHUP, signal.SIGINT):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
+# NumPy's threads would spin in each new process, on cores that other tests are using.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would otherwise walk every module and test.
 
 
 @pytest.fixture(autouse=True, scope="session")

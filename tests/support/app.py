@@ -39,10 +39,11 @@ class Driver:
 
     async def until(self, condition, patience=30):
         """The limit only turns a hang into a failure."""
-        deadline = time.monotonic() + patience
+        deadline, pause = time.monotonic() + patience, 0.02
         while not condition():
             assert time.monotonic() < deadline, self.text
-            await self.pilot.pause(0.02)
+            await self.pilot.pause(pause)
+            pause = min(pause * 1.5, 0.2)  # Looking takes time from what is waited for.
 
     async def sees(self, *wanted, without=(), patience=30):
         """Runs of spaces count as one."""

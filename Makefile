@@ -30,7 +30,9 @@ test-slow: $(READY)
 	$(BIN)/pytest $(PARALLEL) -m slow
 
 # Downloads PyTorch and about 1.5 GB of models. WordNet comes from the system, or $WNSEARCHDIR.
+# PyTorch is always installed by pip, whose settings may name a CPU build. uv does not read them.
 test-models: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0
 	$(INSTALL) torch==2.13.0 'transformers[serving]>=5'
 	$(BIN)/pytest -m models
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import conllu
 import pytest
-from support import RUNTALLY, execute, spelling_files, write
+from support import ROOT, RUNTALLY, execute, spelling_files, write
 from support.cluster import Cluster
 from support.manual import PAGES, Step, blocks, is_shown, lay_out_files, read_steps, steps
 
@@ -122,7 +122,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
         headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
-    for page in PAGES.values():
+    for page in (*PAGES.values(), ROOT / "CHANGELOG.md"):
         prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / file if file else page

@@ -1,4 +1,14 @@
-"""NAL tests across NARS reasoners. The modules that do the work are imported when it begins."""
+"""The `nal` evaluator: tests of Non-Axiomatic Logic, run on NARS reasoners.
+
+A system is a reasoner, and a case is a `.nal` test. `planning` takes a run through the folders:
+
+- `suite/` finds the tests and parses their scripts, whose sentences `narsese/` parses;
+- `reasoners/` finds each reasoner, starts it, and speaks to it in its dialect;
+- `running/` plays each script on a reasoner, and judges what it prints.
+
+`view` and `items` read stored results back, and `exchange/` imports and exports BabelNAR's result
+files. `tools` is `runtally nal reasoners`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +24,6 @@ from runtally.plugin import (
     Plan,
     Suggestion,
     Tool,
-    ToolOutput,
     lazy_function,
 )
 from runtally.plugin.files.hjson_file import MOST_BYTES
@@ -25,6 +34,7 @@ if TYPE_CHECKING:
 
 
 def _is_suite(word: str) -> bool:
+    """Tell whether a word on the command line names tests, and not another reasoner."""
     path = Path(word)
     if path.suffix in (".hjson", ".json") and path.is_file():
         return b"cmdArgs" not in read_bytes(path, MOST_BYTES)
@@ -33,13 +43,9 @@ def _is_suite(word: str) -> bool:
     return path.suffix == ".nal" or ("/" in word and path.is_dir()) or any(path.glob("**/*.nal"))
 
 
-def _list_reasoners(options: Options, context: Context) -> ToolOutput:
-    from runtally.evaluators.nal.probing import list_reasoners
-
-    return list_reasoners(options["reasoner"], context)
-
-
 class Nal(Evaluator):
+    """The evaluator. Each method imports what it needs, so that `runtally --help` stays quick."""
+
     summary = "Run NAL tests on NARS reasoners."
     options = (
         Option(
@@ -89,36 +95,42 @@ class Nal(Evaluator):
         Tool(
             "reasoners",
             "List the reasoners that were found, and check that each answers.",
-            _list_reasoners,
+            lazy_function(f"{__name__}.tools:list_reasoners"),
             [Option("reasoner", "Check these instead.", many=True, positional=True)],
         ),
     )
     uses_cluster = True
     demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
-    exports = (Export("babelnar", lazy_function(f"{__name__}.old_results:export_results")),)
+    exports = (
+        Export("babelnar", lazy_function(f"{__name__}.exchange.old_results:export_results")),
+    )
 
     def plan(self, options: Options, context: Context) -> Plan:
+        """Load the tests, check the reasoners, and plan a task for each batch of tests."""
         from runtally.evaluators.nal.planning import plan_run
 
         return plan_run(options, context)
 
     def plan_import(self, data: bytes, path: Path) -> Plan | None:
-        from runtally.evaluators.nal.old_results import plan_import
+        """Plan a run that records a BabelNAR result file, or return None for any other file."""
+        from runtally.evaluators.nal.exchange.old_results import plan_import
 
         return plan_import(data, path)
 
     def render(self, view: CaseView) -> "RenderableType":
+        """Show what each reasoner made of a test's expectations, and the test's script."""
         from runtally.evaluators.nal.view import render_test
 
         return render_test(view)
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
-        from runtally.evaluators.nal.launching import ONA
-        from runtally.evaluators.nal.reasoners import configured
-        from runtally.evaluators.nal.suite import gather_tests
+        """List the reasoners, or the suite's levels and tests, for the form's picker."""
+        from runtally.evaluators.nal.reasoners.discovery import configured_reasoners
+        from runtally.evaluators.nal.reasoners.launching import ONA
+        from runtally.evaluators.nal.suite.loading import gather_tests
 
         if option == "reasoner":
-            entries = configured(context)
+            entries = configured_reasoners(context)
             return [
                 Suggestion(name, entry.values.get("description", ""))
                 for name, entry in entries.items()

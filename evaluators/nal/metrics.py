@@ -1,4 +1,4 @@
-"""The one metric. Skips and errors count as not passed."""
+"""The counts of a result, and the one metric. Skips and errors count as not passed."""
 
 from runtally.plugin import Metric
 

@@ -1,17 +1,17 @@
-"""Cutting tests x reasoners into tasks."""
+"""Planning a run: which tests run on which reasoners, and which of them share a process."""
 
 from collections.abc import Iterator
 
-from runtally.evaluators.nal.clock import require_still_clocks
-from runtally.evaluators.nal.dialect import Dialect
 from runtally.evaluators.nal.metrics import COUNTS, PASS_RATE
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
-from runtally.evaluators.nal.native_script import ONA, OPENNARS
-from runtally.evaluators.nal.reasoners import choose_reasoners
-from runtally.evaluators.nal.script import Command, Script, Verbatim
-from runtally.evaluators.nal.selection import select
-from runtally.evaluators.nal.share import PlacedTest, Share
-from runtally.evaluators.nal.suite import NalTest, gather_tests
+from runtally.evaluators.nal.reasoners.checks import require_stepped_clocks
+from runtally.evaluators.nal.reasoners.dialect import Dialect
+from runtally.evaluators.nal.reasoners.discovery import choose_reasoners
+from runtally.evaluators.nal.running.task import PlacedTest, TestBatch
+from runtally.evaluators.nal.suite.loading import NalTest, gather_tests
+from runtally.evaluators.nal.suite.native_script import ONA, OPENNARS
+from runtally.evaluators.nal.suite.script import Command, Script, Verbatim
+from runtally.evaluators.nal.suite.selection import select_tests
 from runtally.plugin import (
     Case,
     Context,
@@ -23,16 +23,23 @@ from runtally.plugin import (
     short_digest,
 )
 
-# Tests share a process in fixed shares, so that the number of jobs cannot change a result.
-_TESTS_PER_PROCESS = 40
+# Tests share a process in fixed batches, so that the number of jobs cannot change a result.
+_TESTS_PER_BATCH = 40
 _LONG_CYCLES = 5000
 
 
 def plan_run(options: Options, context: Context) -> Plan:
+    """Plan `runtally run nal`, with a task for each reasoner and batch of tests.
+
+    Each reasoner is started once here, to check that its clock runs only when asked.
+
+    Raises:
+        InputError: A suite or a reasoner cannot be found or used, or no test is selected.
+    """
     everything = gather_tests(options["suite"], context, keep_going=options["keep_going"])
-    tests, unmatched = select(everything, options["only"], options["skip"])
+    tests, unmatched = select_tests(everything, options["only"], options["skip"])
     reasoners, left_out = choose_reasoners(options["reasoner"], context)
-    doubts = require_still_clocks(reasoners, options["timeout"])
+    doubts = require_stepped_clocks(reasoners, options["timeout"])
     entries = [(test, _case(test, position)) for position, test in enumerate(tests)]
     contents = short_digest([(case.key, case.fingerprint) for _, case in entries])
     settings = {
@@ -44,23 +51,23 @@ def plan_run(options: Options, context: Context) -> Plan:
         settings["plays of each test"] = str(options["repeat"])
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
         settings["tolerance"] = ", ".join(tolerances)
-    shares = [
-        Share(
+    batches = [
+        TestBatch(
             reasoner,
-            share,
+            batch,
             options["timeout"],
             options["exact_steps"],
             options["repeat"],
             len(reasoners) == 1,
         )
         for reasoner in reasoners
-        for share in _shares(entries, reasoner.dialect, fresh=options["fresh"])
+        for batch in _split_into_batches(entries, reasoner.dialect, fresh=options["fresh"])
     ]
-    shares.sort(key=_urgency)
+    batches.sort(key=_start_order)
     return Plan(
         layout=Layout([r.system() for r in reasoners], COUNTS, [PASS_RATE], settings),
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
-        tasks=[Task(s.key, context.remote(s.run, s.reasoner.inputs)) for s in shares],
+        tasks=[Task(b.key, context.remote(b.run, b.reasoner.inputs)) for b in batches],
         total=len(tests) * len(reasoners),
         warnings=[
             *doubts,
@@ -84,6 +91,7 @@ def _case(test: NalTest, position: int) -> Case:
 
 
 def _is_long(test: NalTest) -> bool:
+    """Tell whether a test allows so many cycles that it should be a task of its own."""
     return test.script is not None and test.script.most_cycles >= _LONG_CYCLES
 
 
@@ -108,26 +116,26 @@ def _volumes(script: Script) -> tuple[str, ...] | None:
     return volumes if not volumes or actions[0] == Command("VOL", volumes[0]) else None
 
 
-def _shares(
+def _split_into_batches(
     entries: list[PlacedTest], dialect: Dialect, *, fresh: bool
 ) -> Iterator[list[PlacedTest]]:
-    """Divide the tests into lists that can each run in one process."""
+    """Divide the tests into lists that can each run in one process, with resets between them."""
     never_shares = fresh or not dialect.reset or not dialect.reset_is_clean
     sharing: dict[tuple[str, ...], list[PlacedTest]] = {}
     for test, case in entries:
         script = test.script or Script([], [])
         # A reset from the configuration may keep the volume, so only tests that agree on it share.
-        volumes = _volumes(script) if dialect.described else ()
+        volumes = _volumes(script) if dialect.protocol else ()
         if never_shares or volumes is None or _is_long(test) or _needs_own_process(script, dialect):
             yield [(test, case)]
         else:
             sharing.setdefault(volumes, []).append((test, case))
     for alike in sharing.values():
-        for start in range(0, len(alike), _TESTS_PER_PROCESS):
-            yield alike[start : start + _TESTS_PER_PROCESS]
+        for start in range(0, len(alike), _TESTS_PER_BATCH):
+            yield alike[start : start + _TESTS_PER_BATCH]
 
 
-def _urgency(share: Share) -> tuple[bool, bool, int]:
-    """The first tests give something to watch; long ones follow, so that none is left for last."""
-    test, case = share.entries[0]
+def _start_order(batch: TestBatch) -> tuple[bool, bool, int]:
+    """Sort key: the first test, for quick feedback, then long ones, so that none is left last."""
+    test, case = batch.tests[0]
     return case.position > 0, not _is_long(test), case.position

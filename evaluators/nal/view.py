@@ -1,4 +1,4 @@
-"""One test in full: what each reasoner made of each expectation, then the script."""
+"""Showing one test in full: what each reasoner made of each expectation, then the script."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from runtally.plugin.display import counted, duration, grid, plain, status_text,
 
 
 def render_test(view: CaseView) -> RenderableType:
+    """Lay out a test's verdicts, the evidence for each expectation, and its numbered script."""
     parts: list[RenderableType] = []
     for result in view.results:
         parts += [_verdict(result), Padding(_checks(result), (0, 0, 1, 2), expand=False)]
@@ -29,6 +30,7 @@ def _verdict(result: Result) -> Text:
 
 
 def _checks(result: Result) -> Table:
+    """List each expectation with the line that met it, or else the nearest line."""
     rows = grid()
     checks: list[dict[str, Any]] = (result.detail or {}).get("checks", [])
     for check in checks:

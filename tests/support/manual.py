@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from runtally.evaluators.nal.reasoners import find_reasoner
+from runtally.evaluators.nal.reasoners.discovery import find_reasoner
 from runtally.plugin import Context
 from runtally.plugin.config import Config
 from support import ROOT, write

@@ -13,10 +13,10 @@ from runtally.evaluators.checklist.generation.spool import Spool
 from runtally.evaluators.checklist.models.specs import read_model_entry
 from runtally.evaluators.checklist.planning import plan_run
 from runtally.evaluators.checklist.suite.loading import load_suite
-from runtally.evaluators.nal.dialect import Inexpressible, all_dialects
-from runtally.evaluators.nal.reasoners import choose_reasoners
-from runtally.evaluators.nal.suite import gather_tests
-from runtally.evaluators.nal.trial import require_expressible
+from runtally.evaluators.nal.reasoners.dialect import Inexpressible, all_dialects
+from runtally.evaluators.nal.reasoners.discovery import choose_reasoners
+from runtally.evaluators.nal.running.trial import require_expressible
+from runtally.evaluators.nal.suite.loading import gather_tests
 from runtally.evaluators.ud import score
 from runtally.plugin import Context
 from runtally.plugin.config import Config, load_config

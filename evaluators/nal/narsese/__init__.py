@@ -1,1 +1,4 @@
-"""Narsese: its syntax trees, a parser, and matching on structure."""
+"""Narsese, the language of NARS reasoners.
+
+`parser` turns text into the trees of `syntax`, and `matching` compares them by structure.
+"""

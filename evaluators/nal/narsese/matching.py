@@ -1,4 +1,4 @@
-"""Whether two terms are the same, and whether two truth values agree."""
+"""Comparing terms by structure, and truth values and tenses across reasoners' spellings."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -31,14 +31,22 @@ class _Node(NamedTuple):
 
 
 def same_term(expected: Term, found: Term) -> bool:
-    """Equal up to the order of unordered parts and a one-to-one renaming of variables."""
+    """Tell whether two terms are equal but for the order of unordered parts and variables' names.
+
+    Raises:
+        InputError: Deciding would take more than `MOST_PAIRINGS` tries.
+    """
     if _shape(expected) != _shape(found):
         return False
     return any(True for _ in _renamings(_Node.of(expected), _Node.of(found), {}, count(1)))
 
 
 def same_numbers(expected: Sequence[str], found: Sequence[str], tolerance: Decimal) -> bool:
-    """Whether the numbers that both sides give agree, each at the coarser precision of the two."""
+    """Tell whether the numbers that both sides give agree.
+
+    Each pair is compared at the coarser of its two precisions, and at two decimals at least.
+    `tolerance` is a difference that is always allowed.
+    """
     for wanted, got in zip(map(Decimal, expected), map(Decimal, found), strict=False):
         decimals = max(_LEAST_DECIMALS, min(_decimals(wanted), _decimals(got)))
         if abs(wanted - got) > max(tolerance, Decimal(5).scaleb(-decimals - 1)):
@@ -47,7 +55,7 @@ def same_numbers(expected: Sequence[str], found: Sequence[str], tolerance: Decim
 
 
 def same_tense(expected: str, found: str) -> bool:
-    """OpenNARS 3.0.4 spells the future and the past as offsets, such as :+5: and :-5:."""
+    """Tell whether two tenses agree. OpenNARS 3.0.4 spells future and past as :+5: and :-5:."""
     return expected in (found, {":+": ":/:", ":-": ":\\:"}.get(found[:2]))
 
 
@@ -89,6 +97,7 @@ def _renamings(
 def _pair_up(
     left: list[_Node], right: list[_Node], so_far: _Renaming, tries: Iterator[int], *, ordered: bool
 ) -> Iterator[_Renaming]:
+    """Yield each renaming under which the left parts pair off with the right ones."""
     if not left:
         yield so_far
         return

@@ -1,4 +1,4 @@
-"""Reads standard Narsese and ONA's infix notation into the same trees."""
+"""Parsing standard Narsese and ONA's infix notation into the same trees."""
 
 import re
 
@@ -34,10 +34,15 @@ _TENSE = re.compile(r":(?:[|/\\]|[!+-]-?[0-9]+):$")
 
 
 class NarseseError(ValueError):
-    pass
+    """A text is not well-formed Narsese. The message says what was expected."""
 
 
 def parse_sentence(text: str) -> Sentence:
+    """Parse `[$budget$] [dt=N] TERM PUNCTUATION [tense] [%truth%]`.
+
+    Raises:
+        NarseseError: The text is no sentence.
+    """
     rest = text.strip()
     budget: tuple[str, ...] = ()
     truth: tuple[str, ...] = ()
@@ -57,6 +62,11 @@ def parse_sentence(text: str) -> Sentence:
 
 
 def parse_term(text: str) -> Term:
+    """Parse a text that holds exactly one term.
+
+    Raises:
+        NarseseError: It is malformed, or beyond `MAX_DEPTH` or `MAX_WORDS`.
+    """
     parser = _Parser(text)
     term = parser.term(0)
     if parser.peek():
@@ -65,6 +75,7 @@ def parse_term(text: str) -> Term:
 
 
 def _numbers(text: str, what: str, most: int) -> tuple[str, ...]:
+    """Split and check the numbers of a truth value or a budget."""
     values = tuple(value.strip() for value in text.split(";")) if text.strip() else ()
     if len(values) > most or not all(_NUMBER.fullmatch(v) and float(v) <= 1 for v in values):
         raise NarseseError(f"a {what} is up to {most} numbers from 0 to 1, separated by ;")
@@ -72,6 +83,8 @@ def _numbers(text: str, what: str, most: int) -> tuple[str, ...]:
 
 
 class _Parser:
+    """A recursive-descent parser over the tokens of one term."""
+
     def __init__(self, text: str) -> None:
         self._tokens: list[str] = []
         self._words: set[str] = set()
@@ -84,9 +97,11 @@ class _Parser:
             self._tokens.append(found["sign"] or found["word"])
 
     def peek(self) -> str:
+        """Return the next token without taking it, or an empty text at the end."""
         return self._tokens[self._next] if self._next < len(self._tokens) else ""
 
     def term(self, depth: int) -> Term:
+        """Take one term, which lies inside `depth` others."""
         if depth > MAX_DEPTH:
             raise NarseseError(f"terms are nested more than {MAX_DEPTH} deep")
         token = self.peek()
@@ -115,6 +130,7 @@ class _Parser:
         return Term(copula, (subject, predicate))
 
     def _compound(self, depth: int) -> Term:
+        """Take what follows `(`: a prefix or infix compound, an operation, or a statement."""
         head = self.peek()
         if head in (*_CONNECTORS, *COMPARATIVES):
             self._next += 1
@@ -160,6 +176,7 @@ class _Parser:
 
 
 def _build(head: str, parts: tuple[Term, ...]) -> Term:
+    """Make a compound in its standard form, and check its number of parts."""
     head = "--" if head == "!" else head
     if head[-1] in "12":
         if len(parts) != 2:

@@ -22,9 +22,11 @@ class Term:
 
     @property
     def is_variable(self) -> bool:
+        """Whether this is an independent ($), dependent (#) or query (?) variable."""
         return not self.parts and self.head[0] in "$#?"
 
     def walk(self) -> Iterator["Term"]:
+        """Yield this term and every term inside it, outermost first."""
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -45,7 +47,15 @@ PLACEHOLDER = Term("_")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """Numbers keep their spelling, which carries their precision."""
+    """A judgement, question, goal or quest. Numbers stay text, which keeps their precision.
+
+    Attributes:
+        term: What it is about.
+        punctuation: One of `. ? ! @`, or empty for an anticipation.
+        tense: Such as `:|:`, or empty for an eternal sentence.
+        truth: The frequency and the confidence, as far as they are given.
+        budget: The priority, durability and quality, as far as they are given.
+    """
 
     term: Term
     punctuation: str
@@ -55,15 +65,15 @@ class Sentence:
     # ONA's `dt=`, in cycles. It stays out of the repr, from which stored fingerprints were made.
     offset: str = field(default="", repr=False)
 
-    def spelt_with(self, term: str) -> str:
-        """The sentence without its budget, around a term in any notation."""
+    def format_with_term(self, term: str) -> str:
+        """Write the sentence without its budget, around a term that is spelt in any notation."""
         truth = f"%{';'.join(self.truth)}%" if self.truth else ""
         offset = f"dt={self.offset}" if self.offset else ""
         return " ".join(filter(None, [offset, term + self.punctuation, self.tense, truth]))
 
     def __str__(self) -> str:
         budget = f"${';'.join(self.budget)}$ " if self.budget else ""
-        return budget + self.spelt_with(str(self.term))
+        return budget + self.format_with_term(str(self.term))
 
 
 def expand(term: Term) -> Term:

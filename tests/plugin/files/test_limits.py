@@ -13,9 +13,9 @@ from support.readers import READERS, conllu, outcome, read, sample, suite
 
 from runtally import InputError
 from runtally.evaluators.checklist.suite.suite import read_suite_file
-from runtally.evaluators.nal.dialect import all_dialects
 from runtally.evaluators.nal.narsese.matching import same_term
 from runtally.evaluators.nal.narsese.parser import parse_term
+from runtally.evaluators.nal.reasoners.dialect import all_dialects
 from runtally.evaluators.rover.formats.brat import read_brat
 from runtally.evaluators.ud.reading import sources
 from runtally.plugin.files import text

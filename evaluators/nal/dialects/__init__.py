@@ -1,1 +1,0 @@
-"""One module for each dialect; a module is found by its `DIALECT`."""

@@ -1,0 +1,15 @@
+"""A stock OpenNARS 3.x jar, stepped by our own `SteppedNars.java`."""
+
+from runtally.evaluators.nal.reasoners.dialects.opennars_304 import OpenNars304
+
+
+class StockOpenNars(OpenNars304):
+    """Our driver's shell, in which `*new` replaces the whole reasoner."""
+
+    name = "opennars-stock"
+    title = "OpenNARS"
+    main_class = ""
+    reset = ("*new",)
+
+
+DIALECT = StockOpenNars()

@@ -1,0 +1,297 @@
+"""Playing one test in BabelNAR's style on one reasoner."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from runtally.evaluators.nal.reasoners.dialect import Dialect, Inexpressible
+from runtally.evaluators.nal.reasoners.launching import Reasoner
+from runtally.evaluators.nal.reasoners.session import Session
+from runtally.evaluators.nal.running.evidence import (
+    TrackedCheck,
+    assign_evidence,
+    first_counted_lines,
+)
+from runtally.evaluators.nal.running.saved_outputs import save_outputs
+from runtally.evaluators.nal.suite.expectation import Matcher, Output
+from runtally.evaluators.nal.suite.loading import NalTest
+from runtally.evaluators.nal.suite.script import (
+    Action,
+    Check,
+    Command,
+    Cycles,
+    RunUntil,
+    SaveOutputs,
+    Say,
+    Script,
+    Terminate,
+)
+from runtally.plugin import InputError
+
+# Cycles that run one at a time to find first cycles. Each costs a round trip, so there is a bound.
+EXACT_CYCLES = 500
+
+
+class ExpectationUnmet(Exception):
+    """The test failed. The message says at which line, and why."""
+
+
+class Outcome(NamedTuple):
+    """What became of one expectation, as a result's detail keeps it under `checks`.
+
+    Attributes:
+        line: Its line in the script.
+        expected: Its text.
+        met: None if the test ended before it.
+        steps: The cycles that it took, counted as the test's style does.
+        first_cycle: The cycle at which its output first came, if that is known exactly.
+        output: The printed line that met it.
+        nearest: If it was not met, the printed line that came closest.
+    """
+
+    line: int
+    expected: str
+    met: bool | None
+    steps: int | None
+    first_cycle: int | None
+    output: str | None
+    nearest: str | None
+
+
+def as_detail(cycles: int, outcomes: Iterable[Outcome]) -> dict[str, Any]:
+    """Make a result's detail of the cycles that ran and each expectation's outcome."""
+    return {"cycles": cycles, "checks": [outcome._asdict() for outcome in outcomes]}
+
+
+def require_expressible(script: Script, dialect: Dialect) -> None:
+    """Raise `Inexpressible`, naming the line, unless the dialect can express the whole script."""
+    for line, action in script.actions:
+        try:
+            if isinstance(action, Say):
+                dialect.format_input(action.sentence)
+            elif isinstance(action, Command):
+                dialect.translate_command(action, script)
+            elif isinstance(action, Check) and action.expectation.sentence:
+                dialect.require_supported(action.expectation.sentence)
+        except Inexpressible as reason:
+            raise Inexpressible(f"line {line}: {reason}") from None
+
+
+class Trial:
+    """One play of a script in BabelNAR's style, which ends at the first unmet expectation.
+
+    Args:
+        test: A test that has a script.
+        reasoner: What it runs on.
+        session: That reasoner's session, which has begun.
+        exact: Run cycles one at a time even after the first `EXACT_CYCLES`.
+        is_only_reasoner: Leave the reasoner's name out of the names of saved outputs.
+    """
+
+    def __init__(
+        self,
+        test: NalTest,
+        reasoner: Reasoner,
+        session: Session,
+        *,
+        exact: bool,
+        is_only_reasoner: bool,
+    ) -> None:
+        assert test.script
+        self.warnings: list[str] = []
+        self._test, self._script, self._session = test, test.script, session
+        self._dialect = reasoner.dialect
+        self._exact = exact
+        self._file_suffix = "" if is_only_reasoner else reasoner.name
+        tolerance = test.tolerance if reasoner.tolerance is None else reasoner.tolerance
+        counted = first_counted_lines(test.script.actions)
+        normalise = self._dialect.normalise
+        self._checks = {
+            line: TrackedCheck(
+                line, check, Matcher(check.expectation, normalise, tolerance), counted[line]
+            )
+            for line, check in test.script.checks
+        }
+        self._outputs: list[Output] = []
+        self._owners: dict[int, TrackedCheck] = {}
+        self._line = 0
+        self._read_up_to = 0
+        self._cycles = self._reset_at = 0
+        self._questions: list[str] = []
+
+    @property
+    def steps(self) -> list[int]:
+        """The cycles that each `expect-cycle` ran until it was met."""
+        return [tracked.steps for tracked in self._checks.values() if tracked.steps is not None]
+
+    def detail(self) -> dict[str, Any]:
+        """Return the result's detail, however far the play got."""
+        checks = [
+            Outcome(
+                line=tracked.line,
+                expected=str(tracked.check.expectation),
+                met=tracked.met,
+                steps=tracked.steps,
+                first_cycle=None if found is None else tracked.matches[found],
+                output=None if found is None else self._outputs[found].line.strip(),
+                nearest=tracked.nearest,
+            )
+            for tracked in self._checks.values()
+            for found in [tracked.evidence]
+        ]
+        return as_detail(self._cycles, checks)
+
+    def play(self) -> None:
+        """Carry out the script. The test has passed if this returns.
+
+        Raises:
+            ExpectationUnmet: The test failed.
+            Inexpressible: It is to be skipped, as when the reasoner refuses an input.
+            InputError: Outputs cannot be saved, or a term is too hard to match.
+            ChildFault: The reasoner crashed or broke a limit.
+        """
+        for line, action in self._script.actions:
+            self._line = line
+            self._act(line, action)
+
+    def _act(self, line: int, action: Action) -> None:
+        match action:
+            case Say():
+                self._say(line, action)
+            case Cycles(count):
+                self._run(count)
+            case RunUntil(cycle):
+                self._run(self._reset_at + cycle - self._cycles)
+            case Command():
+                self._command(line, action)
+            case Check():
+                self._check(self._checks[line])
+            case SaveOutputs(path):
+                try:
+                    save_outputs(self._outputs, self._test.path.parent / path, self._file_suffix)
+                except InputError as fault:
+                    raise InputError(str(fault), where=f"{self._test.path}:{line}") from fault
+            case Terminate(message) if message:
+                raise ExpectationUnmet(f"line {line}: terminated: {message}")
+
+    def _say(self, line: int, say: Say) -> None:
+        spelt = self._dialect.format_input(say.sentence)
+        replies = self._send([spelt])
+        if say.sentence.punctuation == "?" and spelt not in self._questions:
+            self._questions.append(spelt)
+        refusal = self._dialect.refusal_reason(say.sentence, replies)
+        expects_error = any(w.check.expectation.type == "ERROR" for w in self._checks.values())
+        if refusal and not expects_error:
+            raise Inexpressible(f"line {line}: {refusal}")
+
+    def _command(self, line: int, command: Command) -> None:
+        lines = self._dialect.translate_command(command, self._script)
+        if lines is None:
+            self.warnings.append(
+                f"{self._test.path}:{line}: {command.name} was left out,"
+                f" since {self._dialect.title} has no translation for it"
+            )
+        else:
+            self._send(lines)
+            if command.name == "RES":
+                self._questions.clear()
+                self._reset_at = self._cycles
+
+    def _check(self, tracked: TrackedCheck) -> None:
+        """Judge an expectation, running cycles for it if it is an `expect-cycle`."""
+        check = tracked.check
+        spent = 0
+        if check.kind == "await":
+            unread = (index for index in tracked.matches if index >= self._read_up_to)
+            tracked.matches = {index: tracked.matches[index] for index in unread}
+        met = check.kind != "expect-cycle" and assign_evidence(tracked, self._owners)
+        # As in BabelNAR, a batch runs before the first look, so steps are never 0.
+        while spent < check.limit and not met:
+            self._run(check.step)
+            spent += check.step
+            met = assign_evidence(tracked, self._owners)
+        tracked.met = met
+        if tracked.evidence is None:
+            if excuse := self._dialect.skip_reason(self._script):
+                raise Inexpressible(f"line {tracked.line}: {excuse}")
+            within = f" within {spent} cycles" if spent else ""
+            raise ExpectationUnmet(
+                f"line {tracked.line}: no {check.expectation}{within}{self._explain(tracked)}"
+            )
+        tracked.steps = spent or None
+        self._read_up_to = tracked.evidence + 1 if check.kind == "await" else len(self._outputs)
+
+    def _explain(self, tracked: TrackedCheck) -> str:
+        """Record the nearest line to an unmet expectation, and say why nothing met it."""
+        matching = [n for n, output in enumerate(self._outputs) if tracked.matcher.matches(output)]
+        spent = set(matching)
+        nearest = tracked.matcher.nearest(o for n, o in enumerate(self._outputs) if n not in spent)
+        words = ""
+        if nearest:
+            tracked.nearest = nearest.line.strip()
+            words = f"; nearest: {nearest.type} {nearest.operation or nearest.narsese.strip()}"
+            if missing := tracked.matcher.missing_value(nearest):
+                words += f" (it gives no {missing})"
+        elif matching:
+            tracked.nearest = self._outputs[matching[-1]].line.strip()
+        if matching and matching[-1] in self._owners:
+            words += f"; the output that met line {self._owners[matching[-1]].line} counts once"
+        elif matching and tracked.from_line:
+            words += (
+                f"; it was printed only before line {tracked.from_line},"
+                " and only expect-contains looks that far back"
+            )
+        return words
+
+    def _run(self, cycles: int) -> None:
+        """Run cycles: one at a time while an expectation's first cycle is still to be found."""
+        end = self._cycles + cycles
+        while self._cycles < end:
+            single = bool(self._checks_needing_output()) and (
+                self._exact or self._cycles < EXACT_CYCLES
+            )
+            batch = 1 if single else end - self._cycles
+            self._cycles += batch
+            self._send([self._dialect.cycles_command(batch)], exact=batch == 1)
+            if self._questions and "ANSWER" in (
+                w.check.expectation.type for w in self._checks_needing_output()
+            ):
+                # Only the script's own pauses count, so that how finely we step changes no verdict.
+                again = self._dialect.ask_again(self._questions)
+                self._send(again, exact=batch == 1, counts=self._cycles == end)
+
+    def _send(
+        self, lines: Sequence[str], *, exact: bool = True, counts: bool = True
+    ) -> list[Output]:
+        """Send lines, and note which replies match the open expectations.
+
+        Args:
+            lines: What to send.
+            exact: Whether the replies are known to come at the current cycle.
+            counts: Whether they can be evidence. If not, they only date an answer.
+        """
+        replies = self._session.exchange(lines) if lines else []
+        cycle = self._cycles if exact else None
+        for tracked in self._open_checks():
+            for index, output in enumerate(replies, len(self._outputs)):
+                # With a match for every expectation, one is sure to be left for this one.
+                if len(tracked.matches) >= len(self._checks) and tracked.check.kind != "await":
+                    break
+                if tracked.matcher.matches(output):
+                    tracked.first_seen = cycle if tracked.first_seen is None else tracked.first_seen
+                    if counts:
+                        tracked.matches[index], tracked.first_seen = tracked.first_seen, None
+        if counts:
+            self._outputs += replies
+        return replies
+
+    def _open_checks(self) -> list[TrackedCheck]:
+        """Return the expectations, not judged yet, for which what is printed now counts."""
+        return [w for w in self._checks.values() if w.met is None and w.from_line <= self._line]
+
+    def _checks_needing_output(self) -> list[TrackedCheck]:
+        """Return the open expectations with no unused match, and every open `await`."""
+        return [
+            tracked
+            for tracked in self._open_checks()
+            if tracked.check.kind == "await" or all(n in self._owners for n in tracked.matches)
+        ]

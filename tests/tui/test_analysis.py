@@ -53,6 +53,20 @@ def test_sql_shows_rows_and_errors(history):
     drive(history, journey)
 
 
+def test_sql_lists_every_view_on_a_small_screen(bench):
+    async def journey(app):
+        await app.press("s")
+        await app.sees("F2 runs an example", "runs run, evaluator", without=["spurious_relations"])
+        await app.press("tab", "end")
+        await app.sees("spurious_relations")
+        await app.press("tab", *"SELECT 7", "enter")
+        await app.sees("1 row", without=["spurious_relations"])
+        await app.press("ctrl+u", "enter")
+        await app.sees("F2 runs an example", "run, system, key", without=["1 row"])
+
+    drive(bench, journey, size=(80, 16))
+
+
 def test_runs_are_sorted_copied_edited_ranked_and_exported(history):
     async def journey(app):
         await app.sees("2 runs", "› 2")

@@ -76,7 +76,7 @@ def test_an_edit_box_sends_no_escape_code_from_a_note_and_keeps_the_note(bench):
     with on_a_terminal() as (terminal, app):
         expect(terminal, "spelling")
         os.write(terminal, b"E")
-        wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or b"esc Cancel" in seen)
+        wait_until(lambda: seen.extend(read_for(terminal, 0.05)) or b"CHANGED" in seen)
         os.write(terminal, b"\r")
         expect(terminal, "spelling")
         os.write(terminal, b"q")

@@ -4,7 +4,6 @@ from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, ClassVar
 
-from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,15 +13,14 @@ from runtally.browser import Browser
 from runtally.plugin.display import counted, plain
 from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.widgets.line_input import LineInput
+from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.queries import EXAMPLES, answer_cells, number_columns, views_table
 
 if TYPE_CHECKING:
     from runtally.analysis.duckdb.queries import QueryResult
 
-
-def _introduction() -> Group:
-    return Group("", views_table(), "", plain("F2 runs an example.", "dim"))
+_HINT = "F2 runs an example. Tab moves to the list of views, which scrolls."
 
 
 class SqlScreen(WorkbenchScreen):
@@ -41,13 +39,16 @@ class SqlScreen(WorkbenchScreen):
         self._query = LineInput("")
         self._query.placeholder = "Type a query and press Enter"
         self._table: PagedTable[tuple[object, ...]] = PagedTable()
+        self._table.display = False
+        self._views = Page(Static(views_table()), classes="page")
         self._examples = cycle(EXAMPLES)
 
     def compose(self) -> ComposeResult:
         """Lay out the query's line, the list of views and the table."""
         yield Static(Text("SQL", "bold"), classes="title")
         yield self._query
-        yield Static(_introduction(), classes="summary")
+        yield Static(plain(_HINT, "dim"), classes="summary")
+        yield self._views
         yield self._table
         yield footer()
 
@@ -61,14 +62,17 @@ class SqlScreen(WorkbenchScreen):
         self._run_query(self._query.value)
 
     def _run_query(self, query: str) -> None:
-        if not query.strip():
-            self.query_one(".summary", Static).update(_introduction())
-            self._table.show(Rows.of([], [], answer_cells))
+        """Run a query in the background, or list the views again if it is empty."""
+        has_query = bool(query.strip())
+        self._table.display, self._views.display = has_query, not has_query
+        if not has_query:
+            self.set_text(".summary", plain(_HINT, "dim"))
             return
         self.set_text(".summary", Text("working it out…", "dim"))
         self.background("query", partial(self.bench.sql, query), self._show, self._show_error)
 
     def _show(self, answer: "QueryResult") -> None:
+        """Show the answer's rows, which the table reads a page at a time."""
         self.set_text(".summary", Text(counted(answer.count, "row"), "dim"))
         rows = Rows(
             answer.columns,

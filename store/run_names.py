@@ -60,6 +60,7 @@ def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> 
 def _resolve(
     store: Store, reference: str | Run, folder: Path, evaluator: str | None
 ) -> RunSelection:
+    """Find the run and system of one reference: in the store first, then as a file's name."""
     if isinstance(reference, Run):
         if reference.source:
             with open_store(reference.source, read_only=True) as other:
@@ -88,6 +89,7 @@ def _resolve(
 
 
 def _find_in_store(store: Store, name: str, evaluator: str | None) -> Run | None:
+    """Find the run that `baseline`, an id, `last~N`, a label or a UUID means, or None."""
     if name == _BASELINE:
         marked = store.rows("SELECT id, evaluator FROM runs WHERE baseline")
         if not marked:
@@ -112,6 +114,7 @@ def _find_in_store(store: Store, name: str, evaluator: str | None) -> Run | None
 
 
 def _find_in_file(path: Path, evaluator: str | None) -> Run | None:
+    """Read the one run of an exported store, or return None if there is no such file."""
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long.
         return None
     with open_store(path.resolve(), read_only=True) as store:

@@ -174,6 +174,7 @@ class RunWriter:
             )
 
     def _flush(self) -> None:
+        """Write everything that is queued in one transaction."""
         pending, self._pending = self._pending, _Pending()
         # If this fails, our counts are ahead of the store's and must never be written.
         self._flush_failed = True
@@ -278,6 +279,7 @@ def continue_run(store: Store, run: Run, seal: str | None) -> Iterator[RunWriter
 
 
 def _header(new: NewRun, host: str) -> dict[str, Any]:
+    """Make a new run's row of the table `runs`."""
     return asdict(new.provenance) | {
         "uuid": new.uuid,
         "seal": new.seal,

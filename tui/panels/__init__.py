@@ -9,16 +9,29 @@ from runtally.records.runs import Run
 
 
 def has_panel(evaluator: str) -> bool:
+    """Tell whether the evaluator of this name has a screen for resolving ties."""
     return evaluator == "rover"
 
 
 def words_panel(bench: Browser) -> Screen[None]:
+    """Make the screen that suggests words for a checklist lexicon, and saves those picked."""
     from runtally.tui.panels.words import WordsScreen
 
     return WordsScreen(bench)
 
 
 def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False) -> Screen[None]:
+    """Make the screen for resolving a run's ties.
+
+    Args:
+        bench: The store.
+        run: The run whose ties are shown.
+        review: What `Browser.review` opened for that run.
+        blind: Hide which system gave which reading.
+
+    Raises:
+        InputError: If the run's evaluator has no such screen.
+    """
     from runtally.evaluators.rover.review.commands import TieReview
     from runtally.tui.panels.ties.screen import TiesScreen
 

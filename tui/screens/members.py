@@ -1,4 +1,4 @@
-"""The groups behind a row of a run's matrix."""
+"""The tests of a run whose groups form a matrix, such as checklist's, each with its rate."""
 
 from typing import ClassVar
 
@@ -16,6 +16,8 @@ from runtally.views.runs import run_title
 
 
 class MembersScreen(TableScreen):
+    """Lists the tests in one `row` of a run's matrix, or all its tests if `row` is None."""
+
     HELP = (
         "Each test's rate with its 95% interval; ✗ marks one that is past its limit."
         " Open a test to see its cases, the worst first."
@@ -29,19 +31,24 @@ class MembersScreen(TableScreen):
         self._run, self._row = run, row
 
     def reload(self) -> None:
+        """Read the run again, in the background."""
         self.background("reload", lambda: self.bench.show(self._run), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the chosen test's cases."""
         self.open(CasesScreen(self.bench, self._run, event.item[0]))
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
-        self._describe()
+        """Show the title of the test that is now under the cursor."""
+        self._show_test_title()
 
     def action_split(self) -> None:
+        """Break the current test's rate down by its tags."""
         if self.table.current:
             self.open(BreakdownScreen(self.bench, self._run, self.table.current[0]))
 
     def _show(self, run: Run) -> None:
+        """List the tests that pass the filter. The last column, the title, goes above the table."""
         self._run = run
         self.set_text(".title", run_title(run) + one_line(f"  {self._row or 'All tests'}"))
         listed = [
@@ -59,9 +66,9 @@ class MembersScreen(TableScreen):
             elastic=[0],
         )
         self.table.show(rows)
-        self._describe()
+        self._show_test_title()
 
-    def _describe(self) -> None:
+    def _show_test_title(self) -> None:
         current = self.table.current
         title = self._run.layout.groups[current[0]].title if current else ""
         self.set_text(".summary", one_line(f"› {title}", "italic"))

@@ -1,4 +1,4 @@
-"""Runs: the history, with live progress."""
+"""The app's first screen: every run in the store, with live progress."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,6 +33,8 @@ _EMPTY = "No runs yet.\nPress n to start one, or quit and try 'runtally demo'."
 
 
 class RunsScreen(RunControls):
+    """Lists the runs, newest first. Space marks several for a diff, a table or an export."""
+
     HELP = (
         "Every run in the store, newest first. Runs started from another shell appear here too."
         " A run started here goes on if you quit or lose the connection."
@@ -71,75 +73,93 @@ class RunsScreen(RunControls):
 
     @property
     def selected_run(self) -> Run | None:
+        """The run under the cursor, or None if the list is empty."""
         return self.table.current
 
     def reload(self) -> None:
+        """Find the ids of the runs that pass the filter, in the background."""
         self.background("reload", partial(self.bench.run_ids, self.search), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the chosen run."""
         self.open(RunScreen(self.bench, event.item))
 
     def action_back(self) -> None:
+        """Clear the filter. There is no screen to go back to."""
         self.filter_bar.action_clear()
 
     def action_new(self) -> None:
+        """Open the form for a new run, filled in from the selected one."""
         self.open(NewRunScreen(self.bench, like=self.selected_run))
 
     def action_words(self) -> None:
+        """Open the picker of words for a checklist lexicon."""
         self.open(words_panel(self.bench))
 
     def action_mark(self) -> None:
+        """Mark or unmark the selected run, and move down."""
         if run := self.selected_run:
             self._marked ^= {run.id}
             self.table.redraw()
             self.table.action_move(1)
 
     def action_diff(self) -> None:
-        if ids := self._chosen():
+        """Compare the chosen runs, or the systems of the only one."""
+        if ids := self._chosen_ids():
             self.open(DiffScreen(self.bench, ids))
 
     def action_trend(self) -> None:
+        """Plot the runs of the selected run's evaluator."""
         if run := self.selected_run:
             self.open(TrendsScreen(self.bench, run))
 
     def action_table(self) -> None:
+        """Rank the chosen runs' systems, in a dialog."""
+
         def show(ranking: Ranking) -> None:
             warnings = map(warning_text, ranking.warnings)
             self.app.push_screen(Report(Group(*warnings, RankingTables(ranking))))
 
-        if ids := self._chosen():
+        if ids := self._chosen_ids():
             self.background("table", partial(self.bench.table, *ids), show)
 
     def action_sql(self) -> None:
+        """Open the SQL screen."""
         self.open(SqlScreen(self.bench))
 
     def action_edit(self, field: str) -> None:
+        """Ask for a new value of the selected run's `label` or `note`."""
         if run := self.selected_run:
             question = Ask(f"The {field} of run {run.id}:", getattr(run, field))
             self._ask(question, lambda text: self.bench.edit(run, **{field: text}))
 
     def action_baseline(self) -> None:
+        """Make the selected run the baseline, or take that mark away."""
         if run := self.selected_run:
             mark = partial(self.bench.edit, run, baseline=not run.baseline)
             self.background("edit", mark, lambda _: self.reload())
 
     def action_export(self) -> None:
+        """Ask for a file, and export the chosen runs in the format that its suffix names."""
+
         def write(name: str) -> str:
             if (form := _FORMATS.get(Path(name).suffix.lower())) is None:
                 raise InputError(f"the name must end in one of {' '.join(_FORMATS)}")
             return str(self.bench.exported(ids, form, name, False).display)
 
-        if ids := self._chosen():
+        if ids := self._chosen_ids():
             runs = ", ".join(map(str, ids))
             self._ask(Ask(f"Write run {runs} to which file? ({' '.join(_FORMATS)})"), write)
 
     def action_import(self) -> None:
+        """Ask for a file, and import its runs."""
         self._ask(
             Ask("Import which file?"),
             lambda name: f"It holds {counted(len(self.bench.import_(name)), 'run')}.",
         )
 
     def action_remove(self) -> None:
+        """Delete the selected run, once the user has confirmed it."""
         run = self.selected_run
 
         def answered(yes: bool | None) -> None:
@@ -150,14 +170,14 @@ class RunsScreen(RunControls):
         if run:
             self.app.push_screen(Confirm(f"Delete run {run.id} for good?"), answered)
 
-    def _chosen(self) -> list[int]:
-        """The marked runs, and the one under the cursor unless several are marked."""
+    def _chosen_ids(self) -> list[int]:
+        """List the ids of the marked runs, plus the cursor's run unless several are marked."""
         if (run := self.selected_run) is None:
             return []
         return sorted(self._marked if len(self._marked) > 1 else self._marked | {run.id})
 
     def _ask(self, question: Ask, act: Callable[[Any], object]) -> None:
-        """If acting on the answer gives words, they are shown."""
+        """Ask a question, pass the answer to `act` on a thread, and show any text it returns."""
 
         def done(outcome: object) -> None:
             if isinstance(outcome, str):
@@ -171,6 +191,7 @@ class RunsScreen(RunControls):
         self.app.push_screen(question, answered)
 
     def _show(self, ids: list[int]) -> None:
+        """List the runs with these ids, which the table reads a page at a time."""
         # The cursor keeps its run when another appears above, so that no key hits the wrong one.
         under = self.selected_run
         title = Text.assemble(("Runs", "bold"), f"  {counted(len(ids), 'run')}  ")
@@ -190,5 +211,6 @@ class RunsScreen(RunControls):
         self.refresh_bindings()
 
     def _cells(self, run: Run) -> list[Text]:
+        """Make a run's row, with a star if it is marked."""
         number, *rest = run_row(run)
         return [Text("* " if run.id in self._marked else "", "bold") + number, *rest]

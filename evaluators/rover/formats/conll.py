@@ -18,7 +18,7 @@ from runtally.plugin import InputError
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _CHUNKS |= {"NC", "VC", "PC"}
 # GermEval 2014 puts each sentence's source and date above it.
-_GERMEVAL_COMMENT = re.compile(r"^#\t.*\t\[\d{4}-\d\d-\d\d\]", re.MULTILINE)
+_GERMEVAL_COMMENT = re.compile(r'^"?#"?\t.*\t"?\[\d{4}-\d\d-\d\d\]', re.MULTILINE)
 # Annotators slip, so this share of a nested column may lie outside the outer entities.
 _MOST_MISFITS = 0.1
 
@@ -83,7 +83,7 @@ def read_conll(
         columns[:0] = [_read_column(table, at, given.scheme, where) for at in others]
     if len({tuple(column.entities) for column in columns}) == 1:
         columns = columns[-1:]
-    elif not given.nested and not _are_nested(columns, bool(_GERMEVAL_COMMENT.search(content))):
+    elif not given.nested and not _is_germeval(content, columns):
         *firsts, last = (str(column.number) for column in columns)
         raise InputError(
             f"has tags in columns {', '.join(firsts)} and {last}, which may be gold and prediction",
@@ -204,27 +204,21 @@ def _other_entity_columns(table: Table) -> list[int]:
     return found
 
 
-def _are_nested(columns: Sequence[_TagColumn], is_germeval: bool) -> bool:
-    """True if the columns cannot be rival answers, because each lies inside the one before.
+def _is_germeval(content: str, columns: Sequence[_TagColumn]) -> bool:
+    """True if a file has GermEval's comments and two columns, the second nested in the first.
 
-    Rivals agree on some entities, or find some that the other lacks. An empty column proves
-    nothing, since a system may have found nothing.
+    The tags alone never prove nesting: a system that finds only `Kiel` in `Hafenbahn Kiel`, or
+    that has other names for the labels, also stays inside the gold's entities.
     """
-    proven = is_germeval and len(columns) == 2
-    for outer, inner in pairwise(columns):
-        around = {
-            row: entity for entity in outer.entities for row in range(entity[0], entity[1] + 1)
-        }
-        misfits = 0
-        for entity in inner.entities:
-            holder = around.get(entity[0])
-            if holder is None or holder == entity or holder[1] < entity[1]:
-                misfits += 1
-            elif holder[:2] != entity[:2] and holder[2] != entity[2]:
-                proven = True
-        if misfits > _MOST_MISFITS * len(inner.entities):
-            return False
-    return proven
+    if len(columns) != 2 or not _GERMEVAL_COMMENT.search(content):
+        return False
+    outer, inner = columns
+    around = {row: entity for entity in outer.entities for row in range(entity[0], entity[1] + 1)}
+    misfits = sum(
+        (holder := around.get(entity[0])) is None or holder == entity or holder[1] < entity[1]
+        for entity in inner.entities
+    )
+    return misfits <= _MOST_MISFITS * len(inner.entities)
 
 
 def _documents(table: Table, entities: Sequence[Entity], repairs: Repairs) -> list[TaggedDocument]:

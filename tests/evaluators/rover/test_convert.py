@@ -153,10 +153,9 @@ NESTED = "1\tHafenbahn\tB-ORG\tO\n2\tKiel\tI-ORG\tB-LOC\n3\tnach\tO\tO\n4\tPlön
     "content",
     [
         GERMEVAL + NESTED,
-        "Hafenbahn B-NP B-ORG O\nKiel I-NP I-ORG B-LOC\nnach B-PP O O\nPlön B-NP B-LOC O\n",
         "Hafenbahn\tB-ORG\nKiel\tI-ORG|B-LOC\nnach\tO\nPlön\tB-LOC\n",
     ],
-    ids=["germeval", "after-chunks", "in-one-cell"],
+    ids=["germeval", "in-one-cell"],
 )
 def test_nested_tags_are_all_read(bench, content):
     assert converted(bench, content)[1] == ["ORG Hafenbahn Kiel", "LOC Kiel", "LOC Plön"]
@@ -176,6 +175,23 @@ def test_columns_that_may_be_gold_and_prediction_are_refused(bench, second, foun
     assert "columns 2 and 3" in refusal and "--column" in refusal
     assert converted(bench, content, column=3)[1] == found
     assert set(converted(bench, content, nested=True)[1]) == {"PER Anna", "LOC Oslo", *found}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        NESTED,
+        "Hafenbahn B-NP B-ORG O\nKiel I-NP I-ORG B-LOC\nnach B-PP O O\nPlön B-NP B-LOC O\n",
+        "Hafenbahn B-ORG O\nKiel I-ORG B-GPE\nnach O O\nPlön B-LOC B-GPE\n",
+        GERMEVAL + NESTED.replace("B-LOC\tO", "B-LOC\tB-LOC"),
+    ],
+    ids=["part-of-a-name", "after-chunks", "other-label-names", "on-germeval"],
+)
+def test_a_prediction_inside_the_gold_entities_is_not_taken_for_a_layer(bench, content):
+    refusal = refusal_of(bench, content)
+    assert "gold and prediction" in refusal and "--column" in refusal and "--nested" in refusal
+    layers = converted(bench, content, nested=True)[1]
+    assert {"ORG Hafenbahn Kiel", "LOC Plön"} < set(layers)
 
 
 def test_chunks_and_a_repeated_column_are_passed_over(bench):
@@ -240,7 +256,8 @@ def test_one_document_does_not_replace_another_of_the_same_name(bench):
 
 
 @pytest.mark.parametrize(
-    "content", [NESTED.replace("3\t", "n/a\t"), re.sub(r"[^\t\n]+", r'"\g<0>"', GERMEVAL + NESTED)]
+    "content",
+    [GERMEVAL + NESTED.replace("3\t", "n/a\t"), re.sub(r"[^\t\n]+", r'"\g<0>"', GERMEVAL + NESTED)],
 )
 def test_a_damaged_number_or_quoted_cells_leave_the_tokens_as_they_are(bench, content):
     assert converted(bench, content)[0] == "Hafenbahn Kiel nach Plön\n"

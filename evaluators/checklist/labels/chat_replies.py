@@ -28,26 +28,36 @@ _DOUBT = re.compile(
 # The example, where the reply repeats it: the text "I love it" is positive.
 _QUOTED_EXAMPLE = re.compile(r'\b(text|review|sentence|comment|tweet) ["“][^"“”\n]*["”]')
 # A statement about a part of the example does not label the whole.
-_PART = re.compile(r"\b(?:half|part|beginning|start|opening|ending|words?|phrase)\b")
+_PART = re.compile(r"\b(?:half|part|first|last|beginning|start|opening|ending|words?|phrase)\b")
+# Where more follows a statement, its subject must be the whole example: not "the food".
+_WHOLE = re.compile(
+    rf"\b(?:{_ANSWER_FIELD}|(?:text|review|comment|sentence|tweet|message|post|statement|question"
+    r"|email|article|passage|content|input|tone|author|writer|reviewer|customer|user)s?|i|it|they"
+    r"|both|(?:this|that|these)(?:'s| is| are| was| seems| sounds| can| would| should))\b"
+)
 # It matches as little as it can, since "very positive" may itself be a label.
-_DEGREE = r"(?:(?:an?|very|clearly|mostly|overall|strongly|definitely|generally|quite) )*?"
+_DEGREE = (
+    r"(?:(?:an?|very|clearly|mostly|overall|strongly|definitely|generally|quite|extremely|highly"
+    r"|slightly|somewhat|mildly|fairly) )*?"
+)
 _OPINION = r"(?:i think|i believe|i would say|i'd say)"
 # What may come before the label in a statement: "I think the tone of this review is mostly a".
 _STATEMENT = (
     rf"(?:(?:overall|so|therefore|thus|based on [\w ]+,|{_OPINION}),? (?:that )?)?"
     r"(?:(?:the|this|these|that|it|its|they|my|both)(?: (?!(?:that|it|but|is|was)\b)[\w']+){0,8}?"
-    r"(?:'s| is| are| was| seems| appears| sounds| expresses| conveys| has| would be| can be)"
-    r"(?: to be| classified as)?"
+    r"(?:'s| is| are| was| seems| appears| sounds| expresses| conveys| has"
+    r"| (?:would|should|can) be)(?: to be| classified as)?"
     r"|i(?: would|'d)? (?:classify|label|rate|categori[sz]e) (?:it|this|the)(?: \w+){0,2} as"
     rf"|{_OPINION}):? {_DEGREE}"
 )
 _AFTER_LABEL = r"(?: (?:sentiment|tone|one|review|text|comment|overall|in tone|to me))*"
-_AFTER_STATEMENT = (
-    rf"(?:{_AFTER_LABEL}| (?:opinion|view) of(?: \w+){{1,2}})(?:,? (?:because|since|as) .*)?"
-)
 # A number that speaks for the label before it: a probability above a half, or a rating.
-_SUPPORTING_NUMBER = re.compile(
-    r"\W*(?:(?:100|[6-9]\d|5[1-9])(?:\.\d+)? ?%|0\.(?:[6-9]|5\d*[1-9])\d*+(?! ?%)|\d stars?\b)"
+_SUPPORTING_NUMBER = (
+    r"(?:(?:100|[6-9]\d|5[1-9])(?:\.\d+)? ?%|0\.(?:[6-9]|5\d*[1-9])\d*+(?! ?%)|\d stars?\b)"
+)
+_AFTER_STATEMENT = (
+    rf"(?:{_AFTER_LABEL}| (?:opinion|view) of(?: \w+){{1,2}})(?: \({_SUPPORTING_NUMBER}\))?"
+    r"(?:,? (?:because|since|as) .*)?"
 )
 
 
@@ -132,8 +142,12 @@ def _in_prose(text: str, labels: LabelReader) -> set[int]:
             outright |= alone
         elif place == len(sentences) - 1 and _named(said, labels):
             outright |= alone  # The last line, after the reasons for it.
+        elif outright and not _named(sentences[0].rstrip(".!。"), labels):
+            outright |= alone  # Headings: "Positive - the acting. Negative - the plot."
         found = re.fullmatch(rf"({_STATEMENT}){label}{_AFTER_STATEMENT}", said)
-        if found and not (_DOUBT.search(found[1]) or _PART.search(found[1])):
+        if not found or _DOUBT.search(found[1]) or _PART.search(found[1]):
+            continue
+        if place == len(sentences) - 1 or _WHOLE.search(found[1]):
             stated |= _named(found[2], labels)
     mentioned = {number for name in re.findall(label, text) for number in _named(name, labels)}
     if not outright:
@@ -148,19 +162,20 @@ def _alone(sentence: str, label: str, labels: LabelReader) -> set[int]:
     if not sentence.endswith(":") and (named := _named(sentence, labels)):
         return named
     found = re.fullmatch(
-        rf"{_DEGREE}{label}{_AFTER_LABEL}(?: ?(?:,? because |[,;({{—]|[-\u2013] )(.*))?", sentence
+        rf"{_DEGREE}{label}{_AFTER_LABEL}(?: ?(?:,? (?:because|since) |[,;({{—]|[-\u2013] )(.*))?",
+        sentence,
     )
     if not found:
         return set()
     given, aside = _named(found[1], labels), found[2] or ""
-    if re.match(r"\W*\d", aside) and not _SUPPORTING_NUMBER.match(aside):
+    if re.match(r"\W*\d", aside) and not re.match(rf"\W*{_SUPPORTING_NUMBER}", aside):
         return set()
     # Ruling out other labels agrees with this one: "neutral (neither positive nor negative)".
     others = re.fullmatch(rf" ?(?:not|neither) {label}(?: n?or {label})?\)?", aside)
     if others and all(_named(name, labels) != given for name in others.groups() if name):
         return given
     # A reason may well deny something: "negative, because she did not like it".
-    is_reason = sentence.removesuffix(aside).endswith("because ")
+    is_reason = sentence.removesuffix(aside).endswith(("because ", "since "))
     return set() if re.search(label, aside) or (_DOUBT.search(aside) and not is_reason) else given
 
 

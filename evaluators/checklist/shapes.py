@@ -46,7 +46,7 @@ class Prediction(NamedTuple):
     """A model's answer for one example, in the suite's labels.
 
     Attributes:
-        label: The number of a class or, in a qa suite, the answer.
+        label: The number of a class, the name of one that the suite lacks, or a qa suite's answer.
         confidence: The probability of `label`, if the model gives it.
         probabilities: One for each of the suite's labels, if the model gives them.
     """

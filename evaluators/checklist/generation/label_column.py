@@ -37,8 +37,6 @@ from runtally.plugin.display import counted
 _MOST_CLASSES = 1000
 # A label is rare beside one that has this many times its rows.
 _RARE = 20
-# In fewer rows than this, a -1 beside 0, 1 and 2 is always taken to mean no label.
-_FEWEST_ROWS_OF_A_CLASS = 3
 
 
 def find_classes(dataset: Dataset, warnings: list[str]) -> tuple[list[str], Numbering]:
@@ -158,7 +156,7 @@ def _marks_for_no_label(found: set[str], labels: Sequence[str]) -> set[str]:
 
 
 def _check_minus_one(dataset: Dataset, rows: Counter[str], warnings: list[str]) -> None:
-    """Refuse a -1 that was left out though it is as common as a class, and warn of the converse.
+    """Refuse a -1 that was left out though it is not rare, and warn of the converse.
 
     `rows` counts the labels that were kept.
     """
@@ -168,10 +166,11 @@ def _check_minus_one(dataset: Dataset, rows: Counter[str], warnings: list[str]) 
             f"{dataset.path.name}: -1, in only {counted(rows['-1'], 'row')}, was taken for a class;"
             " if it means that there is no label, give --labels 0 1"
         )
-    if not numbers or numbers != set(range(len(numbers))):
+    if min(numbers, default=None) != 0:
         return
     left_out = sum(whole_number(dataset.label(row)) == -1 for row in dataset.rows)
-    if left_out >= _FEWEST_ROWS_OF_A_CLASS and 2 * left_out >= rows.total() / len(rows):
+    # SNLI marks under 2% of its rows so.
+    if left_out > 1 and left_out * _RARE > rows.total():
         listed = " ".join(map(str, sorted(numbers)))
         raise InputError(
             f"-1, in {left_out} rows, may be a class or may mean that a row has no label",

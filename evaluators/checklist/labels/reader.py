@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from runtally.evaluators.checklist.labels.names import (
@@ -27,6 +29,8 @@ _ROUNDING = 0.02
 # Scores that miss more than this leave room for a label that the model did not list.
 _UNLISTED = 0.001
 _MOST_LABELS_SHOWN = 12
+# Beside negative and positive, these are classes of their own and never other names for those.
+_MIDDLE_CLASSES = ("neutral", "mixed")
 MISSING_CLASS_ADVICE = "If a data file lacks one of the model's classes, list all with --labels."
 
 
@@ -89,6 +93,9 @@ class LabelReader:
         places = [known[name] for name in SENTIMENT if name in known]
         self._sentiment = places if len(set(places)) == len(SENTIMENT) else []
         self._binary_places = self._sentiment[::2] or ([0, 1] if len(self.names) == 2 else [])
+        is_polar = {"negative", "positive"} <= known.keys()
+        self._unlisted = [name for name in _MIDDLE_CLASSES if is_polar and name not in known]
+        self._suite, self._mapping = suite, mapping
         # In multi-label data, every label that is in one of the sets.
         self._members = {
             spelling(member)
@@ -107,6 +114,12 @@ class LabelReader:
         known = ", ".join(self.names)
         last = self.names[-2 if self._members else -1]
         return f"The suite has {known}; say which is which with --label-map THEIRS={last}."
+
+    @cached_property
+    def with_middle_classes(self) -> "LabelReader":
+        """A reader that also knows `neutral` and `mixed`, where a sentiment suite lacks them."""
+        labels = [*self.names, *self._unlisted]
+        return LabelReader(replace(self._suite, labels=labels), self._mapping)
 
     def number(self, label: Any) -> int:
         """Return the place among the suite's labels of one that the model gave.
@@ -136,11 +149,14 @@ class LabelReader:
         if is_number or (whole is not None and not self._by_place):
             # If the model counts in another way, the numbers that do fit mean other labels too.
             own = [number for number in map(whole_number, self.names) if number is not None]
-            advice = [self.advice, MISSING_CLASS_ADVICE]
+            advice = f"{self.advice} {MISSING_CLASS_ADVICE}"
             if own and whole is not None and min(own) < whole < max(own):
-                advice.reverse()  # A gap in a scale is more likely a class without a row.
-            fault = f"the label {label!r} is not one of the suite's."
-            raise LabelMismatch(" ".join([fault, *advice]))
+                scale = " ".join(map(str, sorted([*own, whole])))
+                advice = (
+                    f"If it is a class that no row has, give --labels {scale};"
+                    " if the model numbers its classes in another way, give --label-map."
+                )
+            raise LabelMismatch(f"the label {label!r} is not one of the suite's. {advice}")
         raise UnknownLabel(f"the label {label!r} is not one of the suite's")
 
     def read(self, answer: Mapping[str, Any]) -> Prediction:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.evaluators.checklist.labels.reader import (
+    MISSING_CLASS_ADVICE,
     BadAnswer,
     LabelMismatch,
     LabelReader,
@@ -105,7 +106,7 @@ class PredictionFile:
             except BadAnswer as fault:
                 hint = f"In {self.form}, a line holds {_LINES[self.form]}; see --prediction-format."
                 if isinstance(fault, UnknownLabel) and not isinstance(fault, LabelMismatch):
-                    hint += f" {self._labels.advice}"
+                    hint += f" {self._labels.advice} {MISSING_CLASS_ADVICE}"
                 if self.form != "pred_only" and _DECIMAL_COMMA.search(line):
                     hint = f"If {line[:40]!r} has decimal commas, write points. {hint}"
                 raise InputError(str(fault), where=f"{path}:{number}", hint=hint) from fault

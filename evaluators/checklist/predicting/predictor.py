@@ -1,7 +1,8 @@
 """Getting predictions from a model: the cache first, and no example's failure ends the run."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Lock
 from typing import Any
@@ -125,6 +126,8 @@ class Predictor:
         if unknown and not self._understood:
             raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
         replies.warnings += [f"for {self._name}, {text}" for text in self._labels.warnings]
+        if self._task != QA:
+            replies.warnings += self._unlisted_class_warnings(replies.predictions.values())
         if any(answer.get("truncated") for answer in replies.answers.values()):
             replies.warnings.append(f"{self._name} read only the start of some long texts")
         if self._cache:
@@ -143,9 +146,35 @@ class Predictor:
             raise InputError(f"for {self._name}, {fault}", hint=hint) from fault
 
     def _read(self, answer: Answer) -> Prediction:
-        if "text" in answer and self._task != QA:
-            return Prediction(label_in_reply(answer["text"], self._labels))
-        return self._labels.read(answer)
+        """Read an answer. One such as `neutral`, where the suite has no such class, keeps its name.
+
+        It then equals no label, and so is a wrong answer and not an error that the rates omit.
+        """
+        is_reply = "text" in answer and self._task != QA
+        try:
+            if is_reply:
+                return Prediction(label_in_reply(answer["text"], self._labels))
+            return self._labels.read(answer)
+        except UnknownLabel:
+            wider, place = self._labels.with_middle_classes, -1
+            with suppress(UnknownLabel):
+                if is_reply:
+                    place = label_in_reply(answer["text"], wider)
+                elif isinstance(answer.get("label"), str) and "probabilities" not in answer:
+                    place = wider.number(answer["label"])
+                elif len(answer.get("top", ())) == 1:
+                    place = wider.number(*answer["top"])
+            if place < len(self._labels.names):
+                raise
+            return Prediction(wider.names[place])
+
+    def _unlisted_class_warnings(self, predictions: Iterable[Prediction | Failure]) -> list[str]:
+        given = {one.label for one in predictions if isinstance(one, Prediction)}
+        return [
+            f"{self._name} answered {name}, which is not among the labels and so matches none;"
+            f" --label-map {name}={self._labels.names[0]} would read it as one"
+            for name in sorted(label for label in given if isinstance(label, str))
+        ]
 
     def _check_cache(
         self, examples: Sequence[Example], warnings: list[str], stop: Event

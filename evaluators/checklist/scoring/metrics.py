@@ -69,7 +69,9 @@ class CaseCounter:
         elif label == predicted:
             counts[5 + 3 * int(predicted)] = 1
         else:
-            counts[5 + 3 * int(predicted) + 1] = counts[5 + 3 * int(label or 0) + 2] = 1
+            counts[5 + 3 * int(label or 0) + 2] = 1
+            if isinstance(predicted, int):  # A class that the suite lacks has no counts.
+                counts[5 + 3 * predicted + 1] = 1
         return counts
 
 

@@ -184,7 +184,13 @@ def test_a_minus_one_as_common_as_a_class_is_asked_about(bench):
         run_on(bench, labels, answers)
     assert marks(bench, labels, answers, labels=["-1", "0", "1", "2"]) == "FPPP" * 3
     assert marks(bench, labels, answers, labels=["0", "1", "2"]) == "PPP" * 3
-    assert marks(bench, [0, 1, 2] * 10 + [-1] * 3, [0, 1, 2] * 11) == "P" * 30
+    assert marks(bench, [0, 1, 2] * 20 + [-1] * 3, [0, 1, 2] * 21) == "P" * 60
+
+
+@pytest.mark.parametrize("others", [[0, 1, 2] * 2, [0, 1, 2] * 12, [0, 2]])
+def test_so_is_a_minus_one_in_a_short_file_or_a_small_class(bench, others):
+    with pytest.raises(InputError, match="-1, in 2 rows, may be a class"):
+        run_on(bench, [*others, -1, -1], [*others, 0, 0])
 
 
 def test_a_rare_minus_one_that_is_kept_as_a_class_is_pointed_out(bench):
@@ -194,16 +200,29 @@ def test_a_rare_minus_one_that_is_kept_as_a_class_is_pointed_out(bench):
 
 
 def test_a_class_of_the_model_that_the_data_lacks_does_not_raise_its_accuracy(bench):
-    labels, answers = ["positive", "negative"] * 2, ["positive", "negative", "neutral", "neutral"]
-    with pytest.raises(InputError, match=r"'neutral'.*--label-map.*--labels"):
+    labels, answers = TOPICS[:2] * 2, [*TOPICS, "weather"]
+    with pytest.raises(InputError, match=r"'weather'.*--label-map.*--labels"):
         run_on(bench, labels, answers)
-    assert marks(bench, labels, answers, labels=SENTIMENT) == "PPFF"
-    assert marks(bench, labels, ["positive", "oops", {"label": None}, {"label": None}]) == "PEEE"
+    assert marks(bench, labels, answers, labels=TOPICS) == "PPFF"
+    assert marks(bench, labels, ["sport", "oops", {"label": None}, {"label": None}]) == "PEEE"
 
 
-def test_a_gap_in_a_scale_is_first_taken_for_a_missing_class(bench):
-    with pytest.raises(InputError, match=r"--labels.*--label-map"):
+def test_neutral_is_a_wrong_answer_where_the_data_has_only_the_poles(bench):
+    labels, answers = ["positive", "negative"] * 2, ["positive", "negative", "positive", "NEU"]
+    run = run_on(bench, labels, answers)
+    assert verdicts(bench, run) == "PPPF"
+    values = {m["name"]: m["value"] for m in run.to_json()["metrics"] if m["group"] == "all"}
+    assert (values["accuracy"], values["F1"]) == pytest.approx((3 / 4, (1 + 2 / 3) / 2))
+    assert "--label-map neutral=negative" in run.warnings[0]
+    assert marks(bench, labels, [*answers[:3], ranked(neutral=0.8)]) == "PPPF"
+    assert marks(bench, labels, answers, label_map=["neu=negative"]) == "PPPP"
+
+
+def test_a_gap_in_a_scale_is_taken_for_a_missing_class(bench):
+    with pytest.raises(InputError, match=r"give --labels 1 2 3 4 5") as refusal:
         run_on(bench, [1, 2, 4, 5], [1, 3, 4, 5])
+    assert "THEIRS" not in str(refusal.value)
+    assert marks(bench, [1, 2, 4, 5], [1, 3, 4, 5], labels=list("12345")) == "PFPP"
 
 
 def test_a_split_with_hidden_labels_is_refused(bench):

@@ -111,6 +111,13 @@ POSITIVE = [
     "Positive, it praises a dish or two.",
     "Positive, because she did not complain.",
     "Positive, not negative.",
+    "Very positive",
+    "Slightly positive.",
+    "It can be classified as positive.",
+    "This review should be classified as positive.",
+    "The sentiment is positive (95%).",
+    "The review is positive. She liked the soup.",
+    "Positive since she did not complain",
 ]
 UNCLEAR = [
     "Positive (5%)",
@@ -123,6 +130,12 @@ UNCLEAR = [
     "Positive sentiment is absent.",
     "I'd say positive is wrong.",
     "The first half is positive. The ending ruins it all.",
+    "The first sentence is positive. The rest is a rant.",
+    "The food is positive. The service ruins it.",
+    "Positive - the acting.\nNegative - the plot.",
+    "The sentiment is positive (5%).",
+    "Not very positive",
+    "It cannot be classified as positive.",
 ]
 
 
@@ -131,6 +144,13 @@ def test_the_usual_ways_to_give_a_label_are_read(bench, server):
     replies["Neutral (neither positive nor negative)"] = "neutral"
     run = ask(bench, *replies, labels=["negative", "neutral", "positive"])
     assert dict(zip(replies, readings(bench, run), strict=True)) == replies
+
+
+def test_a_reply_between_the_only_two_sentiments_is_wrong_and_no_error(bench, server):
+    replies = ["Negative", "Neutral", "The sentiment is **mixed**.", "It is not neutral."]
+    run = ask(bench, *replies, labels=["negative", "positive"])
+    assert readings(bench, run) == ["negative", "neutral", "mixed", None]
+    assert verdicts(bench, run) == "PFFE"
 
 
 def test_a_word_of_degree_may_be_part_of_the_label(bench, server):

@@ -109,3 +109,30 @@ def test_every_command_and_option_is_in_the_docs():
     flags = {o for c in found.values() for p in c.params for o in p.opts if o.startswith("--")}
     assert {"runtally run nal", "runtally nal reasoners"} <= found.keys()
     assert [words for words in (*found, *flags) if words not in docs] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "run spelling one.tsv --gold gold.tsv --gold one.tsv",
+        "run spelling one.tsv --gold gold.tsv --label a --label=b",
+        "diff 1 --group fruit --group tool",
+        "edit 1 --baseline --no-baseline",
+        "--db a.db --db b.db runs",
+        "--db a.db runs --db b.db",
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_when_given_twice(bench, words):
+    bench.run("spelling", **spelling_files(one={}, two={}))
+    done = cli(*words.split())
+    assert (done.returncode, "is given more than once" in done.stderr) == (2, True)
+    assert len(bench.runs()) == 1
+
+
+def test_what_is_printed_holds_no_control_codes(bench):
+    gold = {"a": "red\x1b[31m\x9b2J word"}
+    bench.run("spelling", **spelling_files(gold, one={}))
+    assert "red␛[31m" in cli("table", 1, "--format", "csv").stdout
+    printed = cli("cases", 1, "--json").stdout
+    assert "\x9b" not in printed
+    assert json.loads(printed)["group"] == "red\x1b[31m\x9b2J"

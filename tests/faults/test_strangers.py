@@ -79,7 +79,7 @@ def test_the_app_asks_too_and_fills_no_form_from_it(theirs):
 
 
 def test_ones_own_run_is_a_strangers_once_its_options_are_edited(bench):
-    with pytest.raises(RunFailed):
+    with pytest.raises(RunFailed, match="the evaluator broke"):
         bench.run("spelling", **spelling_files(one={"c": "!crash"}))
     assert bench.trust_notice(1) is None
     execute(
@@ -90,7 +90,7 @@ def test_ones_own_run_is_a_strangers_once_its_options_are_edited(bench):
 
 @pytest.mark.parametrize("has_key", [True, False])
 def test_a_run_with_no_seal_is_resumed_only_on_trust(bench, monkeypatch, tmp_path, has_key):
-    with pytest.raises(RunFailed):
+    with pytest.raises(RunFailed, match="the evaluator broke"):
         bench.run("spelling", **spelling_files(one={"c": "!crash"}))
     execute(bench.path, "UPDATE runs SET seal = NULL")
     if not has_key:
@@ -138,7 +138,7 @@ def test_rescoring_runs_no_git_in_their_folder_and_writes_no_file_of_theirs(benc
 def test_forged_names_links_and_texts_reach_nothing(bench):
     run = bench.run("spelling", **spelling_files(one={}))
     Path(f"runs.db-work/{run.uuid}.lock").symlink_to(Path("outside").absolute())
-    with pytest.raises(StoreError):
+    with pytest.raises(StoreError, match="symbolic link"):
         bench.remove(run)
     assert not Path("outside").exists()
     execute(bench.path, "UPDATE texts SET zstd = ?", zstandard.compress(bytes(1 << 20)))

@@ -5,6 +5,7 @@ import os
 import random
 import resource
 import shutil
+import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -81,17 +82,22 @@ def test_a_damaged_store_gives_an_error_or_an_answer_and_never_a_crash():
     sound = (ROOT / "tests" / "store" / "formats" / "5.db").read_bytes()
     used = [at for at, byte in enumerate(sound) if byte]
     draw, refusals = random.Random(3), set()
+
+    def read_whole(data, copy):
+        Path("runs.db").write_bytes(data)
+        store = Workbench()
+        for run in store.runs():
+            run.to_json()
+            list(store.cases(run, logs=run.id == 1))
+        return Workbench(copy).import_("runs.db")
+
+    assert read_whole(sound, "sound.db")
     for number in range(40):
         data = bytearray(sound)
         for at in draw.sample(used, 2 << number % 6):
             data[at] = draw.randrange(256)
-        Path("runs.db").write_bytes(data if number % 10 else data[: draw.randrange(len(data))])
-        damaged = Workbench()
         try:
-            for run in damaged.runs():
-                run.to_json()
-                list(damaged.cases(run, logs=run.id == 1))
-            Workbench(f"copy-{number}.db").import_("runs.db")
+            read_whole(data if number % 10 else data[: draw.randrange(len(data))], f"{number}.db")
         except RuntallyError as error:
             refusals.add(error.message)
             assert error.where.endswith("runs.db"), error
@@ -120,6 +126,20 @@ def test_a_damaged_cache_changes_no_answer(bench):
     shutil.rmtree("runs.db-work")
     write("runs.db-work", "a file in the folder's place")
     assert answers() == expected
+
+
+def test_a_run_that_is_finished_again_after_a_restore_is_not_read_from_the_cache(bench):
+    files = spelling_files(one={})
+    bench.run("spelling", **files)
+    bench.run("spelling", **files)
+    shutil.copy(bench.path, "backup.db")
+    assert bench.diff(1, 2).gate_failures() == []
+    # What resuming the restored run leaves behind, when its system answers otherwise this time.
+    with closing(sqlite3.connect("backup.db")) as connection, connection:
+        connection.execute("UPDATE results SET status = 'fail' WHERE run_id = 2 AND position > 10")
+        connection.execute("UPDATE runs SET finished_at = '2099-01-01T00:00:00.000+00:00'")
+    shutil.copy("backup.db", bench.path)
+    assert bench.diff(1, 2).summary.regressed == 3
 
 
 def test_a_damaged_cached_answer_is_asked_for_again(bench):

@@ -73,5 +73,6 @@ def test_filters(bench, filters, found):
 @pytest.mark.parametrize("filters", [{"status": "failed"}, {"group": "fruits"}, {"case": "z"}])
 def test_a_filter_that_names_nothing_is_an_error(bench, filters):
     run = bench.run("spelling", **spelling_files(one={}))
-    with pytest.raises(InputError):
+    (unknown,) = filters.values()
+    with pytest.raises(InputError, match=f"'{unknown}'"):
         bench.cases(run, **filters)

@@ -115,3 +115,22 @@ def test_rm_gives_the_space_back(bench):
     assert bench.path.stat().st_size > 2 * small
     bench.remove(2)
     assert bench.path.stat().st_size <= small
+
+
+@pytest.mark.parametrize("lost", [1, 100, 5000])
+def test_a_store_that_was_cut_short_is_refused_however_it_is_named(bench, lost):
+    bench.export(bench.run("spelling", **spelling_files(one={})), format="store", out="whole.db")
+    Path("cut.db").write_bytes(Path("whole.db").read_bytes()[:-lost])
+    other = Workbench("other.db")
+    for reading in (other.import_, other.show, lambda file: Workbench(file).runs()):
+        with pytest.raises(StoreError, match="cut short"):
+            reading("cut.db")
+    assert other.runs() == []
+
+
+def test_a_label_means_the_run_that_began_last(bench):
+    colleague = Workbench("colleague.db")
+    colleague.run("spelling", label="best", **spelling_files(one={"a": "x"}))
+    mine = bench.run("spelling", label="best", **spelling_files(one={}))
+    bench.import_("colleague.db")
+    assert bench.show("best").uuid == mine.uuid

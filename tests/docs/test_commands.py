@@ -1,5 +1,6 @@
 """Each page's commands, typed in their order into a real shell, and the output it shows."""
 
+import json
 import os
 import re
 import subprocess
@@ -55,6 +56,17 @@ def test_the_commands_run(page, ona, tmp_path):
             stack.enter_context(closing(Cluster(tmp_path))).fill(1).file.rename("cluster.json")
         typed = [step for step in steps(page) if not NEEDS_A_MODEL.search(step.command)]
         type_in([*map(Step, BEFORE.get(page, ())), *typed])
+
+
+def test_the_manual_shows_output_for_those_tests_to_compare():
+    assert any(step.shown for page in PAGES.keys() - ELSEWHERE.keys() for step in steps(page))
+
+
+def test_the_json_that_is_shown_for_a_run_has_the_real_keys(bench):
+    (shown,) = map(json.loads, blocks("command-line.md", "json"))
+    printed = bench.run("spelling", **spelling_files(one={})).to_json()
+    assert shown.keys() <= printed.keys()
+    assert shown["metrics"][0].keys() <= printed["metrics"][0].keys()
 
 
 def test_a_page_that_shows_a_wrong_figure_or_hides_a_failure_is_caught():

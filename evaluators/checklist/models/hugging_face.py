@@ -86,7 +86,7 @@ class HubModel(Model):
             passages,
             truncation="only_second",
             max_length=window,
-            request_size=window // 3,
+            stride=window // 3,
             return_overflowing_tokens=True,
         )
         best: dict[int, tuple[float, str]] = {}

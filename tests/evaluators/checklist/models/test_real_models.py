@@ -75,9 +75,12 @@ def test_a_pair_model_needs_its_label_named(bench):
 
 def test_a_reader_finds_answers_also_deep_in_a_long_passage(bench):
     filler = "The bridge has four lanes and a footpath. " * 120
-    asked = [[f"{before}Anna Lopez is a pilot.", "Who is a pilot?"] for before in ("", filler)]
+    # After these 375 tokens, the first window ends between Anna and Lopez.
+    to_the_edge = "The bridge has four lanes. " * 62 + "It opened. "
+    befores = ("", filler, to_the_edge)
+    asked = [[f"{before}Anna Lopez is a pilot.", "Who is a pilot?"] for before in befores]
     suite = suite_file({"data": asked, "label": "Anna Lopez"}, task="qa")
-    assert verdicts(bench, bench.run("checklist", suite=suite, model=READER)) == "PP"
+    assert verdicts(bench, bench.run("checklist", suite=suite, model=READER)) == "PPP"
     run = bench.run("checklist", suite="reading", model=READER, samples=8)
     assert rate(run, "change-names")["fails"] <= 1
     assert rate(run, "negation-in-the-question")["fails"] >= 6
@@ -193,9 +196,13 @@ def test_a_real_chat_server_is_asked_and_its_cache_does_not_stand_in_for_it(benc
 
 
 def test_a_cluster_gives_a_real_model_s_local_verdicts(bench, tmp_path):
-    options = {"suite": "sentiment", "model": f"hf:{SST2}"}
+    # Three chunks of short texts: the first goes alone, and the others to both workers at once.
+    fill = {"word": ["great", "awful", "plain"], "n": [str(n) for n in range(700)]}
+    suite = suite_file({"template": "{n} {word}", "fill": fill, "label": "positive"})
+    options = {"suite": suite, "model": f"hf:{SST2}"}
     with closing(Cluster(tmp_path).fill(2)) as cluster:
         spread = bench.run("checklist", scheduler=cluster.address, **options)
     alone = Workbench("alone.db")  # With no cache to answer for the model.
     local = alone.run("checklist", **options)
     assert (spread.metrics, verdicts(bench, spread)) == (local.metrics, verdicts(alone, local))
+    assert set(verdicts(bench, spread)) == {"P", "F"}

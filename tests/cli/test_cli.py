@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -108,7 +109,8 @@ def test_every_command_and_option_is_in_the_docs():
     found = dict(commands(runtally, "runtally"))
     flags = {o for c in found.values() for p in c.params for o in p.opts if o.startswith("--")}
     assert {"runtally run nal", "runtally nal reasoners"} <= found.keys()
-    assert [words for words in (*found, *flags) if words not in docs] == []
+    # As whole words, or `--min` would be found in `--min-size`.
+    assert [w for w in (*found, *flags) if not re.search(rf"{w}(?![\w-])", docs)] == []
 
 
 @pytest.mark.parametrize(

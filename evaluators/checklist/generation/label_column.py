@@ -156,7 +156,7 @@ def _marks_for_no_label(found: set[str], labels: Sequence[str]) -> set[str]:
 
 
 def _check_minus_one(dataset: Dataset, rows: Counter[str], warnings: list[str]) -> None:
-    """Refuse a -1 that was left out though it is not rare, and warn of the converse.
+    """Refuse a common -1 that was taken for "no label"; warn of a rare one taken for a class.
 
     `rows` counts the labels that were kept.
     """

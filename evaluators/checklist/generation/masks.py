@@ -132,7 +132,10 @@ class MaskModel:
 
     @cached_property
     def _vocabularies(self) -> tuple[dict[str, int], dict[str, int]]:
-        """The tokens of whole words after a space, and after none. Byte-level BPE has both."""
+        """Map each whole word to its token after a space, and to its token with no space before.
+
+        The two differ only in byte-level BPE.
+        """
         tokenizer = self._tokenizer
         tokens = dict(sorted(tokenizer.get_vocab().items(), key=lambda item: item[1]))
         marked = sum(token.startswith(_WORD_START) for token in tokens) > len(tokens) / 10

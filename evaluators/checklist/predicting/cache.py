@@ -43,7 +43,7 @@ class AnswerCache:
         return {**entries, self._first_owner: {_SUCCESSOR: self._owner}}
 
     def drop(self) -> None:
-        """Leave every stored answer behind. Later runs do too, once a new answer is stored."""
+        """Stop using the stored answers. Later runs ignore them too, once a new one is stored."""
         self._owner = uuid4().hex
 
 

@@ -77,7 +77,7 @@ class PredictionFile:
         return [self._parse(line) for line in self._lines[first : first + size]]
 
     def _refuse_titles(self, lines: Sequence[str], extra: int, path: Path) -> None:
-        """Name the lines that are too many, if they stand out at either end."""
+        """Raise `InputError` if the `extra` lines are a header or a footer, naming the line."""
         for end in (self._lines[: extra + 1], self._lines[: -extra - 2 : -1]):
             if self._is_prediction(end[-1]) and not self._is_prediction(end[0]):
                 raise InputError(

@@ -76,7 +76,11 @@ def notation_of(cells: Sequence[str], scheme: str | None = None) -> Notation:
     outside = counts.pop("O", 0)
 
     def merit(notation: Notation) -> tuple[int, bool, int]:
-        """Cells read; then, for such as `E-mail-B`, a B among them, and the fewest labels."""
+        """Rank a notation by how many cells it reads.
+
+        `E-mail-B` can be read in two ways, so a draw goes to the notation that finds a B, and
+        then to the one that finds the fewest labels.
+        """
         read = {cell: tag for cell in counts if (tag := notation(cell))}
         begins = any(tag.position == "B" for tag in read.values())
         return sum(counts[cell] for cell in read), begins, -len({t.label for t in read.values()})

@@ -58,7 +58,7 @@ class LoggedChoice:
 
     @cached_property
     def reach(self) -> tuple[Range, ...]:
-        """The ranges that it covers, and those of its spans."""
+        """The ranges that the choice decides, merged with those of its chosen spans."""
         return merged([*self.covers, *covered(self.spans or ())])
 
 

@@ -202,7 +202,10 @@ class DocumentState:
 
     @cached_property
     def _pieces(self) -> list[tuple[int, int, int]]:
-        """The start, end and region number of each range. They are apart, so both ends ascend."""
+        """The regions' ranges as sorted (start, end, region number), for binary search.
+
+        No two ranges overlap, so their ends are in order as well as their starts.
+        """
         return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
 
 

@@ -198,7 +198,11 @@ class _LinkVote:
         return set(min(best, key=lambda answer: (not answer, sorted(answer))))
 
     def _learn_ids(self, voter: _Voter, links: Sequence[Link], winners: set[Link]) -> None:
-        """Record which winners a voter's links stand for. A lone loser stands for a lone rival."""
+        """Map the ids of a voter's links to those of the links that won.
+
+        If just one of its links lost, and just one winner is not its own, the first maps to the
+        second, so that links which point at the loser still have a target.
+        """
         own = set(map(_meaning, links))
         lost, rivals = own - winners, winners - own
         for link in links:
@@ -219,13 +223,16 @@ def _by_id(argument: tuple[str, str]) -> tuple[str, int]:
 
 
 def _meaning(link: Link) -> Link:
-    """Drop what voters may write differently: the id, the order of the roles, an entry's name."""
+    """Normalise a link, so that it equals another voter's that says the same.
+
+    This drops the id, the order of the roles, and the name of a database entry.
+    """
     text = link.text if link.kind == NOTE else ""
     return link._replace(name="", arguments=tuple(sorted(link.arguments)), text=text)
 
 
 def _question(link: Link) -> Question:
-    """Return the question that a link answers, which its rivals share."""
+    """Return the key that groups rival links, such as all relations between two entities."""
     targets = [name for _, name in link.arguments]
     if link.kind == EVENT:
         return Question(EVENT, (targets[0],))

@@ -96,7 +96,7 @@ class TiesScreen(WorkbenchScreen):
         gc.freeze()  # Or a collection would walk every region, and hold up a key for 300 ms.
 
     def on_unmount(self) -> None:
-        """Let it be collected again."""
+        """Undo the exemption from garbage collection that `on_mount` made."""
         gc.unfreeze()
 
     def reload(self) -> None:

@@ -59,7 +59,10 @@ def _winner(readings: Sequence[Reading], offset: int) -> tuple[_Labels, list[Rea
 
 
 def _beginning(backers: Sequence[Reading], offset: int) -> Counter[str]:
-    """Find the labels with which most winners begin a span here, so touching ones stay two."""
+    """Return the labels with which most of `backers`, by votes, begin a span at `offset`.
+
+    A new span starts there, so two touching entities with one label are not merged.
+    """
     votes: Counter[str] = Counter()
     for reading in backers:
         for label in {s.label for s in reading.spans for start, _ in s.ranges if start == offset}:

@@ -95,7 +95,10 @@ def legacy_tags(text: str, contents: Sequence[str], divisor: float) -> list[str]
 
     @cache
     def winner(tags: tuple[str, ...], on_tab: bool) -> str | None:
-        """The first label that passes, or nothing. A tab adds an empty column, which votes too."""
+        """Return the first label in byte order that has enough votes on a character, if any.
+
+        The scripts split their rows at tabs, so a tab in the text counts as one more voter.
+        """
         votes = Counter(tag[1:] for tag in tags if tag != _OUTSIDE)
         needed = (len(tags) + on_tab) / divisor
         if on_tab and needed <= 1:

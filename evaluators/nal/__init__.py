@@ -10,7 +10,7 @@ A system is a reasoner, and a case is a `.nal` test. `planning` takes a run thro
 files. `tools` is `runtally nal reasoners`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +19,12 @@ from runtally.plugin import (
     Context,
     Evaluator,
     Export,
+    ItemChunk,
+    ItemTable,
     Option,
     Options,
     Plan,
+    RunView,
     Suggestion,
     Tool,
     lazy_function,
@@ -99,6 +102,29 @@ class Nal(Evaluator):
             [Option("reasoner", "Check these instead.", many=True, positional=True)],
         ),
     )
+    items = ItemTable(
+        "conclusions",
+        {
+            "number": "integer",
+            "kind": "text",
+            "term": "text",
+            "punctuation": "text",
+            "tense": "text",
+            "nth": "integer",
+            "frequency": "number",
+            "confidence": "number",
+            "dt": "number",
+            "cycle": "integer",
+            "cycle_is_exact": "boolean",
+            "times": "integer",
+            "met": "boolean",
+            "met_lines": "integers",
+            "log_is_cut": "boolean",
+        },
+        identity=["kind", "term", "punctuation", "tense", "nth"],
+        # Not `cycle` or `times`, which also depend on how finely the trial stepped and asked.
+        outcome=["frequency", "confidence", "dt"],
+    )
     uses_cluster = True
     demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
     exports = (
@@ -122,6 +148,12 @@ class Nal(Evaluator):
         from runtally.evaluators.nal.view import render_test
 
         return render_test(view)
+
+    def read_items(self, view: RunView) -> Iterable[ItemChunk]:
+        """Rebuild each reasoner's conclusions from its stored output."""
+        from runtally.evaluators.nal.items import read_conclusions
+
+        return read_conclusions(view)
 
     def suggest(self, option: str, options: Options, context: Context) -> Sequence[Suggestion]:
         """List the reasoners, or the suite's levels and tests, for the form's picker."""

@@ -11,7 +11,7 @@ from runtally.plugin import InputError
 # Parts that differ only in their variables may have to be tried in every order.
 MOST_PAIRINGS = 200_000
 
-_UNORDERED = frozenset(["{}", "[]", "&", "|", "&&", "||", "&|", "<->", "<=>", "<|>"])
+UNORDERED = frozenset(["{}", "[]", "&", "|", "&&", "||", "&|", "<->", "<=>", "<|>"])
 _LEAST_DECIMALS = 2
 
 _Renaming = dict[str, str]
@@ -27,7 +27,7 @@ class _Node(NamedTuple):
     @classmethod
     def of(cls, term: Term) -> "_Node":
         parts = [n for n in map(cls.of, term.parts) if n.parts or n.term.is_variable]
-        return cls(term, _shape(term), parts)
+        return cls(term, shape_of(term), parts)
 
 
 def same_term(expected: Term, found: Term) -> bool:
@@ -36,7 +36,7 @@ def same_term(expected: Term, found: Term) -> bool:
     Raises:
         InputError: Deciding would take more than `MOST_PAIRINGS` tries.
     """
-    if _shape(expected) != _shape(found):
+    if shape_of(expected) != shape_of(found):
         return False
     return any(True for _ in _renamings(_Node.of(expected), _Node.of(found), {}, count(1)))
 
@@ -55,20 +55,25 @@ def same_numbers(expected: Sequence[str], found: Sequence[str], tolerance: Decim
 
 
 def same_tense(expected: str, found: str) -> bool:
-    """Tell whether two tenses agree. OpenNARS 3.0.4 spells future and past as :+5: and :-5:."""
-    return expected in (found, {":+": ":/:", ":-": ":\\:"}.get(found[:2]))
+    """Tell whether a printed tense is the expected one, in either of its spellings."""
+    return expected in (found, standard_tense(found))
+
+
+def standard_tense(tense: str) -> str:
+    """Write OpenNARS 3.0.4's offsets from now, such as :+5: and :-5:, as future and past."""
+    return {":+": ":/:", ":-": ":\\:"}.get(tense[:2], tense)
 
 
 def _decimals(number: Decimal) -> int:
     return -int(number.as_tuple().exponent)
 
 
-def _shape(term: Term) -> str:
-    """The term with its variables reduced to their kind and its unordered parts sorted."""
+def shape_of(term: Term) -> str:
+    """Spell a term with its variables reduced to their kind and its unordered parts sorted."""
     if not term.parts:
         return term.head[0] if term.is_variable else term.head
-    shapes = [_shape(part) for part in term.parts]
-    return f"({term.head} {' '.join(sorted(shapes) if term.head in _UNORDERED else shapes)})"
+    shapes = [shape_of(part) for part in term.parts]
+    return f"({term.head} {' '.join(sorted(shapes) if term.head in UNORDERED else shapes)})"
 
 
 def _renamings(
@@ -86,7 +91,7 @@ def _renamings(
         )
     ours, theirs = expected.term.head, found.term.head
     if not expected.term.is_variable:
-        ordered = ours not in _UNORDERED
+        ordered = ours not in UNORDERED
         yield from _pair_up(expected.parts, found.parts, so_far, tries, ordered=ordered)
     elif so_far.get(ours) == theirs:
         yield so_far

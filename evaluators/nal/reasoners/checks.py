@@ -97,7 +97,7 @@ def _probe(reasoner: Reasoner, seconds: float, stop: Event) -> str | None:
                         hint="Make it wait for a number of cycles."
                         " For a stock OpenNARS, give the jar alone.",
                     )
-                replies = session.exchange([session.dialect.cycles_command(_CYCLES_TO_SEE_IT_MOVE)])
+                replies = session.run_cycles(_CYCLES_TO_SEE_IT_MOVE)
             except ChildFault:
                 return None
         if moved := [reply for reply in replies if reply.type in (*_INFERRED, "INFO")]:

@@ -36,6 +36,8 @@ class Dialect(ABC):
     main_class = ""
     # Printed when it is ready for input; empty if input may be sent at once.
     banner = ""
+    # Finds the line that it prints before it runs cycles, with their number as the one group.
+    announcement: re.Pattern[str] | None = None
     # Whether its JVM's main thread does nothing but spin, while another thread reasons.
     main_thread_spins = False
     # Lines that leave it as it was at its start. None: each test gets a new process.

@@ -4,6 +4,7 @@ Each exchange ends with a sentinel: a line that changes nothing, and whose reply
 reasoner has dealt with all before it. So no timer is needed.
 """
 
+import re
 import time
 from collections.abc import Sequence
 from threading import Event
@@ -18,6 +19,10 @@ from runtally.plugin.processes import Child, ChildFault
 OUTPUT_LIMIT = 64 << 20
 _KEPT_AT_EACH_END = 4 << 20
 _LEAST_START_SECONDS = 10.0
+# Finds the note of `Session.run_cycles` in a log.
+CYCLES_NOTE = re.compile(r"^\[runtally asked for cycles: ([0-9]+)\]$", re.MULTILINE)
+# Finds the note that stands for the middle of a very long log.
+LOG_GAP = re.compile(r"\n\[runtally left out [0-9]+ characters\]\n")
 
 
 class Session:
@@ -76,11 +81,18 @@ class Session:
             self.seconds += time.perf_counter() - started
         printed = printed[: printed.rindex(reply)]
         complaints = self._child.take_stderr()
-        self._logs["stdout"].append(printed)
+        # What stands before the reply on its line must not run into the next exchange's first line.
+        self._logs["stdout"].append(printed.removesuffix("\n") + "\n" if printed else "")
         self._logs["stderr"].append(complaints)
         outputs = [self.dialect.parse_output(line) for line in _lines(printed)]
         outputs += [Output("ERROR", line) for line in _lines(complaints)]
         return [output for output in outputs if output]
+
+    def run_cycles(self, count: int) -> list[Output]:
+        """Exchange the line that runs cycles, and note it in the log if the reasoner will not."""
+        if self.dialect.announcement is None:
+            self._logs["stdout"].append(f"[runtally asked for cycles: {count}]\n")
+        return self.exchange([self.dialect.cycles_command(count)])
 
     def end(self) -> bool:
         """End a test, and return whether it went as it would have in a new process.

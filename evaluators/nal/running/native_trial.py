@@ -217,13 +217,16 @@ class NativeTrial:
             single = wanted and (self._exact or self._cycles < EXACT_CYCLES)
             batch = 1 if single else min(_CYCLES_PER_LOOK, end - self._cycles)
             self._cycles += batch
-            self._send([self._dialect.cycles_command(batch)], exact=batch == 1)
+            self._match(self._session.run_cycles(batch), exact=batch == 1)
         if self._questions:
             self._send(self._dialect.ask_again(self._questions), exact=False)
 
     def _send(self, lines: Sequence[str], *, exact: bool = True) -> list[Output]:
-        """Send lines, and note each expectation whose text comes for the first time."""
-        replies = self._session.exchange(lines) if lines else []
+        """Send any lines, and return the replies once they are matched."""
+        return self._match(self._session.exchange(lines) if lines else [], exact=exact)
+
+    def _match(self, replies: list[Output], *, exact: bool) -> list[Output]:
+        """Note each expectation whose text comes for the first time, and return the replies."""
         heard = [reply for reply in replies if reply.type in _SEARCHED_TYPES[self._is_native]]
         for tracked, matches in self._output_tests:
             if not tracked.seen and (found := next(filter(matches, heard), None)):

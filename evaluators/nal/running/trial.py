@@ -1,6 +1,6 @@
 """Playing one test in BabelNAR's style on one reasoner."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from runtally.evaluators.nal.reasoners.dialect import Dialect, Inexpressible
@@ -175,7 +175,8 @@ class Trial:
 
     def _say(self, line: int, say: Say) -> None:
         spelt = self._dialect.format_input(say.sentence)
-        replies = self._send([spelt])
+        replies = self._session.exchange([spelt])
+        self._match(replies)
         if say.sentence.punctuation == "?" and spelt not in self._questions:
             self._questions.append(spelt)
         refusal = self._dialect.refusal_reason(say.sentence, replies)
@@ -191,7 +192,7 @@ class Trial:
                 f" since {self._dialect.title} has no translation for it"
             )
         else:
-            self._send(lines)
+            self._match(self._session.exchange(lines) if lines else [])
             if command.name == "RES":
                 self._questions.clear()
                 self._reset_at = self._cycles
@@ -251,25 +252,23 @@ class Trial:
             )
             batch = 1 if single else end - self._cycles
             self._cycles += batch
-            self._send([self._dialect.cycles_command(batch)], exact=batch == 1)
+            self._match(self._session.run_cycles(batch), exact=batch == 1)
             if self._questions and "ANSWER" in (
                 w.check.expectation.type for w in self._checks_needing_output()
             ):
                 # Only the script's own pauses count, so that how finely we step changes no verdict.
                 again = self._dialect.ask_again(self._questions)
-                self._send(again, exact=batch == 1, counts=self._cycles == end)
+                answers = self._session.exchange(again) if again else []
+                self._match(answers, exact=batch == 1, counts=self._cycles == end)
 
-    def _send(
-        self, lines: Sequence[str], *, exact: bool = True, counts: bool = True
-    ) -> list[Output]:
-        """Send lines, and note which replies match the open expectations.
+    def _match(self, replies: list[Output], *, exact: bool = True, counts: bool = True) -> None:
+        """Note which replies match the open expectations.
 
         Args:
-            lines: What to send.
-            exact: Whether the replies are known to come at the current cycle.
+            replies: What the reasoner has just printed.
+            exact: Whether they are known to have come at the current cycle.
             counts: Whether they can be evidence. If not, they only date an answer.
         """
-        replies = self._session.exchange(lines) if lines else []
         cycle = self._cycles if exact else None
         for tracked in self._open_checks():
             for index, output in enumerate(replies, len(self._outputs)):
@@ -282,7 +281,6 @@ class Trial:
                         tracked.matches[index], tracked.first_seen = tracked.first_seen, None
         if counts:
             self._outputs += replies
-        return replies
 
     def _open_checks(self) -> list[TrackedCheck]:
         """Return the expectations, not judged yet, for which what is printed now counts."""

@@ -44,6 +44,7 @@ class Ona(Dialect):
     title = "ONA"
     style = "ona"
     arguments = ("shell",)
+    announcement = re.compile(r"^performing ([0-9]+) inference steps")
     reset = ("*reset", "*volume=100")
 
     def sentinel(self, number: int) -> tuple[str, str]:

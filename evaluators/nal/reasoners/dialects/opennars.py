@@ -21,6 +21,7 @@ _TYPES = {name: name for name in OUTPUT_TYPES} | {"ERR": "ERROR", "ECHO": "COMME
 class OpenNars(Dialect):
     """A shell that prints `LABEL: sentence {stamp}`, where the stamp has the time and evidence."""
 
+    announcement: re.Pattern[str] | None = re.compile(r"^INFO: [Rr]unning ([0-9]+) cycles")
     # Copulas and connectors that the version lacks.
     lacks: Sequence[str] = ("|->", "<\\>")
 

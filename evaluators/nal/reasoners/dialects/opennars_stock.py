@@ -9,6 +9,7 @@ class StockOpenNars(OpenNars304):
     name = "opennars-stock"
     title = "OpenNARS"
     main_class = ""
+    announcement = None
     reset = ("*new",)
 
 

@@ -18,6 +18,7 @@ class PyNars(Dialect):
 
     name = "pynars"
     title = "PyNARS"
+    announcement = re.compile(r"INFO *: *Run ([0-9]+) cycles")
     arguments = ("-u", "-X", "utf8", "-m", "pynars.Console")
 
     def sentinel(self, number: int) -> tuple[str, str]:

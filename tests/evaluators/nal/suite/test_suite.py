@@ -56,6 +56,13 @@ def test_only_meaning_changes_the_fingerprint(gather):
     assert [fingerprint == first for fingerprint in rest] == [True, True, False]
 
 
+def test_fingerprints_stay_those_that_stores_hold(gather):
+    """They hash the names of a script's classes, so a rename would change every stored test."""
+    write("a.nal", "'''VOL 100\n<a --> b>.\n5\n''await: IN\n''save-outputs: x\n''terminate")
+    write("b.nal", "<a --> b>.\n''outputMustContain('a')")
+    assert [test.fingerprint for test in gather(".")] == ["98087879991d7ad3", "752c5e0810810051"]
+
+
 @pytest.mark.parametrize(
     ("only", "skip", "ids"),
     [

@@ -80,9 +80,9 @@ def _outputs(
         found = remnant.match(line) if remnant else None
         output = dialect.parse_output(line[found.end() :] if found else line)
         if found and output and output.type == "OTHER":
-            # A reasoner may begin all its lines as it does the reply, and then one is the line's.
+            # A reasoner may begin other lines as it does the reply, so the last may be the line's.
             with_prefix = dialect.parse_output(line[found.start(1) :])
-            if with_prefix and (with_prefix.sentence or with_prefix.operation):
+            if with_prefix and with_prefix.type not in ("OTHER", "COMMENT"):
                 output = with_prefix
         if output:
             yield output

@@ -13,6 +13,7 @@ from support import ROOT, SUPPORT, write
 
 from runtally import Workbench
 from runtally.evaluators.nal.reasoners import session
+from runtally.evaluators.nal.reasoners.dialect import all_dialects
 from runtally.evaluators.nal.reasoners.launching import installed_ona
 from runtally.evaluators.nal.reasoners.logs import read_log, sentinel_remnant
 from runtally.evaluators.nal.reasoners.protocol import ConfiguredDialect
@@ -101,6 +102,13 @@ def test_lines_that_an_older_log_ran_into_a_sentinel_s_reply_are_read(log, proto
     outputs = {kind: f"{start}(?P<narsese>.*)" for kind, start in protocol.items()}
     found = read_log(log, ConfiguredDialect({"outputs": outputs}), sentinel_remnant(log))
     assert [logged.output.narsese for logged in found] == ["<a --> b>.", "<b --> c>."]
+
+
+def test_pynars_announces_cycles_in_a_line_that_begins_as_its_reply_does():
+    start = "Input:    INFO  : "
+    log = f"{start}{start}Run 2 cycles.\n0.7 0.3 0.8 OUT   : <a --> b>.\n{start}"
+    (found,) = read_log(log, all_dialects()["pynars"], sentinel_remnant(log))
+    assert (found.output.type, found.cycle) == ("OUT", 2)
 
 
 def test_a_cut_log_says_so_and_keeps_what_met_an_expectation(bench, monkeypatch):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.cases import CaseFilter, CaseView, Result
+from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
@@ -80,6 +81,16 @@ class Browser(Workbench):
             raise InputError(f"there is no case '{key}'", hint="'runtally cases RUN' lists them.")
         held_by = [run for run, _ in sources]
         return [self.case_view(results, *held_by) for results in versions.values()]
+
+    def items_between(self, key: str, sources: Sequence[RunSelection]) -> list[ItemChange]:
+        """Do as `changed_items`, for runs that have been read already."""
+        return self._changed_items(key, sources)
+
+    def show_with_rates(self, run: Reference) -> Run:
+        """Do as `show`, and work out the matrix's intervals now, which may take a while."""
+        found = self.show(run)
+        _ = found.rates
+        return found
 
     def case_view(self, results: Sequence[Result], *held_by: Run) -> CaseView:
         """Wrap the results on one case for `Evaluator.render`.

@@ -6,8 +6,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from runtally.analysis.ranking import Ranking, rank
 from runtally.analysis.runs import with_analysis
+from runtally.analysis.tables.curves import Curve, read_curve
+from runtally.analysis.tables.entrants import TableOptions
+from runtally.analysis.tables.ranking import Ranking, rank
 from runtally.analysis.trends import History, Trend, read_history, read_trend
 from runtally.plugin import Context, ToolOutput
 from runtally.plugin.config import find_config, load_config
@@ -16,13 +18,20 @@ from runtally.plugin.files.text import MOST_BYTES, hash_file
 from runtally.plugin.options import read_options
 from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
+from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
 from runtally.runner.context import review_run, run_view
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.redaction import Secrets
-from runtally.runner.registry import evaluator_version, item_views, load_evaluator
+from runtally.runner.registry import (
+    evaluator_names,
+    evaluator_version,
+    holds_together,
+    item_views,
+    load_evaluator,
+)
 from runtally.runner.request import JOBS, SCHEDULER, build_request, import_request, rescore_request
 from runtally.runner.resuming import trust_notice
 from runtally.store import cases, runs
@@ -180,17 +189,57 @@ class Workbench:
         found, _ = self._resolve(f"{self._resolve(run)[0].uuid}:{system}")
         return cases.each_result(self.path, found, finding.positions, CaseFilter([system]))
 
-    def diff(self, *compared: Reference, level: int = 2) -> "Diff":
-        """Compare the systems of one run, or several runs system by system."""
+    def diff(
+        self,
+        *compared: Reference,
+        level: int = 2,
+        metrics: str | Sequence[str] = (),
+        seeds: bool | None = None,
+        unit: str | Sequence[str] = (),
+    ) -> "Diff":
+        """Compare the systems of one run, or several runs system by system.
+
+        Args:
+            compared: The runs. The first, or its first system, is the base.
+            level: List the differences up to this level.
+            metrics: Compare only these, with the first as the main one.
+            seeds: True also takes `base-s3` for a seed of `base`, and False takes no name for one.
+            unit: The tags to take as drawn by chance, or `case`.
+        """
         from runtally.analysis.diff.diff import Diff  # DuckDB is slow to import.
 
-        return Diff(self.path, self._resolve_all(compared), level)
+        chosen = self._resolve_all(compared, seeds)
+        return Diff(self.path, chosen, level, _listed(metrics), seeds, _listed(unit))
+
+    def changed_items(self, case: str, *compared: Reference) -> list[ItemChange]:
+        """List the items of one case, such as its words, on which these systems differ."""
+        return self._changed_items(case, self._resolve_all(compared))
 
     def table(
-        self, *ranked: Reference, metric: str | None = None, average: str | None = None
+        self,
+        *ranked: Reference,
+        metric: str | None = None,
+        average: str | None = None,
+        seeds: bool | None = None,
+        join: bool | None = None,
+        missing: str | None = None,
+        unit: str | Sequence[str] = (),
     ) -> Ranking:
-        """Rank the systems of these runs. `average` is `micro` or `macro`."""
-        return rank(self.path, self._resolve_all(ranked), metric, average)
+        """Rank the systems of these runs. `TableOptions` describes the keywords."""
+        options = TableOptions(metric, average, seeds, join, missing, _listed(unit))
+        return rank(self.path, self._resolve_all(ranked, seeds), options)
+
+    def curve(
+        self,
+        *plotted: Reference,
+        metric: str | None = None,
+        group: str = ALL,
+        average: str | None = None,
+        seeds: bool | None = None,
+    ) -> Curve:
+        """Set a score against the number in the systems' names, such as their epoch."""
+        options = TableOptions(metric, average, seeds)
+        return read_curve(self._resolve_all(plotted, seeds), options, group)
 
     def trend(
         self,
@@ -202,7 +251,8 @@ class Workbench:
         last: int = 30,
     ) -> Trend:
         """A metric, `steps` or `seconds` over the newest finished runs."""
-        return read_trend(self.path, metric, group, evaluator, _listed(systems), _positive(last))
+        chosen = (evaluator, _listed(systems), _positive(last))
+        return read_trend(self.path, metric, group, *chosen, self._analysed)
 
     def history(
         self,
@@ -318,8 +368,15 @@ class Workbench:
             lambda run: evaluator.read_items(run_view(self.path, run.id)),
         )
 
+    def _changed_items(self, case: str, chosen: Sequence[RunSelection]) -> list[ItemChange]:
+        from runtally.analysis.diff.items import changed_items
+
+        evaluator = chosen[0][0].evaluator
+        source = self._item_source(evaluator) if evaluator in evaluator_names() else None
+        return changed_items(self.path, source, case, chosen) if source else []
+
     def _analysed(self, run: Run) -> Run:
-        return with_analysis(self.path, run)
+        return with_analysis(self.path, run, holds_together)
 
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))
@@ -330,12 +387,14 @@ class Workbench:
     def _resolve(self, reference: Reference) -> RunSelection:
         return self._resolve_all([reference])[0]
 
-    def _resolve_all(self, references: Sequence[Reference]) -> list[RunSelection]:
+    def _resolve_all(
+        self, references: Sequence[Reference], seeds: bool | None = False
+    ) -> list[RunSelection]:
         if not references:
             raise InputError("name at least one run")
         names = [name if isinstance(name, Run) else str(name) for name in references]
         with self._store() as store:
-            found = resolve_all(store, names, self.folder)
+            found = resolve_all(store, names, self.folder, seeds)
         return [(self._analysed(run), system) for run, system in found]
 
     def _whole(self, reference: Reference) -> Run:

@@ -10,6 +10,7 @@ from sqlite3 import Row
 
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
+from runtally.records.seeds import split_seed
 from runtally.store.database import Store, open_store
 from runtally.store.runs import LIST_RUNS_HINT, read_run
 
@@ -32,7 +33,9 @@ def check_label(label: str) -> None:
         raise InputError(f"'{label}' cannot be a label", hint=hint)
 
 
-def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> list[RunSelection]:
+def resolve_all(
+    store: Store, references: Sequence[str | Run], folder: Path, seeds: bool | None = False
+) -> list[RunSelection]:
     """Find the run that each reference means, and the system if it is `RUN:SYSTEM`.
 
     `baseline`, or an exported store, may fit runs of several evaluators. Then the run is taken
@@ -42,6 +45,7 @@ def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> 
         store: The user's store.
         references: Names, or runs to be read afresh.
         folder: Where the relative path of an exported store starts.
+        seeds: As for `split_seed`. Unless it is False, `SYSTEM` may also be a configuration.
 
     Raises:
         InputError: A reference fits no run or several, or its run has no such system.
@@ -49,16 +53,16 @@ def resolve_all(store: Store, references: Sequence[str | Run], folder: Path) -> 
     found: dict[int, RunSelection] = {}
     for number, reference in enumerate(references):
         with contextlib.suppress(_AmbiguousError):
-            found[number] = _resolve(store, reference, folder, None)
+            found[number] = _resolve(store, reference, folder, None, seeds)
     evaluator = next((run.evaluator for run, _ in found.values()), None)
     return [
-        found.get(number) or _resolve(store, reference, folder, evaluator)
+        found.get(number) or _resolve(store, reference, folder, evaluator, seeds)
         for number, reference in enumerate(references)
     ]
 
 
 def _resolve(
-    store: Store, reference: str | Run, folder: Path, evaluator: str | None
+    store: Store, reference: str | Run, folder: Path, evaluator: str | None, seeds: bool | None
 ) -> RunSelection:
     """Find the run and system of one reference: in the store first, then as a file's name."""
     if isinstance(reference, Run):
@@ -73,8 +77,9 @@ def _resolve(
     ]
     for name, system in splits:
         if run := _find_in_store(store, name, evaluator) or _find_in_file(folder / name, evaluator):
-            if system is not None and system not in run.systems:
-                hint = suggest(system, run.systems)
+            known = dict.fromkeys([*run.systems, *(split_seed(s, seeds)[0] for s in run.systems)])
+            if system is not None and system not in known:
+                hint = suggest(system, known)
                 raise InputError(f"run {run.name} has no system '{system}'", hint=hint)
             return run, system
     if reference.endswith(".db"):

@@ -29,6 +29,7 @@ from runtally.plugin import (
     ItemTable,
     Options,
     Plan,
+    Run,
     RunView,
     Suggestion,
     Tool,
@@ -78,6 +79,7 @@ class Checklist(Evaluator):
         },
         identity=["number"],
         outcome=["prediction", "failed"],
+        shown=["text"],
     )
     uses_cluster = True
     demos = (
@@ -94,6 +96,15 @@ class Checklist(Evaluator):
         from runtally.evaluators.checklist.planning import plan_run
 
         return plan_run(options, context)
+
+    def holds_together(self, run: Run, tag: str, group: str) -> bool:
+        """The cases of one template belong together, and so do those with one filling of a tag.
+
+        A test's capability and type are its design. The rows of labelled data were drawn one by
+        one, whatever other columns they have.
+        """
+        labelled = [name for metric in run.layout.metrics for name in metric.groups or ()]
+        return tag not in ("capability", "type") and group not in labelled
 
     def render(self, view: CaseView) -> "RenderableType":
         """Show a case's examples with each system's predictions."""

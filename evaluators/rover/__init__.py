@@ -26,6 +26,7 @@ from runtally.plugin import (
     Options,
     Plan,
     Review,
+    Run,
     RunView,
     lazy_function,
 )
@@ -70,6 +71,10 @@ class Rover(Evaluator):
         from runtally.evaluators.rover.review.commands import TieReview
 
         return TieReview(view, options, context, by)
+
+    def holds_together(self, run: Run, tag: str, group: str) -> bool:
+        """The lines of one document belong together."""
+        return tag == "document"
 
     def render(self, view: CaseView) -> "RenderableType":
         """Show one line with everyone's entities."""

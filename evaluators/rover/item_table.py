@@ -47,6 +47,7 @@ ENTITIES = ItemTable(
     },
     identity=("label", "line_offsets", "occurrence"),
     outcome=("in_system", "outcome"),
+    shown=("text",),
     breakdowns=[
         BreakdownQuery(
             "agreement",

@@ -28,6 +28,7 @@ from runtally.plugin import (
     Option,
     Options,
     Plan,
+    Run,
     RunView,
     Tool,
     ToolOutput,
@@ -64,6 +65,7 @@ _WORDS = ItemTable(
     },
     identity=["id"],
     outcome=[f"system_{name}" for name in ("lemma", "upos", "feats", "head", "deprel")],
+    shown=["form", "head", "deprel"],
     breakdowns=BREAKDOWNS,
 )
 
@@ -164,6 +166,10 @@ class Ud(Evaluator):
         from runtally.evaluators.ud.planning import plan_run
 
         return plan_run(options, context)
+
+    def holds_together(self, run: Run, tag: str, group: str) -> bool:
+        """The sentences of one document belong together."""
+        return tag == "document"
 
     def render(self, view: CaseView) -> "RenderableType":
         """Show a sentence's words, its gold tree, and the systems' mistakes."""

@@ -9,12 +9,14 @@ import duckdb
 
 from runtally.analysis.duckdb import views
 from runtally.analysis.duckdb.items import ItemSource
+from runtally.analysis.duckdb.samples import SampleReader
 from runtally.analysis.duckdb.session import Session, named_sql, scan
-from runtally.analysis.statistics.rates import wilson_rate
+from runtally.analysis.statistics.rates import rate_of
 from runtally.records.breakdowns import Breakdown, Finding
+from runtally.records.diffs import Source
 from runtally.records.errors import InputError, StoreError
 from runtally.records.items import BreakdownQuery
-from runtally.records.metrics import Metric
+from runtally.records.metrics import Metric, Rate
 from runtally.records.runs import Run
 
 # Each system's tables.
@@ -48,14 +50,19 @@ def tag_breakdowns(
     sql = named_sql("slices").format(results=scan(file.path), places=file.places(), counts=counts)
     numbers = [run.systems.index(system) for system in systems]
     findings: dict[str, dict[str, list[Finding]]] = {name: defaultdict(list) for name in systems}
-    for number, name, value, positions, *sums in session.rows(
-        sql, {"systems": numbers, "group": group, "tag": tag}
-    ):
-        finding = _slice(metric, value, dict(zip(names, sums, strict=True)), positions)
-        findings[run.systems[number]][name].append(finding)
+    rows = session.rows(sql, {"systems": numbers, "group": group, "tag": tag})
+    is_share = run.is_share(metric)
+    rates = {system: _slice_rates(session, run, system, group, tag) for system in systems}
+    for number, name, value, positions, *sums in rows:
+        system = run.systems[number]
+        rate = rates[system].get((name, value))
+        finding = _slice(metric, value, dict(zip(names, sums, strict=True)), positions, rate)
+        findings[system][name].append(finding)
     tables: Breakdowns = {
         system: [
-            Breakdown(name, f"{metric.name} by {name}", name, _worst_first(rows, metric))
+            Breakdown(
+                name, f"{metric.name} by {name}", name, _worst_first(rows, metric), (), is_share
+            )
             for name, rows in by_tag.items()
             if tag or len(rows) > 1
         ]
@@ -106,7 +113,27 @@ def _ask(session: Session, query: BreakdownQuery, groups: Sequence[str]) -> Brea
     return Breakdown(query.name, query.title, query.heading, findings, left_out)
 
 
-def _slice(metric: Metric, value: str, sums: dict[str, Any], positions: list[int]) -> Finding:
+def _slice_rates(
+    session: Session, run: Run, system: str, group: str | None, only: str | None
+) -> dict[tuple[str, str], Rate]:
+    """Give the main metric an interval for each tag and value, if it is one count over another."""
+    metric = run.layout.main_metric
+    if not metric.is_proportion:
+        return {}
+    sample = SampleReader(session).read([[Source(run, system)]], metric.counts_used, all_tags=True)
+    block, is_share = sample.groups.get(group) if group else sample.whole, run.is_share(metric)
+    return {
+        (name, value): rate_of(metric, sample, within, is_share=is_share)
+        for name, tag in sample.tags.items()
+        if block and only in (None, name)
+        for value, rows in tag.rows_by_value().items()
+        if len((within := block.among(rows)).rows)
+    }
+
+
+def _slice(
+    metric: Metric, value: str, sums: dict[str, Any], positions: list[int], rate: Rate | None
+) -> Finding:
     """Score the cases that have one value of a tag."""
     # DuckDB sums every count as a float, but a finding shows only integers as counts.
     sums = {name: int(n) if n is not None and n.is_integer() else n for name, n in sums.items()}
@@ -114,7 +141,7 @@ def _slice(metric: Metric, value: str, sums: dict[str, Any], positions: list[int
     shown = {name: sums[metric.counts[name]] for name in terms}
     values = shown | {metric.name: metric.value(sums)}
     if metric.is_proportion:
-        rate = wilson_rate(*(shown[name] or 0 for name in terms))
+        rate = rate if rate and values[metric.name] is not None else Rate(0, 0)
         values |= {"low": rate.low, "high": rate.high}
     return Finding(value, values, positions)
 

@@ -1,25 +1,46 @@
 """Metrics and cases over time. Only finished runs enter, in the order in which they began."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from runtally.analysis.seeds import picked_systems
+from runtally.analysis.statistics.corrections import holm
 from runtally.records.cases import UNKNOWN_CONTENT, Status
+from runtally.records.diffs import ALPHA, Configuration, Delta
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
+from runtally.records.seeds import split_seed
 from runtally.store.database import Store, open_store
 from runtally.store.history import case_history, finished_runs
 from runtally.store.runs import read_runs
 
 # Not metrics, but sums that every tally has.
 EFFORTS = ("steps", "seconds")
+# From one run's id to a later one's, for a system or a configuration.
+_Step = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
 class Point:
-    """`previous` is the last run in which this system had a value. A fall from it has a `p`."""
+    """One system's value in one run.
+
+    Attributes:
+        run: The run's id.
+        started_at: When it began.
+        label: Its label.
+        system: The system's name.
+        value: The metric, or None where it is undefined.
+        previous: The last run in which this system had a value.
+        new_signature: Whether the run's settings differ from those of `previous`.
+        p: That of the change since `previous`, if it may be a fall.
+        p_adjusted: `p`, with Holm's correction across all the steps of the trend.
+        significant_drop: Whether it fell, and `p_adjusted` is under 0.05.
+        unanswered: How many cases the metric leaves out because they ended in an error.
+    """
 
     run: int
     started_at: str
@@ -29,28 +50,34 @@ class Point:
     previous: int | None
     new_signature: bool
     p: float | None = None
+    p_adjusted: float | None = None
     significant_drop: bool = False
     unanswered: int = 0
 
 
 @dataclass(frozen=True)
 class Trend:
+    """A metric in one group over an evaluator's runs. `is_share` says if it is shown in percent."""
+
     evaluator: str
     metric: str
     group: str
+    is_share: bool
     points: Sequence[Point]
 
     @property
     def systems(self) -> list[str]:
+        """The names of the systems that have points."""
         return list(dict.fromkeys(point.system for point in self.points))
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `runtally trend --json` prints."""
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """`edited` says that the case's content differs from the time before."""
+    """A system's status on a case in one run. `edited` says that the case's content was new."""
 
     run: int
     status: Status
@@ -68,7 +95,7 @@ class History:
 
     @property
     def flips(self) -> int:
-        """Between passing and not, on the same content."""
+        """How often it changed between passing and not passing, on the same content."""
         count, passed = 0, None
         for attempt in self.attempts:
             passed = None if attempt.edited else passed
@@ -78,6 +105,7 @@ class History:
         return count
 
     def to_json(self) -> dict[str, Any]:
+        """Return its entry in what `runtally trend --case --json` prints."""
         return asdict(self) | {"flips": self.flips}
 
 
@@ -88,34 +116,60 @@ def read_trend(
     evaluator: str | None,
     systems: Sequence[str],
     last: int,
+    analysed: Callable[[Run], Run],
 ) -> Trend:
-    """Without an evaluator, that of the newest run which has the metric."""
+    """Follow a metric over the newest finished runs, and mark the falls that are beyond chance.
+
+    Args:
+        store_path: The user's store.
+        metric: A metric's name, `steps` or `seconds`.
+        group: The group, or `all`.
+        evaluator: Whose runs. By default, that of the newest run which has the metric.
+        systems: Only these, if any are given.
+        last: How many runs.
+        analysed: Gives a run its analysis, which knows the cases that belong together.
+
+    Raises:
+        InputError: If no run has that metric, group or system.
+    """
     with open_store(store_path) as store:
-        runs = _runs_with(store, metric, group, evaluator, systems, last)
-    points = []
-    latest: dict[str, tuple[Run, Point]] = {}
+        runs = list(map(analysed, _runs_with(store, metric, group, evaluator, systems, last)))
+    points: list[Point] = []
+    latest: dict[str, Run] = {}
+    steps: dict[_Step, list[int]] = defaultdict(list)
     for run in runs:
         for system, value in _values(run, metric, group).items():
             if systems and system not in systems:
                 continue
-            point = Point(run.id, run.started_at, run.label, system, value, None, False)
-            if system in latest:
-                point = _against(store_path, *latest[system], run, point, metric, group)
+            older = latest.get(system)
+            is_new = older is not None and older.layout.signature != run.layout.signature
+            previous = older.id if older else None
+            point = Point(run.id, run.started_at, run.label, system, value, previous, is_new)
             if metric not in EFFORTS:
                 point = replace(point, unanswered=run.unanswered(system, run.metric(metric), group))
+                if older and value is not None:
+                    name = _configuration_name(system, older, run)
+                    steps[older.id, run.id, name].append(len(points))
             if value is not None:
-                latest[system] = run, point
+                latest[system] = run
             points.append(point)
     for system in systems:
         if not any(point.system == system for point in points):
             known = {name for run in runs for name in run.systems}
             raise InputError(f"no run of '{system}' has {metric}", hint=suggest(system, known))
-    return Trend(runs[0].evaluator, metric, group, points)
+    _mark_drops(store_path, {run.id: run for run in runs}, metric, group, steps, points)
+    is_share = metric not in EFFORTS and all(run.is_share(run.metric(metric)) for run in runs)
+    return Trend(runs[0].evaluator, metric, group, is_share, points)
 
 
 def read_history(
     store: Store, key: str, evaluator: str | None, systems: Sequence[str], last: int
 ) -> list[History]:
+    """Read each system's results on one case over the newest `last` finished runs that have it.
+
+    Raises:
+        InputError: If no finished run has the case.
+    """
     rows = case_history(store, key, evaluator)
     rows = [row for row in rows if not systems or row.system in systems]
     if not rows:
@@ -136,7 +190,7 @@ def read_history(
 
 
 def _failing_since(attempts: Sequence[Attempt]) -> int | None:
-    """The first of the failures that they end with."""
+    """The run in which the failures that the attempts end with began, if they end so."""
     since = None
     for attempt in attempts:
         if attempt.status != "skip":
@@ -147,6 +201,7 @@ def _failing_since(attempts: Sequence[Attempt]) -> int | None:
 def _runs_with(
     store: Store, metric: str, group: str, evaluator: str | None, systems: Sequence[str], last: int
 ) -> list[Run]:
+    """Find the newest runs that have the metric in the group, and list them oldest first."""
     rows = finished_runs(store)
     if not rows:
         raise InputError("there is no finished run yet", hint="Try 'runtally demo'.")
@@ -184,21 +239,58 @@ def _values(run: Run, metric: str, group: str) -> dict[str, float | None]:
     return {score.system: score.value for score in scores if score.group == group}
 
 
-def _against(
-    store_path: Path, older: Run, before: Point, run: Run, point: Point, name: str, group: str
-) -> Point:
-    changed = older.layout.signature != run.layout.signature
-    point = replace(point, previous=older.id, new_signature=changed)
-    if name in EFFORTS or before.value is None or point.value is None:
-        return point
-    fell = (point.value - before.value) * (1 if run.metric(name).higher_is_better else -1) < 0
-    # With other cases, a rise may hide a fall on those that the two runs share.
-    if not (fell or changed):
-        return point
-    from runtally.analysis.diff.diff import Diff  # DuckDB is slow to import.
+def _configuration_name(system: str, *runs: Run) -> str:
+    """What a system is tested as: its configuration, so that a seed's bad luck is no drop."""
+    name = split_seed(system)[0]
+    return system if any(name in run.systems for run in runs) else name
 
-    sides = [(one.scored_by(one.metric(name)), point.system) for one in (older, run)]
-    for delta in Diff(store_path, sides, 1).pairs[0].deltas:
-        if delta.group == group:
-            return replace(point, p=delta.p_adjusted, significant_drop=delta.verdict == "worse")
-    return point
+
+def _mark_drops(
+    store_path: Path,
+    runs: Mapping[int, Run],
+    metric: str,
+    group: str,
+    steps: Mapping[_Step, Sequence[int]],
+    points: list[Point],
+) -> None:
+    """Test the steps that may be falls, and give their `points` (by index) the result."""
+    suspects = [step for step in steps if _may_have_fallen(runs, step, metric, group)]
+    if not suspects:
+        return
+    # DuckDB and NumPy are slow to import.
+    from runtally.analysis.diff.deltas import MetricComparison
+    from runtally.analysis.duckdb.samples import SampleReader
+    from runtally.analysis.duckdb.session import Session
+
+    reader, tested = SampleReader(Session(store_path)), dict[_Step, Delta]()
+    for step in suspects:
+        older, newer = (_configuration(runs[number], step[2], metric) for number in step[:2])
+        delta = MetricComparison(reader, older, newer, [metric]).in_group(group)
+        if delta and delta.p is not None:
+            tested[step] = delta
+    # Every step could have been a fall, so all of them count in the correction.
+    adjusted = holm([delta.p or 0 for delta in tested.values()], len(steps))
+    for (step, delta), p in zip(tested.items(), adjusted, strict=True):
+        is_drop = p < ALPHA and delta.verdict == "worse"
+        for index in steps[step]:
+            points[index] = replace(
+                points[index], p=delta.p, p_adjusted=p, significant_drop=is_drop
+            )
+
+
+def _configuration(run: Run, name: str, metric: str) -> Configuration:
+    systems = picked_systems(run, name, None)
+    return Configuration(name, [(run, s) for s in systems if run.metric(metric).applies_to(s)])
+
+
+def _may_have_fallen(runs: Mapping[int, Run], step: _Step, metric: str, group: str) -> bool:
+    older, newer = runs[step[0]], runs[step[1]]
+    # With other cases, a rise may hide a fall on those that the two runs share.
+    if older.layout.signature != newer.layout.signature:
+        return True
+
+    def mean(run: Run) -> float:
+        values = _values(run, metric, group)
+        return fmean(values.get(system) or 0 for system in picked_systems(run, step[2], None))
+
+    return (mean(newer) - mean(older)) * (1 if newer.metric(metric).higher_is_better else -1) < 0

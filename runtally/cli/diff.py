@@ -1,30 +1,48 @@
-"""The diff command."""
+"""`runtally diff`: what changed between systems, and the gates on it."""
 
 from collections.abc import Sequence
 
 import click
 
-from runtally.analysis.gates import read_limits
+from runtally.analysis.limits import read_limits, read_margins
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options
-from runtally.cli.printing import TABLE_ROWS, limit_option, read_tag
+from runtally.cli.printing import TABLE_ROWS, read_tag
+from runtally.cli.statistics_options import seeds_option, unit_option
 from runtally.cli.surroundings import workbench
 from runtally.records.runs import Run
 
+_FIRST_CASES = 10
 
-@click.command(cls=Command, params=[limit_option("differences"), *limit_options(), json_option])
+
+@click.command(cls=Command, params=[seeds_option, unit_option, *limit_options(), json_option])
 @click.argument("references", metavar="RUN [RUN...]", nargs=-1, required=True)
 @click.option(
     "--level",
     type=click.IntRange(1, 3),
-    default=2,
     metavar="1|2|3",
     help="List differences in 1: who passed; 2: also steps or score (default); 3: also time.",
 )
+@click.option("--full", is_flag=True, help="Show every main metric, group, system and difference.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"List at most this many differences. Default: {_FIRST_CASES}; {TABLE_ROWS} with --full,"
+    " --level, --group or --tag; all in JSON.",
+)
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="Compare only this metric, in place of the main one. May be repeated.",
+)
 @click.option("--group", help="List only this group's cases.")
 @click.option("--tag", metavar="NAME=VALUE", help="List only cases with this tag.")
-@click.option("--case", metavar="KEY", help="Show each system's output on this one case.")
+@click.option(
+    "--case", metavar="KEY", help="Show this case: the items that changed, and each output."
+)
 @click.option(
     "--fail-on-regression", is_flag=True, help="Exit with 1 if a pass became fail or error."
 )
@@ -33,6 +51,13 @@ from runtally.records.runs import Run
     is_flag=True,
     help="Exit with 1 if the main metric is significantly worse, in all or in a group.",
 )
+@click.option("--fail-on-change", is_flag=True, help="Exit with 1 if any case's result changed.")
+@click.option(
+    "--max-drop",
+    multiple=True,
+    metavar="METRIC[@GROUP]=POINTS",
+    help="Exit with 1 if the metric is worse by more than this, such as LAS=0.5. May be repeated.",
+)
 @click.option(
     "--allow-missing",
     is_flag=True,
@@ -40,12 +65,18 @@ from runtally.records.runs import Run
 )
 def diff(
     references: tuple[str, ...],
-    level: int,
+    level: int | None,
+    full: bool,
+    metrics: tuple[str, ...],
+    seeds: bool | None,
+    unit: tuple[str, ...],
     group: str | None,
     tag: str | None,
     case: str | None,
     fail_on_regression: bool,
     fail_on_significant_drop: bool,
+    fail_on_change: bool,
+    max_drop: tuple[str, ...],
     allow_missing: bool,
     floors: tuple[str, ...],
     ceilings: tuple[str, ...],
@@ -56,33 +87,43 @@ def diff(
     from runtally.views.diffs import diff_report
 
     limits, wanted = read_limits(floors, ceilings), read_tag(tag)
-    compared = workbench().diff(*references, level=level)
-    if group or wanted:
-        compared.select(level, group=group, tag=wanted)
+    read_margins(max_drop)  # A typing mistake is refused before any work.
+    compared = workbench().diff(*references, metrics=metrics, seeds=seeds, unit=unit)
+    compared.select(level or 2, group=group, tag=wanted)
     failures = compared.broken_limits(limits)
-    output.warn(compared.warnings)
-    if case is not None:
-        _print_case([(side.run, side.system) for side in compared.sides], case, as_json)
-    elif as_json:
-        output.print_json(compared.to_json(limit))
-    else:
-        output.show(diff_report(compared, limit or TABLE_ROWS))
     if limits and not allow_missing:
         failures += compared.gaps()
     if fail_on_regression:
         failures += compared.gate_failures(allow_missing=allow_missing)
-    if fail_on_significant_drop:
-        failures += compared.gate_failures(significant=True, allow_missing=allow_missing)
+    if fail_on_significant_drop or fail_on_change or max_drop:
+        failures += compared.gate_failures(
+            significant=fail_on_significant_drop,
+            change=fail_on_change,
+            max_drop=max_drop,
+            allow_missing=allow_missing,
+        )
+    output.warn(compared.warnings)
+    if case is not None:
+        sides = {side.label: (side.run, side.system) for side in compared.sides}
+        _print_case(list(sides.values()), case, as_json)
+    elif as_json:
+        output.print_json(compared.to_json(limit))
+    else:
+        rows = TABLE_ROWS if full or level or group or wanted else _FIRST_CASES
+        output.show(diff_report(compared, limit or rows, full=full))
     enforce(failures)
 
 
 def _print_case(sources: Sequence[tuple[Run, str]], key: str, as_json: bool) -> None:
-    from runtally.views.cases import case_title, versions_report
+    from runtally.views.cases import case_title, item_changes_report, versions_report
 
-    versions = workbench().case_versions(key, sources)
+    bench = workbench()
+    versions, changes = bench.case_versions(key, sources), bench.items_between(key, sources)
     if as_json:
         for result in (result for view in versions for result in view.results):
-            output.print_json(result.to_json())
+            items = [{"item": c.item, "outcome": c.outcomes.get(result.system)} for c in changes]
+            output.print_json(result.to_json() | {"changed_items": items})
     else:
         output.show(case_title(versions[-1].case).append("\n"))
+        output.show(item_changes_report(changes))
         output.show(versions_report(sources[0][0].evaluator, versions))

@@ -103,7 +103,7 @@ def runtally(context: click.Context) -> None:
 for command in (
     *(run.run, run.resume, run.cancel, run.demo),
     *(runs.runs, runs.show, runs.cases, breakdown.breakdown, runs.edit, runs.rm),
-    *(diff.diff, table.table, trend.trend, sql.sql),
+    *(diff.diff, table.table, table.curve, trend.trend, sql.sql),
     *(ties.ties, ties.rescore, export.export, export.import_),
     *map(ToolGroup, evaluator_names()),
 ):

@@ -6,7 +6,7 @@ from itertools import islice
 
 import click
 
-from runtally.analysis.gates import Limit, broken_limits
+from runtally.analysis.limits import Limit, broken_limits
 from runtally.cli import output
 from runtally.cli.gates import enforce
 from runtally.cli.surroundings import workbench

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from runtally.analysis.gates import read_limits
+from runtally.analysis.limits import read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, DeclaredCommand, Group, json_option, shared_parameters
 from runtally.cli.completion import job_names, offer

@@ -2,7 +2,7 @@
 
 import click
 
-from runtally.analysis.gates import broken_limits, read_limits
+from runtally.analysis.limits import broken_limits, read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.gates import enforce, limit_options

@@ -1,43 +1,67 @@
-"""`runtally table`: a ranking of systems."""
+"""`runtally table` and `runtally curve`: many systems by one metric."""
+
+from typing import Any
 
 import click
 
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
+from runtally.cli.statistics_options import average_option, seeds_option, unit_option
 from runtally.cli.surroundings import workbench
+from runtally.records.cases import ALL
 
 
-@click.command(cls=Command, params=[json_option])
+@click.command(cls=Command, params=[average_option, seeds_option, unit_option, json_option])
 @click.argument("references", metavar="RUN...", nargs=-1, required=True)
-@click.option("--metric", "metrics", multiple=True, help="Default: the main one. May be repeated.")
 @click.option(
-    "--average",
-    type=click.Choice(["micro", "macro"]),
-    help="Pool the groups' counts, or average their scores. Default: as the metric does.",
+    "--metric", "metrics", multiple=True, help="Default: the main one. Repeat it for more columns."
+)
+@click.option(
+    "--join/--no-join",
+    default=None,
+    help="Make one row of a system that was scored in several runs on different groups."
+    " Default: if the runs have the same label, or none.",
+)
+@click.option(
+    "--missing",
+    type=click.Choice(["zero"]),
+    help="Count a group that a system lacks as 0 in the mean over groups, as CoNLL 2018 does.",
 )
 @click.option(
     "--format", "form", type=click.Choice(["text", "markdown", "latex", "csv"]), default="text"
 )
 def table(
-    references: tuple[str, ...],
-    metrics: tuple[str, ...],
-    average: str | None,
-    form: str,
-    as_json: bool,
+    references: tuple[str, ...], metrics: tuple[str, ...], form: str, as_json: bool, **options: Any
 ) -> None:
     """Rank systems, for a paper or a leaderboard."""
-    from runtally.exports import tables
-    from runtally.views.ranking import RankingTables
+    from runtally.views.ranking import RankingTables, warnings_of
 
     bench = workbench()
-    rankings = [
-        bench.table(*references, metric=name, average=average) for name in metrics or [None]
-    ]
-    output.warn(dict.fromkeys(warning for ranking in rankings for warning in ranking.warnings))
+    names = dict.fromkeys(metrics) or [None]
+    rankings = [bench.table(*references, metric=name, **options) for name in names]
+    output.warn(warnings_of(rankings))
     if as_json:
         output.print_json({"tables": [ranking.to_json() for ranking in rankings]})
-        return
-    draw = {"markdown": tables.markdown, "latex": tables.latex, "csv": tables.ranking_csv}
-    for number, ranking in enumerate(rankings):
-        output.show("\n" if number else "")
-        output.show(draw[form](ranking) if form in draw else RankingTables(ranking))
+    elif form == "text":
+        output.show(RankingTables(rankings))
+    else:
+        from runtally.exports import tables
+
+        write = {"markdown": tables.markdown, "latex": tables.latex, "csv": tables.ranking_csv}
+        output.show(write[form](rankings))
+
+
+@click.command(cls=Command, params=[average_option, seeds_option, json_option])
+@click.argument("references", metavar="RUN...", nargs=-1, required=True)
+@click.option("--metric", help="Default: the main one.")
+@click.option("--group", default=ALL, help="The metric in this group.")
+def curve(references: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Plot a score against the number in the systems' names, such as their epoch."""
+    from runtally.views.curves import curve_report
+
+    found = workbench().curve(*references, **options)
+    output.warn(found.warnings)
+    if as_json:
+        output.print_json(found.to_json())
+    else:
+        output.show(curve_report(found))

@@ -6,9 +6,11 @@ by `store.transfer`, and an evaluator may have formats of its own.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from runtally.analysis.ranking import rank
+from runtally.analysis.tables.entrants import TableOptions
+from runtally.analysis.tables.ranking import Ranking, rank
 from runtally.exports import junit, report, results, tables
 from runtally.plugin import ToolOutput
 from runtally.plugin.display import counted, plain
@@ -22,15 +24,21 @@ from runtally.store.runs import read_inputs
 from runtally.store.transfer import write_store
 
 _STORE = "store"
+
+
+def _ranked(
+    write: Callable[[Sequence[Ranking]], str], store_path: Path, chosen: Sequence[RunSelection]
+) -> bytes:
+    return write([rank(store_path, chosen, TableOptions())]).encode()
+
+
 _WRITERS: dict[str, Callable[[Path, Sequence[RunSelection]], bytes]] = {
     "json": results.as_json,
     "csv": results.as_csv,
     "parquet": results.as_parquet,
     "junit": junit.as_junit,
-    "markdown": lambda store_path, chosen: tables.markdown(
-        rank(store_path, chosen, None, None)
-    ).encode(),
-    "latex": lambda store_path, chosen: tables.latex(rank(store_path, chosen, None, None)).encode(),
+    "markdown": partial(_ranked, tables.markdown),
+    "latex": partial(_ranked, tables.latex),
     "html": lambda store_path, chosen: report.page(store_path, chosen).encode(),
 }
 

@@ -9,12 +9,14 @@ from pathlib import Path
 from rich.text import Text
 
 from runtally.analysis.diff.diff import Diff
+from runtally.analysis.tables.entrants import TableOptions
+from runtally.analysis.tables.ranking import Ranking, rank
 from runtally.exports import charts
 from runtally.plugin.display import counted, plain
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
 from runtally.store.run_names import RunSelection
-from runtally.views import diffs, runs, significance
+from runtally.views import diffs, matrix, ranking, runs, significance
 
 _MOST_DIFFERENCES = 1000
 # Nothing may run or be fetched, whatever a case's text holds.
@@ -22,9 +24,11 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def page(store_path: Path, chosen: Sequence[RunSelection]) -> str:
+    """Write the page: each run's scores and, for several systems, their ranking and diff."""
     shown = [run.narrowed(system) for run, system in chosen]
     parts: list[str] = []
     if sum(len(run.systems) for run in shown) > 1:
+        parts += _ranking(rank(store_path, chosen, TableOptions()))
         parts += _comparison(Diff(store_path, chosen, 2))
     described = [part for run in shown for part in _run(run)]
     parts = parts + described if len(shown) > 1 else described + parts
@@ -47,8 +51,13 @@ def _run(run: Run) -> Iterator[str]:
     yield from _warnings(run.caveats)
     yield f"<h3>{_text(metric.name)}</h3>"
     overall = [s for s in run.metrics if (s.name, s.group) == (metric.name, ALL)]
-    yield charts.bars([(score.system, score.value) for score in overall])
-    yield _table(["Group", *run.systems], runs.score_rows(run, metric))
+    yield charts.bars([(score.system, score.value) for score in overall], run.is_share(metric))
+    if run.layout.groups:
+        yield _table(matrix.matrix_headers(run), (cells for _, cells in matrix.matrix_rows(run)))
+        yield f'<p class="aside">{_text(matrix.interval_note(run))}</p>'
+        yield _table(matrix.member_headers(run), (cells for _, cells in matrix.member_rows(run)))
+    else:
+        yield _table(["Group", *run.systems], runs.score_rows(run, metric))
     major = [other for other in run.layout.metrics if not other.minor]
     if len(major) > 1:
         yield _table(["Metric", *run.systems], runs.metric_rows(run, ALL, major))
@@ -59,20 +68,29 @@ def _run(run: Run) -> Iterator[str]:
     yield _table(["Results", *(tally.system for tally in whole)], totals)
 
 
+def _ranking(ranked: Ranking) -> Iterator[str]:
+    column = ranking.columns_of([ranked])[0]
+    figures = {label: column.figure(label) for label in ranking.rows_of([ranked])}
+    yield "<h2>Ranking</h2>"
+    rows = ([label, figure.written(), figure.mark] for label, figure in figures.items())
+    yield _table(["System", column.heading, ""], rows)
+    yield f'<p class="aside">{_text(ranking.legend([ranked]))}</p>'
+
+
 def _comparison(diff: Diff) -> Iterator[str]:
     yield "<h2>What changed</h2>"
     yield from _warnings(diff.warnings)
     for pair in diff.pairs:
-        heading, *findings = diffs.pair_report(pair)
-        yield f"<h3>{_text(heading)}</h3>"
-        yield f"<ul>{''.join(f'<li>{_text(line).strip()}</li>' for line in findings)}</ul>"
+        findings = [diffs.counts_line(pair), *diffs.where_lines(pair)]
+        yield f"<h3>{_text(pair.label)}</h3><p>{_text(significance.conclusion(pair))}</p>"
+        yield f"<ul>{''.join(f'<li>{_text(line)}</li>' for line in findings)}</ul>"
         deltas = significance.shown_deltas(pair)
         yield charts.intervals(deltas)
         rows: list[list[str | Text]] = [
             [name, *significance.delta_cells(delta)] for name, delta in deltas
         ]
         yield _table(["Metric", *significance.DELTA_HEADERS], rows)
-    yield f'<p class="aside">{significance.DELTA_NOTE}</p>'
+    yield f'<p class="aside">{_text(significance.DELTA_NOTE)}</p>'
     groups = diff.comparison_groups
     listed = diff.differences(0, _MOST_DIFFERENCES)
     for (level, number), found in groupby(

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from runtally.analysis.ranking import Ranking
+from runtally.analysis.tables.ranking import Ranking
 from runtally.plugin.display import one_line, plain
 from runtally.plugin.files.outputs import escape_formula
-from runtally.views.ranking import BEST, TIED, figures, headers, legend
+from runtally.records.cases import ALL
+from runtally.views.ranking import BEST, TIED, columns_of, legend, rows_of, warnings_of
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -17,42 +18,34 @@ _LATEX = str.maketrans(
 )
 
 
-def markdown(ranking: Ranking) -> str:
+def markdown(rankings: Sequence[Ranking]) -> str:
+    """Write rankings as one Markdown table, with its legend and warnings under it."""
+
     def text(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", one_line(words).plain)
 
-    marks = {BEST: "**{}**", TIED: "*{}*", "": "{}"}
-    rows = [
-        list(map(text, headers(ranking))),
-        ["--:", ":--", *["--:"] * (len(ranking.groups) + 1)],
-        *(
-            [str(row.rank or ""), text(row.label)]
-            + [marks[cell.mark].format(cell.text) for cell in figures(ranking, row)]
-            for row in ranking.standings
-        ),
-    ]
-    notes = [legend(ranking, "Bold", "italics"), *(f"Warning: {text(w)}" for w in ranking.warnings)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + "".join(f"\n{n}\n" for n in notes)
+    header, *body = _cells(rankings, text, {BEST: "**%s**", TIED: "*%s*"}, " ± ")
+    rows = [header, ["--:", ":--", *["--:"] * (len(header) - 2)], *body]
+    notes = [legend(rankings, "Bold", "italics"), *(f"Warning: {w}" for w in warnings_of(rankings))]
+    lines = [*(f"| {' | '.join(row)} |" for row in rows), *(f"\n{text(note)}" for note in notes)]
+    return "\n".join(lines) + "\n"
 
 
-def latex(ranking: Ranking) -> str:
-    """A `tabular` that needs no package."""
+def latex(rankings: Sequence[Ranking]) -> str:
+    """Write rankings as one `tabular` that needs no package, with its legend in comments."""
 
     def text(words: str) -> str:
         return one_line(words).plain.translate(_LATEX)
 
-    marks = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
-    body = [
-        [str(row.rank or ""), text(row.label)]
-        + [marks[cell.mark] % cell.text for cell in figures(ranking, row)]
-        for row in ranking.standings
-    ]
-    notes = [legend(ranking, "Bold", "underlining"), *(f"Warning: {w}" for w in ranking.warnings)]
+    marks = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}"}
+    header, *body = _cells(rankings, text, marks, r" $\pm$ ")
+    notes = [legend(rankings, "Bold", "underlining")]
+    notes += [f"Warning: {warning}" for warning in warnings_of(rankings)]
     lines = [
         *(f"% {one_line(note).plain}" for note in notes),
-        r"\begin{tabular}{rl" + "r" * (len(ranking.groups) + 1) + "}",
+        r"\begin{tabular}{rl" + "r" * (len(header) - 2) + "}",
         r"\hline",
-        " & ".join(map(text, headers(ranking))) + r" \\",
+        " & ".join(header) + r" \\",
         r"\hline",
         *(" & ".join(cells) + r" \\" for cells in body),
         r"\hline",
@@ -61,19 +54,55 @@ def latex(ranking: Ranking) -> str:
     return "\n".join(lines) + "\n"
 
 
-def ranking_csv(ranking: Ranking) -> str:
-    """Fractions, unrounded. It is printed, so control codes in names become pictures."""
-    rows = (
-        [
-            *(row.rank, plain(row.label).plain, row.value),
-            *(*map(row.values.get, ranking.groups), row.p, row.verdict),
-        ]
-        for row in ranking.standings
-    )
-    return safe_csv([*(plain(name).plain for name in headers(ranking)), "p", "verdict"], rows)
+def ranking_csv(rankings: Sequence[Ranking]) -> str:
+    """Write rankings as one CSV table of unrounded scores.
+
+    After the scores come each metric's `p` and `verdict`, and with seeds their number and each
+    score's deviation. It is printed, so control codes in names become pictures.
+    """
+    ranks, columns = rows_of(rankings), columns_of(rankings)
+    cells: list[tuple[str, Sequence[object]]] = [
+        ("Rank", list(ranks.values())),
+        ("System", [plain(label).plain for label in ranks]),
+        *((column.heading, [column.scores(label)[0] for label in ranks]) for column in columns),
+    ]
+    for column in columns[: len(rankings)]:
+        prefix, rows = (
+            f"{column.ranking.metric} " * (len(rankings) > 1),
+            list(map(column.standing, ranks)),
+        )
+        cells += [(f"{prefix}p", [row and row.p for row in rows])]
+        cells += [(f"{prefix}verdict", [row and row.verdict for row in rows])]
+    seeds = {row.label: row.seeds for one in rankings for row in one.standings}
+    if max(seeds.values()) > 1:
+        cells += [("seeds", [seeds[label] for label in ranks])]
+        for column in columns:
+            is_main = len(rankings) == 1 and column.group == ALL
+            deviations = [column.scores(label)[1] for label in ranks]
+            cells += [("sd" if is_main else f"{column.heading} sd", deviations)]
+    headings, values = zip(*cells, strict=True)
+    return safe_csv([plain(name).plain for name in headings], zip(*values, strict=True))
+
+
+def _cells(
+    rankings: Sequence[Ranking],
+    text: Callable[[str], str],
+    marks: Mapping[str, str],
+    plus_minus: str,
+) -> list[list[str]]:
+    """The header and the rows. `text` escapes a name, and `marks` has a format for each mark."""
+    columns = columns_of(rankings)
+    rows = [["Rank", "System", *(text(column.heading) for column in columns)]]
+    for label, rank in rows_of(rankings).items():
+        figures = (column.figure(label) for column in columns)
+        cells = (one.written(marks.get(one.mark, "%s"), plus_minus) for one in figures)
+        rows.append([str(rank or ""), text(label), *cells])
+    return rows
 
 
 def safe_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Write CSV in which no text is taken for a formula by a spreadsheet."""
+
     def cells(row: Sequence[object]) -> list[object]:
         return [escape_formula(c) if isinstance(c, str) else c for c in row]
 

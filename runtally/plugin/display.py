@@ -57,6 +57,30 @@ def percent(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2%}"
 
 
+def metric_value(value: float | None, is_share: bool) -> str:
+    """Format a score: a share as `12.34%`, anything else as a plain number such as `3.5`."""
+    if is_share or value is None:
+        return percent(value)
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def metric_change(
+    change: float | None, is_share: bool, *, signed: bool = True, unit: bool = False
+) -> str:
+    """Format a change of a score: a share's in points, as `+1.25`, and any other as it is.
+
+    Args:
+        change: The difference of two scores, or None for `n/a`.
+        is_share: Whether the scores are fractions that are printed in percent.
+        signed: Give a plus sign too.
+        unit: Write `pts` after a share's change.
+    """
+    if change is None:
+        return "n/a"
+    text = f"{change * 100:.2f}{' pts' * unit}" if is_share else metric_value(change, False)
+    return f"+{text}" if signed and not text.startswith("-") else text
+
+
 def duration(seconds: float | None) -> str:
     """Format a time in milliseconds if it is under a second, else in seconds. None is empty."""
     if seconds is None:

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 
 
 class Closable(Protocol):
+    """Anything that must be closed after use, such as a loaded model."""
+
     def close(self) -> None:
         """Release what it holds."""
-
-    """Anything that must be closed after use, such as a loaded model."""
 
 
 Value = TypeVar("Value")
@@ -269,6 +269,15 @@ class Evaluator(ABC):
     @abstractmethod
     def render(self, view: CaseView) -> "RenderableType":
         """Show one case and its results, from stored data alone: the input files may be gone."""
+
+    def holds_together(self, run: Run, tag: str, group: str) -> bool:
+        """Say whether a group's cases that share a value of this tag belong together.
+
+        The sentences of a document do, and so do the cases made from one filling of a template.
+        Tests and intervals then take those values, and not the cases, as drawn by chance. It is
+        asked of old runs too.
+        """
+        return False
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
         """Rebuild the `items` of every system from what a run stored, a chunk at a time.

@@ -29,6 +29,7 @@ class Breakdown:
         heading: The heading of the column of keys.
         findings: Its rows, in the order to show them.
         left_out: The groups on which the system could not be measured for this table.
+        is_share: False if its floats are plain numbers, such as mean errors, and not percentages.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Breakdown:
     heading: str
     findings: Sequence[Finding]
     left_out: Sequence[str] = ()
+    is_share: bool = True
 
     @property
     def caption(self) -> str:

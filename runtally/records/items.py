@@ -45,6 +45,7 @@ class ItemTable:
             `position` (its case's); the view adds `run`, and the case's `key` and `grp`.
         identity: The columns that tell a case's items apart, by which a diff pairs them.
         outcome: The columns that hold what a system made of an item, which a diff compares.
+        shown: More columns that help a reader to recognise an item in a diff, such as its text.
         breakdowns: The evaluator's own tables for `runtally breakdown`.
         version: Raise it when the same run would give other items, so that caches are rebuilt.
     """
@@ -53,5 +54,6 @@ class ItemTable:
     columns: Mapping[str, ColumnType]
     identity: Sequence[str] = ()
     outcome: Sequence[str] = ()
+    shown: Sequence[str] = ()
     breakdowns: Sequence[BreakdownQuery] = ()
     version: int = 1

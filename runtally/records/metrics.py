@@ -1,25 +1,44 @@
 """Metrics are data: ratios of summed counts, recorded with each run."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from runtally.records.cases import ALL, Counts
 
+# Summed counts by name. None is a sum that was not measured.
 Sums = Mapping[str, float | None]
+Weights = Mapping[str, float]
+# The tags that were taken as drawn by chance, each with its number of values. Empty for cases.
+Units = Mapping[str, int]
+# The unit that stands for independent cases.
+BY_CASE = "case"
 
 
 @dataclass(frozen=True)
 class Metric:
     """A weighted sum of counts over another. F1 is `{"correct": 2} / {"gold": 1, "system": 1}`.
 
-    `counts` maps the names that the metric shows to the plan's count names. `overall` says whether
-    `all` pools the groups' counts or averages their scores. `systems` and `groups` limit
-    where it applies. With `classes`, it is the mean of that ratio over the counts `NAME.CLASS`.
-    Tables leave a `minor` one out unless it is asked for, and print `about` beside any they show.
-    A `descriptive` one judges nobody: it has no groups, and fails no gate by being undefined.
-    One that `omits_errors` may flatter a system that has some, which then passes no gate.
+    Attributes:
+        name: What commands call it.
+        counts: Maps the names that the metric shows to the plan's count names.
+        numerator: The weight of each count above the line, by the name that is shown.
+        denominator: The same, below the line.
+        higher_is_better: Which way is an improvement.
+        overall: Whether `all` pools the groups' counts or averages their scores.
+        systems: The only systems that it applies to, if given.
+        minor: Whether tables leave it out unless it is asked for.
+        about: A note that is printed beside it.
+        descriptive: Whether it judges nobody. Such a metric has no groups, tests or gates.
+        groups: The only groups that it applies to, if given.
+        classes: Makes it the mean of that ratio over the counts `NAME.CLASS`.
+        omits_errors: Whether it leaves out the cases that ended in `error`. That may flatter a
+            system, which then passes no gate.
+        is_share: Whether it is printed in percent, or as a plain number such as a mean error.
+            If this is not given, `Run.is_share` judges by the scores.
     """
 
     name: str
@@ -35,33 +54,51 @@ class Metric:
     groups: Sequence[str] | None = None
     classes: Sequence[str] = ()
     omits_errors: bool = False
+    is_share: bool | None = None
 
     @property
     def is_proportion(self) -> bool:
-        return not self.classes and [*self.numerator.values(), *self.denominator.values()] == [1, 1]
+        """Whether it is simply one count over another."""
+        weights = [*self.numerator.values(), *self.denominator.values()]
+        return weights == [1, 1] and len(self.counts_used) == 2
+
+    @cached_property
+    def fractions(self) -> list[tuple[Weights, Weights]]:
+        """The weights above and below the line, by the plan's count names, for each class."""
+
+        def named(weights: Weights, suffix: str) -> Weights:
+            total: dict[str, float] = defaultdict(int)
+            for name, weight in weights.items():
+                total[self.counts[name + suffix]] += weight
+            return dict(total)
+
+        suffixes = [f".{name}" for name in self.classes] or [""]
+        return [(named(self.numerator, end), named(self.denominator, end)) for end in suffixes]
+
+    @cached_property
+    def counts_used(self) -> list[str]:
+        """The plan's names of the counts that its value depends on, the numerator's first."""
+        return list(dict.fromkeys(n for pair in self.fractions for side in pair for n in side))
 
     def applies_to(self, system: str) -> bool:
+        """Whether the system is scored by it."""
         return self.systems is None or system in self.systems
 
     def covers(self, group: str) -> bool:
+        """Whether the group is scored by it."""
         return not self.groups or group in self.groups
 
     def value(self, sums: Sums) -> float | None:
-        if not self.classes:
-            return self._ratio(sums, "")
-        ratios = [self._ratio(sums, f".{name}") for name in self.classes]
+        """Turn summed counts into a score. It is None where a count is, or the denominator is 0."""
+
+        def weigh(weights: Weights) -> float | None:
+            terms = ((weight, sums[name]) for name, weight in weights.items())
+            return add_up([None if count is None else weight * count for weight, count in terms])
+
+        weighed = ((weigh(top), weigh(bottom)) for top, bottom in self.fractions)
         # A class that neither side has says nothing.
-        defined = [one for one in ratios if one is not None]
-        return math.fsum(defined) / len(defined) if defined else None
-
-    def _ratio(self, sums: Sums, suffix: str) -> float | None:
-        top = self._weigh(self.numerator, sums, suffix)
-        bottom = self._weigh(self.denominator, sums, suffix)
-        return None if top is None or not bottom else top / bottom
-
-    def _weigh(self, weights: Mapping[str, float], sums: Sums, suffix: str) -> float | None:
-        terms = ((weight, sums[self.counts[name + suffix]]) for name, weight in weights.items())
-        return add_up([None if count is None else weight * count for weight, count in terms])
+        ratios = [top / bottom for top, bottom in weighed if top is not None and bottom]
+        return math.fsum(ratios) / len(ratios) if ratios else None
 
 
 @dataclass(frozen=True)
@@ -83,23 +120,31 @@ class Rate:
     whole: float
     low: float | None = None
     high: float | None = None
+    units: Units = field(default_factory=dict)
 
     @property
     def value(self) -> float | None:
         """The proportion, or None if there is nothing to count."""
         return ratio(self.part, self.whole)
 
-    def to_json(self) -> dict[str, float | None]:
-        """The value and its interval."""
-        return {"value": self.value, "low": self.low, "high": self.high}
+    def to_json(self) -> dict[str, object]:
+        """The value, its interval, and what was taken as drawn by chance."""
+        ends = {"low": self.low, "high": self.high}
+        return {"value": self.value, **ends, "unit": unit_name(self.units)}
+
+
+def unit_name(units: Units) -> str:
+    """Name what was taken as drawn by chance, as `--unit` does: `adj, noun`, or `case`."""
+    return ", ".join(units) or BY_CASE
 
 
 def ratio(part: float, whole: float) -> float | None:
+    """Divide, or give None where there is nothing to divide by."""
     return part / whole if whole else None
 
 
 def add_up(values: Sequence[float | None]) -> float | None:
-    """Whole numbers stay whole, and fractions give the same sum in any order."""
+    """Add counts exactly: integers stay integers, and order changes no bit. None if any is."""
     try:
         total: float = sum(values)  # type: ignore[arg-type]
     except TypeError:
@@ -108,6 +153,7 @@ def add_up(values: Sequence[float | None]) -> float | None:
 
 
 def add_counts(rows: Iterable[Counts]) -> list[float | None]:
+    """Add several results' counts, column by column."""
     return [add_up(column) for column in zip(*rows, strict=True)]
 
 

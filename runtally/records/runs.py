@@ -154,6 +154,9 @@ class RunAnalysis(Protocol):
     def breaches(self, run: "Run") -> Mapping[tuple[str, str], str]:
         """Compute `Run.breaches`."""
 
+    def holds_together(self, tag: str, group: str) -> bool:
+        """Answer `Run.holds_together`."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -245,6 +248,27 @@ class Run:
     def breaches(self) -> Mapping[tuple[str, str], str]:
         """Why a system fails a limit that the run sets for a group, by system and group."""
         return self._analysed().breaches(self)
+
+    def holds_together(self, tag: str, group: str) -> bool:
+        """Whether a group's cases that share a value of this tag are one unit in statistics."""
+        return self._analysed().holds_together(tag, group)
+
+    def is_share(self, metric: Metric) -> bool:
+        """Whether a metric is printed in percent, and not as a plain number such as a mean error.
+
+        If the metric does not say, it is a share unless a score lies outside 0 to 1, or lower is
+        better and what it adds up is measured rather than counted.
+        """
+        if metric.is_share is not None:
+            return metric.is_share
+        above = [self.layout.counts.index(name) for top, _ in metric.fractions for name in top]
+        for tally in self.tallies:
+            if tally.group == ALL:
+                value = metric.value(dict(zip(self.layout.counts, tally.counts, strict=True)))
+                is_measured = any(isinstance(tally.counts[number], float) for number in above)
+                if not 0 <= (value or 0) <= 1 or (is_measured and not metric.higher_is_better):
+                    return False
+        return True
 
     def _analysed(self) -> RunAnalysis:
         if self.analysis is None:

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from runtally.plugin import Evaluator
 from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
 
 GROUP = "runtally.evaluators"
 
@@ -34,6 +35,16 @@ def load_evaluator(name: str) -> Evaluator:
         where = _installed()[name].value
         raise InputError("is not an instance of runtally.plugin.Evaluator", where=where)
     return evaluator
+
+
+def holds_together(run: Run, tag: str, group: str) -> bool:
+    """Ask a run's evaluator whether a tag holds cases together. See `Evaluator.holds_together`.
+
+    If it is not installed here, any tag may. That can only widen an interval.
+    """
+    if run.evaluator not in _installed():
+        return True
+    return load_evaluator(run.evaluator).holds_together(run, tag, group)
 
 
 def evaluator_version(name: str) -> dict[str, str]:

@@ -1,23 +1,29 @@
-"""An evaluator's breakdowns."""
+"""The tables of `runtally breakdown`."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from runtally.plugin.display import one_line, percent, table
+from runtally.plugin.display import metric_value, one_line, table
 from runtally.records.breakdowns import Breakdown, Finding
 
 
 def finding_headers(breakdown: Breakdown) -> list[str]:
+    """The headings over `finding_cells`."""
     values = breakdown.findings[0].values if breakdown.findings else {}
     return [breakdown.heading, *values, "cases"]
 
 
-def finding_cells(finding: Finding) -> list[Text]:
-    values = (str(v) if isinstance(v, int) else percent(v) for v in finding.values.values())
+def finding_cells(breakdown: Breakdown, finding: Finding) -> list[Text]:
+    """Format one row of a breakdown: its key, its values and its number of cases."""
+    values = (
+        str(value) if isinstance(value, int) else metric_value(value, breakdown.is_share)
+        for value in finding.values.values()
+    )
     return [one_line(finding.key), *map(Text, values), Text(str(len(finding.positions)))]
 
 
 def breakdown_report(system: str, breakdown: Breakdown, limit: int) -> RenderableType:
+    """Show the first `limit` rows of one of a system's breakdowns, under its caption."""
     title = one_line(f"{system}: {breakdown.caption}", "bold") + one_line(
         f" (--of {breakdown.name})"
     )
@@ -26,6 +32,6 @@ def breakdown_report(system: str, breakdown: Breakdown, limit: int) -> Renderabl
     headers = finding_headers(breakdown)
     listing = table(*headers, right=range(1, len(headers)))
     for finding in breakdown.findings[:limit]:
-        listing.add_row(*finding_cells(finding))
+        listing.add_row(*finding_cells(breakdown, finding))
     left_out = len(breakdown.findings) - limit
     return Group(title, listing, f"and {left_out} more\n" if left_out > 0 else "")

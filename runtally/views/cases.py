@@ -7,18 +7,29 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from runtally.plugin.display import duration, one_line, plain, status_text, steps_text, table
+from runtally.plugin.display import (
+    counted,
+    duration,
+    one_line,
+    plain,
+    status_text,
+    steps_text,
+    table,
+)
 from runtally.records.cases import Case, CaseView, Result, Status
+from runtally.records.diffs import ItemChange
 from runtally.runner.registry import evaluator_names, load_evaluator
 
 _LONGEST_TITLE = 50
 
 
 def outcome_text(status: Status, steps: Sequence[int] | None) -> Text:
+    """Show a result's status with its steps."""
     return status_text(status, f"{status} {steps_text(steps)}".rstrip())
 
 
 def results_table(results: Sequence[Result]) -> Table:
+    """Make the table of `runtally cases`, with a row for each result."""
     timed = any(result.steps is not None or result.seconds is not None for result in results)
     effort = ["Steps", "Time"] if timed else []
     right = range(3, 3 + len(effort))
@@ -42,19 +53,21 @@ def _brief(name: str) -> str:
 
 
 def case_title(case: Case) -> Text:
+    """Show a case's key, group and name on one line."""
     return Text("  ").join(
         [one_line(case.key, "bold"), one_line(case.group), one_line(_brief(case.name))]
     )
 
 
 def case_report(evaluator: str, view: CaseView) -> RenderableType:
-    """The evaluator's own view; a store may also hold runs of one that is not installed."""
+    """Show a case as its evaluator does, or as a plain table if that is not installed here."""
     if evaluator in evaluator_names():
         return load_evaluator(evaluator).render(view)
     return results_table(view.results)
 
 
 def logs_report(results: Iterable[Result]) -> RenderableType:
+    """Show the results' logs, each under a rule that names it."""
     parts: list[RenderableType] = []
     for result in results:
         for name, text in (result.logs or {}).items():
@@ -65,9 +78,33 @@ def logs_report(results: Iterable[Result]) -> RenderableType:
 
 
 def versions_report(evaluator: str, versions: Sequence[CaseView]) -> RenderableType:
+    """Show each content that a case has had, with the results on it."""
     parts: list[RenderableType] = []
     for view in versions:
         if parts:
             parts.append(Rule(one_line("the case was edited")))
         parts.append(case_report(evaluator, view))
     return Group(*parts)
+
+
+def item_changes_report(changes: Sequence[ItemChange]) -> RenderableType:
+    """Show the items of a case that differ: a row for each column that does, and what each said."""
+    if not changes:
+        return Group()
+    labels = list(changes[0].outcomes)
+    listing = table(f"{counted(len(changes), 'item')} changed", "In", *labels)
+    for change in changes:
+        outcomes, item = list(change.outcomes.values()), " ".join(map(_cell, change.item.values()))
+        names = next(outcome for outcome in outcomes if outcome is not None)
+        rows = {n: ["absent" if o is None else _cell(o[n]) for o in outcomes] for n in names}
+        for name, cells in rows.items():
+            if len(set(cells)) > 1:
+                listing.add_row(one_line(item), one_line(name, "dim"), *map(one_line, cells))
+                item = ""
+    return Group(listing, "")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else str(value)

@@ -1,11 +1,12 @@
-"""Comparisons."""
+"""A diff as a report: its conclusions, the metrics, where they moved, and the cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -16,51 +17,56 @@ from runtally.views.cases import outcome_text
 from runtally.views.runs import score_text, totals_table
 from runtally.views.significance import (
     DELTA_NOTE,
+    conclusion,
     deltas_table,
-    hotspot_line,
+    group_deltas,
+    loss_line,
+    overall_deltas,
     shown_deltas,
-    verdict_line,
+    telling_losses,
 )
 
 if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
 
-_MOST_SPOTS, _MOST_DELTAS = 3, 30
 LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
 _CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
+# What the short report has room for.
+_MOST_LOSSES, _MOST_GROUPS, _MOST_METRICS, _MOST_DETAILED_PAIRS = 3, 5, 8, 2
+# With more sides than this, the short report counts who passed a case instead of listing them.
+_MOST_COLUMNS = 5
 
 
-def pair_line(pair: Pair) -> Text:
-    line = one_line(f"{pair.base.label} → {pair.other.label}: ")
+def counts_line(pair: Pair) -> Text:
+    """Count a pair's cases under each heading: `3 fixed, 1 regressed, 96 same`."""
     counts = [
         Text(f"{count} {heading}", _CHANGE_STYLES.get(heading, "") if count else "")
         for heading, count in asdict(pair.summary).items()
         if count or heading in _CHANGE_STYLES
     ]
-    return line + Text(", ").join(counts)
+    seeds = f", added up over {len(pair.matches)} seeds" if len(pair.matches) > 1 else ""
+    return Text(", ").join(counts) + Text(seeds)
 
 
-def pair_report(pair: Pair) -> list[Text]:
-    """What changed, whether it is real, and where it concentrates."""
-    spots = [
-        spot
-        for change in ("regressed", "fixed")
-        for spot in [s for s in pair.hotspots if s.change == change and s.stands_out][:_MOST_SPOTS]
-    ]
-    indented = [verdict_line(pair), *map(hotspot_line, spots)]
-    return [pair_line(pair), *(Text("  ") + line for line in indented)]
+def where_lines(pair: Pair, most: int = _MOST_LOSSES) -> list[Text]:
+    """Name the groups and tags that hold most of the main metric's change."""
+    whole = pair.overall
+    return [loss_line(loss, whole) for loss in telling_losses(pair)[:most]] if whole else []
 
 
 def level_counts(diff: "Diff") -> str:
+    """Count the differences at each level, in words."""
     return ", ".join(f"{diff.by_level[level]} in {name}" for level, name in LEVEL_NAMES.items())
 
 
 def change_text(difference: Difference) -> Text:
+    """Name what changed on a case, with the ratio of the times if it was the time."""
     ratio = f" ×{difference.time_ratio:.1f}" if difference.time_ratio else ""
     return Text(difference.change + ratio, _CHANGE_STYLES.get(difference.change, ""))
 
 
 def outcome_cells(difference: Difference, sides: Sequence[Side]) -> list[Text]:
+    """Show each side's result on a case that differs."""
     cells = {
         outcome.side: status_text(outcome.status, duration(outcome.seconds))
         if difference.change == "time"
@@ -70,23 +76,39 @@ def outcome_cells(difference: Difference, sides: Sequence[Side]) -> list[Text]:
     return [cells.get(side, Text("absent", "dim")) for side in sides]
 
 
+def diff_report(diff: "Diff", limit: int, *, full: bool) -> RenderableType:
+    """Lead with a sentence for each pair; then the main metrics, where, and `limit` cases.
+
+    With `full`, every major metric and group is shown, and each system's scores and totals.
+    """
+    parts: list[RenderableType] = []
+    for pair in diff.pairs:
+        parts += [conclusion(pair), Padding(counts_line(pair), (0, 0, 0, 2), expand=False)]
+    parts += _all_metrics(diff.pairs) if full else _main_metrics(diff.pairs)
+    parts += _where(diff.pairs, full)
+    parts += _cases(diff, limit, full)
+    parts += ["", systems_report(diff)] if full else []
+    parts += ["", f"Cases that differ: {level_counts(diff)}."]
+    if 0 < limit < diff.listed:
+        first = f"These are the first {limit} of the {diff.listed} up to level {diff.level}"
+        parts.append(Text(f"{first}; --limit N lists more.", "dim"))
+    if not full:
+        parts.append(Text("--full shows every metric, group and system.", "dim"))
+    return Group(*parts)
+
+
 def systems_report(diff: "Diff") -> RenderableType:
-    """Each system's scores by group and its totals, then like-for-like effort."""
+    """Show each system's scores by group and its totals, then its effort where all passed."""
+    sides = list({side.label: side for side in diff.sides}.values())
     whole = [
         (side.label, tally)
-        for side in diff.sides
+        for side in sides
         for tally in side.run.tallies
         if (tally.system, tally.group) == (side.system, ALL)
     ]
-    parts: list[RenderableType] = [_scores_table(diff.sides), "", totals_table(whole)]
-    for pair in diff.pairs:
-        deltas, heading = shown_deltas(pair), f"{pair.base.label} → {pair.other.label}"
-        parts += ["", deltas_table(heading, deltas[:_MOST_DELTAS])]
-        if len(deltas) > _MOST_DELTAS:
-            parts.append(f"and {len(deltas) - _MOST_DELTAS} more groups, which --json lists")
-    parts.append(Text(DELTA_NOTE, "dim"))
+    parts: list[RenderableType] = [_scores_table(sides), "", totals_table(whole)]
     efforts = [
-        (side, effort) for side, effort in diff.efforts.items() if effort.seconds is not None
+        (side, diff.efforts[side]) for side in sides if diff.efforts[side].seconds is not None
     ]
     if efforts:
         alike = table("Where all passed", "cases", "steps", "time", right=[1, 2, 3])
@@ -97,37 +119,66 @@ def systems_report(diff: "Diff") -> RenderableType:
     return Group(*parts)
 
 
-def diff_report(diff: "Diff", limit: int | None) -> RenderableType:
-    parts: list[RenderableType] = []
+def _all_metrics(pairs: Sequence[Pair]) -> Iterator[RenderableType]:
+    for pair in pairs:
+        yield from ("", deltas_table(pair.label, shown_deltas(pair)))
+    yield Text(DELTA_NOTE, "dim")
+
+
+def _main_metrics(pairs: Sequence[Pair]) -> Iterator[RenderableType]:
+    """For a few pairs, the metrics and groups that moved. For many, the main metric alone."""
+    if len(pairs) > _MOST_DETAILED_PAIRS:
+        rows = [(pair.label, pair.overall) for pair in pairs if pair.overall]
+        yield from ("", deltas_table(rows[0][1].name, rows)) if rows else ()
+        return
+    for pair in (pair for pair in pairs if pair.overall):
+        main, *others = overall_deltas(pair)
+        groups, moved = group_deltas(pair), [named for named in others if named[1].delta]
+        shown = [main, *groups[:_MOST_GROUPS], *moved[:_MOST_METRICS]]
+        yield from ("", deltas_table(pair.label, shown))
+        beyond = {"group": len(groups) - _MOST_GROUPS, "metric": len(moved) - _MOST_METRICS}
+        if more := [counted(count, f"more {noun}") for noun, count in beyond.items() if count > 0]:
+            yield Text(f"{' and '.join(more)} moved.", "dim")
+
+
+def _where(pairs: Sequence[Pair], full: bool) -> Iterator[RenderableType]:
+    most = _MOST_LOSSES if full or len(pairs) <= _MOST_DETAILED_PAIRS else 1
+    lines = [
+        one_line(f"{pair.label}: " if len(pairs) > 1 else "") + line
+        for pair in pairs
+        for line in where_lines(pair, most)
+    ]
+    if lines:
+        yield from ("", Text("Where", "bold"), Padding(Group(*lines), (0, 0, 0, 2), expand=False))
+
+
+def _cases(diff: "Diff", limit: int, full: bool) -> Iterator[RenderableType]:
     listed = diff.differences(0, limit)
     for (level, number), differences in groupby(
-        listed, key=lambda one: (one.level, one.comparison_group)
+        listed, key=lambda d: (d.level, d.comparison_group)
     ):
         sides = diff.comparison_groups[number]
-        listing = table("Case", "Change", *(side.label for side in sides))
+        is_wide = len(sides) > _MOST_COLUMNS and not full
+        listing = table("Case", "Change", *(["Passed"] if is_wide else [s.label for s in sides]))
         for difference in differences:
             case = one_line(difference.case) + one_line(f" {difference.name}"[:28], "dim")
-            listing.add_row(case, change_text(difference), *outcome_cells(difference, sides))
-        parts += [plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing, ""]
-    if limit is not None and diff.listed > limit:
-        parts += [
-            f"{counted(diff.listed - limit, 'more difference')}: raise --limit to see them.",
-            "",
-        ]
-    parts += [systems_report(diff), "", *(line for p in diff.pairs for line in pair_report(p))]
-    parts.append(f"Cases that differ: {level_counts(diff)}. Listed up to level {diff.level}.")
-    return Group(*parts)
+            passed = sum(outcome.status == "pass" for outcome in difference.outcomes)
+            cells = (
+                [Text(f"{passed} of {len(sides)}")] if is_wide else outcome_cells(difference, sides)
+            )
+            listing.add_row(case, change_text(difference), *cells)
+        yield from ("", plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing)
 
 
 def _scores_table(sides: Sequence[Side]) -> Table:
     metric = sides[0].run.layout.main_metric
     scores = table(metric.name, *(side.label for side in sides), right=range(1, len(sides) + 1))
+    is_share = all(side.run.is_share(side.run.layout.main_metric) for side in sides)
     columns = [
         {s.group: s for s in side.run.metrics if (s.system, s.name) == (side.system, metric.name)}
         for side in sides
     ]
     for group in (*dict.fromkeys(group for side in sides for group in side.run.groups), ALL):
-        scores.add_row(
-            one_line(group), *(score_text(column.get(group), metric) for column in columns)
-        )
+        cells = (score_text(column.get(group), metric, is_share) for column in columns)
+        scores.add_row(one_line(group), *cells)
     return scores

@@ -11,24 +11,40 @@ from runtally.plugin.display import one_line, table
 from runtally.records.metrics import Rate
 from runtally.records.runs import Run
 
-INTERVAL_NOTE = "In brackets: the 95% interval (Wilson)."
+_MOST_TAGS_NAMED = 3
+
+
+def interval_note(run: Run) -> str:
+    """Say what the matrix's intervals take as drawn by chance."""
+    if run.status != "finished":
+        return "Intervals are given once the run has finished."
+    tags = list(dict.fromkeys(tag for rate in run.rates.by_group.values() for tag in rate.units))
+    named = ", ".join(tags[:_MOST_TAGS_NAMED]) + (", …" if len(tags) > _MOST_TAGS_NAMED else "")
+    over = (
+        f"over the values of a test's tags ({named}), or else its cases" if tags else "over cases"
+    )
+    return f"In brackets: the 95% interval, {over}."
 
 
 def rate_text(rate: Rate, *, counts: bool = False) -> Text:
+    """Format a rate with its interval, which is rounded outwards, and with `counts` as `3/20`."""
     low, high = rate.low, rate.high
-    if rate.value is None or low is None or high is None:
+    if rate.value is None:
         return Text("n/a")
     shown = f"{rate.part:.0f}/{rate.whole:.0f} " if counts else ""
-    interval = f"[{math.floor(100 * low)}-{math.ceil(100 * high)}]"
+    interval = (
+        "" if low is None or high is None else f"[{math.floor(100 * low)}-{math.ceil(100 * high)}]"
+    )
     return Text.assemble((shown, "dim"), f"{rate.value:.1%} ", (f"{interval:>8}", "dim"))
 
 
 def matrix_columns(run: Run) -> list[str]:
-    """The fullest first."""
+    """List the matrix's columns, the one with the most groups first."""
     return [name for name, _ in Counter(i.column for i in run.layout.groups.values()).most_common()]
 
 
 def matrix_headers(run: Run) -> list[str]:
+    """The headings over `matrix_rows`."""
     return [run.layout.main_metric.name, "System", *matrix_columns(run)]
 
 
@@ -53,6 +69,7 @@ def matrix_rows(run: Run) -> list[tuple[str, list[Text]]]:
 
 
 def member_headers(run: Run) -> list[str]:
+    """The headings over `member_rows`."""
     return ["Test", "Type", *run.systems, "Name"]
 
 
@@ -81,6 +98,7 @@ def member_rows(run: Run, row: str | None = None) -> list[tuple[str, list[Text]]
 
 
 def matrix_tables(run: Run) -> Sequence[Table]:
+    """Make the matrix, and the table of the groups behind it."""
     headers = matrix_headers(run)
     matrix = table(*headers, right=range(2, len(headers)))
     members = table(*member_headers(run), right=range(2, 2 + len(run.systems)))

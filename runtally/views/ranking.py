@@ -1,13 +1,16 @@
-"""A ranking, as a table for the terminal and as cells for other formats."""
+"""Rankings by some metrics as one table: for the terminal, and as cells for other formats."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from runtally.analysis.ranking import Ranking, Standing
-from runtally.plugin.display import one_line, table
+from runtally.analysis.tables.ranking import Ranking, Standing
+from runtally.plugin.display import metric_value, one_line, table
+from runtally.records.cases import ALL
+from runtally.views.significance import units_text
 
 BEST, TIED = "*", "="
 _WIDEST_HEADER = 24
@@ -15,69 +18,143 @@ _WIDEST_HEADER = 24
 
 @dataclass(frozen=True)
 class Figure:
-    """A value in percent, with its mark."""
+    """A cell: a formatted score, its mark if it has one, and the deviation of its seeds if any."""
 
     text: str
     mark: str = ""
+    deviation: str = ""
+
+    def written(self, form: str = "%s", plus_minus: str = " ± ") -> str:
+        """Put the score into `form`, and the deviation after it."""
+        return form % self.text + (plus_minus + self.deviation if self.deviation else "")
 
 
-def headers(ranking: Ranking) -> list[str]:
-    return ["Rank", "System", f"{ranking.metric} ({ranking.average})", *ranking.groups]
+@dataclass(frozen=True)
+class Column:
+    """One metric in one group, or in `all`."""
+
+    heading: str
+    ranking: Ranking
+    group: str
+
+    def standing(self, label: str) -> Standing | None:
+        """Find a row in this column's ranking. A metric may not apply to every system."""
+        return next((row for row in self.ranking.standings if row.label == label), None)
+
+    def scores(self, label: str) -> tuple[float | None, float | None]:
+        """A row's score here, and the deviation of its seeds."""
+        if (row := self.standing(label)) is None:
+            return None, None
+        if self.group == ALL:
+            return row.value, row.sd
+        return row.values.get(self.group), row.sds.get(self.group)
+
+    def figure(self, label: str) -> Figure:
+        """Format a row's cell."""
+        row, (value, deviation) = self.standing(label), self.scores(label)
+        if row is None or value is None:
+            return Figure("n/a")
+        if self.group == ALL:
+            mark = {"best": BEST, "tied": TIED}.get(row.verdict or "", "")
+        else:
+            mark = BEST if row.rank and value == self.ranking.best_in(self.group) else ""
+        return Figure(
+            self._number(value), mark, "" if deviation is None else self._number(deviation)
+        )
+
+    def _number(self, value: float) -> str:
+        return metric_value(value, self.ranking.is_share).removesuffix("%")
 
 
-def figures(ranking: Ranking, row: Standing) -> list[Figure]:
-    """Over all, and then in each group."""
-    marks = {"best": BEST, "tied": TIED}
-    cells = [_figure(row.value, marks.get(row.verdict or "", ""))]
-    for group in ranking.groups:
-        value = row.values.get(group)
-        cells.append(_figure(value, BEST if row.rank and value == ranking.best_in(group) else ""))
-    return cells
+def columns_of(rankings: Sequence[Ranking]) -> list[Column]:
+    """List each metric over all groups, and then by group. Several metrics omit a lone group."""
+    columns = [Column(f"{one.metric} ({one.average})", one, ALL) for one in rankings]
+    if len(rankings) == 1:
+        return columns + [Column(group, rankings[0], group) for group in rankings[0].groups]
+    by_group = [one for one in rankings if len(one.groups) > 1]
+    return columns + [Column(f"{g} {one.metric}", one, g) for one in by_group for g in one.groups]
 
 
-def legend(ranking: Ranking, best: str = BEST, tied: str = TIED) -> str:
-    direction = "Higher" if ranking.higher_is_better else "Lower"
-    untested = sum(row.rank is not None and row.verdict is None for row in ranking.standings)
-    return (
-        f"In percent. {direction} is better. {best} marks the best, and {tied} those that are not"
-        " significantly worse over all (paired tests at 0.05, with Holm's correction)."
-    ) + (f" {untested} could not be tested against the best." if untested else "")
+def rows_of(rankings: Sequence[Ranking]) -> dict[str, int | None]:
+    """List the rows' labels, each with its rank by the first metric."""
+    ranks = {row.label: row.rank for row in rankings[0].standings}
+    return {row.label: ranks.get(row.label) for one in rankings for row in one.standings}
+
+
+def warnings_of(rankings: Sequence[Ranking]) -> list[str]:
+    """List the rankings' warnings, each once."""
+    return list(dict.fromkeys(warning for one in rankings for warning in one.warnings))
+
+
+def legend(rankings: Sequence[Ranking], best: str = BEST, tied: str = TIED) -> str:
+    """Explain a table's figures, and its marks, which are called `best` and `tied`."""
+    rows = [row for one in rankings for row in one.standings]
+    shares = [one.metric for one in rankings if one.is_share]
+    lower = [one.metric for one in rankings if not one.higher_is_better]
+    sentences = []
+    if shares:
+        sentences.append(
+            "In percent" if len(shares) == len(rankings) else f"{', '.join(shares)} in percent"
+        )
+    if 0 < len(lower) < len(rankings):
+        sentences.append(f"Lower is better for {', '.join(lower)}")
+    else:
+        sentences.append(f"{'Lower' if lower else 'Higher'} is better")
+    if len(rankings) > 1:
+        sentences.append(f"Ranked by {rankings[0].metric}")
+    if seeds := sorted({row.seeds for row in rows if row.seeds > 1}):
+        counts = " to ".join(dict.fromkeys(map(str, (seeds[0], seeds[-1]))))
+        sentences.append(f"Mean ± standard deviation over {counts} seeds")
+    if any(len(row.runs) > row.seeds for row in rows):
+        sentences.append("A system's runs on different groups are one row")
+    if rankings[0].missing:
+        sentences.append("A missing result counts as 0")
+    units = units_text({tag: count for row in rows for tag, count in row.units.items()}) or "cases"
+    tests = f"over seeds and {units}" if seeds else f"of these outputs, over {units}"
+    sentences.append(
+        f"{best} marks the best, and {tied} those that are not significantly worse over all"
+        f" (paired tests {tests}, at 0.05, corrected for all pairs)"
+    )
+    if untested := len({row.label for row in rows if row.rank and row.verdict is None}):
+        sentences.append(f"{untested} could not be tested against the best")
+    return ". ".join(sentences) + "."
 
 
 @dataclass(frozen=True)
 class RankingTables:
-    """Groups that do not fit go on in further tables, so that no figure is cut."""
+    """Rankings for the terminal. Columns that do not fit go on below, so that no figure is cut."""
 
-    ranking: Ranking
+    rankings: Sequence[Ranking]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        ranking, names = self.ranking, headers(self.ranking)
-        rows = [(row, figures(ranking, row)) for row in ranking.standings]
-        longest = max((cell_len(row.label) for row in ranking.standings), default=0)
+        rows, columns = rows_of(self.rankings), columns_of(self.rankings)
+        cells = [[_text(column.figure(label)) for label in rows] for column in columns]
+        widths = [max([7, *(cell.cell_len for cell in own)]) for own in cells]
+        longest = max(map(cell_len, rows), default=0)
         room = options.max_width - min(max(longest, 6), options.max_width // 2) - 7
         pages: list[list[int]] = [[]]
         used = 0
-        for number, name in enumerate(names[2:]):
-            width = max(7, min(cell_len(name), _WIDEST_HEADER)) + 2
+        for number, column in enumerate(columns):
+            width = max(widths[number], min(cell_len(column.heading), _WIDEST_HEADER)) + 2
             if pages[-1] and used + width > room:
                 pages, used = [*pages, []], 0
             pages[-1].append(number)
             used += width
         for page in pages:
-            shown = table(*names[:2], *(names[n + 2] for n in page), right=[0, *range(2, 99)])
-            for column in shown.columns[2:]:
-                column.min_width, column.max_width = 7, _WIDEST_HEADER
-            for row, cells in rows:
-                values = (_text(cells[number]) for number in page)
-                shown.add_row(str(row.rank or ""), one_line(row.label), *values)
+            headings = (columns[number].heading for number in page)
+            shown = table("Rank", "System", *headings, right=[0, *range(2, 2 + len(page))])
+            for drawn, number in zip(shown.columns[2:], page, strict=True):
+                drawn.min_width, drawn.max_width = (
+                    widths[number],
+                    max(widths[number], _WIDEST_HEADER),
+                )
+            for place, (label, rank) in enumerate(rows.items()):
+                shown.add_row(str(rank or ""), one_line(label), *(cells[n][place] for n in page))
             yield shown
             yield ""
-        yield Text(legend(ranking), "dim")
-
-
-def _figure(value: float | None, mark: str) -> Figure:
-    return Figure("n/a") if value is None else Figure(f"{value * 100:.2f}", mark)
+        yield one_line(legend(self.rankings), "dim")
 
 
 def _text(figure: Figure) -> Text:
-    return Text(figure.text + (figure.mark or "\N{NO-BREAK SPACE}"), "bold" * (figure.mark == BEST))
+    mark = figure.mark or "\N{NO-BREAK SPACE}"
+    return Text(figure.written() + mark, "bold" * (figure.mark == BEST))

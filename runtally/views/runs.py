@@ -13,8 +13,8 @@ from rich.text import Text
 from runtally.plugin.display import (
     duration,
     grid,
+    metric_value,
     one_line,
-    percent,
     plain,
     status_text,
     table,
@@ -23,26 +23,29 @@ from runtally.plugin.display import (
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
-from runtally.views.matrix import INTERVAL_NOTE, matrix_tables
+from runtally.views.matrix import interval_note, matrix_tables
 
 SHORT_TIME = "%m-%d %H:%M"
 RUN_HEADERS = ("Run", "Kind", "Status", "Started", "Label", "Scores")
 
 
 def local_time(moment: str, form: str = "%Y-%m-%d %H:%M") -> str:
+    """Format a stored time in the local time zone."""
     return datetime.fromisoformat(moment).astimezone().strftime(form)
 
 
 def run_status(run: Run) -> Text:
+    """Show a run's status, with its progress unless it has ended."""
     if run.status in ("finished", "failed"):
         return status_text(run.status)
     return status_text(run.status, f"{run.status} {run.progress}")
 
 
 def run_row(run: Run) -> list[Text]:
-    """Only a finished run shows its main metric."""
+    """The cells under `RUN_HEADERS`. Only a finished run shows its main metric."""
     scores = run.scored_by(run.layout.main_metric).metrics if run.status == "finished" else []
-    values = {s.system: f" {percent(s.value)}" for s in scores if s.group == ALL}
+    is_share = run.is_share(run.layout.main_metric)
+    values = {s.system: f" {metric_value(s.value, is_share)}" for s in scores if s.group == ALL}
     return [
         Text(str(run.id)),
         one_line(run.evaluator),
@@ -54,6 +57,7 @@ def run_row(run: Run) -> list[Text]:
 
 
 def runs_table(runs: list[Run]) -> Table:
+    """Make the table of `runtally runs`."""
     listing = table(*RUN_HEADERS, right=[0])
     for column in listing.columns[:4]:
         column.no_wrap = True
@@ -63,11 +67,13 @@ def runs_table(runs: list[Run]) -> Table:
 
 
 def run_title(run: Run) -> Text:
+    """Show a run's name, evaluator, status and label on one line."""
     parts = [plain(f"Run {run.name}", "bold"), one_line(run.evaluator), run_status(run)]
     return Text("  ").join([*parts, one_line(run.label, "italic")] if run.label else parts)
 
 
 def run_facts(run: Run) -> Text:
+    """Say when and where a run was made, with its note and its error."""
     origin = run.provenance
     facts = [f"{local_time(run.started_at)} on {origin.host}", f"signature {run.layout.signature}"]
     if run.status == "running" and origin.host != socket.gethostname():
@@ -82,12 +88,12 @@ def run_facts(run: Run) -> Text:
     return Text("\n").join(lines)
 
 
-def score_text(scored: Score | None, metric: Metric) -> Text:
-    """A plain proportion shows its two counts too."""
+def score_text(scored: Score | None, metric: Metric, is_share: bool) -> Text:
+    """Format a score. A plain proportion shows its two counts too."""
     if scored is None:
         return Text()
-    text = Text(percent(scored.value))
-    if metric.is_proportion:
+    text = Text(metric_value(scored.value, is_share))
+    if metric.is_proportion and is_share:
         counts = [scored.counts[name] for name in (*metric.numerator, *metric.denominator)]
         pooled = metric.overall == "pool" or scored.group != ALL
         if pooled and all(isinstance(count, int) for count in counts):
@@ -96,6 +102,7 @@ def score_text(scored: Score | None, metric: Metric) -> Text:
 
 
 def shown_groups(run: Run, metric: Metric) -> list[str]:
+    """List the groups in which a metric is shown, and last `all`."""
     groups = [] if metric.descriptive else run.groups
     return [*(group for group in groups if group in (metric.groups or groups)), ALL]
 
@@ -103,17 +110,18 @@ def shown_groups(run: Run, metric: Metric) -> list[str]:
 def score_rows(run: Run, metric: Metric) -> list[list[Text]]:
     """A row for each group and then `all`, with a column for each system."""
     scores = {(s.group, s.system): s for s in run.metrics if s.name == metric.name}
+    is_share = run.is_share(metric)
     return [
         [
             one_line(group, "bold" if group == ALL else ""),
-            *(score_text(scores.get((group, system)), metric) for system in run.systems),
+            *(score_text(scores.get((group, system)), metric, is_share) for system in run.systems),
         ]
         for group in shown_groups(run, metric)
     ]
 
 
 def totals_rows(tallies: Sequence[Tally | None]) -> dict[str, list[str]]:
-    """Results by status, then steps and time where the evaluator has them. A cell a tally."""
+    """Rows for the statuses, and for steps and time if measured, with a cell for each tally."""
     readers: dict[str, Callable[[Tally], object]] = {
         "pass": lambda tally: tally.passed,
         "fail": lambda tally: tally.failed,
@@ -130,6 +138,7 @@ def totals_rows(tallies: Sequence[Tally | None]) -> dict[str, list[str]]:
 
 
 def totals_table(tallies: Sequence[tuple[str, Tally]]) -> Table:
+    """Make a table with a row of totals for each labelled tally."""
     columns = totals_rows([tally for _, tally in tallies])
     totals = table("System", *columns, right=range(1, len(columns) + 1))
     for (label, _), *cells in zip(tallies, *columns.values(), strict=True):
@@ -168,16 +177,25 @@ def metric_rows(run: Run, group: str, metrics: Sequence[Metric]) -> list[list[Te
     return [
         [
             one_line(metric.name),
-            *(score_text(scores.get((metric.name, system)), metric) for system in run.systems),
+            *(score_text(scores.get((metric.name, s)), metric, is_share) for s in run.systems),
         ]
-        for metric in metrics
+        for metric, is_share in zip(metrics, map(run.is_share, metrics), strict=True)
     ]
 
 
 def run_report(
     run: Run, metric_names: Sequence[str] = (), group: str | None = None
 ) -> RenderableType:
-    """By default: the major metrics over all cases, and the main one by group."""
+    """Show a run's scores: the major metrics over all cases, and the main one by group.
+
+    Args:
+        run: The run.
+        metric_names: Show these metrics instead, each by group.
+        group: Show the metrics in this group instead.
+
+    Raises:
+        InputError: If the run has no such metric or group.
+    """
     chosen = [run.metric(name) for name in metric_names]
     run.require_group(group)
     major = [metric for metric in run.layout.metrics if not metric.minor]
@@ -191,7 +209,7 @@ def run_report(
     if run.tallies:
         if as_matrix:
             matrix, members = matrix_tables(run)
-            parts += ["", matrix, plain(INTERVAL_NOTE, "dim"), "", members]
+            parts += ["", matrix, plain(interval_note(run), "dim"), "", members]
         for heading, rows in tables:
             parts += ["", scores_table(heading, run.systems, rows)]
         totals = [(tally.system, tally) for tally in run.tallies if tally.group == (group or ALL)]
@@ -202,6 +220,7 @@ def run_report(
 
 
 def scores_table(heading: str, systems: Sequence[str], rows: Iterable[Sequence[Text]]) -> Table:
+    """Make a table with a column for each system."""
     scores = table(heading, *systems, right=range(1, len(systems) + 1))
     for row in rows:
         scores.add_row(*row)

@@ -1,74 +1,87 @@
 """Whether a difference is real, and where it lies, in tables and in plain words."""
 
+import re
 from collections.abc import Sequence
 
 from rich.table import Table
 from rich.text import Text
 
-from runtally.plugin.display import counted, one_line, percent, table
+from runtally.plugin.display import counted, metric_change, metric_value, one_line, table
 from runtally.records.cases import ALL
-from runtally.records.diffs import ALPHA, Delta, Hotspot, Pair
+from runtally.records.diffs import ALPHA, Contribution, Delta, Pair
+from runtally.records.metrics import Units
 
 DELTA_HEADERS = ("Before", "After", "Change", "95% interval", "p", "")
-DELTA_NOTE = "Changes are in points. A group's p has Holm's correction."
+DELTA_NOTE = "A share's change is in points. A group's p has Holm's correction."
+LOSS_HEADERS = ("Adds", "Before", "After", "Cases")
 _VERDICT_LOOKS = {"better": "bold green", "worse": "bold red"}
 _SMALLEST_P = 0.001
-
-
-def points(delta: float | None) -> str:
-    return "n/a" if delta is None else f"{delta * 100:+.2f}"
+# A slice that holds nearly everything also holds nearly all of the change, which says nothing.
+_LARGEST_WEIGHT = 0.9
 
 
 def p_text(p: float) -> str:
+    """Format a p-value with three decimals, or as `<0.001`."""
     if p < _SMALLEST_P:
         return f"<{_SMALLEST_P}"
     # Rounding must not carry a p across the line that it is judged by.
     return f"{min(p, ALPHA - _SMALLEST_P) if p < ALPHA else p:.3f}"
 
 
-def verdict_line(pair: Pair) -> Text:
-    """The main metric's change, as one would say it."""
-    whole = next((delta for delta in pair.main_deltas if delta.group == ALL), None)
+def units_text(units: Units) -> str:
+    """Say what was taken as drawn by chance: `10 adjectives and 18 nouns`."""
+    return _and([f"{count} {_plural(tag)}" for tag, count in units.items()])
+
+
+def conclusion(pair: Pair) -> Text:
+    """Say in a sentence how the main metric changed, and whether that is beyond chance."""
+    line, whole = one_line(f"{pair.label}: ", "bold"), pair.overall
     if whole is None or whole.delta is None:
-        return one_line(f"{pair.other.run.layout.main_metric.name} cannot be compared.")
-    line = one_line(f"{whole.name} {points(whole.delta)} pts")
+        name = whole.name if whole else "Their metrics"
+        return Text.assemble(line, one_line(f"{name} cannot be compared."))
+    said = f"{whole.name} {metric_change(whole.delta, whole.is_share, unit=True)}"
     if whole.low is not None:
-        line += f" ({_interval(whole)})"
+        said += f" ({_interval(whole)})"
     if whole.p is None:
-        return line
-    p = f"p = {p_text(whole.p)}".replace("= <", "< ")
-    if whole.verdict:
-        said = f"{whole.verdict}, beyond chance ({p})"
-        return Text.assemble(line, ": ", (said, _VERDICT_LOOKS[whole.verdict]))
-    if not whole.delta:
-        return line + ": no change"
-    few = f"; only {counted(whole.cases or 0, 'case')}" if whole.low is None else ""
-    return line + f": this could be chance ({p}{few})"
+        return Text.assemble(line, one_line(f"{said}."))
+    return Text.assemble(
+        line, one_line(f"{said}, over {_basis(pair, whole)}: "), _verdict(pair, whole)
+    )
 
 
 def delta_cells(delta: Delta) -> list[Text]:
+    """The cells under `DELTA_HEADERS`."""
     return [
-        Text(percent(delta.before)),
-        Text(percent(delta.after)),
-        Text(points(delta.delta)),
+        Text(metric_value(delta.before, delta.is_share)),
+        Text(metric_value(delta.after, delta.is_share)),
+        Text(metric_change(delta.delta, delta.is_share)),
         Text(_interval(delta)),
         Text("" if delta.p_adjusted is None else p_text(delta.p_adjusted)),
         Text(delta.verdict or "", _VERDICT_LOOKS.get(delta.verdict or "", "")),
     ]
 
 
-def shown_deltas(pair: Pair) -> list[tuple[str, Delta]]:
-    """Each major metric in all, the main one last, and then its groups where it moved."""
-    layout = pair.other.run.layout
-    major = {metric.name for metric in layout.metrics if not metric.minor}
-    overall = [(d.name, d) for d in pair.deltas if d.group == ALL and d.name in major]
-    overall.sort(key=lambda named: named[0] == layout.main_metric.name)
-    moved = [delta for delta in pair.main_deltas if delta.group != ALL and delta.delta != 0]
+def overall_deltas(pair: Pair) -> list[tuple[str, Delta]]:
+    """Name each major metric's delta over all cases, the main one first."""
+    return [(delta.name, delta) for delta in pair.findings.deltas if delta.group == ALL]
+
+
+def group_deltas(pair: Pair) -> list[tuple[str, Delta]]:
+    """Name the main metric's deltas in the groups where it moved, the surest first."""
+    groups = [delta for delta in pair.main_deltas if delta.group != ALL]
+    moved = [delta for delta in groups if delta.delta != 0] if len(groups) > 1 else []
     moved.sort(key=lambda delta: (delta.p is None, delta.p, -abs(delta.delta or 0)))
-    return overall + [(f"  in {delta.group}", delta) for delta in moved]
+    return [(f"  in {delta.group}", delta) for delta in moved]
+
+
+def shown_deltas(pair: Pair) -> list[tuple[str, Delta]]:
+    """List the main metric, then its groups, and then the other major metrics."""
+    overall = overall_deltas(pair)
+    return [*overall[:1], *group_deltas(pair), *overall[1:]]
 
 
 def deltas_table(heading: str, deltas: Sequence[tuple[str, Delta]]) -> Table:
+    """Make a table with a row for each named delta."""
     listing = table(heading, *DELTA_HEADERS, right=range(1, len(DELTA_HEADERS)))
     for column in listing.columns[1:]:
         column.no_wrap = True
@@ -77,14 +90,77 @@ def deltas_table(heading: str, deltas: Sequence[tuple[str, Delta]]) -> Table:
     return listing
 
 
-def hotspot_line(spot: Hotspot) -> Text:
-    noun = {"regressed": "regressions", "fixed": "fixes"}[spot.change]
-    verb = "is" if spot.count == 1 else "are"
-    return one_line(
-        f"{spot.count} of {spot.total} {noun} {verb} in {spot.name},"
-        f" which has {spot.cases} of {spot.compared} cases"
-    )
+def telling_losses(pair: Pair) -> list[Contribution]:
+    """Pick the groups and tags that explain the main metric's change, the largest part first.
+
+    They go the way of the change, and hold more of it than their size would give them. If it did
+    not change, they are the losses that gains elsewhere made up for.
+    """
+    change = (pair.overall.delta or 0) if pair.overall else 0
+    if not pair.findings.losses:
+        return []
+    way = 1 if change > 0 or (not change and not pair.metrics[0].higher_is_better) else -1
+    telling = [
+        loss
+        for loss in pair.findings.losses
+        if way * (loss.contribution - change * loss.weight) > abs(change) / 100
+        and loss.weight < _LARGEST_WEIGHT
+    ]
+    return sorted(telling, key=lambda loss: -way * (loss.contribution - change * loss.weight))
+
+
+def loss_cells(loss: Contribution, is_share: bool) -> list[Text]:
+    """The cells under `LOSS_HEADERS`."""
+    scores = (metric_value(value, is_share) for value in (loss.before, loss.after))
+    return [*map(Text, (metric_change(loss.contribution, is_share), *scores, str(loss.cases)))]
+
+
+def loss_line(loss: Contribution, whole: Delta) -> Text:
+    """Say what a group or a tag adds to the change: `news holds -1.20 of the -1.50 pts`."""
+    part, before, after, _ = loss_cells(loss, whole.is_share)
+    total = metric_change(whole.delta, whole.is_share, unit=True)
+    scores = f"{whole.name} {before} → {after} on {counted(loss.cases, 'case')}"
+    return one_line(f"{loss.name} holds {part} of the {total} ({scores})")
+
+
+def _verdict(pair: Pair, whole: Delta) -> Text:
+    p = f"p = {p_text(whole.p or 0)}".replace("= <", "< ")
+    if pair.are_seeds:
+        return Text(
+            "these two outputs are seeds of one configuration, so neither method is better."
+        )
+    if whole.verdict:
+        is_single = len(pair.base.outputs) == len(pair.other.outputs) == 1
+        said = (f"{whole.verdict}, beyond chance ({p})", _VERDICT_LOOKS[whole.verdict])
+        return Text.assemble(said, ", for these two outputs." if is_single else ".")
+    found = f"this could be chance ({p})" if whole.delta else "no change"
+    if whole.detectable is None or (whole.is_share and whole.detectable >= 1):
+        return Text(f"{found}. This test set is too small to detect a change.")
+    least = metric_change(whole.detectable, whole.is_share, signed=False, unit=True)
+    return Text(f"{found}. This test set would detect a change of {least} or more.")
+
+
+def _basis(pair: Pair, whole: Delta) -> str:
+    """What a test rests on: `5 seeds a side and 20 documents`."""
+    old, new = len(pair.base.outputs), len(pair.other.outputs)
+    seeds = f"{old} seeds a side" if old == new else f"{counted(old, 'seed')} against {new}"
+    units = units_text(whole.units) or counted(whole.cases or 0, "case")
+    return units if old == new == 1 else f"{seeds} and {units}"
 
 
 def _interval(delta: Delta) -> str:
-    return "" if delta.low is None else f"{points(delta.low)} to {points(delta.high)}"
+    ends = (metric_change(end, delta.is_share) for end in (delta.low, delta.high))
+    return "" if delta.low is None else " to ".join(ends)
+
+
+def _plural(tag: str) -> str:
+    """Put a tag's name in the plural, if it is a word with a regular one."""
+    if not re.fullmatch(r"[A-Za-z_ ]*[a-z]", tag):
+        return f"values of {tag}"
+    if tag.endswith("s"):
+        return f"{tag}es" if tag.endswith(("ss", "us")) else tag
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(x|ch|sh)$", r"\1e", tag)) + "s"
+
+
+def _and(parts: Sequence[str]) -> str:
+    return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)

@@ -1,38 +1,35 @@
 """Trends: a plot, its points, and one case's history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import cycle
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from runtally.analysis.trends import EFFORTS, History, Point, Trend
-from runtally.plugin.display import counted, duration, one_line, percent, status_text, table
+from runtally.plugin.display import counted, duration, metric_value, one_line, status_text, table
 from runtally.records.cases import ALL
+from runtally.views.plots import DROP, Plot
 from runtally.views.runs import SHORT_TIME, local_time
 from runtally.views.significance import p_text
 
 POINT_HEADERS = ("Run", "Started", "System", "Value", "Note")
-# A sign for each system, so that meaning never rests on colour alone.
-_SIGNS = "●■▲◆ox+#"
-_COLOURS = ("cyan", "green", "yellow", "blue")
-_DROP = "▼"
 _BAR_CELLS = 30
 
 
 def trend_title(trend: Trend) -> Text:
+    """Name a trend's metric, group and evaluator."""
     where = "" if trend.group == ALL else f" in {trend.group}"
     return one_line(f"{trend.metric}{where}", "bold") + one_line(f"  {trend.evaluator}", "not bold")
 
 
 def point_cells(trend: Trend, point: Point) -> list[Text]:
+    """The cells under `POINT_HEADERS`."""
     notes = [Text("new signature", "yellow")] if point.new_signature else []
     if point.unanswered:
         notes.append(Text(f"{point.unanswered} unanswered", "bold magenta"))
     if point.significant_drop:
-        notes.insert(0, Text(f"{_DROP} worse, p {p_text(point.p or 0)}", "bold red"))
+        notes.insert(0, Text(f"{DROP} worse, p {p_text(point.p_adjusted or 0)}", "bold red"))
     return [
         Text(str(point.run)),
         Text(local_time(point.started_at, SHORT_TIME)),
@@ -42,49 +39,15 @@ def point_cells(trend: Trend, point: Point) -> list[Text]:
     ]
 
 
-@dataclass(frozen=True)
-class Plot:
-    """plotext has one figure for the whole process, so it is drawn only while rendering."""
-
-    trend: Trend
-    height: int = 14
-    widest: int = 100
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        import plotext
-
-        trend, figure = self.trend, plotext.figure
-        runs = {run: n for n, run in enumerate(dict.fromkeys(p.run for p in trend.points))}
-        scale = 1 if trend.metric in EFFORTS else 100
-
-        def draw(points: Sequence[Point], sign: str, *, joined: bool = False) -> None:
-            # plotext ends the process at a value that is not a number.
-            if known := [(runs[p.run], p.value * scale) for p in points if p.value is not None]:
-                signal = figure.signal(*map(list, zip(*known, strict=True)), marker=sign)
-                figure.draw(signal.lines() if joined else signal)
-
-        plotext.terminal.limit(False, False)
-        figure.clear()
-        figure.plot_size(min(max(options.max_width, 20), self.widest), max(self.height - 1, 5))
-        figure.theme("colorless")
-        signs = dict(zip(trend.systems, cycle(_SIGNS)))
-        series = {s: [p for p in trend.points if p.system == s] for s in signs}
-        for points in series.values():
-            draw(points, "·", joined=True)
-        for system, points in series.items():
-            draw(points, signs[system])
-        draw([point for point in trend.points if point.significant_drop], _DROP)
-        ticks = list(runs)[:: max(1, 8 * len(runs) // min(options.max_width, self.widest) + 1)]
-        figure.ruler("x").ticks([runs[run] for run in ticks], [str(run) for run in ticks])
-        drawn = Text.from_ansi(figure.build().string(), no_wrap=True)
-        drawn = Text(drawn.plain.rstrip(), no_wrap=True)
-        legend = Text("  ").join(one_line(f"{sign} {name}") for name, sign in signs.items())
-        legend.append(f"  {_DROP} significantly worse")
-        for text in (drawn, legend):
-            for sign, colour in [*zip(_SIGNS, _COLOURS, strict=False), (_DROP, "bold red")]:
-                text.highlight_words([sign], colour)
-        yield drawn
-        yield legend
+def trend_plot(trend: Trend) -> Plot:
+    """Plot a line for each system, with the runs evenly spaced."""
+    places = {run: n for n, run in enumerate(dict.fromkeys(p.run for p in trend.points))}
+    lines = {
+        system: [(places[p.run], p.value) for p in trend.points if p.system == system]
+        for system in trend.systems
+    }
+    drops = [(places[p.run], p.value) for p in trend.points if p.significant_drop]
+    return Plot(lines, {place: str(run) for run, place in places.items()}, trend.is_share, drops)
 
 
 def newest_bars(trend: Trend) -> Table:
@@ -99,14 +62,16 @@ def newest_bars(trend: Trend) -> Table:
 
 
 def trend_report(trend: Trend) -> RenderableType:
+    """Show a trend as a plot and a table, and steps or seconds as bars too."""
     listing = table(*POINT_HEADERS, right=[0, 3])
     for point in trend.points:
         listing.add_row(*point_cells(trend, point))
-    bars = [newest_bars(trend), ""] if trend.metric in EFFORTS else []
-    return Group(trend_title(trend), Plot(trend), "", *bars, listing)  # type: ignore[arg-type]
+    bars: list[RenderableType] = [newest_bars(trend), ""] if trend.metric in EFFORTS else []
+    return Group(trend_title(trend), trend_plot(trend), "", *bars, listing)
 
 
 def history_report(histories: Sequence[History]) -> RenderableType:
+    """Show each system's results on one case, run by run."""
     parts: list[RenderableType] = []
     for history in histories:
         since = history.failing_since
@@ -123,4 +88,4 @@ def history_report(histories: Sequence[History]) -> RenderableType:
 def _value_text(trend: Trend, value: float | None) -> str:
     if trend.metric == "seconds":
         return duration(value)
-    return str(value) if trend.metric == "steps" else percent(value)
+    return str(value) if trend.metric == "steps" else metric_value(value, trend.is_share)

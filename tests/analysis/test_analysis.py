@@ -85,6 +85,14 @@ def test_a_trend_marks_significant_drops_and_new_signatures(bench):
     assert "failing since run 5, flipped 3 times" in cli("trend", "--case", "k0").stdout
 
 
+def test_a_trend_corrects_for_the_number_of_its_points(bench):
+    for count in (0, 7, 0, 0, 0, 0):
+        failing(bench, count)
+    fall = bench.trend("accuracy").points[1]
+    assert (fall.p, fall.p_adjusted) == pytest.approx((2 / 2**7, 5 * 2 / 2**7))
+    assert (fall.significant_drop, bench.diff(1, 2).pairs[0].overall.verdict) == (False, "worse")
+
+
 def test_a_trend_with_no_defined_value_is_drawn(bench):
     bench.run("spelling", **spelling_files(one={"a": "!absent"}))
     done = cli("trend", "accuracy")

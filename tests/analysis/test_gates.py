@@ -7,7 +7,13 @@ import pytest
 from support import GOLD, cli, spelling_files
 from support.checklist import function_model, suite_file
 
-GATES = ["--fail-on-regression", "--fail-on-significant-drop", "--min=accuracy=0.5"]
+GATES = [
+    "--fail-on-regression",
+    "--fail-on-significant-drop",
+    "--min=accuracy=0.5",
+    "--max-drop=accuracy=50",
+    "--fail-on-change",
+]
 PLAIN = {"template": "The {x} was good.", "fill": {"x": list("abcd")}, "label": "positive"}
 
 
@@ -103,3 +109,32 @@ def test_junit_names_are_the_same_in_every_run_and_a_failure_has_a_text(bench):
     assert "negative" in failure.text
     assert failure.text == failure.get("message")
     assert len({suite.get("name") for suite in junit(bench, 1, 2)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("margin", "status"),
+    [
+        ("accuracy=20", 0),
+        ("accuracy=19.9", 1),
+        ("accuracy=19.9%", 1),
+        ("accuracy@tool=0", 0),
+        ("accuracy@fruit=49", 1),
+        ("likeness=30", 0),
+        ("accuracy=-1", 2),
+        ("acuracy=1", 2),
+        ("accuracy@veg=1", 2),
+    ],
+)
+def test_a_margin_is_in_points_and_needs_no_significance(bench, margin, status):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files(one={"a": "x"}))
+    assert cli("diff", 1, 2, "--max-drop", margin, "--metric", "likeness").returncode == status
+    assert cli("diff", 2, 1, "--max-drop", margin).returncode == (2 if status == 2 else 0)
+
+
+def test_any_changed_result_fails_the_gate_on_changes(bench):
+    for wrong in ({"a": "x"}, {"a": "x"}, {"a": "ax"}, {}):
+        bench.run("spelling", **spelling_files(one=wrong))
+    assert [cli("diff", 1, n, "--fail-on-change").returncode for n in (2, 3, 4)] == [0, 1, 1]
+    assert bench.diff(1, 3).gate_failures(change=True) == ["3:one differs from 1:one: 1 changed"]
+    assert bench.diff(1, 3).gate_failures() == []

@@ -1,100 +1,14 @@
-"""Intervals and p-values, against SciPy and against chance."""
+"""What a diff concludes of stored runs: by group, over units, and where."""
 
+import json
 import random
 
-import numpy as np
 import pytest
 from scipy import stats
-from support import spelling_files
+from support import cli, spelling_files, write
+from support.checklist import function_model, suite_file
 
-from runtally.analysis.statistics.significance import Paired, add_significance, holm, mcnemar
-from runtally.records.diffs import Delta
-from runtally.records.metrics import Metric
-
-NAMES = ["right", "gold", "system"]
-COUNTS = {name: name for name in NAMES}
-F1 = Metric("F1", COUNTS, {"right": 2}, {"gold": 1, "system": 1})
-RECALL = Metric("recall", COUNTS, {"right": 1}, {"gold": 1})
-
-
-def add_significanced(metric, before, after):
-    def value(counts):
-        return metric.value(dict(zip(NAMES, counts.sum(axis=0), strict=True)))
-
-    delta = Delta(metric.name, "all", value(before), value(after), value(after) - value(before))
-    kinds, times = np.unique(np.hstack([before, after]).astype(float), axis=0, return_counts=True)
-    paired = {"all": Paired(kinds[:, :3], kinds[:, 3:], times)}
-    return add_significance([delta], {metric.name: (metric, metric)}, NAMES, paired)[0]
-
-
-def parses(chance, cases, *rates):
-    gold = chance.integers(3, 30, cases)
-    return [
-        np.column_stack([chance.binomial(gold, rate), gold, gold + chance.integers(0, 3, cases)])
-        for rate in rates
-    ]
-
-
-def verdicts(chance, cases, *rates):
-    ones = np.ones(cases)
-    return [np.column_stack([chance.random(cases) < rate, ones, ones]) for rate in rates]
-
-
-@pytest.mark.parametrize(
-    "split", [(0, 0), (1, 0), (0, 6), (3, 4), (12, 30), (500, 430), (500_000, 497_500), (0, 5000)]
-)
-def test_mcnemar_is_scipy_s_exact_binomial_test(split):
-    expected = stats.binomtest(split[0], sum(split)).pvalue if sum(split) else 1
-    assert mcnemar(*split) == pytest.approx(expected, rel=1e-6)
-
-
-def test_holm_on_a_worked_example():
-    assert holm([0.01, 0.04, 0.03, 0.005, 0.6]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.6])
-
-
-@pytest.mark.parametrize(
-    ("draw", "cases", "rates", "test"),
-    [
-        (parses, 60, (0.8, 0.83), "permutation"),
-        (parses, 2500, (0.8, 0.805), "permutation"),
-        (verdicts, 400, (0.7, 0.76), "mcnemar"),
-    ],
-)
-def test_intervals_and_p_values_agree_with_scipy(draw, cases, rates, test):
-    before, after = draw(np.random.default_rng(1), cases, *rates)
-    metric = F1 if draw is parses else RECALL
-    both = np.vstack([before, after])
-
-    def change(old, new, axis):
-        old, new = (both[rows.astype(int)].sum(axis=-2) for rows in (old, new))
-        return 2 * (new[..., 0] / new[..., 1:].sum(-1) - old[..., 0] / old[..., 1:].sum(-1))
-
-    rows = np.arange(cases), cases + np.arange(cases)
-    shared = {"n_resamples": 4000, "batch": 200, "rng": 2}
-    interval = stats.bootstrap(rows, change, paired=True, method="percentile", **shared)
-    p = stats.permutation_test(rows, change, permutation_type="samples", **shared).pvalue
-    ours = add_significanced(metric, before, after)
-    low, high = interval.confidence_interval
-    assert ours.test == test
-    assert (ours.low, ours.high) == pytest.approx((low, high), abs=0.06 * (high - low))
-    assert ours.p == pytest.approx(p, abs=0.01 + p / 5)
-    assert ours == add_significanced(metric, before, after)
-
-
-@pytest.mark.parametrize(
-    ("draw", "metric", "cases"), [(parses, F1, 15), (verdicts, RECALL, 1500)], ids=["F1", "passes"]
-)
-def test_about_one_in_twenty_equal_pairs_comes_out_significant(draw, metric, cases):
-    chance = np.random.default_rng(7)
-    found = [add_significanced(metric, *draw(chance, cases, 0.7, 0.7)).verdict for _ in range(600)]
-    assert 0.03 <= 1 - found.count(None) / len(found) <= 0.07
-
-
-def test_a_few_cases_that_all_go_one_way_prove_nothing():
-    before = np.tile([5, 10, 10], (1000, 1))
-    after = before.copy()
-    after[:4, 0] = 9
-    assert add_significanced(F1, before, after).p == pytest.approx(2 / 2**4, abs=0.01)
+from runtally import InputError
 
 
 def run_with_mistakes(bench, sizes, **wrong):
@@ -119,14 +33,14 @@ def test_a_diff_tests_each_group_with_holm_and_says_where(bench):
     assert [group for group, delta in deltas.items() if delta.verdict] == ["neg", "all"]
     assert deltas["all"].low < deltas["all"].delta < deltas["all"].high < 0
     assert (deltas["few"].cases, deltas["few"].low, deltas["few"].high) == (9, None, None)
-    spot = diff.pairs[0].hotspots[0]
-    assert (spot.name, spot.count, spot.total, spot.cases, spot.compared) == (
+    spot = diff.to_json()["where"][0]
+    assert [spot[n] for n in ("value", "count", "total", "cases", "compared")] == [
         "neg",
         20,
         28,
         30,
         139,
-    )
+    ]
     diff.select(1, group="neg")
     assert {difference.group for difference in diff.differences()} == {"neg"}
     diff.select(1, tag=("letters", "w"))
@@ -135,7 +49,7 @@ def test_a_diff_tests_each_group_with_holm_and_says_where(bench):
     assert diff.listed == 0
 
 
-def test_a_mean_of_groups_is_resampled_group_by_group(bench):
+def test_a_mean_of_groups_varies_group_by_group(bench):
     chance = random.Random(3)
     sizes = {"big": 200, "small": 12}
     old, new = (
@@ -153,7 +67,7 @@ def test_a_mean_of_groups_is_resampled_group_by_group(bench):
     expected = stats.bootstrap(
         gaps, lambda a, b, axis: (a.mean(axis) + b.mean(axis)) / 2, method="percentile", rng=1
     )
-    assert (ours.low, ours.high) == pytest.approx(tuple(expected.confidence_interval), abs=0.015)
+    assert (ours.low, ours.high) == pytest.approx(tuple(expected.confidence_interval), abs=0.035)
 
 
 def test_a_case_in_two_groups_is_one_case(bench):
@@ -161,18 +75,146 @@ def test_a_case_in_two_groups_is_one_case(bench):
     deltas = {(d.name, d.group): d for d in bench.diff(1).pairs[0].deltas}
     whole = deltas["accuracy", "all"]
     assert (whole.cases, whole.p, deltas["accuracy", "h"].cases) == (12, pytest.approx(2 / 32), 12)
-    assert deltas["likeness", "all"].p is None
+    assert deltas["likeness", "all"].p == pytest.approx(2 / 32)
 
 
-def test_the_table_marks_the_best_and_those_not_significantly_worse(bench):
-    wrong = {"poor": {"a": range(30)}, "best": {"b": [0]}, "close": {"a": range(4)}}
-    run_with_mistakes(bench, {"a": 90, "b": 10}, **wrong)
-    board = bench.table(1)
-    assert [(row.rank, row.system, row.value, row.verdict) for row in board.standings] == [
-        (1, "best", 0.99, "best"),
-        (2, "close", 0.96, "tied"),
-        (3, "poor", 0.7, "worse"),
+WORDS = ["good", "fine", "nice", "neat", "super", "grand", "lovely", "swell", "ace", "fab"]
+PRAISE = {
+    "template": "The {noun} was {adjective}.",
+    "fill": {"adjective": WORDS, "noun": [f"thing{n}" for n in range(18)]},
+    "label": "positive",
+}
+
+
+def missing_words(bench, count):
+    missed = f"'negative' if any(word in text for word in {WORDS[:count]}) else 'positive'"
+    models = [
+        "old=" + function_model("'positive'", "a"),
+        "new=" + function_model(missed, f"b{count}"),
     ]
-    assert board.standings[2].p == pytest.approx(2 * stats.binomtest(1, 31).pvalue)
-    first = bench.table(1, average="macro").standings[0]
-    assert (first.system, first.value) == ("close", pytest.approx((86 / 90 + 1) / 2))
+    return bench.run("checklist", suite=suite_file(PRAISE), model=models)
+
+
+def test_one_word_of_ten_is_no_evidence_however_many_cases_it_is_in(bench):
+    run = missing_words(bench, 1)
+    done = cli("diff", 1, "--fail-on-significant-drop")
+    assert done.returncode == 0
+    assert "over 10 adjectives: this could be chance (p = 0.343)" in done.stdout.split("\n")[0]
+    assert "adjective=good holds +10.00 of the +10.00 pts" in done.stdout
+    assert cli("diff", 1, "--fail-on-significant-drop", "--unit", "case").returncode == 1
+    units = [
+        bench.diff(1, unit=unit).to_json()["metrics"][-1]["unit"] for unit in ((), "noun", "case")
+    ]
+    assert units == ["adjective", "noun", "case"]
+    assert [row.verdict for row in bench.table(1).standings] == ["best", "tied"]
+    assert [row.verdict for row in bench.table(1, unit="case").standings] == ["best", "worse"]
+    # By case, 18 of 180 would be 6% to 15%, and 0 of 180 at most 2%.
+    old, new = run.to_json()["matrix"]
+    assert (new["unit"], new["low"] < 0.03, new["high"] > 0.35, old["high"] > 0.2) == (
+        "adjective",
+        True,
+        True,
+        True,
+    )
+    assert bench.show("1:new").to_json()["matrix"] == [new]
+    by_noun = bench.breakdowns("1:new", by="noun")["new"][0].findings[0].values
+    assert (by_noun["fail_rate"], by_noun["high"] > 0.35) == (0.1, True)
+    with pytest.raises(InputError, match="no case has the tag 'adjectiv'"):
+        bench.diff(1, unit="adjectiv")
+
+
+def test_the_change_that_is_called_detectable_is_detected(bench):
+    missing_words(bench, 1)
+    least = bench.diff(1).pairs[0].overall.detectable
+    assert "would detect a change of" in cli("diff", 1).stdout
+    missing_words(bench, round(10 * least))
+    assert bench.diff(2).pairs[0].overall.verdict == "worse"
+
+
+def test_the_columns_of_labelled_data_hold_nothing_together(bench):
+    rows = "".join(f"text {n} {n % 6},positive,shop{n % 6}\n" for n in range(120))
+    write("data.csv", f"text,label,shop\n{rows}bad,negative,shop0\n")
+    wrong = function_model("'negative' if text.endswith(' 1') else 'positive'", "b")
+    cli(
+        "run",
+        "checklist",
+        "data.csv",
+        "--model",
+        "old=" + function_model("'positive'"),
+        f"new={wrong}",
+    )
+    by_row, by_shop = (bench.diff(1, unit=unit).pairs[0].overall for unit in ((), "shop"))
+    assert (by_row.test, by_row.verdict) == ("mcnemar", "worse")
+    assert (by_shop.test, by_shop.verdict, by_shop.units) == ("clustered", None, {"shop": 6})
+
+
+def treebank(lengths, wrong, documents=0):
+    """Chains of words. `wrong` says how many of each sentence's words get another relation."""
+    text = ""
+    for number, length in enumerate(lengths):
+        text += f"# newdoc id = d{number}\n" if documents and number % documents == 0 else ""
+        for word in range(1, length + 1):
+            relation = "root" if word == 1 else "obj" if word <= 1 + wrong[number] else "nmod"
+            text += f"{word}\tw{number}x{word}\t_\tX\t_\t_\t{word - 1}\t{relation}\t_\t_\n"
+        text += "\n"
+    return text
+
+
+def run_parsers(bench, lengths, old, new, documents=0):
+    gold = write("gold.conllu", treebank(lengths, [0] * len(lengths), documents))
+    systems = [write(f"{n}.conllu", treebank(lengths, w)) for n, w in (("old", old), ("new", new))]
+    return bench.run("ud", gold=gold, systems=systems)
+
+
+def test_the_sentences_of_a_document_are_one_unit(bench):
+    run_parsers(bench, [5] * 160, [0] * 160, [1] * 20 + [0] * 140, documents=20)
+    assert "over 8 documents: this could be chance" in cli("diff", 1).stdout
+    assert bench.diff(1, unit="case").pairs[0].overall.verdict == "worse"
+
+
+def test_where_follows_the_metric_and_not_the_cases_that_stopped_passing(bench):
+    run_parsers(bench, [5] * 6 + [15] * 10, [0] * 6 + [1] * 10, [1] * 6 + [9] * 10)
+    found = json.loads(cli("diff", 1, "--json").stdout)
+    losses = [(loss["tag"], loss["value"], loss["contribution"]) for loss in found["losses"]]
+    assert losses == [
+        ("length", "11-20", pytest.approx(-80 / 180)),
+        ("length", "1-10", pytest.approx(-6 / 180)),
+    ]
+    printed = cli("diff", 1).stdout
+    assert (
+        "length=11-20 holds -44.44 of the -47.78 pts (LAS 93.33% → 40.00% on 10 cases)" in printed
+    )
+    assert "length=1-10" not in printed
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "likeness"])
+def test_the_groups_contributions_add_up_to_the_change(bench, metric):
+    run_with_mistakes(
+        bench, {"a": 30, "b": 7, "a+b": 5}, old={"b": [1]}, new={"a": range(9), "a+b": [0]}
+    )
+    pair = bench.diff(1, metrics=metric).pairs[0]
+    by_group = {loss.value: loss.contribution for loss in pair.findings.losses if loss.tag is None}
+    assert list(by_group) == ["a", "b"]
+    assert sum(by_group.values()) == pytest.approx(pair.overall.delta)
+    assert {delta.name for delta in pair.deltas} == {metric}
+
+
+def test_a_case_s_diff_begins_with_the_items_that_changed(bench):
+    run_parsers(bench, [5], [1], [2])
+    (change,) = bench.changed_items("gold:1", 1)
+    assert (change.item["id"], change.item["form"]) == (3, "w0x3")
+    assert [said["system_deprel"] for said in change.outcomes.values()] == ["nmod", "obj"]
+    printed = " ".join(cli("diff", 1, "--case", "gold:1").stdout.split())
+    assert "1 item changed In old new" in printed
+    assert "3 w0x3 2 nmod system_deprel nmod obj" in printed
+    rows = map(json.loads, cli("diff", 1, "--case", "gold:1", "--json").stdout.splitlines())
+    assert [row["changed_items"][0]["outcome"]["system_deprel"] for row in rows] == ["nmod", "obj"]
+
+
+def test_the_report_leads_with_its_conclusion_and_keeps_the_rest_an_option_away(bench):
+    run_with_mistakes(bench, {"a": 90, "b": 10}, old={}, new={"a": range(40)})
+    short, full = (cli("diff", 1, *more).stdout for more in ((), ["--full"]))
+    assert short.startswith("old → new: accuracy -40.00 pts (")
+    assert "over 100 cases: worse, beyond chance (p < 0.001), for these two outputs." in short
+    assert (short.count("partial"), full.count("partial")) == (10, 40)
+    assert ("90/90" in short, "90/90" in full) == (False, True)

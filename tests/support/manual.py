@@ -68,6 +68,8 @@ def lay_out_files():
     folders = {"gold": ud / "gold", "ckpt-1": ud / "careful", "ckpt-2": ud / "hasty"}
     folders |= {"parser": ud / "hasty", "texts": rover / "textes", "team-a": rover / "lexique"}
     folders |= {"team-b": rover / "regles", "team-c": rover / "neuronal"}
+    folders |= {"exp/base/seed1": ud / "hasty", "exp/base/seed2": ud / "careful"}
+    folders |= {"exp/swap/seed1": ud / "careful", "exp/swap/seed2": ud / "careful"}
     for name, source in folders.items():
         shutil.copytree(source, name)
     for name, source in (("gold", "gold"), ("parser-a", "careful"), ("parser-b", "hasty")):

@@ -23,9 +23,9 @@ def test_from_a_drop_in_the_trend_to_the_case_that_began_to_fail(history):
         await app.press("t")
         await app.sees("Trend accuracy", "▼ worse, p <0.001")
         await app.press("d")
-        await app.sees("worse, beyond chance", "10 of 11 regressions are in neg", "11 cases")
+        await app.sees("worse, beyond chance", "neg holds -16.67 of the -18.33 pts", "11 cases")
         await app.press("w")
-        await app.sees("neg regressed 10 of 11 20.0%")
+        await app.sees("neg -16.67 100.00% 16.67% 12")
         await app.press("enter")
         await app.sees("10 cases in neg", without=["k50"])
         await app.press("m")
@@ -80,10 +80,32 @@ def test_runs_are_sorted_copied_edited_ranked_and_exported(history):
         await app.press("X", *"a.html", "enter")
         await app.until(Path("a.html").exists)
         await app.press("space", "b")
-        await app.sees("1 1:one 100.00*", "2 2:one 81.67")
+        await app.sees("1 first 100.00*", "2 one 81.67")
 
     drive(history, journey)
     assert history.show("baseline").label == "first"
+
+
+def test_seeds_are_compared_together_or_singly_and_epochs_make_a_curve(bench):
+    gold = {f"k{n}": "g word" for n in range(60)}
+    wrong = {"epoch1-seed1": 30, "epoch1-seed2": 34, "epoch2-seed1": 3, "epoch2-seed2": 5}
+    systems = {name: {f"k{n}": "x" for n in range(count)} for name, count in wrong.items()}
+    bench.run("spelling", **spelling_files(gold, **systems))
+
+    async def journey(app):
+        await app.sees("1 run")
+        await app.press("u")
+        await app.sees("● epoch*", "46.67% ± 4.71%")
+        await app.press("escape", "d")
+        await app.sees("epoch1 → epoch2: accuracy +46.67", "2 seeds a side", "System epoch1 epoch2")
+        await app.press("o", *"likeness", "enter")
+        await app.sees("epoch1 → epoch2: likeness")
+        await app.press("u", *"nothing", "enter")
+        await app.sees("no case has the tag 'nothing'")
+        await app.press("s")
+        await app.sees("epoch1-seed1 → epoch1-seed2: likeness")
+
+    drive(bench, journey, size=(120, 30))
 
 
 def test_cells_sort_by_what_they_show():

@@ -70,7 +70,7 @@ class BreakdownScreen(TableScreen):
         rows = Rows.of(
             headers,
             listed,
-            finding_cells,
+            lambda finding: finding_cells(shown, finding),
             empty="Nothing here. b shows the next table, and s the next system.",
             right=range(1, len(headers)),
             elastic=[0],

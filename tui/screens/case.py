@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
@@ -16,7 +16,7 @@ from runtally.tui.screens.base import WorkbenchScreen, footer
 from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.logs import LogsScreen
 from runtally.tui.widgets.page import Page
-from runtally.views.cases import case_title, versions_report
+from runtally.views.cases import case_title, item_changes_report, versions_report
 from runtally.views.trends import history_report
 
 
@@ -27,6 +27,7 @@ class CaseScreen(WorkbenchScreen):
         bench: The store.
         key: The case's key.
         sources: Whose results to show. Each is a run and one of its systems, or None for all.
+        compared: Begin with the items on which the systems differ, as a diff does.
     """
 
     HELP = "One case, with what each system made of it."
@@ -35,9 +36,16 @@ class CaseScreen(WorkbenchScreen):
         Binding("h", "history", "History", id="history", tooltip="This case over the runs."),
     ]
 
-    def __init__(self, bench: Browser, key: str, sources: Sequence[tuple[Run, str | None]]) -> None:
+    def __init__(
+        self,
+        bench: Browser,
+        key: str,
+        sources: Sequence[tuple[Run, str | None]],
+        *,
+        compared: bool = False,
+    ) -> None:
         super().__init__(bench)
-        self._key, self._sources = key, sources
+        self._key, self._sources, self._compared = key, sources, compared
         self._results: list[Result] = []
 
     def compose(self) -> ComposeResult:
@@ -69,7 +77,9 @@ class CaseScreen(WorkbenchScreen):
     def _read(self) -> tuple[list[Result], RenderableType]:
         versions = self.bench.case_versions(self._key, self._sources)
         results = [result for view in versions for result in view.results]
-        return results, versions_report(self._sources[0][0].evaluator, versions)
+        changes = self.bench.items_between(self._key, self._sources) if self._compared else []
+        report = versions_report(self._sources[0][0].evaluator, versions)
+        return results, Group(item_changes_report(changes), report)
 
     def _show(self, read: tuple[list[Result], RenderableType]) -> None:
         self._results, report = read

@@ -11,7 +11,15 @@ from runtally.plugin.display import one_line
 from runtally.records.diffs import Pair
 from runtally.tui.screens.base import TableScreen, holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.significance import DELTA_HEADERS, DELTA_NOTE, delta_cells, shown_deltas
+from runtally.views.significance import (
+    DELTA_HEADERS,
+    DELTA_NOTE,
+    LOSS_HEADERS,
+    delta_cells,
+    loss_cells,
+    shown_deltas,
+    telling_losses,
+)
 
 if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
@@ -27,6 +35,8 @@ class _Finding:
 
 
 class _FindingsScreen(TableScreen):
+    """A list of findings on each pair. Opening one calls `narrow` with its place, and leaves."""
+
     HEADING = NOTE = ""
     HEADERS: Sequence[str] = ()
 
@@ -34,15 +44,17 @@ class _FindingsScreen(TableScreen):
         super().__init__(bench)
         self._narrow, self._named = narrow, len(diff.pairs) > 1
         self._found = [
-            _Finding(place, [*cells, one_line(f"{pair.base.label} → {pair.other.label}", "dim")])
+            _Finding(place, [*cells, one_line(pair.label, "dim")])
             for pair in diff.pairs
             for place, cells in self.findings(pair)
         ]
 
     def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        """List a pair's rows: what each narrows the cases to, and its cells."""
         raise NotImplementedError
 
     def reload(self) -> None:
+        """List the rows that pass the filter."""
         self.set_text(".title", Text(self.HEADING, "bold"))
         self.set_text(".summary", Text(self.NOTE, "dim"))
         headers = [*self.HEADERS, "Pair"] if self._named else self.HEADERS
@@ -58,35 +70,37 @@ class _FindingsScreen(TableScreen):
         self.table.show(rows)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Go back to the diff, narrowed to this row's cases."""
         self._narrow(event.item.place)
         self.leave()
 
 
 class DeltasScreen(_FindingsScreen):
+    """Lists each metric's change, with its interval and its p-value."""
+
     HELP = "How each metric moved, and the main one in each group. Open a row to see its cases."
     HEADING, NOTE, HEADERS = "Is it real?", DELTA_NOTE, ("Metric", *DELTA_HEADERS)
 
     def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        """List the pair's major metrics, and the main one's groups."""
         return [
             ((None, d.group), [one_line(name), *delta_cells(d)]) for name, d in shown_deltas(pair)
         ]
 
 
-class HotspotsScreen(_FindingsScreen):
-    HELP = "The groups and tags with more than their share of the changes. Open one for its cases."
-    HEADING, HEADERS = "Where?", ("Group or tag", "Change", "Of those", "Of all cases")
-    NOTE = "Ranked by how far each is above its share."
+class WhereScreen(_FindingsScreen):
+    """Lists the groups and tags by what they add to the main metric's change."""
+
+    HELP = "What each group and tag adds to the main metric's change. Open one for its cases."
+    HEADING, HEADERS = "Where?", ("Group or tag", *LOSS_HEADERS)
+    NOTE = (
+        "First those that hold more than their share of the change; then the rest, the worst first."
+    )
 
     def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
+        """List the pair's groups and tags, the most telling first."""
+        is_share = pair.overall is None or pair.overall.is_share
         return [
-            (
-                (spot.tag, spot.value),
-                [
-                    one_line(spot.name),
-                    Text(spot.change),
-                    Text(f"{spot.count} of {spot.total}"),
-                    Text(f"{spot.cases / spot.compared:.1%}"),
-                ],
-            )
-            for spot in pair.hotspots
+            ((loss.tag, loss.value), [one_line(loss.name), *loss_cells(loss, is_share)])
+            for loss in dict.fromkeys([*telling_losses(pair), *pair.findings.losses])
         ]

@@ -32,7 +32,7 @@ class MembersScreen(TableScreen):
 
     def reload(self) -> None:
         """Read the run again, in the background."""
-        self.background("reload", lambda: self.bench.show(self._run), self._show)
+        self.background("reload", lambda: self.bench.show_with_rates(self._run), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         """Open the chosen test's cases."""

@@ -22,7 +22,7 @@ from runtally.tui.screens.members import MembersScreen
 from runtally.tui.screens.metrics import MetricsScreen
 from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.matrix import INTERVAL_NOTE, matrix_headers, matrix_rows
+from runtally.views.matrix import interval_note, matrix_headers, matrix_rows
 from runtally.views.runs import (
     run_details,
     run_facts,
@@ -89,7 +89,7 @@ class RunScreen(RunControls):
 
     def reload(self) -> None:
         """Read the run again, in the background."""
-        self.background("reload", lambda: self.bench.show(self._run), self._show)
+        self.background("reload", lambda: self.bench.show_with_rates(self._run), self._show)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         """Open the chosen row's cases, or its tests if it is a row of the matrix."""
@@ -142,7 +142,7 @@ class RunScreen(RunControls):
         if failures := run.gate_failures:
             more = f", and {len(failures) - 1} more" if len(failures) > 1 else ""
             lines.append(one_line(f"✗ Gate failed: {failures[0]}{more}", "bold red"))
-        about = INTERVAL_NOTE if self._as_matrix else metric.about
+        about = interval_note(run) if self._as_matrix else metric.about
         self.set_text(".summary", Group(*lines, one_line(about, "dim")))
         self.table.show(
             self._matrix_rows(run) if self._as_matrix else self._group_rows(run, metric)

@@ -9,7 +9,8 @@ from rich.console import Group
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from runtally.analysis.ranking import Ranking
+from runtally.analysis.tables.curves import Curve
+from runtally.analysis.tables.ranking import Ranking
 from runtally.browser import Browser
 from runtally.plugin.display import counted, one_line, warning_text
 from runtally.records.errors import InputError
@@ -23,6 +24,7 @@ from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.screens.sql import SqlScreen
 from runtally.tui.screens.trends import TrendsScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
+from runtally.views.curves import curve_report
 from runtally.views.ranking import RankingTables
 from runtally.views.runs import RUN_HEADERS, run_row
 
@@ -55,6 +57,7 @@ class RunsScreen(RunControls):
         *(
             Binding(key, action, name, show=False, id=name.lower(), tooltip=meaning)
             for key, action, name, meaning in (
+                ("u", "curve", "Curve", "Plot the score against the number in the systems' names."),
                 ("e", "edit('label')", "Label", "Change this run's label."),
                 ("E", "edit('note')", "Note", "Change this run's note."),
                 ("B", "baseline", "Baseline", "Make this run the baseline, or no longer."),
@@ -118,10 +121,20 @@ class RunsScreen(RunControls):
 
         def show(ranking: Ranking) -> None:
             warnings = map(warning_text, ranking.warnings)
-            self.app.push_screen(Report(Group(*warnings, RankingTables(ranking))))
+            self.app.push_screen(Report(Group(*warnings, RankingTables([ranking]))))
 
         if ids := self._chosen_ids():
             self.background("table", partial(self.bench.table, *ids), show)
+
+    def action_curve(self) -> None:
+        """Plot the marked runs' systems against the numbers in their names."""
+
+        def show(curve: Curve) -> None:
+            warnings = map(warning_text, curve.warnings)
+            self.app.push_screen(Report(Group(*warnings, curve_report(curve))))
+
+        if ids := self._chosen_ids():
+            self.background("curve", partial(self.bench.curve, *ids), show)
 
     def action_sql(self) -> None:
         """Open the SQL screen."""

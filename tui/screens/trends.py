@@ -1,5 +1,6 @@
 """Trends: a metric over the runs, whose points lead to their runs and diffs."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -18,24 +19,29 @@ from runtally.tui.screens.dialogs import Ask
 from runtally.tui.screens.diff import DiffScreen
 from runtally.tui.screens.run import RunScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
-from runtally.views.trends import POINT_HEADERS, Plot, newest_bars, point_cells, trend_title
+from runtally.views.trends import POINT_HEADERS, newest_bars, point_cells, trend_plot, trend_title
 
 
 class PlotView(Widget):
+    """Draws a trend at its own size, as lines or as the newest run's bars."""
+
     DEFAULT_CSS = "PlotView { height: 55%; padding: 0 1; }"
 
     trend: Trend | None = None
     as_bars = False
 
     def render(self) -> RenderableType:
+        """Draw the trend, if there is one yet."""
         if self.trend is None:
             return ""
         if self.as_bars:
             return newest_bars(self.trend)
-        return Plot(self.trend, self.size.height, self.size.width)
+        return replace(trend_plot(self.trend), height=self.size.height, widest=self.size.width)
 
 
 class TrendsScreen(TableScreen):
+    """Shows the trend of `run`'s evaluator: a plot above the list of its points."""
+
     HELP = (
         "A metric over this evaluator's newest finished runs. A fall is tested against the"
         " system's run before. A new signature means that the two are not alike."
@@ -53,16 +59,19 @@ class TrendsScreen(TableScreen):
         self._metric, self._group = run.layout.main_metric.name, ALL
 
     def compose(self) -> ComposeResult:
+        """Put the plot above the table."""
         for widget in super().compose():
             if widget is self.table:
                 yield self._plot
             yield widget
 
     def on_mount(self) -> None:
+        """Work out the main metric's trend in the background."""
         self.set_text(".title", "Trend  working it out…")
         self._read(self._metric, self._group)
 
     def reload(self) -> None:
+        """List the points that pass the filter, the newest first."""
         if (trend := self._plot.trend) is None:
             return
         cells = partial(point_cells, trend)
@@ -82,12 +91,15 @@ class TrendsScreen(TableScreen):
         self.table.show(rows)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the point's run."""
+
         def show(run: Run) -> None:
             self.open(RunScreen(self.bench, run))
 
         self.background("open", partial(self.bench.show, event.item.run), show)
 
     def action_diff(self) -> None:
+        """Compare the point's system with the same system in the run before."""
         point = self.table.current
         if point and point.previous:
             self.open(DiffScreen(self.bench, [point.previous, point.run], point.system))
@@ -95,11 +107,13 @@ class TrendsScreen(TableScreen):
             self.tell("No run with this system comes before this one.")
 
     def action_metric(self) -> None:
+        """Ask which metric to follow."""
         names = [*(metric.name for metric in self._run.layout.metrics), *EFFORTS]
         question = f"Which metric? Such as {', '.join(names[:5])}."
         self.app.push_screen(Ask(question, known=names), lambda name: self._read(name, self._group))
 
     def action_group(self) -> None:
+        """Ask which group to follow it in."""
         names = [ALL, *self._run.groups]
         question = f"Which group? Such as {', '.join(names[:4])}."
         self.app.push_screen(
@@ -107,6 +121,7 @@ class TrendsScreen(TableScreen):
         )
 
     def action_bars(self) -> None:
+        """Switch between the plot and the newest run's bars."""
         self._plot.as_bars = not self._plot.as_bars
         self._plot.refresh()
 

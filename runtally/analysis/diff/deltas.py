@@ -1,101 +1,122 @@
-"""How each metric moved between two systems, on the cases that both measured."""
+"""How each metric moved between two configurations, on the cases that all their outputs share."""
 
-import math
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import replace
 
-import duckdb
-import numpy as np
-
-from runtally.analysis.duckdb.session import Session, named_sql
-from runtally.analysis.statistics.significance import Definitions, Paired, add_significance
-from runtally.records.cases import ALL, NO_GROUP
-from runtally.records.diffs import Delta, Side
-from runtally.records.metrics import Sums, score
+from runtally.analysis.duckdb.samples import SampleReader
+from runtally.analysis.statistics.contributions import contributions
+from runtally.analysis.statistics.corrections import holm
+from runtally.analysis.statistics.samples import Sample
+from runtally.analysis.statistics.significance import compare, verdict_of
+from runtally.records.cases import ALL
+from runtally.records.diffs import Configuration, Delta, Findings, Source
 
 
-def measure_deltas(session: Session, base: Side, other: Side) -> list[Delta]:
-    """Score both sides on their shared cases, by group and in all, and test each difference.
+class MetricComparison:
+    """Scores two configurations, and tests their differences.
 
-    The session's views `base` and `other` must hold these two sides.
-    """
-    names = list(dict.fromkeys([*base.run.layout.counts, *other.run.layout.counts]))
-    paired = _paired(session.duck, base, other, names)
-    groups = [g for g in dict.fromkeys([*base.run.groups, *other.run.groups]) if g in paired]
-    before: dict[str, Sums] = {}
-    after: dict[str, Sums] = {}
-    for group in (*groups, ALL):
-        part = paired.get(group)
-        for sums, half in ((before, "before"), (after, "after")):
-            totals = part.summed(getattr(part, half)) if part else np.zeros(len(names))
-            values = [None if math.isnan(total) else total for total in totals.tolist()]
-            sums[group] = dict(zip(names, values, strict=True))
-    metrics = _shared_metrics(base, other)
-    deltas = []
-    for older, newer in metrics.values():
-        olds = {old.group: old.value for old in score(older, base.system, before)}
-        for new in score(newer, other.system, after):
-            old = olds.get(new.group)
-            change = None if old is None or new.value is None else new.value - old
-            deltas.append(Delta(new.name, new.group, old, new.value, change))
-    return add_significance(deltas, metrics, names, paired)
+    Args:
+        reader: Reads their counts.
+        base: The configuration to compare with.
+        other: The configuration that is compared.
+        chosen: The names of the metrics to compare, the main one first. By default, all.
+        are_seeds: Give no verdict, since the two are seeds of one configuration.
 
-
-def _shared_metrics(base: Side, other: Side) -> dict[str, Definitions]:
-    known = {m.name: m for m in base.run.layout.metrics if m.applies_to(base.system)}
-    return {
-        metric.name: (known[metric.name], metric)
-        for metric in other.run.layout.metrics
-        if metric.name in known and metric.applies_to(other.system)
-    }
-
-
-def _paired(
-    duck: duckdb.DuckDBPyConnection, base: Side, other: Side, names: Sequence[str]
-) -> dict[str, Paired]:
-    """A group that one side alone feeds, such as a label only it gives, is 0 for the other."""
-    _name_rows(duck, base, names, "base", "before")
-    _name_rows(duck, other, names, "other", "after")
-    shared = "FROM before_rows WHERE NOT lead UNION ALL FROM after_rows WHERE NOT lead LIMIT 1"
-    duck.execute(named_sql("stack_cases" if duck.execute(shared).fetchall() else "stack_kinds"))
-    rows = duck.sql(named_sql("paired_counts")).to_arrow_table()
-    groups, *counts, times = rows.columns
-    before, after = np.hsplit(np.column_stack([column.to_numpy() for column in counts]), 2)
-    labels, numbers = groups.fill_null(ALL).to_numpy(), times.to_numpy()
-    starts = [0, *np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels)]
-    parts = [slice(*bounds) for bounds in pairwise(starts)] if len(labels) else []
-    return {
-        labels[part.start]: Paired(before[part], after[part], numbers[part])
-        for part in parts
-        if labels[part.start] != NO_GROUP
-    }
-
-
-def _name_rows(
-    duck: duckdb.DuckDBPyConnection, side: Side, names: Sequence[str], view: str, role: str
-) -> None:
-    """Create `<role>_rows`, with a row for each result and each group that it counts towards.
-
-    The first of a result's rows is its `lead`. A count that was not measured is NaN.
+    Attributes:
+        metrics: The metrics that every output has, with the main one first.
     """
 
-    def counts(column: Callable[[int], str]) -> str:
-        own = {name: f"ifnull({column(n)}, 'nan')" for n, name in enumerate(side.run.layout.counts)}
-        return ", ".join(
-            f"{own.get(name, 0)}::double AS {role}_{n}" for n, name in enumerate(names)
-        )
+    def __init__(
+        self,
+        reader: SampleReader,
+        base: Configuration,
+        other: Configuration,
+        chosen: Sequence[str] = (),
+        *,
+        are_seeds: bool = False,
+    ) -> None:
+        self._reader, self._are_seeds = reader, are_seeds
+        self._outputs, self._before = [*base.outputs, *other.outputs], len(base.outputs)
+        own = [
+            {metric.name: metric for metric in run.layout.metrics if metric.applies_to(system)}
+            for run, system in self._outputs
+        ]
+        # A metric's counts may differ from run to run, as its classes do.
+        self._definitions = {
+            name: [known[name] for known in own]
+            for name in chosen or own[-1]
+            if all(name in known for known in own)
+        }
+        main = chosen[0] if chosen else self._outputs[-1][0].layout.main_metric.name
+        self._major = [n for n, m in self._definitions.items() if chosen or not m[-1].minor]
+        shared = [definitions[-1] for definitions in self._definitions.values()]
+        self.metrics = sorted(shared, key=lambda metric: metric.name != main)
 
-    duck.execute(
-        f"""CREATE OR REPLACE VIEW {role}_rows AS
-            SELECT key, grp, fingerprint, rule, status, true AS lead, measured,
-                {counts("count_{}".format)}
-            FROM {view} WHERE groups IS NULL
-            UNION ALL
-            SELECT key, name, fingerprint, rule, status, number = 1, measured,
-                {counts(lambda n: f"share[{n + 1}]")}
-            FROM (
-                SELECT key, fingerprint, rule, status, measured, unnest(groups) AS name,
-                    unnest(group_counts) AS share, generate_subscripts(groups, 1) AS number
-                FROM {view} WHERE groups IS NOT NULL
-            )"""
-    )
+    def findings(self) -> Findings:
+        """Compare the major metrics over all cases, and the main one by group and tag too."""
+        if not self.metrics:
+            return Findings([], [])
+        main = self.metrics[0].name
+        others = [name for name in self._major if name != main]
+        sample = self._read([main, *others], all_tags=True)
+        deltas = self._by_group(main, sample)
+        losses = []
+        if deltas[-1].delta is not None:
+            losses = contributions(self._definitions[main], sample, self._before)
+        return Findings([*deltas, *(self._overall(name, sample) for name in others)], losses)
+
+    def all_deltas(self, known: Sequence[Delta]) -> list[Delta]:
+        """Compare every metric in each group and in all, given the deltas of `findings`."""
+        rest = [metric.name for metric in self.metrics[1:]]
+        sample = self._read(rest, all_tags=False) if rest else None
+        return [
+            delta
+            for name in self._definitions
+            for delta in (
+                self._by_group(name, sample)
+                if sample and name in rest
+                else [delta for delta in known if delta.name == name]
+            )
+        ]
+
+    def in_group(self, group: str) -> Delta | None:
+        """Compare the main metric in one group, uncorrected. None if it has no shared case."""
+        name = self.metrics[0].name
+        sample = self._read([name], all_tags=False)
+        if group != ALL and group not in sample.groups:
+            return None
+        delta = compare(self._definitions[name], sample, self._before, group)
+        return self._judged(delta, delta.p, self._is_share(name))
+
+    def _read(self, names: Sequence[str], *, all_tags: bool) -> Sample:
+        used = (n for name in names for m in self._definitions[name] for n in m.counts_used)
+        outputs = [[Source(*output)] for output in self._outputs]
+        return self._reader.read(outputs, list(dict.fromkeys(used)), all_tags=all_tags)
+
+    def _by_group(self, name: str, sample: Sample) -> list[Delta]:
+        """A metric's deltas in its groups, with Holm's correction across them, and then in all."""
+        definitions = self._definitions[name]
+        metric = definitions[-1]
+        groups = [] if metric.descriptive else [g for g in sample.groups if metric.covers(g)]
+        deltas = [compare(definitions, sample, self._before, group) for group in groups]
+        adjusted = iter(holm([delta.p for delta in deltas if delta.p is not None]))
+        is_share = self._is_share(name)
+        judged = [
+            self._judged(d, None if d.p is None else next(adjusted), is_share) for d in deltas
+        ]
+        return [*judged, self._overall(name, sample)]
+
+    def _overall(self, name: str, sample: Sample) -> Delta:
+        delta = compare(self._definitions[name], sample, self._before)
+        return self._judged(delta, delta.p, self._is_share(name))
+
+    def _judged(self, delta: Delta, p: float | None, is_share: bool) -> Delta:
+        metric = self._definitions[delta.name][-1]
+        verdict = None if self._are_seeds else verdict_of(metric, delta, p)
+        if is_share and delta.low is not None and delta.high is not None:
+            delta = replace(delta, low=max(delta.low, -1), high=min(delta.high, 1))
+        return replace(delta, p_adjusted=p, verdict=verdict, is_share=is_share)
+
+    def _is_share(self, name: str) -> bool:
+        runs = {run.name: run for run, _ in self._outputs}
+        return all(run.is_share(run.metric(name)) for run in runs.values())

@@ -1,25 +1,31 @@
 """Comparing systems case by case, in DuckDB. It knows no evaluator."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from runtally.analysis import gates
+from runtally.analysis.comparability import rule_warnings, sharing_warning
 from runtally.analysis.diff.cells import Cells
-from runtally.analysis.diff.deltas import measure_deltas
-from runtally.analysis.diff.pairing import arrange, missing_systems, unlike_rules
+from runtally.analysis.diff.deltas import MetricComparison
+from runtally.analysis.diff.pairing import LineUp, arrange, missing_systems
+from runtally.analysis.duckdb.samples import SampleReader
+from runtally.analysis.duckdb.session import Session
+from runtally.analysis.limits import Limit, broken_limits, read_margins
+from runtally.analysis.seeds import picked_systems
 from runtally.records.cases import ALL
 from runtally.records.diffs import (
     NOISE_RATIO,
     NOISE_SECONDS,
     Coverage,
+    Delta,
     Difference,
     Effort,
     Hotspot,
+    Match,
     Outcome,
     Pair,
     Side,
@@ -40,34 +46,64 @@ class Diff:
     """A comparison. Its counts are made at once, and the rest when first asked for.
 
     The differences stay in DuckDB and are read a page at a time.
+
+    Args:
+        store_path: The user's store.
+        chosen: The runs, each whole or with one system or configuration.
+        level: List the differences up to this level. `select` changes it.
+        metrics: Compare only these, with the first as the main one. By default, all.
+        seeds: Which systems are seeds of one configuration, as for `split_seed`.
+        unit: The tags to take as drawn by chance, as for `SampleReader`.
+
+    Attributes:
+        pairs: Each configuration with its base.
+        comparison_groups: The sets of sides that are listed together, case by case.
+        sides: The sides of all those sets.
+        warnings: What stands in the way of the comparison.
+
+    Raises:
+        InputError: If there is nothing to compare, or a metric or a unit is unknown.
     """
 
-    def __init__(self, store_path: Path, chosen: Sequence[RunSelection], level: int) -> None:
-        self.sides, self.warnings = arrange(chosen)
-        self._chosen = chosen
-        rules = unlike_rules(store_path, self.sides)
-        self.warnings += [
-            f"{side.label} was judged {rule} in {', '.join(g for g in own if own[g] == rule)},"
-            " so those cases count as edited beside a system that was judged otherwise"
-            for side, own in rules.items()
-            for rule in dict.fromkeys(own.values())
-        ]
-        self._cells = Cells(store_path, rules)
+    def __init__(
+        self,
+        store_path: Path,
+        chosen: Sequence[RunSelection],
+        level: int,
+        metrics: Sequence[str] = (),
+        seeds: bool | None = None,
+        unit: Sequence[str] = (),
+    ) -> None:
+        self._chosen, self._seeds, self._metrics = chosen, seeds, list(dict.fromkeys(metrics))
+        self._line_ups, self.warnings = arrange(chosen, seeds)
+        self.comparison_groups = [g for one in self._line_ups for g in one.comparison_groups]
+        self.sides = [side for members in self.comparison_groups for side in members]
+        for members in self.comparison_groups:
+            self.warnings += rule_warnings(
+                store_path, [(s.label, s.run, s.system) for s in members]
+            )
         self._listed: int | None = None
         self.select(level)
-        self.comparison_groups = self._cells.comparison_groups
+        session = Session(store_path)
+        self._cells = Cells(session, self.comparison_groups)
+        self._reader = SampleReader(session, unit)
+        self._reader.check_unit([run for run, _ in chosen])
         self.pairs = [
-            self._pair(base, other) for base, *others in self.comparison_groups for other in others
+            self._pair(line_up, place)
+            for line_up in self._line_ups
+            for place in range(1, len(line_up.configurations))
         ]
+        self.warnings = list(dict.fromkeys(self.warnings))
 
     @cached_property
     def efforts(self) -> dict[Side, Effort]:
+        """Each side's steps and time, on the cases that all of its comparison group passed."""
         found = {side: Effort(*sums) for side, *sums in self._cells.query("effort")}
         return {side: found.get(n, Effort()) for n, side in enumerate(self.sides)}
 
     @cached_property
     def by_level(self) -> dict[int, int]:
-        """Counting them also makes the table of differences."""
+        """The number of differences at each level. Counting them also makes their table."""
         ordered = len({side.run.name for side in self.sides}) > 1
         self._cells.query("suspects", noise_seconds=NOISE_SECONDS)
         self._cells.query(
@@ -77,6 +113,7 @@ class Diff:
 
     @property
     def listed(self) -> int:
+        """The number of differences that `select` lets through."""
         if self._listed is None:
             if not any(self.by_level.values()):
                 self._listed = 0
@@ -91,17 +128,14 @@ class Diff:
         return self._listed
 
     def complete(self) -> "Diff":
-        """Work everything out now, as a screen does before it takes over."""
-        _ = self.listed, self.efforts, [pair.deltas for pair in self.pairs]
+        """Work out all that reports show, so that a screen need not wait for it later."""
+        _ = self.listed, self.efforts, [pair.findings for pair in self.pairs]
         return self
 
     @property
     def summary(self) -> Summary:
-        """Added up over the pairs; with two systems there is one pair."""
-        total: Counter[str] = Counter()
-        for pair in self.pairs:
-            total.update(asdict(pair.summary))
-        return Summary(**total)
+        """The counts of cases, added up over all pairs."""
+        return sum((pair.summary for pair in self.pairs), Summary())
 
     def select(
         self,
@@ -128,6 +162,7 @@ class Diff:
         self._listed = None
 
     def differences(self, start: int = 0, stop: int | None = None) -> Iterator[Difference]:
+        """Read the listed differences from `start` up to `stop`, the lowest level first."""
         stop = self.listed if stop is None else min(stop, self.listed)
         for first in range(start, stop, _PAGE):
             rows = self._cells.query("page_differences", start=first, stop=min(first + _PAGE, stop))
@@ -136,15 +171,39 @@ class Diff:
                 _, members, key, name, group, level, change, ratio = header
                 yield Difference(members, key, name, group, level, change, ratio, outcomes)
 
-    def gate_failures(self, *, significant: bool = False, allow_missing: bool = False) -> list[str]:
+    def gate_failures(
+        self,
+        *,
+        significant: bool = False,
+        change: bool = False,
+        max_drop: str | Sequence[str] = (),
+        allow_missing: bool = False,
+    ) -> list[str]:
         """Say why a gate fails; an empty list means that it passes.
 
+        With none of the first three arguments, the gate is that no case regressed.
+
         Args:
-            significant: Fail on a significant drop of the main metric, not on any regressed case.
+            significant: Fail on a significant drop of the main metric.
+            change: Fail on any result that changed.
+            max_drop: Fail on a drop by more than a margin, each written as `METRIC=POINTS`.
             allow_missing: Judge by what both sides have, though the base had more.
+
+        Raises:
+            InputError: If a margin is badly written, or names an unknown metric or group.
         """
-        reasons = gates.pair_failures(self.pairs, significant=significant)
-        return reasons + ([] if allow_missing else self.gaps(skips=not significant))
+        margins = read_margins([max_drop] if isinstance(max_drop, str) else max_drop)
+        regression = not (significant or change or margins)
+        reasons = gates.lacking_evidence(self.pairs)
+        for pair in self.pairs:
+            reasons += gates.regressions(pair) if regression else []
+            reasons += gates.significant_drops(pair) if significant else []
+            reasons += gates.changes(pair) if change else []
+            for margin in margins:
+                reasons += gates.drop_past(margin, pair, self._delta_for(margin, pair))
+        if not allow_missing:
+            reasons += self.gaps(skips=regression)
+        return list(dict.fromkeys(reasons))
 
     def gaps(self, *, skips: bool = False) -> list[str]:
         """Name the systems, groups and cases of the base that have nothing to be compared with.
@@ -152,38 +211,55 @@ class Diff:
         A regression could hide in any of them, so each fails a gate. With `skips`, so does a case
         that the base passed and the other system skipped.
         """
-        missing = missing_systems(self._chosen, self.sides)
-        return missing + [gap for pair in self.pairs for gap in gates.pair_gaps(pair, skips=skips)]
+        matches = (match for pair in self.pairs for match in pair.matches)
+        missing = missing_systems(self._chosen, self._line_ups, self._seeds)
+        return missing + [gap for match in matches for gap in gates.gaps(match, skips=skips)]
 
-    def broken_limits(self, limits: Sequence[gates.Limit]) -> list[str]:
-        """Hold every system that was named to the limits, paired or not, except the base."""
-        (first, _), *others = self._chosen
-        judged = [(run, [one] if one else run.systems) for run, one in others]
+    def broken_limits(self, limits: Sequence[Limit]) -> list[str]:
+        """Hold every system that was named to the limits, paired or not, except the base's."""
+        spared = {
+            (run.name, system)
+            for line_up in self._line_ups
+            for run, system in line_up.configurations[0].outputs
+        }
+        (first, pick), *others = self._chosen
+        judged = [(run, picked_systems(run, one, self._seeds)) for run, one in others]
+        own = [s for s in picked_systems(first, pick, self._seeds) if (first.name, s) not in spared]
         return [
             reason
-            for run, systems in judged or [(first, first.systems[1:])]
-            for reason in gates.broken_limits(run, systems, limits)
+            for run, systems in judged or [(first, own)]
+            for reason in broken_limits(run, systems, limits)
         ]
 
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
+        """Return what `runtally diff --json` prints, with at most `limit` differences."""
+
+        def named(compared: Pair | Match) -> dict[str, Any]:
+            return {"base": compared.base.label, "system": compared.other.label}
+
+        pairs = self.pairs
         return {
             "level": self.level,
             "warnings": self.warnings,
             "summary": asdict(self.summary),
-            "systems": [self._side_json(side) for side in self.sides],
+            "systems": [
+                self._side_json(side) for side in {s.label: s for s in self.sides}.values()
+            ],
             "pairs": [
-                {"base": pair.base.label, "system": pair.other.label} | asdict(pair.summary)
-                for pair in self.pairs
+                named(pair)
+                | asdict(pair.summary)
+                | {"seeds": [len(pair.base.outputs), len(pair.other.outputs)]}
+                for pair in pairs
             ],
-            "metrics": [
-                {"base": pair.base.label, "system": pair.other.label} | asdict(delta)
-                for pair in self.pairs
-                for delta in pair.deltas
-            ],
+            "metrics": [named(pair) | delta.to_json() for pair in pairs for delta in pair.deltas],
+            "losses": [named(pair) | vars(loss) for pair in pairs for loss in pair.findings.losses],
             "where": [
-                {"base": pair.base.label, "system": pair.other.label} | asdict(hotspot)
-                for pair in self.pairs
-                for hotspot in pair.hotspots
+                named(match) | vars(Hotspot(*row))
+                for pair in pairs
+                for match in pair.matches
+                for row in self._cells.query(
+                    "hotspots", (match.base, match.other), most=_MOST_HOTSPOTS
+                )
             ],
             "differences": [difference.to_json() for difference in self.differences(0, limit)],
         }
@@ -202,25 +278,37 @@ class Diff:
             "passed_by_all": asdict(self.efforts[side]),
         }
 
-    def _pair(self, base: Side, other: Side) -> Pair:
-        query = partial(self._cells.query, pair=(base, other))
-        query("pair_summary")
-        headings = query("count_headings")
-        total, shared, half_known = (sum(row[n] for row in headings) for n in (1, 2, 3))
-        if half_known and _UNKNOWN_CONTENT not in self.warnings:
-            self.warnings.append(_UNKNOWN_CONTENT)
-        if shared < total:
-            self.warnings.append(
-                f"{base.label} and {other.label} share {shared} of {total} cases;"
-                " metrics are compared on those alone"
-            )
+    def _pair(self, line_up: LineUp, place: int) -> Pair:
+        base, other = line_up.configurations[0], line_up.configurations[place]
+        for name in self._metrics:
+            for run, _ in (*base.outputs, *other.outputs):
+                run.metric(name)
+        seeds = line_up.comparison_groups[: max(len(base.outputs), len(other.outputs))]
+        are_seeds = line_up.are_seeds
+        compared = MetricComparison(self._reader, base, other, self._metrics, are_seeds=are_seeds)
+        matches = [self._match(members[0], members[place]) for members in seeds]
         return Pair(
             base,
             other,
-            Summary(**dict(row[:2] for row in headings)),
-            Coverage(*query("coverage")[0]),
-            [Hotspot(*row) for row in query("hotspots", most=_MOST_HOTSPOTS)],
-            partial(
-                self._cells.use, partial(measure_deltas, base=base, other=other), (base, other)
-            ),
+            matches,
+            compared.metrics,
+            are_seeds,
+            compared.findings,
+            compared.all_deltas,
         )
+
+    def _match(self, base: Side, other: Side) -> Match:
+        headings = self._cells.query("count_headings", (base, other))
+        total, shared, half_known = (sum(row[n] for row in headings) for n in (1, 2, 3))
+        self.warnings += [_UNKNOWN_CONTENT] if half_known else []
+        self.warnings += sharing_warning(base.label, other.label, shared, total)
+        coverage = Coverage(*self._cells.query("coverage", (base, other))[0])
+        return Match(base, other, Summary(**dict(row[:2] for row in headings)), coverage)
+
+    def _delta_for(self, margin: Limit, pair: Pair) -> Delta | None:
+        """Measure the change that a margin is about, whichever metrics the diff shows."""
+        for run, _ in pair.other.outputs:
+            run.metric(margin.metric)
+            run.require_group(margin.group)
+        compared = MetricComparison(self._reader, pair.base, pair.other, [margin.metric])
+        return compared.in_group(margin.group) if compared.metrics else None

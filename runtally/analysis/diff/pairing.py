@@ -1,149 +1,180 @@
-"""Which systems a diff compares with which."""
+"""Which systems a diff compares with which.
+
+Systems are first gathered into configurations. Those are lined up: all in one line-up, or one
+line-up for each name that several runs share. The first of a line-up is its base.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, cycle
 
-from runtally.records.diffs import Side
+from runtally.analysis.comparability import caveat_warnings, run_warnings, unanswered_warnings
+from runtally.analysis.seeds import group_seeds, picked_systems, seed_name
+from runtally.records.diffs import Configuration, Side
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
-from runtally.store.database import open_store_of
+from runtally.records.seeds import split_seed
 from runtally.store.run_names import RunSelection
-from runtally.store.runs import read_rules
+
+_Outputs = Sequence[tuple[Run, str]]
+# A configuration's name, without that of its run, and its outputs.
+_Named = tuple[str, _Outputs]
 
 
-def arrange(chosen: Sequence[RunSelection]) -> tuple[list[Side], list[str]]:
-    """List the sides, group by comparison group, and warn of how far they can be compared."""
+@dataclass(frozen=True)
+class LineUp:
+    """Configurations that are compared with the first of them.
+
+    Attributes:
+        configurations: The base, and then the others.
+        comparison_groups: For each seed, a side from each configuration. One that has fewer seeds
+            than another takes its outputs again.
+        are_seeds: Whether these are the seeds of one configuration, shown one by one.
+    """
+
+    configurations: Sequence[Configuration]
+    comparison_groups: Sequence[Sequence[Side]]
+    are_seeds: bool
+
+
+def arrange(chosen: Sequence[RunSelection], seeds: bool | None) -> tuple[list[LineUp], list[str]]:
+    """Line up the systems that were named, and warn of how far they can be compared.
+
+    Args:
+        chosen: The runs, each whole or with one system or configuration.
+        seeds: As for `split_seed`.
+
+    Raises:
+        InputError: If there is nothing to compare, or the runs are of different evaluators.
+    """
     runs = list({run.name: run for run, _ in chosen}.values())
-    offered = [[(run, name) for name in ([one] if one else run.systems)] for run, one in chosen]
-    warnings = comparability(runs)
-    if len(offered) == 1 or all(len(systems) == 1 for systems in offered):
-        groups = [[system for systems in offered for system in systems]]
+    warnings = run_warnings(runs)
+    offered = [[(run, name) for name in picked_systems(run, one, seeds)] for run, one in chosen]
+    are_seeds = False
+    if len(offered) == 1 or all(len(outputs) == 1 for outputs in offered):
+        everything = [output for outputs in offered for output in outputs]
+        lines = [_configurations(everything, seeds)]
+        if len(lines[0]) == 1:
+            lines, are_seeds = [_configurations(everything, False)], len(runs) == 1
     else:
-        groups = _by_name(offered, warnings)
-    if len(groups[0]) < 2:
-        run, name = groups[0][0]
+        by_run = [_configurations(outputs, seeds) for outputs in offered]
+        is_single = all(len(own) == 1 for own in by_run)
+        lines = [[own[0] for own in by_run]] if is_single else _by_name(by_run, seeds, warnings)
+    if len(lines[0]) < 2:
         raise InputError(
-            f"there is nothing to compare with '{name}' of run {run.name}",
+            f"there is nothing to compare with '{lines[0][0][0]}' of run {runs[0].name}",
             hint="Name another run too, as in 'runtally diff last~1 last'.",
         )
-    caveats = {
-        f"in run {run.name}, {caveat}"
-        for members in groups
-        for run, name in members
-        if (caveat := _info(run, name).get("caveat"))
-    }
-    warnings += sorted(caveats)
-    for members in groups:
-        warnings += [warning for side in members for warning in unanswered_warnings(*side)]
-        if len({(run.uuid, name) for run, name in members}) < len(members):
-            warnings.append(
-                f"'{members[0][1]}' is compared with itself: two names mean the same run"
-            )
-    sides = [
-        Side(run, name, name if len(runs) == 1 else f"{run.name}:{name}", number)
-        for number, members in enumerate(groups)
-        for run, name in members
-    ]
-    return sides, warnings
+    line_ups: list[LineUp] = []
+    for line in lines:
+        first = sum(len(line_up.comparison_groups) for line_up in line_ups)
+        line_ups.append(_line_up(line, first, len(runs) > 1, are_seeds))
+        warnings += _warnings(line)
+    return line_ups, list(dict.fromkeys(warnings))
 
 
-def missing_systems(chosen: Sequence[RunSelection], sides: Sequence[Side]) -> list[str]:
+def missing_systems(
+    chosen: Sequence[RunSelection], line_ups: Sequence[LineUp], seeds: bool | None
+) -> list[str]:
     """Name each system of the base that another whole run has no counterpart for."""
     (base, picked), *others = chosen
-    groups = {
-        side.system: side.comparison_group for side in reversed(sides) if side.run.name == base.name
-    }
-    present = {(side.run.name, side.comparison_group) for side in sides}
+    covered = set()
+    for line_up in line_ups:
+        first, *rest = line_up.configurations
+        for other in rest:
+            theirs = {name for _, name in other.outputs}
+            # A configuration with fewer seeds covers only as many; its namesakes first.
+            ours = sorted((name for _, name in first.outputs), key=lambda name: name not in theirs)
+            is_retrained = not theirs & set(ours)
+            counted = ours if is_retrained else ours[: len(theirs)]
+            covered |= {(run.name, name) for run, _ in other.outputs for name in counted}
+    in_base = {run.name for one in line_ups for run, _ in one.configurations[0].outputs}
     return [
         f"run {run.name} lacks the system {system} of run {base.name}"
         for run, one in others
-        for system in ([picked] if picked else base.systems)
-        if one is None and (run.name, groups.get(system)) not in present
+        for system in picked_systems(base, picked, seeds)
+        if one is None
+        and (run.name, system) not in covered
+        and not (len(run.systems) == 1 and run.name in in_base)
     ]
 
 
-def comparability(runs: Sequence[Run]) -> list[str]:
-    """Warnings about what stands in the way of comparing them."""
-    if len({run.evaluator for run in runs}) > 1:
-        kinds = ", ".join(f"run {run.name} is {run.evaluator}" for run in runs)
-        raise InputError(f"runs of different evaluators cannot be compared: {kinds}")
-    warnings = [warning for run in runs for warning in run.partial_warnings]
-    warnings += [warning for run in runs[1:] for warning in _signature_warning(runs[0], run)]
+def _configurations(outputs: _Outputs, seeds: bool | None) -> list[_Named]:
+    named = [(run.name, seed_name(run, system, seeds)) for run, system in outputs]
+    return [
+        (name if indexes[1:] else outputs[indexes[0]][1], [outputs[index] for index in indexes])
+        for name, indexes in group_seeds(named, seeds)
+    ]
+
+
+def _line_up(line: Sequence[_Named], first_group: int, several: bool, are_seeds: bool) -> LineUp:
+    def label(name: str, outputs: _Outputs) -> str:
+        runs = {run.name for run, _ in outputs}
+        return f"{runs.pop()}:{name}" if several and len(runs) == 1 else name
+
+    most = max(len(outputs) for _, outputs in line)
+    columns = [_by_seed(outputs, line[0][1], most) for _, outputs in line]
+    return LineUp(
+        [Configuration(label(*named), named[1]) for named in line],
+        [
+            [Side(run, name, label(name, [(run, name)]), number) for run, name in outputs]
+            for number, outputs in enumerate(zip(*columns, strict=True), first_group)
+        ],
+        are_seeds,
+    )
+
+
+def _by_seed(outputs: _Outputs, base: _Outputs, count: int) -> _Outputs:
+    """List `count` outputs, each of which faces its namesake in the base if it has one."""
+    unused = dict(enumerate(name for _, name in outputs))
+    placed: list[int | None] = [None] * count
+    for place, (_, wanted) in enumerate(base):
+        if namesakes := [index for index, name in unused.items() if name == wanted]:
+            placed[place] = namesakes[0]
+            del unused[namesakes[0]]
+    spare = chain(unused, cycle(range(len(outputs))))
+    return [outputs[next(spare) if index is None else index] for index in placed]
+
+
+def _warnings(line: Sequence[_Named]) -> list[str]:
+    outputs = [output for _, own in line for output in own]
+    warnings = caveat_warnings(outputs)
+    for run, system in outputs:
+        warnings += unanswered_warnings(run, system, run.layout.main_metric)
+    if len({(run.uuid, system) for run, system in outputs}) < len(outputs):
+        warnings.append(f"'{line[0][0]}' is compared with itself: two names mean the same run")
     return warnings
 
 
-def unanswered_warnings(run: Run, system: str) -> list[str]:
-    metric = run.layout.main_metric
-    if not (count := run.unanswered(system, metric)):
-        return []
-    lacking = f"gave no answer to {count} of the cases, which {metric.name} leaves out"
-    return [f"in run {run.name}, {system} {lacking}"]
-
-
 def _by_name(
-    offered: list[list[tuple[Run, str]]], warnings: list[str]
-) -> list[list[tuple[Run, str]]]:
-    namesakes: dict[str, list[tuple[Run, str]]] = {}
-    for systems in offered:
-        for run, name in systems:
-            namesakes.setdefault(name, []).append((run, name))
+    by_run: Sequence[Sequence[_Named]], seeds: bool | None, warnings: list[str]
+) -> list[list[_Named]]:
+    namesakes: dict[str, list[_Named]] = {}
+    for configurations in by_run:
+        # A run that has one seed of a configuration pairs with a run that has several.
+        plain = [split_seed(name, seeds)[0] for name, _ in configurations]
+        for short, named in zip(plain, configurations, strict=True):
+            namesakes.setdefault(short if plain.count(short) == 1 else named[0], []).append(named)
     _join_by_kind(namesakes)
-    groups = [members for members in namesakes.values() if len(members) > 1]
+    lines = [line for line in namesakes.values() if len(line) > 1]
     alone = ", ".join(
-        f"{members[0][0].name}:{name}" for name, members in namesakes.items() if len(members) == 1
+        f"{outputs[0][0].name}:{name}" for (name, outputs), *rest in namesakes.values() if not rest
     )
-    if not groups:
+    if not lines:
         hint = f"Pick the systems to compare from: {alone}."
         raise InputError("these runs have no system name in common", hint=hint)
     if alone:
         warnings.append(f"left out, since no other run has a system of that name: {alone}")
-    return groups
+    return lines
 
 
-def _join_by_kind(namesakes: dict[str, list[tuple[Run, str]]]) -> None:
-    """Systems without a namesake pair up by their `kind`, where each run has only one of it."""
+def _join_by_kind(namesakes: dict[str, list[_Named]]) -> None:
+    """Pair the systems without a namesake by their `kind`, where each run has only one of it."""
     kinds = defaultdict(list)
-    for name, members in namesakes.items():
-        if len(members) == 1 and (kind := _info(*members[0]).get("kind")):
-            kinds[kind].append(name)
+    for name, ((_, ((run, system), *_)), *rest) in namesakes.items():
+        if not rest and (kind := run.layout.systems[run.systems.index(system)].info.get("kind")):
+            kinds[kind].append((name, run.name))
     for first, *others in kinds.values():
-        if len({namesakes[name][0][0].name for name in (first, *others)}) > len(others):
-            namesakes[first] += [namesakes.pop(name)[0] for name in others]
-
-
-def _info(run: Run, name: str) -> Mapping[str, Any]:
-    return run.layout.systems[run.systems.index(name)].info
-
-
-def _signature_warning(base: Run, other: Run) -> list[str]:
-    before, after = base.layout.settings, other.layout.settings
-    differing = [
-        f"{name} ({before.get(name, 'not set')} against {after.get(name, 'not set')})"
-        for name in {**before, **after}
-        if before.get(name) != after.get(name)
-    ]
-    if not differing:
-        return []
-    return [f"runs {base.name} and {other.name} have different signatures: {', '.join(differing)}"]
-
-
-def unlike_rules(store_path: Path, sides: Sequence[Side]) -> dict[Side, dict[str, str]]:
-    """Find the groups in which sides that are compared were judged by different rules.
-
-    Returns:
-        Each side's rule, by such group.
-    """
-    rules = {}
-    for side in sides:
-        with open_store_of(store_path, side.run) as store:
-            rules[side] = read_rules(store, side.run.id, side.system)
-    in_use = defaultdict(set)
-    for side, by_group in rules.items():
-        for group, rule in by_group.items():
-            in_use[side.comparison_group, group].add(rule)
-    return {
-        side: {g: rule for g, rule in own.items() if len(in_use[side.comparison_group, g]) > 1}
-        for side, own in rules.items()
-    }
+        if len({run_name for _, run_name in (first, *others)}) > len(others):
+            namesakes[first[0]] += [namesakes.pop(name)[0] for name, _ in others]

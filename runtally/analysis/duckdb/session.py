@@ -5,7 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +17,14 @@ from runtally.analysis.duckdb import results
 from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.parquet import ParquetCache
 from runtally.analysis.duckdb.results import ResultsFile
+from runtally.records.errors import StoreError
 from runtally.records.runs import Run
+from runtally.store.database import open_store_of
+from runtally.store.runs import read_rules
 
 Value = TypeVar("Value")
+
+_MEMORY = "160MB"
 
 
 class Session:
@@ -31,7 +36,7 @@ class Session:
     """
 
     def __init__(self, store_path: Path, *, rebuild: bool = False) -> None:
-        self._store_path = store_path
+        self.store_path = store_path
         scratch = Path(tempfile.mkdtemp(prefix="runtally-"))
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         self.cache = ParquetCache(store_path, scratch, rebuild=rebuild)
@@ -44,6 +49,29 @@ class Session:
         )
         self.duck.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         self.duck.execute(named_sql("macros"))
+        self._files: dict[str, ResultsFile] = {}
+        self._rules: dict[tuple[str, str], Mapping[str, str]] = {}
+
+    def frugally(self, work: Callable[[], Value]) -> Value:
+        """Call a function that queries results. If it fails, it is called once more.
+
+        It first gets little memory, since machines are shared and DuckDB spills to disk. The
+        second time it gets all, and unless memory was short the Parquet files are written anew.
+
+        Raises:
+            StoreError: If it fails again.
+        """
+        try:
+            try:
+                self.duck.execute(f"SET memory_limit = '{_MEMORY}'")
+                return work()
+            except duckdb.Error as error:
+                self.duck.execute("RESET memory_limit")
+                if not isinstance(error, duckdb.OutOfMemoryException):
+                    self.cache.rebuild, self._files = True, {}
+                return work()
+        except (duckdb.Error, OSError) as error:
+            raise StoreError(f"the analysis failed: {error}", where=self.store_path) from error
 
     def rows(self, sql: str, parameters: Mapping[str, Any] | Sequence[Any] = ()) -> list[Any]:
         """Run SQL and fetch all its rows."""
@@ -66,12 +94,27 @@ class Session:
 
     def results_file(self, run: Run) -> ResultsFile:
         """Find or write the Parquet file of a run's results."""
-        read = partial(results.read_results, self._store_path, run)
-        path = self.cache.file(run, "results", results.VERSION, read)
-        ((tags,),) = self.duck.execute(
-            "SELECT value FROM parquet_kv_metadata(?) WHERE key = ?::blob", [path, results.TAGS_KEY]
-        ).fetchall()
-        return ResultsFile(path, orjson.loads(tags))
+        if run.name not in self._files:
+            read = partial(results.read_results, self.store_path, run)
+            path = self.cache.file(run, "results", results.VERSION, read)
+            query = "SELECT value FROM parquet_kv_metadata(?) WHERE key = ?::blob"
+            ((tags,),) = self.duck.execute(query, [path, results.TAGS_KEY]).fetchall()
+            self._files[run.name] = ResultsFile(path, orjson.loads(tags))
+        return self._files[run.name]
+
+    def results_of(self, run: Run, system: str) -> str:
+        """Write SQL for one system's results, each with the `rule` by which it was judged."""
+        if (run.name, system) not in self._rules:
+            with open_store_of(self.store_path, run) as store:
+                self._rules[run.name, system] = read_rules(store, run.id, system)
+        marks = "".join(
+            f" WHEN {results.literal(group)} THEN {results.literal(rule)}"
+            for group, rule in self._rules[run.name, system].items()
+        )
+        return f"""(
+            SELECT *, {f"CASE grp {marks} END" if marks else "NULL::text"} AS rule
+            FROM {scan(self.results_file(run).path)} WHERE system = {run.systems.index(system)}
+        )"""
 
     def items_file(self, run: Run, source: ItemSource) -> str:
         """Find or write the Parquet file of a run's items, and return its path."""
@@ -84,6 +127,7 @@ def scan(*paths: str) -> str:
     return f"read_parquet([{listed}], hive_partitioning = false)"
 
 
+@cache
 def named_sql(name: str) -> str:
     """Read one of the queries in `sql/`."""
     return files(__package__).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")

@@ -1,240 +1,162 @@
-"""Whether a difference is real: paired intervals and tests on the stored counts, in NumPy."""
+"""Whether a difference is real: its p-value, its interval, and what could have been detected."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from runtally.analysis.statistics.estimates import Estimate, estimate, score_outputs
+from runtally.analysis.statistics.samples import Block, Numbers, Sample
+from runtally.analysis.statistics.sign_flips import sign_flip_test
+from runtally.analysis.statistics.variance import (
+    Spread,
+    Variance,
+    merged_rows,
+    satterthwaite,
+    spread,
+)
 from runtally.records.cases import ALL
-from runtally.records.diffs import ALPHA, FEWEST_CASES, Delta
+from runtally.records.diffs import ALPHA, FEWEST_CASES, POWER, Delta
 from runtally.records.metrics import Metric
 
-Numbers = NDArray[np.float64]
-# One metric as the first and as the second system's run defines it.
-Definitions = tuple[Metric, Metric]
-
-_SEED = 0
-_MANY_RESAMPLES, _FEW_RESAMPLES, _MANY_KINDS = 10_000, 1_000, 2_000
-_WEIGHTS_A_BLOCK = 1_000_000
-# Sums in another order differ in their last bits, and a tie must count as one.
-_TIE = 1e-12
+# With fewer differing cases than this, their variance is often too small by luck.
+_MANY_DIFFERING = 30
+# Counts that differ by less are the same but for rounding.
+_ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
-class Paired:
-    """Two systems' counts on the same cases. A row stands for `times` cases that are alike."""
+def compare(metrics: Sequence[Metric], sample: Sample, before: int, group: str = ALL) -> Delta:
+    """Measure and test how a metric differs between two configurations.
 
-    before: Numbers
-    after: Numbers
-    times: NDArray[np.int64]
+    Args:
+        metrics: The metric as each output's run defines it.
+        sample: The outputs' counts: first the base's, then the other configuration's.
+        before: How many outputs are the base's. Several on a side are its seeds.
+        group: The group to score, or `all`.
 
-    @property
-    def cases(self) -> int:
-        return int(self.times.sum())
-
-    def summed(self, counts: Numbers) -> Numbers:
-        """Not a matrix product, which may round equal columns differently."""
-        sums: Numbers = (counts * self.times[:, None]).sum(axis=0)
-        return sums
-
-
-def add_significance(
-    deltas: Sequence[Delta],
-    metrics: Mapping[str, Definitions],
-    names: Sequence[str],
-    by_group: Mapping[str, Paired],
-) -> list[Delta]:
-    """The deltas with their intervals, p-values and verdicts. `names` are the counts' columns."""
-    if ALL not in by_group:
-        return list(deltas)
-    # Holm multiplies by the number of groups, so p must be able to fall that far.
-    floor = math.ceil(2 * len(by_group) / ALPHA)
-    large = len(by_group[ALL].times) > _MANY_KINDS
-    size = max(_FEW_RESAMPLES if large else _MANY_RESAMPLES, floor)
-    found = {(delta.name, delta.group): delta for delta in deltas}
-    tested = {name: pair for name, pair in metrics.items() if not pair[1].descriptive}
-    means = {name: _Mean() for name, pair in tested.items() if pair[1].overall == "mean"}
-    # Groups are resampled apart, which for a mean is right only if no case is in two of them.
-    total = sum(part.cases for part in by_group.values())
-    apart = total <= 2 * by_group[ALL].cases
-    for number, group in enumerate(sorted(by_group, key=lambda group: (group == ALL, group))):
-        # Where one group is everything, `all` shares its draws and so its figures.
-        if not (number == 1 and group == ALL and 2 * by_group[ALL].cases == total):
-            sample = _Sample(by_group[group], names, size, number)
-        for name, pair in tested.items():
-            delta = found.get((name, group))
-            if delta is None or delta.delta is None:
-                continue
-            if name in means and group == ALL:
-                if apart:
-                    found[name, group] = means[name].applied(replace(delta, cases=sample.cases))
-                continue
-            found[name, group] = sample.applied(delta, pair)
-            if name in means:
-                means[name].add(sample, pair)
-    for name, (_, metric) in tested.items():
-        mine = [delta for delta in found.values() if delta.name == name and delta.p is not None]
-        for family in ([d for d in mine if d.group == ALL], [d for d in mine if d.group != ALL]):
-            for delta, p in zip(family, holm([d.p or 0 for d in family]), strict=True):
-                found[name, delta.group] = _concluded(delta, p, metric)
-    return list(found.values())
+    Returns:
+        The difference of the sides' mean scores, without `p_adjusted` and `verdict`.
+    """
+    metric, blocks = metrics[-1], blocks_of(metrics[-1], sample, group)
+    found = [estimate(metrics, sample, block, before) for block in blocks]
+    estimates = [one for one in found if one]
+    if not estimates or len(estimates) < len(found):
+        scores = [score_outputs(metrics, sample, block) for block in blocks]
+        old = mean_score([value for values in scores for value in values[:before]])
+        new = mean_score([value for values in scores for value in values[before:]])
+        return Delta(metric.name, group, old, new, None)
+    values = np.mean([one.values for one in estimates], axis=0)
+    old, new = (math.fsum(side) / len(side) for side in (values[:before], values[before:]))
+    delta = Delta(metric.name, group, old, new, new - old)
+    return delta if metric.descriptive else _tested(delta, sample, estimates, before)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
-        adjusted[index] = highest
-    return adjusted
+def verdict_of(metric: Metric, delta: Delta, p: float | None) -> Literal["better", "worse"] | None:
+    """Say which way a change goes, if `p` (after any correction) puts it beyond chance."""
+    if p is None or p >= ALPHA or not delta.delta:
+        return None
+    return "better" if (delta.delta > 0) == metric.higher_is_better else "worse"
 
 
-def mcnemar(gained: int, lost: int) -> float:
-    """Exact and two-sided: the chance of so uneven a split from a fair coin."""
-    total, fewer = gained + lost, min(gained, lost)
-    if abs(gained - lost) <= 1:
-        return 1.0
-    ways = math.lgamma(total + 1) - math.lgamma(fewer + 1) - math.lgamma(total - fewer + 1)
-    below = np.arange(fewer, 0, -1)
-    tail = 1 + np.cumprod(below / (total - below + 1)).sum()
-    return min(1.0, 2 * math.exp(ways - total * math.log(2)) * float(tail))
+def blocks_of(metric: Metric, sample: Sample, group: str) -> list[Block]:
+    """List the blocks whose mean score is a metric in a group: one, but for a macro average."""
+    if group != ALL:
+        return [sample.groups[group]]
+    if metric.overall == "mean":
+        return [block for name, block in sample.groups.items() if metric.covers(name)]
+    return [sample.whole]
 
 
-class _Sample:
-    """One group's resamples, drawn once and scored by every metric."""
-
-    def __init__(self, paired: Paired, names: Sequence[str], size: int, number: int) -> None:
-        self._paired, self._size, self._number = paired, size, number
-        self._columns = {name: index for index, name in enumerate(names)}
-        self.cases = paired.cases
-
-    def applied(self, delta: Delta, pair: Definitions) -> Delta:
-        delta = replace(delta, cases=self.cases)
-        if self.cases >= FEWEST_CASES:
-            delta = _with_interval(delta, self.redrawn(pair))
-        if (split := self._flips(pair)) is not None:
-            return replace(delta, p=mcnemar(*split), test="mcnemar")
-        return _with_permutation_test(delta, self.swapped(pair))
-
-    def redrawn(self, pair: Definitions) -> Numbers:
-        """The delta on each draw of as many cases, with replacement."""
-        return self._differences(pair, *np.hsplit(self._redrawn_sums, 2))
-
-    def swapped(self, pair: Definitions) -> Numbers:
-        """The delta when each case's two results change places at random."""
-        return self._differences(pair, *self._swapped_sums)
-
-    @cached_property
-    def _redrawn_sums(self) -> Numbers:
-        paired, chance = self._paired, np.random.default_rng([_SEED, self._number, 0])
-        kinds = len(paired.times)
-        rows = np.repeat(np.arange(kinds), paired.times) if self.cases < 8 * kinds else None
-
-        def weights(draws: int) -> NDArray[np.int64]:
-            if rows is None:
-                return chance.multinomial(self.cases, paired.times / self.cases, draws)
-            picks = rows[chance.integers(self.cases, size=(draws, self.cases))]
-            picks += kinds * np.arange(draws)[:, None]
-            return np.bincount(picks.ravel(), minlength=draws * kinds).reshape(draws, kinds)
-
-        return self._sums(weights, np.hstack([paired.before, paired.after]))
-
-    @cached_property
-    def _swapped_sums(self) -> tuple[Numbers, Numbers]:
-        paired, chance = self._paired, np.random.default_rng([_SEED, self._number, 1])
-        gaps = paired.after - paired.before
-        differing = np.nan_to_num(gaps).any(axis=1)
-        times = paired.times[differing]
-        several = times > 1
-
-        def weights(draws: int) -> NDArray[np.int64]:
-            drawn = chance.integers(2, size=(draws, len(times)))
-            drawn[:, several] = chance.binomial(times[several], 0.5, (draws, several.sum()))
-            return drawn
-
-        moved = self._sums(weights, gaps[differing])
-        return paired.summed(paired.before) + moved, paired.summed(paired.after) - moved
-
-    def _sums(self, weights: Callable[[int], NDArray[np.int64]], counts: Numbers) -> Numbers:
-        block = max(1, _WEIGHTS_A_BLOCK // max(1, len(counts)))
-        sizes = (min(block, self._size - start) for start in range(0, self._size, block))
-        # NumPy multiplies whole numbers fifty times slower.
-        return np.vstack([weights(size).astype(np.float64) @ counts for size in sizes])
-
-    def _differences(self, pair: Definitions, before: Numbers, after: Numbers) -> Numbers:
-        return self._values(pair[1], after) - self._values(pair[0], before)
-
-    def _values(self, metric: Metric, sums: Numbers) -> Numbers:
-        """`Metric.value` for each row, with NaN for undefined."""
-        fractions = self._fractions(metric, sums)
-        ratios = np.array([_divided(top, bottom) for top, bottom in fractions])
-        return _divided(np.nansum(ratios, axis=0), np.isfinite(ratios).sum(axis=0, dtype=float))
-
-    def _fractions(self, metric: Metric, sums: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
-        def weigh(weights: Mapping[str, float], suffix: str) -> Numbers:
-            columns = [self._columns[metric.counts[name + suffix]] for name in weights]
-            weighed: Numbers = sums[:, columns] @ np.array([*weights.values()], dtype=float)
-            return weighed
-
-        for suffix in [f".{name}" for name in metric.classes] or [""]:
-            yield weigh(metric.numerator, suffix), weigh(metric.denominator, suffix)
-
-    def _flips(self, pair: Definitions) -> tuple[int, int] | None:
-        """Cases gained and lost, if each counts as 0 or 1 out of the same total for both."""
-        if pair[0].classes or pair[1].classes:
-            return None
-        ((old, old_total),) = self._fractions(pair[0], self._paired.before)
-        ((new, new_total),) = self._fractions(pair[1], self._paired.after)
-        if not (np.array_equal(old_total, new_total) and np.isin([old, new], (0, 1)).all()):
-            return None
-        return int(self._paired.times[new > old].sum()), int(self._paired.times[new < old].sum())
+def case_shifts(sample: Sample, estimates: Sequence[Estimate]) -> Numbers:
+    """What one case of each of the sample's rows adds to the difference."""
+    shifts = np.zeros(len(sample.times))
+    for one in estimates:
+        shifts[one.rows] += np.where(np.abs(one.shift) > one.step * _ROUNDING, one.shift, 0)
+    return shifts / len(estimates)
 
 
-class _Mean:
-    """The resamples of a metric whose `all` averages its groups."""
+def _tested(delta: Delta, sample: Sample, estimates: Sequence[Estimate], before: int) -> Delta:
+    from scipy.special import stdtr, stdtrit
 
-    def __init__(self) -> None:
-        self._redrawn: Numbers | float = 0.0
-        self._swapped: Numbers | float = 0.0
-        self._sizes: list[int] = []
+    change, after = delta.delta or 0, len(estimates[0].values) - before
+    shifts = case_shifts(sample, estimates)
+    differing = np.flatnonzero(shifts)
+    p, test = sign_flip_test(shifts[differing], sample.times[differing])
+    cases = int(sample.times[merged_rows(estimates)[0]].sum())
+    delta = replace(delta, p=p, test=test, cases=cases)
 
-    def add(self, sample: _Sample, pair: Definitions) -> None:
-        self._redrawn += sample.redrawn(pair)
-        self._swapped += sample.swapped(pair)
-        self._sizes.append(sample.cases)
+    over_cases = spread(sample, estimates, np.repeat([-1 / before, 1 / after], [before, after]))
+    variance, has_seeds = over_cases.variance, before + after > 2
+    if has_seeds:
+        variance = _with_seeds(variance, sample, estimates, before)
+    if (over_cases.is_clustered or has_seeds) and variance.value:
+        score = abs(change) / math.sqrt(variance.value)
+        # Never below the test on single cases, which is exact where the data are few.
+        p = max(p, 2 * float(stdtr(variance.freedom, -score)))
+        delta = replace(delta, p=p, test="seeds" if has_seeds else "clustered")
 
-    def applied(self, delta: Delta) -> Delta:
-        if not self._sizes:
-            return delta
-        if min(self._sizes) >= FEWEST_CASES:
-            delta = _with_interval(delta, np.asarray(self._redrawn) / len(self._sizes))
-        return _with_permutation_test(delta, np.asarray(self._swapped) / len(self._sizes))
-
-
-def _divided(top: Numbers, bottom: Numbers) -> Numbers:
-    ratio: Numbers = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
-    return ratio
-
-
-def _with_interval(delta: Delta, redrawn: Numbers) -> Delta:
-    defined = redrawn[np.isfinite(redrawn)]
-    # The metric rests on so few of the cases that many draws miss them all.
-    if len(defined) < (1 - ALPHA / 10) * len(redrawn):
+    quantile, power = map(float, stdtrit(variance.freedom, [1 - ALPHA / 2, POWER]))
+    step = _typical_step(over_cases, estimates)
+    detectable = _detectable(variance.value, step, over_cases.fewest_units, quantile + power)
+    delta = replace(delta, units=over_cases.units, detectable=detectable)
+    if min(sample.times[one.rows].sum() for one in estimates) < FEWEST_CASES:
         return delta
-    low, high = np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2])
-    return replace(delta, low=float(low), high=float(high))
+    # As if one more unit differed, after Agresti and Min: an interval must not shrink to a point.
+    is_thin = sample.times[differing].sum() < _MANY_DIFFERING or variance.value < step**2
+    extra = step**2 if is_thin else 0
+    margin = quantile * math.sqrt(variance.value + extra)
+    margin = max(margin, abs(change)) if p >= ALPHA else margin
+    return replace(delta, low=change - margin, high=change + margin)
 
 
-def _with_permutation_test(delta: Delta, swapped: Numbers) -> Delta:
-    # An undefined draw counts as extreme, which can only raise p.
-    milder = int((np.abs(swapped) < abs(delta.delta or 0) - _TIE).sum())
-    return replace(delta, p=(len(swapped) - milder + 1) / (len(swapped) + 1), test="permutation")
+def _with_seeds(
+    over_cases: Variance, sample: Sample, estimates: Sequence[Estimate], before: int
+) -> Variance:
+    """Add the variance from seed to seed to that from test set to test set.
+
+    Both hold the noise of a seed on a case, which is therefore counted once.
+    """
+    values = np.mean([one.values for one in estimates], axis=0)
+    sides = [side for side in (slice(before), slice(before, None)) if len(values[side]) > 1]
+    parts, residual = [], 0.0
+    for side in sides:
+        seeds = len(values[side])
+        # A side with one output would vary with its seed too: take it to vary as the other does.
+        share = 1 / seeds + (len(sides) == 1)
+        parts.append(Variance(float(values[side].var(ddof=1)) * share, seeds - 1))
+        for one in estimates:
+            noise = sample.times[one.rows] @ one.influence[side].var(axis=0, ddof=1)
+            residual += float(noise) / seeds / len(estimates) ** 2
+    over_seeds = sum(part.value for part in parts)
+    total = max(over_seeds, residual) + max(over_cases.value - residual, 0)
+    rest = Variance(total - over_seeds, over_cases.freedom)
+    return Variance(total, satterthwaite(total, [*parts, rest]))
 
 
-def _concluded(delta: Delta, p: float, metric: Metric) -> Delta:
-    if p >= ALPHA:
-        return replace(delta, p_adjusted=p)
-    improved = ((delta.delta or 0) > 0) == metric.higher_is_better
-    return replace(delta, p_adjusted=p, verdict="better" if improved else "worse")
+def _typical_step(over_cases: Spread, estimates: Sequence[Estimate]) -> float:
+    """How far one more differing unit would move the difference."""
+    if over_cases.typical_shift:
+        return over_cases.typical_shift
+    if over_cases.units:
+        return 1 / over_cases.fewest_units
+    return sum(one.step for one in estimates) / len(estimates) ** 2
+
+
+def _detectable(variance: float, step: float, units: float, errors: float) -> float:
+    """The change that lies `errors` standard errors from zero.
+
+    A change brings variance of its own, since it is made of units that differ, each by `step`.
+    If they are all new, that is `change * step - change^2 / units`, which outputs that hardly
+    differ must allow for. Where many differ already, some only change sides: we take half as new.
+    """
+    shrinking = 1 + errors**2 / units
+    all_new = errors**2 * step / shrinking
+    return max(all_new, all_new / 4 + math.sqrt(all_new**2 / 16 + errors**2 * variance))
+
+
+def mean_score(values: Sequence[float | None]) -> float | None:
+    """Average the seeds' scores. The mean is undefined if any of them is."""
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known and len(known) == len(values) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from runtally.plugin.files.paths import locate
 from runtally.records.errors import InputError
+from runtally.records.seeds import is_only_a_seed, split_seed
 
 
 def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
@@ -17,7 +18,9 @@ def split_name(spec: str, folder: Path) -> tuple[str | None, str]:
     """
     name, equals, value = spec.partition("=")
     is_path = os.path.exists(folder / spec)  # noqa: PTH110 - Path raises on too long a name.
-    if not (name and equals and value) or "/" in name or is_path:
+    # A slash before the sign means a path or an address, except in a name such as `base/seed1`.
+    is_name = "/" not in name or (split_seed(name)[1] is not None and ":" not in name)
+    if not (name and equals and value and is_name) or is_path:
         return None, spec
     return name, value
 
@@ -31,9 +34,14 @@ def default_names(paths: Sequence[Path]) -> list[str]:
     """Name each path by its folder's name or its file's stem.
 
     Paths that would share a name are named by the parts in which they differ: `a/x.txt` and
-    `b/x.txt` become `a` and `b`.
+    `b/x.txt` become `a` and `b`. One that is named by a seed alone keeps its configuration, as
+    `base/seed1` does.
     """
     names = [path.name if path.is_dir() else stem(path) for path in paths]
+    names = [
+        f"{path.parent.name}/{name}".lstrip("/") if is_only_a_seed(name) else name
+        for path, name in zip(paths, names, strict=True)
+    ]
     indexes_by_name = defaultdict(list)
     for index, name in enumerate(names):
         indexes_by_name[name].append(index)

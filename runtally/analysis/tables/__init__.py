@@ -1,0 +1,6 @@
+"""Many systems by one metric: a ranking for a paper, or a curve.
+
+`outputs` scores each system, joining the runs in which it was scored on different groups.
+`entrants` gathers the seeds of one configuration into a row, and names it. `ranking` orders the
+rows and tests each against the best; `curves` sets them against the number in their names.
+"""

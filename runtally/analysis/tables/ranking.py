@@ -1,0 +1,188 @@
+"""Ranking systems, and testing each against the best."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from runtally.analysis.comparability import rule_warnings, sharing_warning
+from runtally.analysis.statistics.corrections import against_the_best
+from runtally.analysis.tables.entrants import Entrant, Field, TableOptions, gather
+from runtally.records.cases import ALL
+from runtally.records.diffs import Delta
+from runtally.records.metrics import Units, unit_name
+from runtally.store.run_names import RunSelection
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A row of a ranking.
+
+    Attributes:
+        rank: Its place, which equal scores share. None if it has no score that can be compared.
+        label: What the table calls it.
+        run: The first of `runs`.
+        system: Its system's name, or its configuration's.
+        value: Its score over all groups; with seeds, their mean.
+        values: The same in each group.
+        sd: The standard deviation of its seeds' scores, or None without seeds.
+        sds: The same in each group.
+        seeds: How many outputs it stands for.
+        runs: The ids of the runs that it is made from.
+        p: That of its difference from the best, corrected over all pairs of rows.
+        verdict: `tied` means not significantly worse than the best. None if it was not tested.
+        units: The tags whose values that test took as drawn by chance.
+    """
+
+    rank: int | None
+    label: str
+    run: int
+    system: str
+    value: float | None
+    values: Mapping[str, float | None]
+    sd: float | None
+    sds: Mapping[str, float | None]
+    seeds: int
+    runs: Sequence[int]
+    p: float | None = None
+    verdict: Literal["best", "tied", "worse"] | None = None
+    units: Units = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Systems by one metric, the best first.
+
+    Attributes:
+        metric: The metric's name.
+        higher_is_better: Which way is an improvement.
+        is_share: Whether its values are printed in percent.
+        average: Whether the groups' counts were pooled, or their scores averaged.
+        missing: `zero` if a group that a system lacks counts as 0.
+        groups: The groups of all rows.
+        standings: The rows. Those without a rank are last.
+        warnings: What stands in the way of comparing them.
+    """
+
+    metric: str
+    higher_is_better: bool
+    is_share: bool
+    average: Literal["micro", "macro"]
+    missing: str | None
+    groups: Sequence[str]
+    standings: Sequence[Standing]
+    warnings: Sequence[str]
+
+    def best_in(self, group: str) -> float | None:
+        """The best score that a ranked row has in a group."""
+        ranked = [row for row in self.standings if row.rank]
+        values = [v for row in ranked if (v := row.values.get(group)) is not None]
+        return (max if self.higher_is_better else min)(values, default=None)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return its entry in the `tables` of `runtally table --json`."""
+        rows = [asdict(row) | {"unit": unit_name(row.units)} for row in self.standings]
+        return asdict(self) | {"standings": rows}
+
+
+def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions) -> Ranking:
+    """Rank the systems that were named.
+
+    A system has no rank if it has no score, or errors that the metric leaves out.
+
+    Raises:
+        InputError: If an option does not fit these runs, or they are of different evaluators.
+    """
+    found = gather(chosen, options)
+    metric, warnings = found.metric, list(found.warnings)
+    groups = list(dict.fromkeys(group for row in found.entrants for group in row.groups))
+    sign = -1 if metric.higher_is_better else 1
+    in_order = sorted(
+        found.entrants, key=lambda row: (row.mean() is None, sign * (row.mean() or 0))
+    )
+    ranked = [row for row in in_order if row.mean() is not None and _answered_all(row)]
+    unranked = [row for row in in_order if not any(row is other for other in ranked)]
+    values = [row.mean() for row in ranked]
+    standings = [_standing(row, values.index(row.mean()) + 1) for row in ranked]
+    if len(ranked) > 1 and not metric.descriptive:
+        deltas = _compare_with_best(store_path, ranked, options.unit, warnings)
+        standings[1:] = _judged(standings[1:], deltas, found)
+    standings = [replace(row, verdict="best") if row.rank == 1 else row for row in standings]
+    return Ranking(
+        metric.name,
+        metric.higher_is_better,
+        found.is_share,
+        "macro" if metric.overall == "mean" else "micro",
+        options.missing,
+        groups,
+        [*standings, *(_standing(row, None) for row in unranked)],
+        list(dict.fromkeys([*warnings, *_lacking(unranked, groups)])),
+    )
+
+
+def _answered_all(row: Entrant) -> bool:
+    return not any(run.unanswered(system, row.outputs[0].metric) for run, system in row.systems)
+
+
+def _standing(row: Entrant, place: int | None) -> Standing:
+    runs = list(dict.fromkeys(run.id for run, _ in row.systems))
+    means, deviations = ({g: read(g) for g in row.groups} for read in (row.mean, row.deviation))
+    scores = (row.mean(), means, row.deviation(), deviations, len(row.outputs))
+    return Standing(place, row.label, runs[0], row.name, *scores, runs)
+
+
+def _lacking(unranked: Sequence[Entrant], groups: Sequence[str]) -> list[str]:
+    """Explain the rows that have no score because they have none in some of the groups."""
+    return [
+        f"{row.label} has no rank, having no score in {', '.join(lacked)}"
+        + ("; --missing zero counts a missing result as 0" * row.outputs[0].metric.higher_is_better)
+        for row in unranked
+        if row.mean() is None
+        and 0 < len(lacked := [group for group in groups if row.mean(group) is None]) < len(groups)
+    ]
+
+
+def _compare_with_best(
+    store_path: Path, ranked: Sequence[Entrant], unit: Sequence[str], warnings: list[str]
+) -> list[Delta]:
+    """Test each other row against the first, and add to `warnings` where they differ in cases."""
+    # DuckDB and NumPy are slow to import.
+    from runtally.analysis.duckdb.samples import SampleReader
+    from runtally.analysis.duckdb.session import Session
+    from runtally.analysis.statistics.significance import compare
+
+    best, reader, deltas = ranked[0], SampleReader(Session(store_path), unit), []
+    reader.check_unit([run for row in ranked for run, _ in row.systems])
+    labelled = [(row.label, *system) for row in ranked for system in row.systems]
+    warnings += rule_warnings(store_path, labelled)
+    for row in ranked[1:]:
+        outputs = [*best.outputs, *row.outputs]
+        metrics = [output.metric for output in outputs]
+        names = list(dict.fromkeys(name for metric in metrics for name in metric.counts_used))
+        sample = reader.read([output.sources for output in outputs], names)
+        deltas.append(compare(metrics, sample, len(best.outputs)))
+        most = max(
+            sum(
+                t.cases
+                for run, s in one.systems
+                for t in run.tallies
+                if (t.system, t.group) == (s, ALL)
+            )
+            for one in outputs
+        )
+        warnings += sharing_warning(best.label, row.label, int(sample.times.sum()), most)
+    return deltas
+
+
+def _judged(rows: Sequence[Standing], deltas: Sequence[Delta], found: Field) -> list[Standing]:
+    from runtally.analysis.statistics.significance import verdict_of
+
+    adjusted = iter(against_the_best([delta.p for delta in deltas if delta.p is not None]))
+    judged = []
+    for row, delta in zip(rows, deltas, strict=True):
+        if delta.p is None:
+            judged.append(row)
+            continue
+        is_worse = verdict_of(found.metric, delta, p := next(adjusted)) == "worse"
+        judged.append(replace(row, p=p, verdict="worse" if is_worse else "tied", units=delta.units))
+    return judged

@@ -94,7 +94,8 @@ def test_huge_numbers_in_conllu_and_brat():
     ]:
         assert message in str(outcome("system.conllu", sample("system.conllu").replace(old, new)))
     found = read_brat(f"T1\tA 0 {'9' * 15}\tx\nT2\tA 0 {'9' * 16}\tx\n", "text", "x.ann")
-    assert [note.kind for note in found.notes] == ["unreadable line", "span outside the text"]
+    kinds = [warning.kind for warning in found.warnings]
+    assert kinds == ["unreadable line", "span outside the text"]
 
 
 @pytest.mark.parametrize("depth", [101, 300, 10_000])

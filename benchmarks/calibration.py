@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from runtally.analysis.statistics.corrections import against_the_best, holm
-from runtally.analysis.statistics.rates import rate_of
+from runtally.analysis.statistics.rates import score_interval
 from runtally.analysis.statistics.samples import Sample, Tag
 from runtally.analysis.statistics.significance import compare
 from runtally.records.diffs import ALPHA
@@ -159,10 +159,9 @@ def pair_rates(design, kind, trials):
             "covers 0": equal.low <= 0 <= equal.high,
             "covers the gap": unequal.low <= truth[1] - truth[0] <= unequal.high,
         }
-        if kind == "pass/fail" and design.seeds == 1:
-            single = outputs_of(sample, 1)
-            rate = rate_of(metrics[0], single, single.whole)
-            row["covers a rate"] = rate.low <= truth[1] <= rate.high
+        if design.seeds == 1:
+            low, high, _ = score_interval(metrics[0], outputs_of(sample, 1), "all", is_share=True)
+            row["covers a score"] = low <= truth[1] <= high
         found.append(row)
     return {name: np.mean([row[name] for row in found]) for name in found[0]}
 

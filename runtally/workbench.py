@@ -10,6 +10,7 @@ from runtally.analysis.runs import with_analysis
 from runtally.analysis.tables.curves import Curve, read_curve
 from runtally.analysis.tables.entrants import TableOptions
 from runtally.analysis.tables.ranking import Ranking, rank
+from runtally.analysis.tables.scores import SystemScore, read_scores
 from runtally.analysis.trends import History, Trend, read_history, read_trend
 from runtally.plugin import Context, ToolOutput
 from runtally.plugin.config import find_config, load_config
@@ -134,6 +135,17 @@ class Workbench:
         """A run with its metrics; with `RUN:SYSTEM`, those of that system alone."""
         found, system = self._resolve(run)
         return found.narrowed(system)
+
+    def scores(
+        self, run: Reference, metric: str | None = None, group: str = ALL
+    ) -> list[SystemScore]:
+        """Rank a run's systems by a metric, the main one by default, each with its interval."""
+        found, system = self._resolve(run)
+        found.require_group(group)
+        chosen = found.metric(metric) if metric else found.layout.main_metric
+        return [
+            s for s in read_scores(self.path, found, chosen, group) if system in (None, s.system)
+        ]
 
     def inputs(self, run: Reference) -> list[Input]:
         """The files that a run read, with their hashes."""

@@ -10,6 +10,7 @@ from rich.text import Text
 from runtally.plugin.display import (
     counted,
     duration,
+    metric_value,
     one_line,
     plain,
     status_text,
@@ -18,14 +19,37 @@ from runtally.plugin.display import (
 )
 from runtally.records.cases import Case, CaseView, Result, Status
 from runtally.records.diffs import ItemChange
+from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 
 _LONGEST_TITLE = 50
+_HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
 def outcome_text(status: Status, steps: Sequence[int] | None) -> Text:
     """Show a result's status with its steps."""
     return status_text(status, f"{status} {steps_text(steps)}".rstrip())
+
+
+def result_grade(run: Run, result: Result) -> Text:
+    """Show how good one result is: the main metric on it alone, as `▇ 82`.
+
+    Where that says no more than pass or fail, or is undefined, the status is shown instead.
+    """
+    metric = run.layout.main_metric
+    counts = dict(zip(run.layout.counts, result.counts or (), strict=False))
+    value = metric.value(counts) if counts and result.status in ("pass", "fail") else None
+    is_verdict = metric.is_proportion and all(counts.get(n) in (0, 1) for n in metric.counts_used)
+    if value is None or is_verdict:
+        return outcome_text(result.status, result.steps)
+    if not (0 <= value <= 1 and run.is_share(metric)):
+        return status_text(result.status, metric_value(value, False))
+    # Rounded down, so that only a perfect result reads 100.
+    sign, figure = _HEIGHTS[int(value * (len(_HEIGHTS) - 1))], int(100 * value + 1e-9)
+    return Text(
+        f"{sign} {figure}",
+        "green" if result.status == "pass" else "yellow" if value >= 0.5 else "red",
+    )
 
 
 def results_table(results: Sequence[Result]) -> Table:

@@ -113,3 +113,18 @@ def test_several_metrics_are_columns_of_one_table(bench):
     _, row = csv.DictReader(cli("table", 1, *metrics, "--format", "csv").stdout.splitlines())
     assert (row["likeness (macro)"], row["accuracy verdict"]) == ("0.4", "worse")
     assert len(json.loads(cli("table", 1, *metrics, "--json").stdout)["tables"]) == 2
+
+
+def test_a_run_s_systems_are_ranked_with_their_own_intervals(bench):
+    run(bench, {"a": 40, "b": 10}, poor={"a": 20}, good={"b": 2}, same={"a": 2}, lost={"b": None})
+    found = bench.scores(1)
+    assert [(s.rank, s.system) for s in found] == [
+        (1, "good"),
+        (1, "same"),
+        (3, "poor"),
+        (None, "lost"),
+    ]
+    expected = stats.binomtest(30, 50).proportion_ci(method="wilson")
+    assert (found[2].low, found[2].high) == pytest.approx(tuple(expected))
+    (in_group,) = bench.scores("1:poor", "likeness", "a")
+    assert in_group.low < in_group.value == 0.625 < in_group.high

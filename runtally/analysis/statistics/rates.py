@@ -1,18 +1,23 @@
 """The interval of one system's score."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from runtally.analysis.statistics.estimates import estimate
+from runtally.analysis.statistics.estimates import Estimate, estimate
 from runtally.analysis.statistics.samples import Block, Sample
+from runtally.analysis.statistics.significance import blocks_of
 from runtally.analysis.statistics.variance import spread
+from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, FEWEST_CASES
-from runtally.records.metrics import Metric, Rate
+from runtally.records.metrics import Metric, Rate, Units
 
 # The normal distribution's 97.5th percentile.
 _Z = 1.959963984540054
+# The lower and upper ends, and the tags that were taken as drawn by chance.
+_Interval = tuple[float | None, float | None, Units]
 
 
 def rate_of(metric: Metric, sample: Sample, block: Block, *, is_share: bool = True) -> Rate:
@@ -34,32 +39,57 @@ def rate_of(metric: Metric, sample: Sample, block: Block, *, is_share: bool = Tr
     is_independent = not sample.unit_tags or times.sum() <= 2
     if rate.value is not None and is_share and is_counted and is_independent and wholes.max() <= 1:
         # A short cut, since a breakdown may have thousands of slices.
-        low, high = wilson_interval(rate.value, rate.whole)
-        return replace(rate, low=low, high=high)
-    scored = estimate([metric], sample, block)
-    if scored is None or rate.value is None:
+        return Rate(rate.part, rate.whole, *wilson_interval(rate.value, rate.whole))
+    if rate.value is None or not (scored := estimate([metric], sample, block)):
         return rate
+    most = rate.whole if is_share and is_counted else None
+    low, high, units = _interval(sample, [scored], most, is_exact=wholes.max() <= 1)
+    return replace(rate, low=low, high=high, units=units)
+
+
+def score_interval(metric: Metric, sample: Sample, group: str, *, is_share: bool) -> _Interval:
+    """Give any metric of the sample's one output a 95% interval, and say what its units were.
+
+    The ends are None where the metric is undefined, or there are too few cases.
+    """
+    blocks = blocks_of(metric, sample, group) if group in (ALL, *sample.groups) else []
+    if metric.is_proportion and len(blocks) == 1:
+        rate = rate_of(metric, sample, blocks[0], is_share=is_share)
+        return rate.low, rate.high, rate.units
+    estimates = [one for block in blocks if (one := estimate([metric], sample, block))]
+    if not estimates or len(estimates) < len(blocks):
+        return None, None, {}
+    # A share is worth at most as many independent cases as it has counts.
+    most = len(estimates) ** 2 / sum(one.step for one in estimates) if is_share else None
+    return _interval(sample, estimates, most, is_exact=False)
+
+
+def _interval(
+    sample: Sample, estimates: Sequence[Estimate], most: float | None, *, is_exact: bool
+) -> _Interval:
+    """Give Wilson's interval for `most` independent cases or fewer; without `most`, Student's.
+
+    With `is_exact` each case is one trial, so only a tag can make the cases worth less.
+    """
     from scipy.special import stdtrit
 
-    found = spread(sample, [scored], np.ones(1))
-    variance, value = found.variance.value, rate.value
+    found = spread(sample, estimates, np.ones(1))
+    variance, value = found.variance.value, float(np.mean([one.values for one in estimates]))
     quantile = float(stdtrit(found.variance.freedom, 1 - ALPHA / 2))
-    rate = replace(rate, units=found.units)
-    if not (is_share and is_counted):
-        if times.sum() < FEWEST_CASES:
-            return rate
+    if most is None or not 0 <= value <= 1:
+        if min(sample.times[one.rows].sum() for one in estimates) < FEWEST_CASES:
+            return None, None, found.units
         margin = quantile * math.sqrt(variance)
-        return replace(rate, low=value - margin, high=value + margin)
-    worth = rate.whole
-    if variance and (found.is_clustered or wholes.max() > 1):
-        worth = min(worth, value * (1 - value) / variance * (_Z / quantile) ** 2)
-    low, high = wilson_interval(value, worth)
-    if found.units:
+        return value - margin, value + margin, found.units
+    if variance and (found.is_clustered or not is_exact):
+        most = min(most, value * (1 - value) / variance * (_Z / quantile) ** 2)
+    low, high = wilson_interval(value, max(most, 1))
+    if found.units or not is_exact:
         # Ten adjectives that all pass leave room for one in four that would fail, however many
         # cases each of them is in.
         unseen = wilson_interval(0, found.fewest_units)[1]
         low, high = min(low, 1 - unseen), max(high, unseen)
-    return replace(rate, low=low, high=high)
+    return low, high, found.units
 
 
 def wilson_interval(share: float, cases: float) -> tuple[float, float]:

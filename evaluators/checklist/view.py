@@ -16,16 +16,15 @@ _CONTEXT = 60
 
 
 def render_case(view: CaseView) -> RenderableType:
-    """Show a case's examples with each system's prediction: the original, then the worst first."""
+    """Show why each system failed, and then the examples: the original, then the worst first."""
     detail, tags = view.case.detail, view.case.tags or {}
     inputs = [[example] if isinstance(example, str) else example for example in detail["inputs"]]
     varied = detail.get("varied", False)
-    parts: list[RenderableType] = [one_line(f"Expected: {detail.get('expects', 'the label')}")]
-    for result in view.results:
-        reason = f": {result.message}" if result.status in ("error", "skip") else ""
-        parts.append(
-            status_text(result.status, "") + one_line(f"{result.system} {result.status}{reason}")
-        )
+    parts: list[RenderableType] = []
+    for result in sorted(view.results, key=lambda result: result.status == "pass"):
+        reason = f": {result.message}" if result.message else f" {result.status}"
+        parts.append(status_text(result.status, "") + one_line(f"{result.system}{reason}"))
+    parts.append(one_line(f"Expected: {detail.get('expects', 'the label')}"))
     answered = [result for result in view.results if result.detail]
 
     def rank(index: int) -> tuple[bool, float]:

@@ -1,7 +1,7 @@
 """One line in full: what the gold, the vote and each system marked on it."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -15,7 +15,7 @@ from runtally.plugin.files.text import decode_exactly
 
 
 def render_line(view: CaseView) -> RenderableType:
-    """Show a line once for the reference and once for each system, with what each got wrong."""
+    """Show the spans that a system got wrong, and then the line as each one marked it."""
     detail = view.case.detail
     text = decode_exactly(view.read_text(detail["text"]), view.case.key)
     start = detail["start"]
@@ -24,6 +24,7 @@ def render_line(view: CaseView) -> RenderableType:
     rows = grid(gap=1)
     heading = "the vote" if detail["gold"] is None else "gold"
     rows.add_row(plain(f"  {heading}", "bold"), _bracketed(text, start, end, reference, reference))
+    faults: dict[Span, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for result in view.results:
         name = status_text(result.status, "") + one_line(result.system)
         if result.status == "error":
@@ -31,15 +32,24 @@ def render_line(view: CaseView) -> RenderableType:
         elif result.system != VOTE or detail["gold"] is not None:
             spans = unpack((result.detail or {}).get("entities", ()))
             rows.add_row(name, _bracketed(text, start, end, spans, reference))
-            for word, these, those in (
-                ("missed", reference, spans),
-                ("spurious", spans, reference),
-            ):
-                if result.status == "fail" and (odd := Counter(these) - Counter(those)):
-                    listed = spans_in_words(list(odd.elements()), text)
-                    rows.add_row("", one_line(f"{word}: {listed}", "dim"))
+            given, wanted = Counter(spans), Counter(reference)
+            for word, odd in (("missed by", wanted - given), ("spurious in", given - wanted)):
+                for span in odd if result.status == "fail" else ():
+                    faults[span][word].append(result.system)
     kinds = (view.case.tags or {}).get("disagreement")
-    return Group(rows, *([Text(), plain(f"Regions: {', '.join(kinds)}", "dim")] if kinds else []))
+    regions = [Text(), plain(f"Regions: {', '.join(kinds)}", "dim")] if kinds else []
+    return Group(*_disputed(faults, text), rows, *regions)
+
+
+def _disputed(faults: Mapping[Span, Mapping[str, Sequence[str]]], text: str) -> list[Text]:
+    """Write a line for each span that is missed or spurious, with the systems at fault."""
+    lines = [
+        status_text("fail", "")
+        + one_line(spans_in_words([span], text), "bold")
+        + one_line("".join(f" {word} {', '.join(systems)}" for word, systems in by_word.items()))
+        for span, by_word in sorted(faults.items(), key=lambda item: (item[0].start, item[0].end))
+    ]
+    return [*lines, Text()] if lines else []
 
 
 def _bracketed(

@@ -50,7 +50,7 @@ def breakdown(
                 f"there is no row '{row}'", hint=suggest(row, {f.key for _, f in rows})
             )
         results = (r for system, f in wanted for r in bench.cases_behind(run, system, f))
-        print_results(results, limit, as_json)
+        print_results(run, results, limit, as_json)
     elif as_json:
         for system, table in chosen:
             for finding in table.findings[:limit]:

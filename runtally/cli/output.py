@@ -44,7 +44,7 @@ def show(renderable: "RenderableType") -> None:
         return
     console = _console()
     with console.capture() as captured:
-        console.print(renderable)
+        console.print(renderable, crop=False)  # A line that is too long is the terminal's to wrap.
     # Tables pad their last column, which only gets in the way of a pager or a file.
     sys.stdout.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
 

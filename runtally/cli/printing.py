@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 
 import click
@@ -42,12 +43,12 @@ def print_run(
         inputs = [asdict(file) for file in workbench().inputs(run)]
         output.print_json(run.to_json() | {"inputs": inputs})
     else:
-        from runtally.views.runs import run_report
+        from runtally.views.run_report import run_report
 
-        output.show(run_report(run, metrics, group))
+        output.show(run_report(run, partial(workbench().scores, run), metrics, group))
 
 
-def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -> None:
+def print_results(run: Run, results: Iterator[Result], limit: int | None, as_json: bool) -> None:
     """Print up to `limit` results as a table or as JSON lines, with any logs that they have."""
     from runtally.views.cases import logs_report, results_table
 
@@ -60,7 +61,7 @@ def print_results(results: Iterator[Result], limit: int | None, as_json: bool) -
     if not shown:
         output.tell("No result matches.")
         return
-    output.show(results_table(shown))
+    output.show(results_table(shown, run))
     output.show(logs_report(shown))
     if next(results, None):
         output.tell(f"These are the first {len(shown)} results; raise --limit to see more.")

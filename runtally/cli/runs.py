@@ -95,7 +95,7 @@ def cases(
         output.show(case_report(run.evaluator, bench.case_view(shown, run)))
         output.show(logs_report(shown))
     else:
-        print_results(results, limit, as_json)
+        print_results(run, results, limit, as_json)
 
 
 @click.command(cls=Command, params=[json_option])

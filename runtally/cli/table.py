@@ -34,7 +34,7 @@ def table(
     references: tuple[str, ...], metrics: tuple[str, ...], form: str, as_json: bool, **options: Any
 ) -> None:
     """Rank systems, for a paper or a leaderboard."""
-    from runtally.views.ranking import RankingTables, warnings_of
+    from runtally.views.ranking import ranking_report, warnings_of
 
     bench = workbench()
     names = dict.fromkeys(metrics) or [None]
@@ -43,7 +43,7 @@ def table(
     if as_json:
         output.print_json({"tables": [ranking.to_json() for ranking in rankings]})
     elif form == "text":
-        output.show(RankingTables(rankings))
+        output.show(ranking_report(rankings))
     else:
         from runtally.exports import tables
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from rich import box
 from rich.table import Table
 from rich.text import Text
+
+from runtally.plugin.fitting_table import FittingTable
 
 # Control codes would let a reasoner's output drive the terminal, so they are shown as pictures.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\n\t"} | dict.fromkeys(
@@ -100,14 +101,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def table(*headers: str, right: Sequence[int] = ()) -> Table:
-    """Make an empty table in runtally's style. Cells fold, so that no digit is cut off.
+def table(*headers: str, right: Sequence[int] = (), keys: int = 1) -> Table:
+    """Make an empty table in runtally's style. At any width, no figure or name is cut in two.
 
     Args:
         headers: The columns' headings, shown literally.
         right: The indexes of the columns to align on the right.
+        keys: How many columns, from the first, are repeated if the table goes on below.
     """
-    built = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    built = FittingTable(keys)
     for index, header in enumerate(headers):
         justify = "right" if index in right else "left"
         built.add_column(one_line(header), justify=justify, overflow="fold")  # type: ignore[arg-type]

@@ -36,12 +36,16 @@ def result_grade(run: Run, result: Result) -> Text:
 
     Where that says no more than pass or fail, or is undefined, the status is shown instead.
     """
+    return _grade(run, result) or outcome_text(result.status, result.steps)
+
+
+def _grade(run: Run, result: Result) -> Text | None:
     metric = run.layout.main_metric
     counts = dict(zip(run.layout.counts, result.counts or (), strict=False))
     value = metric.value(counts) if counts and result.status in ("pass", "fail") else None
     is_verdict = metric.is_proportion and all(counts.get(n) in (0, 1) for n in metric.counts_used)
     if value is None or is_verdict:
-        return outcome_text(result.status, result.steps)
+        return None
     if not (0 <= value <= 1 and run.is_share(metric)):
         return status_text(result.status, metric_value(value, False))
     # Rounded down, so that only a perfect result reads 100.
@@ -52,20 +56,26 @@ def result_grade(run: Run, result: Result) -> Text:
     )
 
 
-def results_table(results: Sequence[Result]) -> Table:
-    """Make the table of `runtally cases`, with a row for each result."""
+def results_table(results: Sequence[Result], run: Run | None = None) -> Table:
+    """Make the table of `runtally cases`, with a row for each result.
+
+    Given their `run`, results that its main metric grades are shown with that grade.
+    """
     timed = any(result.steps is not None or result.seconds is not None for result in results)
-    effort = ["Steps", "Time"] if timed else []
-    right = range(3, 3 + len(effort))
-    listing = table("Case", "System", "Status", *effort, "Name, and why not", right=right)
+    grades = [_grade(run, result) if run else None for result in results]
+    graded = [run.layout.main_metric.name] if run and any(grades) else []
+    figures = [*graded, *(["Steps", "Time"] if timed else [])]
+    right = range(3, 3 + len(figures))
+    listing = table("Case", "System", "Status", *figures, "Name, and why not", right=right, keys=2)
     for column in listing.columns[2:-1]:
         column.no_wrap = True
-    for result in results:
+    for result, grade in zip(results, grades, strict=True):
         words = [one_line(result.case.name), one_line(result.message, "dim")]
         listing.add_row(
             one_line(result.case.key),
             one_line(result.system),
             status_text(result.status),
+            *([grade or ""] if graded else []),
             *([steps_text(result.steps), duration(result.seconds)] if timed else []),
             Text("\n").join(filter(None, words)),
         )

@@ -35,6 +35,7 @@ _CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
 _MOST_LOSSES, _MOST_GROUPS, _MOST_METRICS, _MOST_DETAILED_PAIRS = 3, 5, 8, 2
 # With more sides than this, the short report counts who passed a case instead of listing them.
 _MOST_COLUMNS = 5
+_NAME_CELLS = 28
 
 
 def counts_line(pair: Pair) -> Text:
@@ -160,14 +161,22 @@ def _cases(diff: "Diff", limit: int, full: bool) -> Iterator[RenderableType]:
         sides = diff.comparison_groups[number]
         is_wide = len(sides) > _MOST_COLUMNS and not full
         listing = table("Case", "Change", *(["Passed"] if is_wide else [s.label for s in sides]))
+        for column in listing.columns[1:]:
+            column.no_wrap = True
         for difference in differences:
-            case = one_line(difference.case) + one_line(f" {difference.name}"[:28], "dim")
+            case = one_line(difference.case) + one_line(f" {_opening(difference.name)}", "dim")
             passed = sum(outcome.status == "pass" for outcome in difference.outcomes)
             cells = (
                 [Text(f"{passed} of {len(sides)}")] if is_wide else outcome_cells(difference, sides)
             )
             listing.add_row(case, change_text(difference), *cells)
         yield from ("", plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing)
+
+
+def _opening(name: str) -> Text:
+    opening = one_line(name)
+    opening.truncate(_NAME_CELLS, overflow="ellipsis")
+    return opening
 
 
 def _scores_table(sides: Sequence[Side]) -> Table:

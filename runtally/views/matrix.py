@@ -100,7 +100,7 @@ def member_rows(run: Run, row: str | None = None) -> list[tuple[str, list[Text]]
 def matrix_tables(run: Run) -> Sequence[Table]:
     """Make the matrix, and the table of the groups behind it."""
     headers = matrix_headers(run)
-    matrix = table(*headers, right=range(2, len(headers)))
+    matrix = table(*headers, right=range(2, len(headers)), keys=2)
     members = table(*member_headers(run), right=range(2, 2 + len(run.systems)))
     for built, rows in ((matrix, matrix_rows(run)), (members, member_rows(run))):
         for _, cells in rows:

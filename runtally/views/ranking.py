@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from runtally.analysis.tables.ranking import Ranking, Standing
@@ -13,7 +12,6 @@ from runtally.records.cases import ALL
 from runtally.views.significance import units_text
 
 BEST, TIED = "*", "="
-_WIDEST_HEADER = 24
 
 
 @dataclass(frozen=True)
@@ -120,39 +118,15 @@ def legend(rankings: Sequence[Ranking], best: str = BEST, tied: str = TIED) -> s
     return ". ".join(sentences) + "."
 
 
-@dataclass(frozen=True)
-class RankingTables:
-    """Rankings for the terminal. Columns that do not fit go on below, so that no figure is cut."""
-
-    rankings: Sequence[Ranking]
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        rows, columns = rows_of(self.rankings), columns_of(self.rankings)
-        cells = [[_text(column.figure(label)) for label in rows] for column in columns]
-        widths = [max([7, *(cell.cell_len for cell in own)]) for own in cells]
-        longest = max(map(cell_len, rows), default=0)
-        room = options.max_width - min(max(longest, 6), options.max_width // 2) - 7
-        pages: list[list[int]] = [[]]
-        used = 0
-        for number, column in enumerate(columns):
-            width = max(widths[number], min(cell_len(column.heading), _WIDEST_HEADER)) + 2
-            if pages[-1] and used + width > room:
-                pages, used = [*pages, []], 0
-            pages[-1].append(number)
-            used += width
-        for page in pages:
-            headings = (columns[number].heading for number in page)
-            shown = table("Rank", "System", *headings, right=[0, *range(2, 2 + len(page))])
-            for drawn, number in zip(shown.columns[2:], page, strict=True):
-                drawn.min_width, drawn.max_width = (
-                    widths[number],
-                    max(widths[number], _WIDEST_HEADER),
-                )
-            for place, (label, rank) in enumerate(rows.items()):
-                shown.add_row(str(rank or ""), one_line(label), *(cells[n][place] for n in page))
-            yield shown
-            yield ""
-        yield one_line(legend(self.rankings), "dim")
+def ranking_report(rankings: Sequence[Ranking]) -> RenderableType:
+    """Show rankings as one table for the terminal, with its legend."""
+    columns = columns_of(rankings)
+    headings = (column.heading for column in columns)
+    shown = table("Rank", "System", *headings, right=[0, *range(2, 2 + len(columns))], keys=2)
+    for label, rank in rows_of(rankings).items():
+        cells = (_text(column.figure(label)) for column in columns)
+        shown.add_row(str(rank or ""), one_line(label), *cells)
+    return Group(shown, "", one_line(legend(rankings), "dim"))
 
 
 def _text(figure: Figure) -> Text:

@@ -1,8 +1,8 @@
-"""Runs: the list, one run's facts, and its scores."""
+"""Runs: the list, one run's facts, and the rows of its scores."""
 
 import shlex
 import socket
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from runtally.analysis.tables.scores import ranked_scores
 from runtally.plugin.display import (
     duration,
     grid,
@@ -23,8 +24,10 @@ from runtally.plugin.display import (
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
-from runtally.views.matrix import interval_note, matrix_tables
 
+# With more systems than this, a report gives each a row, and not a column.
+MOST_SYSTEM_COLUMNS = 4
+_MOST_SYSTEMS_NAMED = 3
 SHORT_TIME = "%m-%d %H:%M"
 RUN_HEADERS = ("Run", "Kind", "Status", "Started", "Label", "Scores")
 
@@ -42,17 +45,21 @@ def run_status(run: Run) -> Text:
 
 
 def run_row(run: Run) -> list[Text]:
-    """The cells under `RUN_HEADERS`. Only a finished run shows its main metric."""
-    scores = run.scored_by(run.layout.main_metric).metrics if run.status == "finished" else []
-    is_share = run.is_share(run.layout.main_metric)
-    values = {s.system: f" {metric_value(s.value, is_share)}" for s in scores if s.group == ALL}
+    """The cells under `RUN_HEADERS`. A finished run shows its best systems' main metric."""
+    named = run.systems
+    if run.status == "finished":
+        scores = ranked_scores(run, run.layout.main_metric, ALL)
+        scored = [s for s in scores if run.layout.main_metric.applies_to(s.system)]
+        named = [f"{s.system} {metric_value(s.value, s.is_share)}" for s in scored]
+    if len(named) > MOST_SYSTEM_COLUMNS:
+        named = [*named[:_MOST_SYSTEMS_NAMED], f"and {len(named) - _MOST_SYSTEMS_NAMED} more"]
     return [
         Text(str(run.id)),
         one_line(run.evaluator),
         run_status(run),
         Text(local_time(run.started_at, SHORT_TIME)),
         one_line(f"(baseline) {run.label}".rstrip() if run.baseline else run.label),
-        one_line(", ".join(system + values.get(system, "") for system in values or run.systems)),
+        one_line(", ".join(named)),
     ]
 
 
@@ -181,47 +188,3 @@ def metric_rows(run: Run, group: str, metrics: Sequence[Metric]) -> list[list[Te
         ]
         for metric, is_share in zip(metrics, map(run.is_share, metrics), strict=True)
     ]
-
-
-def run_report(
-    run: Run, metric_names: Sequence[str] = (), group: str | None = None
-) -> RenderableType:
-    """Show a run's scores: the major metrics over all cases, and the main one by group.
-
-    Args:
-        run: The run.
-        metric_names: Show these metrics instead, each by group.
-        group: Show the metrics in this group instead.
-
-    Raises:
-        InputError: If the run has no such metric or group.
-    """
-    chosen = [run.metric(name) for name in metric_names]
-    run.require_group(group)
-    major = [metric for metric in run.layout.metrics if not metric.minor]
-    tables = []
-    if group or (len(major) > 1 and not chosen):
-        tables.append((group or ALL, metric_rows(run, group or ALL, chosen or major)))
-    as_matrix = bool(run.layout.groups and not group and not chosen)
-    if not group and not as_matrix and (chosen or len(run.groups) > 1 or not tables):
-        tables += [(m.name, score_rows(run, m)) for m in chosen or [run.layout.main_metric]]
-    parts: list[RenderableType] = [run_title(run), run_facts(run)]
-    if run.tallies:
-        if as_matrix:
-            matrix, members = matrix_tables(run)
-            parts += ["", matrix, plain(interval_note(run), "dim"), "", members]
-        for heading, rows in tables:
-            parts += ["", scores_table(heading, run.systems, rows)]
-        totals = [(tally.system, tally) for tally in run.tallies if tally.group == (group or ALL)]
-        parts += ["", totals_table(totals)]
-        if notes := dict.fromkeys(metric.about for metric in chosen or major if metric.about):
-            parts += ["", *(plain(note, "dim") for note in notes)]
-    return Group(*parts)
-
-
-def scores_table(heading: str, systems: Sequence[str], rows: Iterable[Sequence[Text]]) -> Table:
-    """Make a table with a column for each system."""
-    scores = table(heading, *systems, right=range(1, len(systems) + 1))
-    for row in rows:
-        scores.add_row(*row)
-    return scores

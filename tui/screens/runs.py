@@ -25,7 +25,7 @@ from runtally.tui.screens.sql import SqlScreen
 from runtally.tui.screens.trends import TrendsScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.curves import curve_report
-from runtally.views.ranking import RankingTables
+from runtally.views.ranking import ranking_report
 from runtally.views.runs import RUN_HEADERS, run_row
 
 _FORMATS = {".db": "store", ".xml": "junit", ".md": "markdown", ".tex": "latex"} | {
@@ -121,7 +121,7 @@ class RunsScreen(RunControls):
 
         def show(ranking: Ranking) -> None:
             warnings = map(warning_text, ranking.warnings)
-            self.app.push_screen(Report(Group(*warnings, RankingTables([ranking]))))
+            self.app.push_screen(Report(Group(*warnings, ranking_report([ranking]))))
 
         if ids := self._chosen_ids():
             self.background("table", partial(self.bench.table, *ids), show)

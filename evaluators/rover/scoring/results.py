@@ -151,6 +151,7 @@ class Scorer:
             message=message if judged else "there is no reference for this text",
             detail={"entities": given} if given else None,
             answer=xxh3_64_hexdigest(repr(placed).encode()),
+            severity=(missed or 0) + (spurious or 0) if status == "fail" else None,
         )
 
     def _error_results(self, system: str, cases: Sequence[Case], why: str) -> Iterator[Result]:

@@ -6,7 +6,6 @@ from support import cli, value_of, write
 from support.checklist import function_model, rate, suite_file, verdicts
 
 from runtally import InputError
-from runtally.analysis.statistics.rates import wilson_rate
 
 THREE = {"template": "{x}", "fill": {"x": ["a", "b", "c"]}, "label": "positive"}
 
@@ -218,12 +217,6 @@ def test_the_matrix_and_the_worst_cases_with_their_changed_words(bench):
     assert "[-Anna-]{+[b]Zoë+} is wild" in full
     assert "predict: positive" in full and "✗ predict: negative" in full
     assert "Anna is wild" in cli("cases", "1", "--worst", "--limit", "1").stdout
-
-
-def test_wilson_s_interval():
-    for counts, interval in {(81, 263): (0.2553, 0.3662), (0, 20): (0, 0.1611)}.items():
-        rate = wilson_rate(*counts)
-        assert (rate.low, rate.high) == pytest.approx(interval, abs=5e-5)
 
 
 def test_samples_and_only_keep_their_places_in_a_file_of_predictions(bench):

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from runtally.plugin.display import metric_value
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
@@ -79,6 +78,8 @@ def broken_limits(run: Run, systems: Sequence[str], limits: Sequence[Limit]) -> 
     """
     if not limits:
         return []
+    from runtally.plugin.display import metric_value  # `--help` must not wait for Rich.
+
     values = {(s.system, s.group, s.name): s.value for s in run.metrics}
     answered = {t.system for t in run.tallies if t.passed + t.failed}
     reasons = [] if run.status == "finished" else [f"run {run.name} is not finished"]

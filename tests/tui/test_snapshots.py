@@ -30,7 +30,7 @@ TOURS = {
         ("j t", "▼ worse", "trends"),
         ("d", "k50", "diff"),
         ("m", "in rest", "is-it-real"),
-        ("escape w", "10 of 11", "where"),
+        ("escape w", "Group or tag", "where"),
         ("escape escape escape b", "In percent", "ranking"),
         ("escape s", "F2 runs", "sql"),
     ],

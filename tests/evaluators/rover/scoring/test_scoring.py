@@ -30,7 +30,7 @@ def test_each_mode_counts_by_label_and_by_line(bench):
     assert lines == [("doc:1", "fail"), ("doc:3", "pass"), ("doc:4", "fail")]
     assert [result.case.key for result in bench.cases("1:right", group="LOC")] == ["doc:4"]
     shown = cli("cases", "1", "--case", "doc:4").stdout
-    assert "In [Oslo]PER and" in shown and "missed: LOC “Oslo”" in shown
+    assert "In [Oslo]PER and" in shown and "LOC “Oslo” missed by guess" in shown
     deltas = bench.diff("1:guess", "1:right").to_json()["metrics"]
     assert {d["group"] for d in deltas} == {"all", *run.groups}
     assert next(d for d in deltas if (d["name"], d["group"]) == ("exact.F1", "all"))["delta"] == 0.8

@@ -173,9 +173,7 @@ class Workbench:
                 raise InputError(f"there is no status '{name}'", hint=suggest(name, STATUSES))
         found.require_group(group)
         with self._store(found) as store:
-            if case is not None and not cases.case_positions(store, found, CaseFilter(key=case)):
-                hint = f"'runtally cases {found.name}' lists them."
-                raise InputError(f"run {found.name} has no case '{case}'", hint=hint)
+            case = None if case is None else cases.find_key(store, found, case)
             systems = [system] if system else []
             wanted = CaseFilter(systems, statuses, group, case, tag, search, worst_first)
             positions = cases.case_positions(store, found, wanted)

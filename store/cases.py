@@ -8,13 +8,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from runtally.records.cases import ALL, Case, CaseFilter, Result
+from runtally.records.cases import ALL, ID_TAG, Case, CaseFilter, Result
+from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.store.database import Store, from_json, open_store_of, to_json
 from runtally.store.texts import read_text
 
 _PAGE, _NARROW_PAGE = 2000, 50_000
 _JOINED = "cases AS c CROSS JOIN results AS r ON r.run_id = c.run_id AND r.position = c.position"
+_ID = f"""json_extract(tags, '$."{ID_TAG}"')"""
 
 
 def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
@@ -30,6 +32,24 @@ def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
         parameters,
     )
     return array("q", (position for (position,) in cursor))
+
+
+def find_key(store: Store, run: Run, name: str) -> str:
+    """Return the key of the case that has `name` as its key, or else as its id.
+
+    Raises:
+        InputError: No case has, or several have it as their id.
+    """
+    for column in ("key", _ID):
+        query = f"SELECT key FROM cases WHERE run_id = ? AND {column} = ? ORDER BY position LIMIT 5"
+        keys: list[str] = [row["key"] for row in store.rows(query, [run.id, name])]
+        if len(keys) > 1:
+            hint = f"Name one by its key, such as {', '.join(keys)}."
+            raise InputError(f"several cases of run {run.name} have the id '{name}'", hint=hint)
+        if keys:
+            return keys[0]
+    hint = f"'runtally cases {run.name}' lists them."
+    raise InputError(f"run {run.name} has no case '{name}'", hint=hint)
 
 
 def results_at(
@@ -158,11 +178,12 @@ def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
             value=wanted.tag[1],
         )
     for number, word in enumerate(wanted.search.casefold().split()):
-        require(
-            f"""instr(casefold(c.key || ' ' || c.name || ' ' || c.grp || ' ' || r.status || ' '
-                    || r.message), :word{number})""",
-            **{f"word{number}": word},
-        )
+        clause = f"""instr(casefold(c.key || ' ' || c.name || ' ' || c.grp || ' ' || r.status || ' '
+            || r.message || ' ' || ifnull({_ID}, '')), :word{number})"""
+        if not word.isalnum():
+            # A name may be tokenised, so that `bark.` stands there as `bark .`.
+            clause += f" OR instr(replace(casefold(c.name), ' ', ''), :word{number})"
+        require(f"({clause})", **{f"word{number}": word})
     return " AND ".join(clauses), parameters
 
 
@@ -201,11 +222,15 @@ def narrow_results(store: Store, run: Run) -> Iterator[NarrowResults]:
 
 
 def tag_names(store: Store, run: Run) -> dict[str, bool]:
-    """Map a run's tags, in the order in which they first occur, to whether a case has a list."""
+    """Map a run's tags, in the order in which they first occur, to whether a case has a list.
+
+    `ID_TAG` is left out.
+    """
     rows = store.rows(
         """SELECT tag.key, tag.type = 'array' AS is_list, tags, min(position)
            FROM cases, json_each(tags) AS tag WHERE run_id = ? GROUP BY 1, 2 ORDER BY 4""",
         [run.id],
     )
     listed = {row["key"] for row in rows if row["is_list"]}
-    return {name: name in listed for row in rows for name in from_json(row["tags"])}
+    names = (name for row in rows for name in from_json(row["tags"]))
+    return {name: name in listed for name in names if name != ID_TAG}

@@ -18,14 +18,14 @@ from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.comparison import Stretch
 from runtally.evaluators.ud.scores.conll18 import Judgement
-from runtally.plugin import Case, Result
+from runtally.plugin import ID_TAG, Case, Result
 
 # A word's faults are stored as one character: "0" plus a bit for each wrong field, in this order.
 FAULT_FIELDS = ("upos", "feats", "lemma", "head", "label")
 NO_FAULT = ord("0")
 
 _LENGTH_BANDS = {10: "1-10", 20: "11-20", 40: "21-40"}
-_LONGEST_NAME = 200
+_LONGEST_NAME = 2000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,7 +37,10 @@ def case_position(genre_number: int, sentence: int) -> int:
 def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int) -> list[Case]:
     """Make a case of each gold sentence. Its `detail` says where the store keeps its lines."""
     treebank = gold.treebank
-    texts = pc.binary_join(pa.ListArray.from_arrays(gold.bounds.astype(np.int32), gold.form), " ")
+    rows = treebank.rows(gold.first, gold.last)
+    tokens = treebank.forms(rows).filter(treebank.numbers["width"][rows] > 0)
+    bounds = np.searchsorted(gold.token_start, gold.sentence_bounds).astype(np.int32)
+    texts = pc.binary_join(pa.ListArray.from_arrays(bounds, tokens), " ")
     return [
         Case(
             f"{genre}:{number + 1}",
@@ -59,7 +62,7 @@ def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int)
 
 
 def _sentence_tags(gold: Words, lookups: Lookups, genre: str) -> list[dict[str, Any]]:
-    """Tag each sentence with its band of length, its relations, and its document if it has one."""
+    """Tag each sentence with its band of length, its relations, and any document and id."""
     bands = np.array([*_LENGTH_BANDS.values(), f"{max(_LENGTH_BANDS) + 1}+"], object)
     lengths = bands[np.searchsorted(list(_LENGTH_BANDS), np.diff(gold.bounds))].tolist()
     order = np.argsort(lookups.relation_names)
@@ -76,6 +79,9 @@ def _sentence_tags(gold: Words, lookups: Lookups, genre: str) -> list[dict[str, 
         documents = name_documents(newdocs, range(gold.first, gold.last), genre)
         for sentence, document in zip(tags, documents, strict=True):
             sentence["document"] = document
+    for number, sentence in enumerate(tags, gold.first):
+        if sentence_id := gold.treebank.sentence_ids.get(number):
+            sentence[ID_TAG] = sentence_id
     return tags
 
 
@@ -84,7 +90,8 @@ def sentence_results(
 ) -> list[Result]:
     """Make a system's result on each sentence of a stretch.
 
-    A sentence passes if the words are aligned one to one, and none has a wrong field.
+    A sentence passes if the words are aligned one to one, and none has a wrong field. Its
+    severity is the number of words that are wrong in any way, missed or added.
 
     Args:
         stretch: The scored sentences.
@@ -101,6 +108,7 @@ def sentence_results(
     extra = gold.count_offsets(judged.system.start, judged.gold_partner < 0)
     tallies = np.column_stack([*map(gold.per_sentence, wrong), unaligned, extra]).tolist()
     messages = [_message(*tally) for tally in tallies]
+    severities = (gold.per_sentence(np.any(wrong, axis=0)) + unaligned + extra).tolist()
     rows = _rows([counts[name] for name in count_names], len(cases))
     return [
         Result(
@@ -111,9 +119,16 @@ def sentence_results(
             message=message,
             detail=detail,
             answer=answer,
+            severity=severity or None,
         )
-        for case, row, message, detail, answer in zip(
-            cases, rows, messages, _details(stretch, wrong), _answer_hashes(judged), strict=True
+        for case, row, message, detail, answer, severity in zip(
+            cases,
+            rows,
+            messages,
+            _details(stretch, wrong),
+            _answer_hashes(judged),
+            severities,
+            strict=True,
         )
     ]
 

@@ -1,22 +1,26 @@
-"""Draws one stored sentence: its words, its tree and its failed agreement pairs."""
+"""Draws one stored sentence: its wrong words first, then its tree and all its annotation."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import conllu
 from conllu.parser import DEFAULT_FIELDS
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from runtally.evaluators.ud.cases import FAULT_FIELDS, NO_FAULT
 from runtally.evaluators.ud.reading.fields import ROOT, WORD, feature_sets, read_head, read_id
-from runtally.plugin import CaseView, Result
+from runtally.plugin import ID_TAG, CaseView, Result
 from runtally.plugin.display import grid, one_line, plain, status_text, table
 
 _WRONG = "bold red"
 _DEEPEST_INDENT = 20
+_MOST_NAMES = 3
+# Systems get a column each if there are these cells for the gold's side, and for each of them.
+_GOLD_WIDTH, _SYSTEM_WIDTH = 22, 11
 # Values stay as they were written: the library's own parsers refuse what parsers really print.
 _AS_WRITTEN: Any = {name: lambda line, index: line[index] for name in DEFAULT_FIELDS}
 
@@ -33,26 +37,85 @@ class _SystemSentence:
         at = self.result.detail["partners"][index] if "partners" in self.result.detail else index
         return self.words[at] if at >= 0 else None
 
+    def gold_head(self, index: int) -> str:
+        """Name the head that the system gives to the gold word at `index`.
+
+        It is a number of the gold's, or else the form of a word that the gold sentence lacks.
+        """
+        partners = self.result.detail.get("partners", range(len(self.result.detail["faults"])))
+        word = self.words[partners[index]]
+        if not word["head_form"]:
+            return str(word["head"])
+        at = partners[index] + int(word["head"]) - int(word["id"])
+        return str(partners.index(at) + 1) if at in partners else f"«{word['head_form']}»"
+
     def wrong(self, index: int) -> set[str]:
         """Return the `FAULT_FIELDS` that are wrong for the gold word at `index`."""
         bits = ord(self.result.detail["faults"][index]) - NO_FAULT
         return {field for bit, field in enumerate(FAULT_FIELDS) if bits >> bit & 1}
 
 
+@dataclass(frozen=True)
+class _Mistake:
+    """One aspect of a word, such as its attachment, that some system has wrong.
+
+    Attributes:
+        number: The word's id, or "+" for a word that the gold lacks.
+        form: The word.
+        gold: What the gold has.
+        said: What each system that is wrong has instead, by its name.
+    """
+
+    number: str
+    form: str
+    gold: str
+    said: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _MistakeTable:
+    """The wrong words. Systems are columns if they fit; else those that err alike share a line."""
+
+    mistakes: Sequence[_Mistake]
+    systems: Sequence[str]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        needed = _GOLD_WIDTH + sum(max(len(name) + 2, _SYSTEM_WIDTH) for name in self.systems)
+        has_columns = len(self.systems) == 1 or needed <= options.max_width
+        rows = table("#", "Word", "Gold", *(self.systems if has_columns else ["Wrong"]), right=[0])
+        previous = None
+        for mistake in self.mistakes:
+            word, said = (mistake.number, mistake.form), mistake.said
+            if has_columns:
+                cells = [_wrong(said[name]) if name in said else Text("·") for name in self.systems]
+            else:
+                cells = [_shared_lines(said)]
+            number, form = ("", "") if word == previous else word
+            rows.add_row(one_line(number), one_line(form, "bold"), one_line(mistake.gold), *cells)
+            previous = word
+        yield rows
+
+
 def render_sentence(view: CaseView) -> RenderableType:
     """Draw a case with every system's result, from the text that the run stored."""
-    parts: list[RenderableType] = [_verdict(result) for result in view.results]
     if view.case.detail is None:
-        return Group(*parts)
+        return Group(*map(_verdict, view.results))
     gold = _words(view, [view.case.detail])
     answers = [
         _SystemSentence(r, _words(view, r.detail["sentences"])) for r in view.results if r.detail
     ]
-    parts = [one_line(" ".join(word["form"] for word in gold)), "", *parts, ""]
-    parts += [_word_table(gold, answers), "", Text("Gold tree", "bold"), _tree(gold, answers)]
+    mistakes = list(_mistakes(gold, answers))
+    marked = {mistake.number for mistake in mistakes}
+    forms = (one_line(word["form"], "underline" * (word["id"] in marked)) for word in gold)
+    parts: list[RenderableType] = [Text(" ").join(forms), _scores(gold, answers)]
+    parts += [_verdict(result) for result in view.results if not result.detail]
+    if mistakes:
+        parts += ["", _MistakeTable(mistakes, [answer.result.system for answer in answers])]
     if pairs := [line for answer in answers for line in _failed_pairs(gold, answer)]:
         parts += ["", Text("Failed agreement", "bold"), *pairs]
-    return Group(*parts)
+    parts += ["", Text("Gold tree", "bold"), _tree(gold, answers), "", _gold_table(gold)]
+    sentence_id = (view.case.tags or {}).get(ID_TAG)
+    return Group(*parts, *([one_line(f"sent_id = {sentence_id}", "dim")] if sentence_id else []))
 
 
 def _words(view: CaseView, locations: Sequence[Sequence[Any]]) -> conllu.TokenList:
@@ -80,39 +143,107 @@ def _verdict(result: Result) -> Text:
     return Text("  ").join(parts)
 
 
-def _word_table(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Table:
-    """List the gold words, each above the systems that have it wrong. `·` is a right field."""
-    rows = table("#", "Word", "UPOS", "Lemma", "Head", "Label", "Features", right=[0])
-    for number in (0, 2, 4):
-        rows.columns[number].no_wrap = True
-    for index, word in enumerate(gold):
-        rows.add_row(
-            word["id"], one_line(word["form"], "bold"), *map(one_line, _cells(word).values())
-        )
-        for answer in answers:
-            who = one_line(f"↳ {answer.result.system}", "dim")
-            partner, wrong = answer.partner(index), answer.wrong(index)
-            if partner is None:
-                rows.add_row("", who, "", Text("✗ unaligned", _WRONG))
-            elif wrong:
-                cells = _cells(partner) | {"feats": _feature_changes(word, partner)}
-                marked = [
-                    one_line(f"✗{v}", _WRONG) if f in wrong else "·" for f, v in cells.items()
-                ]
-                rows.add_row("", who, *marked)
+def _scores(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Text:
+    """Say how many words each system attached rightly; for a tagger, how many it tagged rightly.
+
+    Of many systems, those with equal scores are named together, the best first.
+    """
+    scores = []
     for answer in answers:
-        for word in (answer.words[at] for at in answer.result.detail.get("extra", ())):
-            who = one_line(word["form"], _WRONG) + one_line(f" ({answer.result.system})", "dim")
-            rows.add_row(Text("+", _WRONG), who, *map(one_line, _cells(word).values()))
+        is_parsed = all(any(word["head"] != "_" for word in side) for side in (gold, answer.words))
+        metric, fields = ("LAS", {"head", "label"}) if is_parsed else ("UPOS", {"upos"})
+        right = sum(
+            answer.partner(index) is not None and not answer.wrong(index) & fields
+            for index in range(len(gold))
+        )
+        scores.append((answer.result, metric, right))
+    if len(scores) <= _MOST_NAMES:
+        return Text("   ").join(
+            one_line(f"{result.system} ", "bold")
+            + status_text(result.status, f"{metric} {right}/{len(gold)}")
+            for result, metric, right in scores
+        )
+    alike: dict[str, list[str]] = {}
+    for result, metric, right in sorted(scores, key=lambda score: (score[1], -score[2])):
+        alike.setdefault(f"{metric} {right}/{len(gold)}", []).append(result.system)
+    return Text("   ").join(
+        Text(score) + one_line(f" ({_names(systems)})", "dim") for score, systems in alike.items()
+    )
+
+
+def _mistakes(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Iterator[_Mistake]:
+    """Yield what is wrong, word by word: the attachment, the tag, the lemma, then the features."""
+    for index, word in enumerate(gold):
+        said: dict[str, dict[str, str]] = {name: {} for name in ("arc", "upos", "lemma", "feats")}
+        wanted_features: dict[str, None] = {}
+        for answer in answers:
+            system, partner, wrong = (
+                answer.result.system,
+                answer.partner(index),
+                answer.wrong(index),
+            )
+            if partner is None:
+                said["arc"][system] = "unaligned"
+                continue
+            if wrong & {"head", "label"}:
+                label = partner["deprel"] if "label" in wrong else ""
+                head = f"→ {answer.gold_head(index)}" if "head" in wrong else ""
+                said["arc"][system] = f"{label} {head}".strip()
+            for field in wrong & {"upos", "lemma"}:
+                said[field][system] = partner[field]
+            if "feats" in wrong:
+                said["feats"][system] = _feature_changes(word, partner)
+                found = partner["feats"].split("|")
+                wanted_features |= {f: None for f in word["feats"].split("|") if f not in found}
+        wanted = {
+            **word,
+            "arc": _arc(word),
+            "lemma": f"lemma {word['lemma']}",
+            "feats": " ".join(wanted_features) or "_",
+        }
+        for aspect, by_system in said.items():
+            if by_system:
+                yield _Mistake(word["id"], word["form"], wanted[aspect], by_system)
+    extra: dict[str, dict[str, str]] = {}
+    for answer in answers:
+        for at in answer.result.detail.get("extra", ()):
+            word = answer.words[at]
+            extra.setdefault(word["form"], {})[answer.result.system] = word["deprel"]
+    for form, by_system in extra.items():
+        yield _Mistake("+", form, "no such word", by_system)
+
+
+def _arc(word: conllu.Token) -> str:
+    return f"{word['deprel']} → {word['head']}"
+
+
+def _wrong(value: str) -> Text:
+    return one_line(f"✗ {value}", _WRONG)
+
+
+def _shared_lines(said: Mapping[str, str]) -> Text:
+    """Make a line for each wrong value, the commonest first, with the systems that gave it."""
+    return Text("\n").join(
+        _wrong(value)
+        + one_line(f" ({_names([s for s in said if said[s] == value])})", "not bold dim")
+        for value, _ in Counter(said.values()).most_common()
+    )
+
+
+def _names(systems: Sequence[str]) -> str:
+    return ", ".join(systems) if len(systems) <= _MOST_NAMES else f"{len(systems)} systems"
+
+
+def _gold_table(gold: conllu.TokenList) -> Table:
+    """List all the gold's words with their annotation."""
+    rows = table("#", "Word", "Arc", "UPOS, lemma, features", right=[0])
+    for word in gold:
+        features = "" if word["feats"] == "_" else word["feats"].replace("|", " ")
+        tags = one_line(f"{word['upos']} {word['lemma']} ") + one_line(features, "dim")
+        rows.add_row(
+            one_line(word["id"]), one_line(word["form"], "bold"), one_line(_arc(word)), tags
+        )
     return rows
-
-
-def _cells(word: conllu.Token) -> dict[str, str]:
-    """Return a word's cells of the table, by their names in `FAULT_FIELDS`."""
-    shown = {"upos": "upos", "lemma": "lemma", "head": "head", "label": "deprel"}
-    return {field: word[key] for field, key in shown.items()} | {
-        "feats": word["feats"].replace("|", " ")
-    }
 
 
 def _feature_changes(gold: conllu.Token, word: conllu.Token) -> str:
@@ -165,7 +296,7 @@ def _wrong_attachments(index: int, answers: list[_SystemSentence]) -> Text:
             under = f" of {partner['head_form']}" if partner["head_form"] else ""
             systems.setdefault(partner["deprel"] + under, []).append(answer.result.system)
     return Text("\n").join(
-        one_line(f"✗ {', '.join(names)}: {arc}", "red") for arc, names in systems.items()
+        one_line(f"✗ {_names(names)}: {arc}", "red") for arc, names in systems.items()
     )
 
 

@@ -59,7 +59,7 @@ def show(
 @click.option("--status", multiple=True, type=click.Choice(STATUSES), help="May be repeated.")
 @click.option("--group", help="Only this group.")
 @click.option("--tag", metavar="NAME=VALUE", help="Only cases with this tag.")
-@click.option("--search", default="", help="Words in the key, name, group, status or message.")
+@click.option("--search", default="", help="Words in the key, id, name, group, status or message.")
 @click.option("--worst", is_flag=True, help="The worst failures first, where they are graded.")
 @click.option("--logs", is_flag=True, help="Include what the systems were sent and printed.")
 def cases(

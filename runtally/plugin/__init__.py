@@ -30,6 +30,7 @@ from runtally.plugin.interface import (
 from runtally.plugin.options import Option, Options
 from runtally.records.cases import (
     ALL,
+    ID_TAG,
     NO_GROUP,
     UNKNOWN_CONTENT,
     Batch,
@@ -59,6 +60,7 @@ from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
 __all__ = [
     "ALL",
+    "ID_TAG",
     "NO_GROUP",
     "UNKNOWN_CONTENT",
     "Batch",

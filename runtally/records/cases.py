@@ -15,6 +15,9 @@ ALL = "all"
 NO_GROUP = ""
 # The fingerprint of a case whose content is not known. Diff takes it for any other.
 UNKNOWN_CONTENT = ""
+# The tag for the id that a case has in its own file, such as a `sent_id`. A case is found and
+# paired by it, but it is no category, so scores are never split by it.
+ID_TAG = "@id"
 # How the name of a `rule_record` begins.
 RULE_RECORD = "judged by:"
 
@@ -169,7 +172,7 @@ class CaseFilter:
         group: Only results that count in this group.
         key: Only the case with this key.
         tag: Only cases with this tag and value.
-        search: Words that must all occur in the key, name, group, status or message.
+        search: Words that must all occur in the key, id, name, group, status or message.
         worst_first: Order the cases by their highest severity, instead of by position.
     """
 

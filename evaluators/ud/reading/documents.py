@@ -1,4 +1,4 @@
-"""Finds the documents of a file, which `# newdoc` comments open."""
+"""Reads the comments that name sentences (`# sent_id`) and open documents (`# newdoc`)."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,15 @@ from runtally.evaluators.ud.reading.blocks import Block
 
 # The standard has `# newdoc` and `# newdoc id = X`. Some treebanks write `# newdoc_id = X`.
 _NEWDOC = re.compile(rb"\n[ \t]*#[ \t]*newdoc(?:[ \t_]+id)?(?![^\s=])(?:[ \t]*=(.*))?")
+_SENT_ID = re.compile(rb"\n#[ \t]*sent_id[ \t]*[= \t](.*)")
+
+
+def find_sentence_ids(block: Block) -> Iterator[tuple[int, str]]:
+    """Yield each `# sent_id` comment's sentence, counted in the block, and the id."""
+    comments = list(_SENT_ID.finditer(b"\n" + block.data))
+    starts = [comment.start() for comment in comments]
+    sentences = np.searchsorted(block.sentence_bytes, starts, side="right") - 1
+    return zip(sentences.tolist(), (c[1].decode().strip() for c in comments), strict=True)
 
 
 def find_newdocs(block: Block) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from runtally.evaluators.ud.reading.blocks import read_blocks
 from runtally.evaluators.ud.reading.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.reading.defects import Defects
-from runtally.evaluators.ud.reading.documents import find_newdocs
+from runtally.evaluators.ud.reading.documents import find_newdocs, find_sentence_ids
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import Batch, InputError, Text
 
@@ -31,6 +31,7 @@ class Treebank:
         locations: Where each sentence is stored: an index in `digests`, and a range of bytes.
         digests: The digest under which the store keeps each block.
         fingerprints: A hash of each sentence, if they were asked for.
+        sentence_ids: If `fingerprints` were asked for, each `# sent_id` by its sentence's index.
         newdocs: The id, or "", of each `# newdoc` comment, by the index of its sentence.
         has_heads: False for a tagger's output, in which every HEAD is `_`.
         white_lines: The lines of the white-space tokens that were left out.
@@ -47,6 +48,7 @@ class Treebank:
     locations: Array
     digests: list[str]
     fingerprints: list[str]
+    sentence_ids: dict[int, str]
     newdocs: dict[int, str]
     has_heads: bool
     white_lines: list[int]
@@ -87,7 +89,7 @@ def stream_treebank(
         source: The file.
         vocabularies: Shared with the files that this one will be compared with.
         strict: Refuse it if its sentences are not all trees.
-        fingerprints: Whether to hash each sentence, which only the gold needs.
+        fingerprints: Whether to hash each sentence and read its id, which only the gold needs.
 
     Returns:
         The whole file, as the value of `yield from`.
@@ -101,6 +103,7 @@ def stream_treebank(
     row_counts: list[Array] = []
     digests: list[str] = []
     hashes: list[str] = []
+    sentence_ids: dict[int, str] = {}
     newdocs: dict[int, str] = {}
     for block in read_blocks(source, vocabularies, defects):
         kept = Text(block.data)
@@ -120,6 +123,7 @@ def stream_treebank(
         digests.append(kept.digest)
         if fingerprints:
             hashes += block.fingerprints()
+            sentence_ids |= {first + at: name for at, name in find_sentence_ids(block)}
     if not digests:
         raise InputError("has no sentences", where=source.name, hint="Was it written to the end?")
     return Treebank(
@@ -133,6 +137,7 @@ def stream_treebank(
         locations=np.concatenate(locations),
         digests=digests,
         fingerprints=hashes,
+        sentence_ids=sentence_ids,
         newdocs=newdocs,
         has_heads=defects.has_heads,
         white_lines=defects.white_lines,

@@ -215,8 +215,7 @@ def test_from_a_confusion_to_its_sentence_in_the_app(bench, demo):
         await user.press("enter")
         await user.sees("3 cases", "›news:1")
         await user.press("enter")
-        await user.sees("wrong: 1 features", "↳ hasty", "Case=Acc")
-        await user.press("G")
+        await user.sees("✗ Animacy=Inan Case=Acc")
         await user.sees("├ люди nsubj", "Новые + люди (amod) ✗ Case Acc + Nom, not Nom ✓ Number")
 
     drive(bench, journey)

@@ -130,7 +130,7 @@ def test_a_folder_may_hold_plus_files_and_the_store_shows_them_as_scored(bench):
     run = bench.run("ud", gold="gold", systems="x")
     assert (run.groups, value_of(run, "x", name="UPOS")) == (["a", "b"], 6 / 8)
     assert [finding.key for finding in bench.breakdowns(run)["x"][0].findings] == ["VERB as ADJ"]
-    assert "✗ADJ" in cli("cases", run.id, "--case", "b:1").stdout
+    assert "✗ ADJ" in cli("cases", run.id, "--case", "b:1").stdout
 
 
 @pytest.mark.parametrize("white", ["\n", " ", "\n\n  ", "\t", "\u00a0", "\r\n"])
@@ -219,7 +219,7 @@ def test_mended_files_can_be_shown_and_broken_down(bench):
     console = Console(file=io.StringIO(), width=200)
     for result in bench.cases(run):
         console.print(EVALUATOR.render(bench.case_view([result], run)))
-    assert console.file.getvalue().count("✗PRON") == 3
+    assert console.file.getvalue().count("✗ PRON") == 3
 
 
 def test_capital_labels_in_both_files_are_not_said_to_be_wrong():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -56,6 +57,12 @@ def faulty_reasoner(*arguments):
     command = [sys.executable, str(SUPPORT / "faulty_reasoner.py"), *arguments]
     reasoners = {"faulty": {"dialect": "ona", "command": command}}
     write("runtally.hjson", json.dumps({"reasoners": reasoners}))
+
+
+def scripted_reasoner(*lines, name="r"):
+    """The value of `--reasoner` for one that prints each `CYCLE=LINE` at its cycle."""
+    command = [sys.executable, "-IS", str(SUPPORT / "scripted_reasoner.py"), *lines]
+    return f"{name}=cmd:{shlex.join(command)}"
 
 
 def echo_test(subject):

@@ -112,6 +112,10 @@ class Dialect(ABC):
         """Say why a failure of this script would tell nothing about inference, if that is so."""
         return None
 
+    def advice(self, script: Script) -> str:
+        """Say what the script may lack for this reasoner, when an output never came."""
+        return ""
+
     def translate_command(self, command: Command, script: Script) -> Sequence[str] | None:
         """Return the lines for one of a script's commands, or None if there is no such command.
 

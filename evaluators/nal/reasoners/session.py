@@ -6,7 +6,8 @@ reasoner has dealt with all before it. So no timer is needed.
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from threading import Event
 
 from runtally.evaluators.nal.reasoners.dialect import without_colour
@@ -19,6 +20,7 @@ from runtally.plugin.processes import Child, ChildFault
 OUTPUT_LIMIT = 64 << 20
 _KEPT_AT_EACH_END = 4 << 20
 _LEAST_START_SECONDS = 10.0
+_MOST_SECONDS_ASIDE = 10.0
 # Finds the note of `Session.run_cycles` in a log.
 CYCLES_NOTE = re.compile(r"^\[runtally asked for cycles: ([0-9]+)\]$", re.MULTILINE)
 # Finds the note that stands for the middle of a very long log.
@@ -48,6 +50,10 @@ class Session:
         self._child: Child | None = None
         self._sentinels = 0
         self._reused = False
+        # Whether a used process ended before it could show that the test was unaffected.
+        self._is_in_doubt = False
+        self.seconds = 0.0
+        self._logs: dict[str, list[str]] = {}
         self._clear()
 
     def begin(self) -> None:
@@ -56,7 +62,7 @@ class Session:
         Raises:
             ChildFault: It does not start.
         """
-        self._reused = self._reset()
+        self._reused, self._is_in_doubt = self._reset(), False
         if not self._reused:
             self._clear()
             self._start()
@@ -94,13 +100,31 @@ class Session:
             self._logs["stdout"].append(f"[runtally asked for cycles: {count}]\n")
         return self.exchange([self.dialect.cycles_command(count)])
 
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Keep a block's exchanges out of the test's time and output, in a log of their own.
+
+        A fault of the reasoner ends the block and the process, but is not charged to the test.
+        """
+        seconds, logs = self.seconds, self._logs
+        self._clear()
+        self._limit(min(self._timeout, _MOST_SECONDS_ASIDE))
+        try:
+            yield
+        except ChildFault:
+            self.close()
+            self._is_in_doubt = self._reused
+        finally:
+            logs.setdefault("stdout after the limit", []).extend(self._logs["stdout"])
+            self.seconds, self._logs = seconds, logs
+
     def end(self) -> bool:
         """End a test, and return whether it went as it would have in a new process.
 
         A process that cannot show this for the next test either is closed.
         """
         if self._child is None or self.dialect.reset is None:
-            return True
+            return not self._is_in_doubt
         try:
             self._limit(self._timeout)
             clean = not self.dialect.may_carry_over(self.exchange)
@@ -160,7 +184,7 @@ class Session:
 
     def _clear(self) -> None:
         self.seconds = 0.0
-        self._logs: dict[str, list[str]] = {"stdin": [], "stdout": [], "stderr": []}
+        self._logs = {"stdin": [], "stdout": [], "stderr": []}
 
 
 def _lines(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from runtally.evaluators.nal.narsese.syntax import Sentence
+from runtally.evaluators.nal.running.diagnosis import Diagnosis
 from runtally.evaluators.nal.suite.expectation import Matcher
 from runtally.evaluators.nal.suite.script import Action, Check, Command, Cycles, Say
 
@@ -30,7 +31,7 @@ class TrackedCheck:
     evidence: int | None = None
     met: bool | None = None
     steps: int | None = None
-    nearest: str | None = None
+    diagnosis: Diagnosis | None = None
 
 
 def first_counted_lines(actions: Sequence[tuple[int, Action]]) -> dict[int, int]:

@@ -10,6 +10,13 @@ from typing import Any
 from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.reasoners.dialect import Dialect, Inexpressible
 from runtally.evaluators.nal.reasoners.session import Session
+from runtally.evaluators.nal.running.diagnosis import (
+    NEVER_DERIVED,
+    Diagnosis,
+    diagnose,
+    look_past_limit,
+    wrong_truth,
+)
 from runtally.evaluators.nal.running.trial import EXACT_CYCLES, ExpectationUnmet, Outcome, as_detail
 from runtally.evaluators.nal.suite.expectation import Expectation, Matcher, Output
 from runtally.evaluators.nal.suite.native_script import CLOSING_CYCLES, ONA
@@ -32,9 +39,7 @@ class _TrackedClaim:
     cycle: int | None = None
     exact: bool = True
     met: bool | None = None
-    nearest: str | None = None
-    # Its output was there, but had met an earlier expectation.
-    used_up: bool = False
+    diagnosis: Diagnosis | None = None
 
     @property
     def expected(self) -> str:
@@ -71,6 +76,7 @@ class NativeTrial:
         self._questions: list[str] = []
         self._complaints: list[str] = []
         self._output_tests: list[tuple[_TrackedClaim, Callable[[Output], bool]]] = []
+        self._outputs: list[Output] = []
         self._cycles = self._reset_at = 0
 
     @property
@@ -89,7 +95,7 @@ class NativeTrial:
                 steps=tracked.cycle if tracked.met else None,
                 first_cycle=tracked.cycle if tracked.met and tracked.exact else None,
                 output=tracked.seen.line.strip() if tracked.met and tracked.seen else None,
-                nearest=tracked.nearest,
+                diagnosis=tracked.diagnosis,
             )
             for tracked in self._checks.values()
         ]
@@ -121,10 +127,12 @@ class NativeTrial:
         timed = [w for w in unproven if not self._is_native and _ABSOLUTE_TIME.search(w.claim.text)]
         for tracked in unmet:
             if tracked not in timed:
-                near = f"; it printed {tracked.nearest}" if tracked.nearest else ""
-                if tracked.used_up:
-                    near = "; the execution that met an earlier expectation counts once"
-                raise ExpectationUnmet(f"line {tracked.line}: expected {tracked.expected}{near}")
+                assert tracked.diagnosis
+                found = tracked.diagnosis = self._if_late(tracked) or tracked.diagnosis
+                raise ExpectationUnmet(
+                    f"line {tracked.line}: {found.cause}:"
+                    f" expected {tracked.expected}{found.details}"
+                )
         if timed:
             reason = "only OpenNARS 3.0 can match absolute times such as :!6:"
             raise Inexpressible(f"line {timed[0].line}: {reason}")
@@ -142,26 +150,76 @@ class NativeTrial:
                 self._cycles += int(action.line) if action.line.isdecimal() else 0
                 continue
             outputs, waiting = self._session.exchange(waiting), []
+            self._outputs += outputs
             executed = next((o for o in reversed(outputs) if o.line.startswith("^")), executed)
             tracked = self._checks[line]
-            if tracked.claim.kind == "executed":
-                tracked.seen = executed
-                tracked.met = executed is not None and executed.line.strip() == tracked.claim.text
+            if tracked.claim.kind != "executed":
+                self._judge_answer(tracked, [o for o in outputs if o.line.startswith("Answer:")])
+                continue
+            tracked.seen = executed
+            if executed is None:
+                tracked.diagnosis = Diagnosis("never executed")
+            elif executed.line.strip() != tracked.claim.text:
+                tracked.diagnosis = Diagnosis("wrong operation", executed)
+            elif executed is used:
                 # ONA's harness would let one execution meet any number of expectations.
-                tracked.used_up = tracked.met and executed is used
-                tracked.met, used = (
-                    tracked.met and not tracked.used_up,
-                    executed if tracked.met else used,
-                )
+                note = "the execution that met an earlier expectation counts once"
+                tracked.diagnosis = Diagnosis("not executed again", executed, note)
             else:
-                answers = [o for o in outputs if o.line.startswith("Answer:")]
-                fitting = [o for o in answers if tracked.claim.text in o.line]
-                tracked.seen = max(fitting or answers[-1:], key=_confidence, default=None)
-                least = Decimal(tracked.claim.confidence or 0)
-                tracked.met = any(_confidence(answer) >= least for answer in fitting)
-            tracked.nearest = (
-                tracked.seen.line.strip() if tracked.seen and not tracked.met else None
-            )
+                used = executed
+            tracked.met = tracked.diagnosis is None
+
+    def _judge_answer(self, tracked: _TrackedClaim, answers: Sequence[Output]) -> None:
+        """Judge an expectation in ONA's style by the answers since the one before it."""
+        claim = tracked.claim
+        fitting = [answer for answer in answers if claim.text in answer.line]
+        tracked.seen = max(fitting or answers[-1:], key=_confidence, default=None)
+        tracked.met = any(_answers(claim, answer) for answer in fitting)
+        if tracked.met:
+            return
+        if tracked.seen and fitting:
+            tracked.diagnosis = wrong_truth(tracked.seen, self._script, tracked.line)
+        elif tracked.seen:
+            tracked.diagnosis = Diagnosis("wrong answer", tracked.seen)
+        else:
+            derived = (o for o in self._outputs if o.type == "OUT" and claim.text in o.line)
+            nearest = max(derived, key=_confidence, default=None)
+            tracked.diagnosis = Diagnosis("never answered" if nearest else NEVER_DERIVED, nearest)
+
+    def _diagnose_text(self, tracked: _TrackedClaim) -> Diagnosis:
+        """Say why an expectation in OpenNARS's style was not met."""
+        if tracked.seen:
+            return Diagnosis("forbidden output", tracked.seen)
+        text = tracked.claim.text.strip()
+        # The text may stop anywhere, such as within the truth value or before the punctuation.
+        for attempt in (text, f"{text}%", text.partition("%")[0], f"{text}."):
+            with suppress(NarseseError):
+                expected = Expectation("OUT", parse_sentence(attempt), None)
+                matcher = Matcher(expected, self._dialect.normalise, Decimal(0))
+                return diagnose(matcher, self._outputs, self._script, self._script.last_line + 1)
+        if operator := re.search(r"\^\w+", text):
+            executed = (o for o in self._outputs if o.operation and o.operation.head == operator[0])
+            nearest = next(executed, None)
+            return Diagnosis("wrong arguments" if nearest else "never executed", nearest)
+        return Diagnosis(NEVER_DERIVED)
+
+    def _if_late(self, tracked: _TrackedClaim) -> Diagnosis | None:
+        """Run on, to see whether an output comes late. Inputs after its line would mislead."""
+        claim = tracked.claim
+
+        def fits(output: Output) -> bool:
+            if claim.kind == "answered":
+                return output.type == "OUT" and _answers(claim, output)
+            if claim.kind == "executed":
+                return output.line.strip() == claim.text
+            matches = next(test for one, test in self._output_tests if one is tracked)
+            return output.type in _SEARCHED_TYPES[self._is_native] and matches(output)
+
+        is_followed = self._script.style == ONA and tracked.line < self._script.last_line
+        if claim.kind == "lacks" or is_followed:
+            return None
+        cycles = self._cycles
+        return look_past_limit(self._session, fits, self._questions, cycles=cycles, allowed=cycles)
 
     def _play_opennars(self) -> None:
         """Play OpenNARS's style, in which every expectation is about the whole run's output."""
@@ -180,9 +238,7 @@ class NativeTrial:
         self._run(CLOSING_CYCLES)
         for tracked in self._checks.values():
             tracked.met = (tracked.seen is None) == (tracked.claim.kind == "lacks")
-            tracked.nearest = (
-                tracked.seen.line.strip() if tracked.seen and not tracked.met else None
-            )
+            tracked.diagnosis = None if tracked.met else self._diagnose_text(tracked)
 
     def _feed(self, line: str) -> None:
         """Send a line of an OpenNARS test: unchanged to OpenNARS 3.0, and translated to others."""
@@ -227,6 +283,7 @@ class NativeTrial:
 
     def _match(self, replies: list[Output], *, exact: bool) -> list[Output]:
         """Note each expectation whose text comes for the first time, and return the replies."""
+        self._outputs += replies
         heard = [reply for reply in replies if reply.type in _SEARCHED_TYPES[self._is_native]]
         for tracked, matches in self._output_tests:
             if not tracked.seen and (found := next(filter(matches, heard), None)):
@@ -263,3 +320,8 @@ class NativeTrial:
 def _confidence(answer: Output) -> Decimal:
     found = re.search(r"confidence=([0-9]+\.[0-9]+)", answer.line)
     return Decimal(found[1] if found else 0)
+
+
+def _answers(claim: Claim, output: Output) -> bool:
+    """Tell whether a line has the text of an expected answer, with enough confidence."""
+    return claim.text in output.line and _confidence(output) >= Decimal(claim.confidence or 0)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from runtally.evaluators.nal.reasoners.dialect import Dialect, Inexpressible
 from runtally.evaluators.nal.reasoners.launching import Reasoner
 from runtally.evaluators.nal.reasoners.session import Session
+from runtally.evaluators.nal.running.diagnosis import Diagnosis, diagnose, look_past_limit
 from runtally.evaluators.nal.running.evidence import (
     TrackedCheck,
     assign_evidence,
@@ -45,7 +46,7 @@ class Outcome(NamedTuple):
         steps: The cycles that it took, counted as the test's style does.
         first_cycle: The cycle at which its output first came, if that is known exactly.
         output: The printed line that met it.
-        nearest: If it was not met, the printed line that came closest.
+        diagnosis: If it was not met, why not. The detail has its `cause`, `nearest` and `note`.
     """
 
     line: int
@@ -54,12 +55,19 @@ class Outcome(NamedTuple):
     steps: int | None
     first_cycle: int | None
     output: str | None
-    nearest: str | None
+    diagnosis: Diagnosis | None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return its entry in a result's detail."""
+        fields = self._asdict()
+        cause, nearest, note = fields.pop("diagnosis") or (None, None, None)
+        line = nearest.line.strip() if nearest else None
+        return fields | {"nearest": line, "cause": cause, "note": note or None}
 
 
 def as_detail(cycles: int, outcomes: Iterable[Outcome]) -> dict[str, Any]:
     """Make a result's detail of the cycles that ran and each expectation's outcome."""
-    return {"cycles": cycles, "checks": [outcome._asdict() for outcome in outcomes]}
+    return {"cycles": cycles, "checks": [outcome.to_json() for outcome in outcomes]}
 
 
 def require_expressible(script: Script, dialect: Dialect) -> None:
@@ -133,7 +141,7 @@ class Trial:
                 steps=tracked.steps,
                 first_cycle=None if found is None else tracked.matches[found],
                 output=None if found is None else self._outputs[found].line.strip(),
-                nearest=tracked.nearest,
+                diagnosis=tracked.diagnosis,
             )
             for tracked in self._checks.values()
             for found in [tracked.evidence]
@@ -215,33 +223,43 @@ class Trial:
             if excuse := self._dialect.skip_reason(self._script):
                 raise Inexpressible(f"line {tracked.line}: {excuse}")
             within = f" within {spent} cycles" if spent else ""
+            found = tracked.diagnosis = self._diagnose(tracked)
             raise ExpectationUnmet(
-                f"line {tracked.line}: no {check.expectation}{within}{self._explain(tracked)}"
+                f"line {tracked.line}: {found.cause}: no {check.expectation}{within}{found.details}"
             )
         tracked.steps = spent or None
         self._read_up_to = tracked.evidence + 1 if check.kind == "await" else len(self._outputs)
 
-    def _explain(self, tracked: TrackedCheck) -> str:
-        """Record the nearest line to an unmet expectation, and say why nothing met it."""
-        matching = [n for n, output in enumerate(self._outputs) if tracked.matcher.matches(output)]
+    def _diagnose(self, tracked: TrackedCheck) -> Diagnosis:
+        """Say why nothing met an expectation. This runs cycles, so the test must end after it."""
+        matcher, outputs = tracked.matcher, self._outputs
+        matching = [n for n, output in enumerate(outputs) if matcher.matches(output)]
         spent = set(matching)
-        nearest = tracked.matcher.nearest(o for n, o in enumerate(self._outputs) if n not in spent)
-        words = ""
-        if nearest:
-            tracked.nearest = nearest.line.strip()
-            words = f"; nearest: {nearest.type} {nearest.operation or nearest.narsese.strip()}"
-            if missing := tracked.matcher.missing_value(nearest):
-                words += f" (it gives no {missing})"
-        elif matching:
-            tracked.nearest = self._outputs[matching[-1]].line.strip()
-        if matching and matching[-1] in self._owners:
-            words += f"; the output that met line {self._owners[matching[-1]].line} counts once"
-        elif matching and tracked.from_line:
-            words += (
-                f"; it was printed only before line {tracked.from_line},"
-                " and only expect-contains looks that far back"
-            )
-        return words
+        others = [output for n, output in enumerate(outputs) if n not in spent]
+        found = diagnose(matcher, others, self._script, tracked.line)
+        if matching:
+            note = "an earlier check has read past it"
+            if matching[-1] in self._owners:
+                note = f"the output that met line {self._owners[matching[-1]].line} counts once"
+            elif tracked.from_line:
+                note = (
+                    f"it was printed only before line {tracked.from_line},"
+                    " and only expect-contains looks that far back"
+                )
+            if found.nearest:
+                return found._replace(note="; ".join(filter(None, [found.note, note])))
+            return Diagnosis("not printed again", outputs[matching[-1]], note)
+        if matcher.expected.type == "IN":
+            return found
+        questions = self._questions if matcher.expected.type == "ANSWER" else []
+        late = look_past_limit(
+            self._session,
+            matcher.matches,
+            questions,
+            cycles=self._cycles,
+            allowed=tracked.check.limit,
+        )
+        return late or found._replace(note=found.note or self._dialect.advice(self._script))
 
     def _run(self, cycles: int) -> None:
         """Run cycles: one at a time while an expectation's first cycle is still to be found."""

@@ -95,9 +95,9 @@ class Matcher:
     def __init__(
         self, expected: Expectation, normalise: Callable[[Term], Term], tolerance: Decimal
     ) -> None:
-        self._expected = expected
+        self.expected = expected
         self._normalise = normalise
-        self._tolerance = tolerance
+        self.tolerance = tolerance
         self._term = normalise(expected.sentence.term) if expected.sentence else None
         self._words = _words(self._term) if self._term else set()
 
@@ -107,7 +107,7 @@ class Matcher:
 
     def missing_value(self, output: Output) -> str | None:
         """Name the expected number that the output's sentence leaves out, if there is one."""
-        wanted = self._expected.sentence
+        wanted = self.expected.sentence
         if wanted is None or (found := output.sentence) is None:
             return None
         if len(found.truth) < len(wanted.truth):
@@ -120,8 +120,8 @@ class Matcher:
 
     def could_match(self, output: Output) -> bool:
         """Whether the output agrees with the expectation, apart from numbers that it leaves out."""
-        wanted = self._expected.sentence
-        if output.type != self._expected.type or not self._operation_matches(output.operation):
+        wanted = self.expected.sentence
+        if output.type != self.expected.type or not self._operation_matches(output.operation):
             return False
         if wanted is None:
             return True
@@ -130,14 +130,14 @@ class Matcher:
             found is not None
             and (found.punctuation == wanted.punctuation or not found.punctuation)
             and same_tense(wanted.tense, found.tense)
-            and same_numbers(wanted.truth, found.truth, self._tolerance)
-            and same_numbers(wanted.budget, found.budget, self._tolerance)
+            and same_numbers(wanted.truth, found.truth, self.tolerance)
+            and same_numbers(wanted.budget, found.budget, self.tolerance)
             and same_numbers(wanted.offset.split(), found.offset.split(), Decimal(0))
         )
 
     def nearest(self, outputs: Iterable[Output]) -> Output | None:
         """Return the output with the expected term or operator that is closest, if any."""
-        expected = self._expected
+        expected = self.expected
         derived = (o for o in outputs if o.type != "IN" or expected.type == "IN")
         if expected.sentence is None:
             name = expected.operation and expected.operation.head
@@ -173,7 +173,7 @@ class Matcher:
         return None
 
     def _operation_matches(self, found: Term | None) -> bool:
-        wanted = self._expected.operation
+        wanted = self.expected.operation
         if wanted is None:
             return True
         if found is None or found.head != wanted.head:

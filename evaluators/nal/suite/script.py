@@ -155,6 +155,11 @@ class Script:
         return [action.sentence for _, action in self.actions if isinstance(action, Say)]
 
     @property
+    def last_line(self) -> int:
+        """The line of the last action."""
+        return self.actions[-1][0]
+
+    @property
     def most_cycles(self) -> int:
         """An upper bound on the cycles that the script's own lines ask for."""
         run = sum(action.count for _, action in self.actions if isinstance(action, Cycles))

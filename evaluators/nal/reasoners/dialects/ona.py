@@ -108,6 +108,14 @@ class Ona(Dialect):
                 return f"ONA links premises only by words that begin in ASCII, unlike '{word}'"
         return None
 
+    def advice(self, script: Script) -> str:
+        """Point out an operator that is not registered, which ONA takes for any other word."""
+        used = {word for one in script.sentences for word in _words(one) if word.startswith("^")}
+        unknown = sorted(used - {*_OPERATORS, *_registered(script)})
+        if not unknown:
+            return ""
+        return f"ONA does not know {unknown[0]}: write '''REG {unknown[0][1:]} before any input"
+
     def translate_command(self, command: Command, script: Script) -> Sequence[str] | None:
         if command.name == "REG":
             return _register_operator(command, script)
@@ -121,6 +129,13 @@ class Ona(Dialect):
         return _flatten(_nest(expand(term)))
 
 
+def _registered(script: Script) -> list[str]:
+    """List the operators that a script's `REG` commands name, in their order."""
+    commands = (action for _, action in script.actions if isinstance(action, Command))
+    names = (f"^{one.argument.removeprefix('^')}" for one in commands if one.name == "REG")
+    return list(dict.fromkeys(names))
+
+
 def _register_operator(command: Command, script: Script) -> list[str]:
     """Translate `REG`. Every slot is taken, so a new operator replaces an unused built-in."""
     operator = f"^{command.argument.removeprefix('^')}"
@@ -132,11 +147,7 @@ def _register_operator(command: Command, script: Script) -> list[str]:
             raise Inexpressible("ONA registers operators only before any input")
         if isinstance(earlier, Command) and earlier.name == "RES":
             break
-    registered = dict.fromkeys(
-        f"^{action.argument.removeprefix('^')}"
-        for action in actions
-        if isinstance(action, Command) and action.name == "REG"
-    )
+    registered = _registered(script)
     used = {*registered, *(word for sentence in script.sentences for word in _words(sentence))}
     free = [slot for slot, name in enumerate(_OPERATORS, 1) if name not in used]
     new = [name for name in registered if name not in _OPERATORS]

@@ -1,10 +1,8 @@
 """The bundled suite's expected truth values follow from NAL's truth functions."""
 
-import re
-
 import pytest
-from support import nal_truth
 
+from runtally.evaluators.nal.suite.formulas import evaluate, premises_of, read_formulas, truth_of
 from runtally.evaluators.nal.suite.loading import BUNDLED
 from runtally.evaluators.nal.suite.script import parse_script, script_title
 
@@ -25,10 +23,10 @@ def test_expected_truth(level):
     for path in BUNDLED.glob(f"{level}.*.nal"):
         text = path.read_text(encoding="utf-8")
         script = parse_script(text, path)
-        premises = [tuple(map(float, s.truth)) for s in script.sentences if s.truth]
-        names = vars(nal_truth) | {f"p{number}": truth for number, truth in enumerate(premises, 1)}
+        premises = [truth_of(premise) for premise in premises_of(script).values()]
+        formulas = read_formulas(text, script)
         for line, check in script.checks:
             expected = check.expectation.sentence
             if expected.punctuation == ".":
-                formula = re.fullmatch(r"' truth: (\w+\(.*\))", text.split("\n")[line - 2])[1]
-                assert expected.truth == tuple(f"{n:.2f}" for n in eval(formula, names)), path.name
+                value = evaluate(formulas[line][1], premises)
+                assert expected.truth == tuple(f"{n:.2f}" for n in value), path.name

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from runtally.plugin import Context, Review, ToolOutput
+from runtally.records.breakdowns import Breakdown
 from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, StoreError
@@ -85,6 +86,22 @@ class Browser(Workbench):
     def items_between(self, key: str, sources: Sequence[RunSelection]) -> list[ItemChange]:
         """Do as `changed_items`, for runs that have been read already."""
         return self._changed_items(key, sources)
+
+    def selections(self, references: Sequence[Reference], seeds: bool | None) -> list[RunSelection]:
+        """Find each whole run, with the system or configuration that its reference picks."""
+        return self._resolve_all(references, seeds)
+
+    def breakdowns_of(
+        self,
+        chosen: Sequence[RunSelection],
+        seeds: bool | None = None,
+        *,
+        group: str | None = None,
+        by: str | None = None,
+        of: str | None = None,
+    ) -> dict[str, Sequence[Breakdown]]:
+        """Do as `breakdowns`, for some systems of runs that have been read already."""
+        return self._breakdowns(chosen, seeds, group=group, by=by, of=of)
 
     def show_with_rates(self, run: Reference) -> Run:
         """Do as `show`, and work out the matrix's intervals now, which may take a while."""

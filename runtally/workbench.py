@@ -17,7 +17,7 @@ from runtally.plugin.config import find_config, load_config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.files.text import MOST_BYTES, hash_file
 from runtally.plugin.options import read_options
-from runtally.records.breakdowns import Breakdown, Finding
+from runtally.records.breakdowns import Breakdown, Finding, SideBySide
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
@@ -180,19 +180,29 @@ class Workbench:
         return cases.each_result(self.path, found, positions, wanted, logs=logs)
 
     def breakdowns(
-        self, run: Reference, *, group: str | None = None, by: str | None = None
+        self,
+        run: Reference,
+        *,
+        group: str | None = None,
+        by: str | None = None,
+        of: str | None = None,
     ) -> dict[str, Sequence[Breakdown]]:
         """Each system's tables: the evaluator's own, or else the main metric by each tag."""
-        from runtally.analysis.breakdowns import item_breakdowns, tag_breakdowns
+        return self._breakdowns(self._resolve_all([run], None), None, group=group, by=by, of=of)
 
-        found, system = self._resolve(run)
-        self._whole(found).require_group(group)
-        chosen = (self.path, found, [system] if system else found.systems)
-        group = None if group == ALL else group
-        source = None if by else self._item_source(found.evaluator)
-        if source and source.table.breakdowns:
-            return item_breakdowns(*chosen, group, source)
-        return tag_breakdowns(*chosen, group, by)
+    def side_by_side(
+        self,
+        *compared: Reference,
+        group: str | None = None,
+        by: str | None = None,
+        of: str | None = None,
+        seeds: bool | None = None,
+    ) -> list[SideBySide]:
+        """Do as `breakdowns` for the systems of these runs, and gather each table's systems."""
+        from runtally.analysis.breakdowns import side_by_side
+
+        chosen = self._resolve_all(compared, seeds)
+        return side_by_side(self._breakdowns(chosen, seeds, group=group, by=by, of=of), seeds)
 
     def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:
         """A system's results on the cases that a row of a breakdown stands for."""
@@ -368,8 +378,7 @@ class Workbench:
         """Join an evaluator's items to the store, since analysis knows no evaluator."""
         from runtally.analysis.duckdb.items import ItemSource
 
-        evaluator = load_evaluator(name)
-        if evaluator.items is None:
+        if name not in evaluator_names() or (evaluator := load_evaluator(name)).items is None:
             return None
         return ItemSource(
             name,
@@ -378,11 +387,20 @@ class Workbench:
             lambda run: evaluator.read_items(run_view(self.path, run.id)),
         )
 
+    def _breakdowns(
+        self, chosen: Sequence[RunSelection], seeds: bool | None, **which: str | None
+    ) -> dict[str, Sequence[Breakdown]]:
+        from runtally.analysis.breakdowns import read_breakdowns
+
+        for run, _ in chosen:
+            self._whole(run).require_group(which["group"])
+        source = self._item_source(chosen[0][0].evaluator)
+        return read_breakdowns(self.path, chosen, source, seeds, **which)
+
     def _changed_items(self, case: str, chosen: Sequence[RunSelection]) -> list[ItemChange]:
         from runtally.analysis.diff.items import changed_items
 
-        evaluator = chosen[0][0].evaluator
-        source = self._item_source(evaluator) if evaluator in evaluator_names() else None
+        source = self._item_source(chosen[0][0].evaluator)
         return changed_items(self.path, source, case, chosen) if source else []
 
     def _analysed(self, run: Run) -> Run:

@@ -56,8 +56,8 @@ _WORDS = ItemTable(
     {
         "id": "integer",
         **dict.fromkeys(["form", *_ANNOTATION], "text"),
-        **dict.fromkeys(["head", "arc_length"], "integer"),
-        **dict.fromkeys(["is_content", "aligned"], "boolean"),
+        **dict.fromkeys(["head", "arc_length", "depth"], "integer"),
+        **dict.fromkeys(["is_projective", "is_content", "aligned"], "boolean"),
         **{f"system_{name}": "text" for name in _ANNOTATION},
         "system_head": "integer",
         **{f"{name}_correct": "boolean" for name in _JUDGED},

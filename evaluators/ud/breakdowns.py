@@ -1,5 +1,8 @@
 """The tables of `runtally breakdown`, as queries on the words that `items` rebuilds."""
 
+from dataclasses import replace
+from typing import Any
+
 from runtally.plugin import BreakdownQuery
 
 # A system has no judgement on the words of a file that it lacks, and a tagger has none on syntax.
@@ -50,10 +53,40 @@ _LAS_BY_RELATION = f"""
         list(position) FILTER (NOT las_correct) AS positions
     FROM arcs GROUP BY relation ORDER BY gold DESC, relation"""
 
+# A row leads to the sentences in which one of its words is wrongly attached.
+_LAS_BY = f"""
+    SELECT {{key}} AS key, count(*) AS words, count(*) FILTER (las_correct) AS correct,
+        count(*) FILTER (head_correct) / words AS "UAS", correct / words AS "LAS",
+        list(DISTINCT position) FILTER (NOT las_correct) AS positions
+    FROM items WHERE {_IS_PARSED} AND ({{key}}) IS NOT NULL
+    GROUP BY 1 ORDER BY {{order}}"""
+
+_LENGTH = """CASE WHEN head = 0 THEN 'root' WHEN arc_length >= 7 THEN '7+'
+    WHEN arc_length >= 3 THEN '3-6' ELSE arc_length::text END"""
+_SIDE = "CASE WHEN head = 0 THEN 'root' WHEN head < id THEN 'left' WHEN head > id THEN 'right' END"
+_DEPTH = "if(depth >= 7, '7+', depth::text)"
+
+
+def _either(column: str, yes: str, no: str) -> str:
+    return f"CASE {column} WHEN true THEN '{yes}' WHEN false THEN '{no}' END"
+
+
+def _las_by(name: str, title: str, heading: str, key: str, **more: Any) -> BreakdownQuery:
+    """Declare a table of LAS over the gold words that have each value of the expression `key`."""
+    sql = _LAS_BY.format(key=key, order="1" if "scale" in more else "words DESC, 1")
+    usual = BreakdownQuery(name, f"LAS by {title}", heading, sql, _IS_PARSED, name, ["LAS"])
+    return replace(usual, **more)
+
+
 BREAKDOWNS = [
     *(
         BreakdownQuery(
-            name, f"{title} confusions", "Gold as system", _CONFUSIONS.format(wrong), measured
+            name,
+            f"{title} confusions",
+            "Gold as system",
+            _CONFUSIONS.format(wrong),
+            measured,
+            compared=["words"],
         )
         for name, title, wrong, measured in (
             ("upos", "UPOS", _WRONG_VALUES.format("upos"), _IS_SCORED),
@@ -62,5 +95,24 @@ BREAKDOWNS = [
             ("lemma", "Lemma", _WRONG_VALUES.format("lemma"), _IS_SCORED),
         )
     ),
-    BreakdownQuery("las", "LAS by relation", "Relation", _LAS_BY_RELATION, _IS_PARSED),
+    BreakdownQuery(
+        "las",
+        "LAS by relation",
+        "Relation",
+        _LAS_BY_RELATION,
+        _IS_PARSED,
+        by="relation",
+        compared=["F1", "precision", "recall"],
+    ),
+    _las_by("arc_length", "arc length", "Arc length", _LENGTH, scale=["1", "2", "3-6", "7+"]),
+    _las_by("direction", "direction", "Head is", _SIDE),
+    _las_by("depth", "depth", "Depth", _DEPTH, scale=[*"123456", "7+"]),
+    _las_by(
+        "projectivity",
+        "projectivity",
+        "Gold arc",
+        _either("is_projective", "projective", "non-projective"),
+    ),
+    _las_by("pos", "UPOS", "UPOS", "upos", by="upos"),
+    _las_by("punctuation", "punctuation", "Word", "if(upos = 'PUNCT', 'PUNCT', 'other')"),
 ]

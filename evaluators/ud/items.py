@@ -19,6 +19,7 @@ from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.comparison import judge_stretches
 from runtally.evaluators.ud.scores.conll18 import Judgement
 from runtally.evaluators.ud.scores.multiword import with_gold_tokens
+from runtally.evaluators.ud.scores.trees import depths, projective_arcs
 from runtally.plugin import Case, Input, ItemChunk, ItemTable, RunView
 
 # Part of a stored text: its digest, and a range of its bytes. None is the end of the text.
@@ -109,7 +110,10 @@ def _word_columns(
 
 
 def _gold_columns(gold: Words, lookups: Lookups) -> dict[str, Any]:
+    depth = depths(gold.parent)
     return _annotation(gold, lookups) | {
+        "depth": pa.array(depth, mask=depth == 0),
+        "is_projective": pa.array(projective_arcs(gold.parent, depth), mask=depth == 0),
         "id": gold.ids,
         "form": gold.form,
         "head": _head_ids(gold, gold.parent),

@@ -1,42 +1,148 @@
-"""Where one system goes wrong: its score by each tag, or an evaluator's queries on its items."""
+"""Where systems go wrong: its score by each tag, or an evaluator's queries on its items."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from runtally.analysis.comparability import run_warnings
 from runtally.analysis.duckdb import views
 from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.samples import SampleReader
 from runtally.analysis.duckdb.session import Session, named_sql, scan
+from runtally.analysis.seeds import group_seeds, picked_systems
 from runtally.analysis.statistics.rates import rate_of
-from runtally.records.breakdowns import Breakdown, Finding
+from runtally.records.breakdowns import Breakdown, Finding, SideBySide
+from runtally.records.cases import ALL
 from runtally.records.diffs import Source
-from runtally.records.errors import InputError, StoreError
+from runtally.records.errors import InputError, StoreError, suggest
 from runtally.records.items import BreakdownQuery
 from runtally.records.metrics import Metric, Rate
 from runtally.records.runs import Run
+from runtally.store.run_names import RunSelection
 
 # Each system's tables.
 Breakdowns = dict[str, Sequence[Breakdown]]
 
 
-def tag_breakdowns(
-    store_path: Path, run: Run, systems: Sequence[str], group: str | None, tag: str | None
+def read_breakdowns(
+    store_path: Path,
+    chosen: Sequence[RunSelection],
+    source: ItemSource | None,
+    seeds: bool | None,
+    *,
+    group: str | None,
+    by: str | None,
+    of: str | None,
 ) -> Breakdowns:
-    """Split each system's main metric by the values of its cases' tags, the worst first.
+    """Make each system's tables: the evaluator's own, or else the main metric by each tag.
 
     Args:
         store_path: The user's store.
-        run: The whole run.
-        systems: The systems to break down.
+        chosen: The runs, each whole or with one system or configuration. If there are several
+            runs, the systems are named `RUN:SYSTEM`.
+        source: The evaluator's items, if it has any.
+        seeds: As for `split_seed`.
         group: Take only this group's cases, if given.
-        tag: The one tag to split by. Without it, each tag that has several values gets a table.
+        by: Make only the table that splits a score by this: the evaluator's, or else a tag's.
+        of: Make only the table of this name.
 
     Raises:
-        InputError: If no case has that tag, or no tag tells the cases apart.
+        InputError: If there is no such table, a run lacks what it needs, or the runs are of
+            different evaluators.
+        StoreError: If the items cannot be rebuilt, or a query fails.
+    """
+    runs = {run.name: run for run, _ in chosen}
+    run_warnings(list(runs.values()))
+    tables, goodness = Breakdowns(), {}
+    for run, pick in chosen:
+        systems, metric = picked_systems(run, pick, seeds), run.layout.main_metric
+        scores = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == ALL}
+        for system, own in _run_breakdowns(store_path, run, systems, source, group, by, of).items():
+            label = f"{run.name}:{system}" if len(runs) > 1 else system
+            tables[label], goodness[label] = own, _goodness(metric, scores.get(system))
+    ranks = {
+        label: n for n, label in enumerate(sorted(goodness, key=lambda one: -goodness[one]), 1)
+    }
+    return {
+        label: [replace(table, system=label, rank=ranks[label]) for table in own]
+        for label, own in tables.items()
+    }
+
+
+def _goodness(metric: Metric, value: float | None) -> float:
+    """Turn a score into a number that is higher for a better one, and lowest for none."""
+    return -math.inf if value is None else value if metric.higher_is_better else -value
+
+
+def _run_breakdowns(
+    store_path: Path,
+    run: Run,
+    systems: Sequence[str],
+    source: ItemSource | None,
+    group: str | None,
+    by: str | None,
+    of: str | None,
+) -> Breakdowns:
+    group = None if group == ALL else group
+    declared = source.table.breakdowns if source else ()
+    queries = [query for query in declared if by in (None, query.by)]
+    if not (source and queries):
+        others = [query.by for query in declared if query.by]
+        tables = _tag_breakdowns(store_path, run, systems, group, by, others)
+        names = {table.name for own in tables.values() for table in own}
+    else:
+        names = {query.name for query in queries}
+        queries = [query for query in queries if of in (None, query.name)]
+        tables = (
+            _item_breakdowns(store_path, run, systems, group, source, queries) if queries else {}
+        )
+    if of is not None and of not in names:
+        raise InputError(f"there is no breakdown '{of}'", hint=suggest(of, names))
+    filled = {table.name for own in tables.values() for table in own if table.findings}
+    lacking = {query.name: query.needs for query in queries if query.needs}
+    lacking = {name: needs for name, needs in lacking.items() if name not in filled}
+    if lacking and (of or by):
+        raise InputError(f"the breakdown '{of or by}' needs {' and '.join(lacking.values())}")
+    return {
+        system: [table for table in own if table.name not in lacking and of in (None, table.name)]
+        for system, own in tables.items()
+    }
+
+
+def side_by_side(
+    tables: Mapping[str, Sequence[Breakdown]], seeds: bool | None = None
+) -> list[SideBySide]:
+    """Gather the systems' tables by name, with the seeds of a configuration together.
+
+    Args:
+        tables: Each system's tables, in the order in which to show the systems.
+        seeds: As for `split_seed`.
+    """
+    systems = list(tables)
+    gathered: dict[str, dict[str, list[Breakdown]]] = defaultdict(lambda: defaultdict(list))
+    for label, indexes in group_seeds([("", system) for system in systems], seeds):
+        for table in (table for index in indexes for table in tables[systems[index]]):
+            gathered[table.name][label].append(table)
+    return [SideBySide(dict(by_label)) for by_label in gathered.values()]
+
+
+def _tag_breakdowns(
+    store_path: Path,
+    run: Run,
+    systems: Sequence[str],
+    group: str | None,
+    tag: str | None,
+    others: Sequence[str],
+) -> Breakdowns:
+    """Split each system's main metric by the values of its cases' tags, the worst first.
+
+    Without `tag`, each tag that has several values gets a table. `others` are the evaluator's own
+    splits, to suggest for a tag that no case has.
     """
     session, metric = Session(store_path), run.layout.main_metric
     file = session.results_file(run)
@@ -61,7 +167,12 @@ def tag_breakdowns(
     tables: Breakdowns = {
         system: [
             Breakdown(
-                name, f"{metric.name} by {name}", name, _worst_first(rows, metric), (), is_share
+                name,
+                f"{metric.name} by {name}",
+                name,
+                _worst_first(rows, metric),
+                is_share=is_share,
+                compared=[metric.name],
             )
             for name, rows in by_tag.items()
             if tag or len(rows) > 1
@@ -70,20 +181,21 @@ def tag_breakdowns(
     }
     if not any(tables.values()):
         lacking = f"the tag '{tag}'" if tag else "a tag that tells them apart"
-        raise InputError(f"none of these cases has {lacking}, so there is no breakdown")
+        known = [name for name in (*others, *file.tags) if name != tag]
+        hint = suggest(tag, known) if tag and known else ""
+        raise InputError(f"none of these cases has {lacking}, so there is no breakdown", hint=hint)
     return tables
 
 
-def item_breakdowns(
-    store_path: Path, run: Run, systems: Sequence[str], group: str | None, source: ItemSource
+def _item_breakdowns(
+    store_path: Path,
+    run: Run,
+    systems: Sequence[str],
+    group: str | None,
+    source: ItemSource,
+    queries: Sequence[BreakdownQuery],
 ) -> Breakdowns:
-    """Run an evaluator's breakdown queries on each system's items.
-
-    The arguments are those of `tag_breakdowns`, and `source` is the run's evaluator's.
-
-    Raises:
-        StoreError: If the items cannot be rebuilt, or a query fails.
-    """
+    """Run some of an evaluator's queries on each system's items."""
     session, tables = Session(store_path), Breakdowns()
     groups = [group] if group else run.groups
     try:
@@ -93,24 +205,31 @@ def item_breakdowns(
             session.rows("SET VARIABLE system = ?", [system])
             session.rows(named_sql("system_results"), {"group": group})
             session.rows(named_sql("system_items"))
-            tables[system] = [_ask(session, query, groups) for query in source.table.breakdowns]
+            conditions = {query.measured for query in queries}
+            left_out = {one: _unmeasured(session, one, groups) for one in conditions}
+            tables[system] = [_ask(session, query, left_out[query.measured]) for query in queries]
     except duckdb.Error as error:
         raise StoreError(f"the breakdown failed: {error}", where=store_path) from error
     return tables
 
 
-def _ask(session: Session, query: BreakdownQuery, groups: Sequence[str]) -> Breakdown:
+def _unmeasured(session: Session, condition: str | None, groups: Sequence[str]) -> list[str]:
+    """List the groups in which no item meets a `BreakdownQuery.measured`."""
+    if not condition:
+        return []
+    measured = session.rows(f"SELECT DISTINCT grp FROM items WHERE {condition}")
+    return [group for group in groups if (group,) not in measured]
+
+
+def _ask(session: Session, query: BreakdownQuery, left_out: Sequence[str]) -> Breakdown:
     rows = session.rows(query.sql)
     _, *names, _ = (column[0] for column in session.duck.description)
     findings = [
         Finding(key, dict(zip(names, values, strict=True)), sorted(set(positions or ())))
         for key, *values, positions in rows
     ]
-    left_out = []
-    if query.measured:
-        measured = session.rows(f"SELECT DISTINCT grp FROM items WHERE {query.measured}")
-        left_out = [group for group in groups if (group,) not in measured]
-    return Breakdown(query.name, query.title, query.heading, findings, left_out)
+    shown = (query.name, query.title, query.heading)
+    return Breakdown(*shown, findings, left_out, compared=query.compared, scale=query.scale)
 
 
 def _slice_rates(

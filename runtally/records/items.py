@@ -26,6 +26,14 @@ class BreakdownQuery:
             as percentages.
         measured: A condition on `items`. A group with no item that meets it is named in the
             caption as not measured. None if the table says nothing of groups.
+        by: What `--by` calls it, if it splits a score. It then replaces the split by a tag of
+            that name.
+        compared: The values by which several systems are set side by side. The first is plotted.
+            With none, each system gets a table of its own.
+        scale: The keys that lie along a scale, in order, such as bands of length. They are
+            plotted as lines, and other rows as bars.
+        needs: What a run needs for this table to have rows, such as an option. An empty table is
+            then left out, and asking for it by name is an error that says so.
     """
 
     name: str
@@ -33,6 +41,10 @@ class BreakdownQuery:
     heading: str
     sql: str
     measured: str | None = None
+    by: str = ""
+    compared: Sequence[str] = ()
+    scale: Sequence[str] = ()
+    needs: str = ""
 
 
 @dataclass(frozen=True)

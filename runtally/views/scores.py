@@ -27,14 +27,15 @@ def score_cells(scores: Sequence[SystemScore], bar_cells: int) -> list[list[Text
             Text(str(score.rank or "")),
             one_line(score.system, "bold" if score.rank == 1 else ""),
             Text(metric_value(score.value, score.is_share)),
-            _bar(size / most, bar_cells),
+            score_bar(size / most, bar_cells),
             Text(_interval(score), "dim"),
         ]
         for score, size in zip(scores, sizes, strict=True)
     ]
 
 
-def _bar(share: float, cells: int) -> Text:
+def score_bar(share: float, cells: int) -> Text:
+    """Draw a bar that fills this share of its cells."""
     whole, eighths = divmod(round(8 * cells * share), 8)
     # Not spaces, at which a table would trim or wrap it.
     drawn = "█" * whole + _EIGHTHS[eighths].strip()

@@ -37,7 +37,10 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         store, gold = Path(scratch, "runs.db"), given.taggers / "gold"
-        teams, taggers = sorted(given.teams.glob("teams/*")), sorted(given.taggers.glob("systems/*"))
+        teams, taggers = (
+            sorted(given.teams.glob("teams/*")),
+            sorted(given.taggers.glob("systems/*")),
+        )
         measure(given.peer, "--db", store, "run", "ud", *teams, "--gold", given.teams / "gold")
         measure(given.peer, "--db", store, "run", "rover", gold, *taggers, "--gold", gold)
         compare("--help", given.peer, store, "--help")

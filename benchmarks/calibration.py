@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from runtally.analysis.statistics.corrections import against_the_best, holm
 from runtally.analysis.statistics.rates import score_interval
-from runtally.analysis.statistics.samples import Sample, Tag
+from runtally.analysis.statistics.samples import Sample, Tag, merge_alike
 from runtally.analysis.statistics.significance import compare
 from runtally.records.diffs import ALPHA
 from runtally.records.metrics import Metric
@@ -61,6 +61,11 @@ def clusters(count, mean, deviation):
     return draw
 
 
+def tag_of(name, codes):
+    values = [f"{name.rstrip('12')} {code}" for code in range(codes.max() + 1)]
+    return Tag(np.flatnonzero(codes >= 0), codes[codes >= 0], values)
+
+
 @dataclass(frozen=True)
 class Design:
     """A kind of test set.
@@ -71,6 +76,7 @@ class Design:
         effects: For each tag, the deviation of a configuration's own luck with each value.
         seeds: How many outputs each configuration has.
         seed_effect: The deviation of a seed's luck with all cases.
+        ease: The base's mean ease.
     """
 
     tags: Callable
@@ -78,6 +84,7 @@ class Design:
     effects: dict = field(default_factory=dict)
     seeds: int = 1
     seed_effect: float = 0.0
+    ease: float = EASE
 
     def draw(self, chance, kind, gaps):
         """Draw a sample with a configuration for each gap, and give each one's true score."""
@@ -86,24 +93,25 @@ class Design:
         gold = np.ones(cases, int) if kind == "pass/fail" else 1 + chance.poisson(ITEMS - 1, cases)
         difficulty, outputs = chance.normal(0, DIFFICULTY, cases), []
         for gap in gaps:
-            ease = EASE + gap + difficulty
+            ease = self.ease + gap + difficulty
+            lucks = {}
             for tag, deviation in self.effects.items():
                 codes = tags[tag]
-                luck = chance.normal(0, deviation, codes.max() + 1)[codes]
+                # A word has the same luck in `adj1` as in `adj2`.
+                drawn = chance.normal(0, deviation, codes.max() + 1)
+                luck = lucks.setdefault(tag.rstrip("12"), drawn)[codes]
                 ease = ease + np.where(codes < 0, chance.normal(0, deviation, cases), luck)
             for _ in range(self.seeds):
                 right = chance.binomial(gold, ndtr(ease + chance.normal(0, self.seed_effect)))
                 outputs.append(
                     np.column_stack([right, gold, gold + chance.poisson(SPURIOUS, cases)])
                 )
-        read = {
-            n: Tag(np.flatnonzero(c >= 0), c[c >= 0], []) for n, c in tags.items() if c.max() >= 0
-        }
+        read = merge_alike({name: tag_of(name, c) for name, c in tags.items() if c.max() >= 0})
         counts = np.array(outputs, dtype=float)
         sample = Sample(NAMES, np.ones(cases, int), counts, unit_tags=read)
         deviation = np.linalg.norm([1, DIFFICULTY, self.seed_effect, *self.effects.values()])
         scale = 1 if kind == "pass/fail" else 2 * ITEMS / (2 * ITEMS + SPURIOUS)
-        return sample, scale * ndtr((EASE + np.array(gaps)) / deviation)
+        return sample, scale * ndtr((self.ease + np.array(gaps)) / deviation)
 
 
 def untagged(cases):
@@ -112,6 +120,12 @@ def untagged(cases):
 
 def template(chance):
     return crossed(adjective=20, noun=10)
+
+
+def two_slots(chance):
+    """A template with two different words of one lexicon."""
+    first, second = crossed(adj1=15, adj2=15).values()
+    return {"adj1": first[first != second], "adj2": second[first != second]}
 
 
 def few_adjectives(chance):
@@ -124,7 +138,9 @@ DESIGNS = {
     "20 x 10, no tag matters": Design(template, 0.6),
     "one tag": Design(template, 1.2, {"adjective": 1}),
     "one tag, all or nothing": Design(few_adjectives, 30, {"adjective": 10}),
+    "one tag, nearly all change": Design(few_adjectives, 40, {"adjective": 10}, ease=-14),
     "two tags": Design(template, 1.7, {"adjective": 1, "noun": 0.8}),
+    "two slots, one lexicon": Design(two_slots, 2.4, {"adj1": 0.8, "adj2": 0.8}),
     "several templates": Design(
         several_templates, 1.7, {"template": 0.5, "adjective": 0.7, "noun": 0.5}
     ),

@@ -259,7 +259,9 @@ def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
 
 @contextmanager
 def continue_run(store: Store, run: Run, seal: str | None) -> Iterator[RunWriter]:
-    """Mark an unfinished run as running again, with this seal, and yield its writer.
+    """Mark an unfinished run as running again, and yield its writer.
+
+    `seal` replaces the signature by which `runner/seals.py` knows the run as a user's own.
 
     Raises:
         StoreError: Another process is working on it.

@@ -100,11 +100,14 @@ class Checklist(Evaluator):
     def holds_together(self, run: Run, tag: str, group: str) -> bool:
         """The cases of one template belong together, and so do those with one filling of a tag.
 
-        A test's capability and type are its design. The rows of labelled data were drawn one by
+        A test's capability and type are its design. The rows of a data file were drawn one by
         one, whatever other columns they have.
         """
         labelled = [name for metric in run.layout.metrics for name in metric.groups or ()]
-        return tag not in ("capability", "type") and group not in labelled
+        from_data = group in labelled or (
+            group in run.layout.groups and run.layout.groups[group].from_data
+        )
+        return tag not in ("capability", "type") and not from_data
 
     def render(self, view: CaseView) -> "RenderableType":
         """Show a case's examples with each system's predictions."""

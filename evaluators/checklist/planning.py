@@ -87,7 +87,9 @@ def plan_run(options: Options, context: Context) -> Plan:
         "labels": ", ".join(suite.labels),
     }
     groups = {
-        test.id: GroupInfo(test.name, test.capability, test.type, test.max_fail_rate)
+        test.id: GroupInfo(
+            test.name, test.capability, test.type, test.max_fail_rate, test.from_data
+        )
         for test in sorted(tests, key=lambda test: capability_rank(test.capability))
     }
     return Plan(

@@ -68,6 +68,7 @@ class Test:
         cases: Makes the cases, the same ones at each call.
         max_fail_rate: The failure rate above which a run fails its gate.
         dataset: Whether its cases are a labelled data set, which has an accuracy and an F1.
+        from_data: Whether they are made from the rows of a file, and not from templates.
     """
 
     id: str
@@ -79,6 +80,7 @@ class Test:
     cases: Callable[[], Iterable[TestCase]]
     max_fail_rate: float | None = None
     dataset: bool = False
+    from_data: bool = False
 
 
 @dataclass(frozen=True)

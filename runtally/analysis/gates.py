@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from runtally.analysis.limits import Limit, meets
 from runtally.plugin.display import metric_change
 from runtally.records.cases import ALL
-from runtally.records.diffs import Configuration, Delta, Match, Pair
+from runtally.records.diffs import ALPHA, Configuration, Delta, Match, Pair
 from runtally.records.metrics import Metric
 
 _MOST_GROUPS_NAMED = 10
@@ -47,7 +47,7 @@ def significant_drops(pair: Pair) -> list[str]:
         for delta in pair.main_deltas
         if delta.verdict == "worse"
     ]
-    reasons += _unanswered(pair.other, pair.metrics[0], ALL)
+    reasons += _unanswered(pair.other, pair.metrics[0], ALL) + _undecided(pair)
     if not any(delta.p is not None for delta in pair.main_deltas):
         reasons.append(f"{label} has no {pair.metrics[0].name} to test")
     return reasons
@@ -77,14 +77,17 @@ def drop_past(margin: Limit, pair: Pair, delta: Delta | None) -> list[str]:
     return reasons
 
 
-def lacking_evidence(pairs: Sequence[Pair]) -> list[str]:
-    """Report what leaves any gate with nothing to judge by."""
+def lacking_evidence(pairs: Sequence[Pair], *, allow_missing: bool) -> list[str]:
+    """Report what leaves any gate with nothing to judge by.
+
+    With `allow_missing`, a metric need only be defined on the cases that both sides have.
+    """
     runs = {run.name: run for p in pairs for run, _ in (*p.base.outputs, *p.other.outputs)}
     reasons = [
         f"run {name} is not finished" for name, run in runs.items() if run.status != "finished"
     ]
     for pair in pairs:
-        if undefined := _lost_metrics(pair):
+        if undefined := _lost_metrics(pair, allow_missing):
             reasons.append(f"{pair.other.label} has no value for {', '.join(undefined)}")
         for other in (match.other for match in pair.matches):
             whole = [t for t in other.run.tallies if (t.system, t.group) == (other.system, ALL)]
@@ -109,12 +112,28 @@ def gaps(match: Match, *, skips: bool) -> list[str]:
     return reasons
 
 
+def _undecided(pair: Pair) -> list[str]:
+    """Report a later run that fell with another seed: that may be bad luck, or may not."""
+    whole, match = pair.overall, pair.matches[0]
+    if (
+        not (pair.are_seeds and whole and whole.delta)
+        or match.base.run.name == match.other.run.name
+    ):
+        return []
+    fell = (whole.delta < 0) == pair.metrics[0].higher_is_better
+    said = (
+        f"{pair.other.label} did less well in {whole.name} with another seed, and one seed a side"
+        " cannot tell whether that is chance; run several seeds, or add --no-seeds"
+    )
+    return [said] if fell and (whole.p or 0) < ALPHA else []
+
+
 def _unanswered(configuration: Configuration, metric: Metric, group: str) -> list[str]:
     count = sum(run.unanswered(system, metric, group) for run, system in configuration.outputs)
     return [f"{configuration.label} gave no answer to {count} of the cases"] if count else []
 
 
-def _lost_metrics(pair: Pair) -> list[str]:
+def _lost_metrics(pair: Pair, allow_missing: bool) -> list[str]:
     """The major metrics that had a value and have none now; all of them, if none has."""
 
     def defined(configuration: Configuration) -> set[str]:
@@ -131,5 +150,7 @@ def _lost_metrics(pair: Pair) -> list[str]:
     before, after = defined(pair.base), defined(pair.other)
     judging = {metric.name for metric in pair.metrics if not metric.descriptive}
     deltas = [d for d in pair.findings.deltas if d.group == ALL and d.name in judging]
-    undefined = [d.name for d in deltas if d.delta is None or d.name not in after]
+    undefined = [
+        d.name for d in deltas if d.delta is None or not (allow_missing or d.name in after)
+    ]
     return undefined if len(undefined) == len(deltas) else [n for n in undefined if n in before]

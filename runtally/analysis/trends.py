@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from runtally.analysis.seeds import picked_systems
+from runtally.analysis.seeds import picked_systems, seed_of
 from runtally.analysis.statistics.corrections import holm
 from runtally.records.cases import UNKNOWN_CONTENT, Status
 from runtally.records.diffs import ALPHA, Configuration, Delta
@@ -125,7 +125,7 @@ def read_trend(
         metric: A metric's name, `steps` or `seconds`.
         group: The group, or `all`.
         evaluator: Whose runs. By default, that of the newest run which has the metric.
-        systems: Only these, if any are given.
+        systems: Only these systems or configurations, if any are given.
         last: How many runs.
         analysed: Gives a run its analysis, which knows the cases that belong together.
 
@@ -139,7 +139,7 @@ def read_trend(
     steps: dict[_Step, list[int]] = defaultdict(list)
     for run in runs:
         for system, value in _values(run, metric, group).items():
-            if systems and system not in systems:
+            if not _is_wanted(system, systems):
                 continue
             older = latest.get(system)
             is_new = older is not None and older.layout.signature != run.layout.signature
@@ -147,14 +147,14 @@ def read_trend(
             point = Point(run.id, run.started_at, run.label, system, value, previous, is_new)
             if metric not in EFFORTS:
                 point = replace(point, unanswered=run.unanswered(system, run.metric(metric), group))
-                if older and value is not None:
+                if older and value is not None and not _is_other_seed(system, older, run):
                     name = _configuration_name(system, older, run)
                     steps[older.id, run.id, name].append(len(points))
             if value is not None:
                 latest[system] = run
             points.append(point)
     for system in systems:
-        if not any(point.system == system for point in points):
+        if not any(_is_wanted(point.system, [system]) for point in points):
             known = {name for run in runs for name in run.systems}
             raise InputError(f"no run of '{system}' has {metric}", hint=suggest(system, known))
     _mark_drops(store_path, {run.id: run for run in runs}, metric, group, steps, points)
@@ -219,7 +219,7 @@ def _runs_with(
             groups.update(run.groups)
             having = _values(run, metric, group).keys()
             others |= having
-            if having & set(systems or having):
+            if any(_is_wanted(system, systems) for system in having):
                 evaluator = run.evaluator
                 found.append(run)
     if found:
@@ -237,6 +237,16 @@ def _values(run: Run, metric: str, group: str) -> dict[str, float | None]:
         return {system: total for system, total in sums.items() if total is not None}
     scores = run.scored_by(run.metric(metric)).metrics
     return {score.system: score.value for score in scores if score.group == group}
+
+
+def _is_wanted(system: str, names: Sequence[str]) -> bool:
+    return not names or system in names or split_seed(system)[0] in names
+
+
+def _is_other_seed(system: str, older: Run, newer: Run) -> bool:
+    """Whether two runs' labels say that they are seeds of one configuration."""
+    (old, old_seed), (new, new_seed) = (seed_of(run, system, None) for run in (older, newer))
+    return old == new and None not in (old_seed, new_seed) and old_seed != new_seed
 
 
 def _configuration_name(system: str, *runs: Run) -> str:

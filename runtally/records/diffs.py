@@ -134,6 +134,8 @@ class Delta:
         cases: How many cases it rests on.
         verdict: Set where `p_adjusted` is under 0.05.
         units: The tags whose values were taken as drawn by chance.
+        fixed: The tags that the change depends on, but that have too few values to be taken so.
+            The result holds for those values alone.
         detectable: The smallest true change that such a test set would show four times in five.
         is_share: Whether the figures are fractions that are printed in percent.
     """
@@ -151,6 +153,7 @@ class Delta:
     cases: int | None = None
     verdict: Literal["better", "worse"] | None = None
     units: Units = field(default_factory=dict)
+    fixed: Units = field(default_factory=dict)
     detectable: float | None = None
     is_share: bool = True
 

@@ -50,12 +50,14 @@ class GroupInfo:
         row: The matrix's row that it counts in.
         column: The matrix's column that it counts in.
         limit: The worst value of the main metric that still passes the gate, if there is one.
+        from_data: Whether its cases are rows of a data file, whose tags are the other columns.
     """
 
     title: str
     row: str
     column: str
     limit: float | None = None
+    from_data: bool = False
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _launch(instructions: dict[str, Any]) -> int:
 
 
 def _serve() -> None:
-    """Be the background process: read the instructions, answer, and do the run."""
+    """Be the background process: read the instructions, report the run's id, and do the run."""
     instructions = json.load(sys.stdin)
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever an evaluator prints must not pass for our answer.

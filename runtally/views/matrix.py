@@ -18,11 +18,10 @@ def interval_note(run: Run) -> str:
     """Say what the matrix's intervals take as drawn by chance."""
     if run.status != "finished":
         return "Intervals are given once the run has finished."
-    tags = list(dict.fromkeys(tag for rate in run.rates.by_group.values() for tag in rate.units))
+    rates = [*run.rates.by_cell.values(), *run.rates.by_group.values()]
+    tags = list(dict.fromkeys(tag for rate in rates for tag in rate.units))
     named = ", ".join(tags[:_MOST_TAGS_NAMED]) + (", …" if len(tags) > _MOST_TAGS_NAMED else "")
-    over = (
-        f"over the values of a test's tags ({named}), or else its cases" if tags else "over cases"
-    )
+    over = f"over the values of tags ({named}), or else cases" if tags else "over cases"
     return f"In brackets: the 95% interval, {over}."
 
 

@@ -30,7 +30,7 @@ def p_text(p: float) -> str:
 
 def units_text(units: Units) -> str:
     """Say what was taken as drawn by chance: `10 adjectives and 18 nouns`."""
-    return _and([f"{count} {_plural(tag)}" for tag, count in units.items()])
+    return _and([f"{count} {tag if count == 1 else _plural(tag)}" for tag, count in units.items()])
 
 
 def conclusion(pair: Pair) -> Text:
@@ -145,6 +145,7 @@ def _basis(pair: Pair, whole: Delta) -> str:
     old, new = len(pair.base.outputs), len(pair.other.outputs)
     seeds = f"{old} seeds a side" if old == new else f"{counted(old, 'seed')} against {new}"
     units = units_text(whole.units) or counted(whole.cases or 0, "case")
+    units += f" with just these {units_text(whole.fixed)}" if whole.fixed else ""
     return units if old == new == 1 else f"{seeds} and {units}"
 
 

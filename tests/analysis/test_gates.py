@@ -138,3 +138,11 @@ def test_any_changed_result_fails_the_gate_on_changes(bench):
     assert [cli("diff", 1, n, "--fail-on-change").returncode for n in (2, 3, 4)] == [0, 1, 1]
     assert bench.diff(1, 3).gate_failures(change=True) == ["3:one differs from 1:one: 1 changed"]
     assert bench.diff(1, 3).gate_failures() == []
+
+
+def test_a_missing_input_can_be_allowed(bench):
+    bench.run("spelling", **spelling_files(one={}))
+    bench.run("spelling", **spelling_files(one={"a": "!absent", "b": "!absent"}))
+    diff = bench.diff(1, 2)
+    assert diff.gate_failures(max_drop="accuracy=1") != []
+    assert diff.gate_failures(max_drop="accuracy=1", allow_missing=True) == []

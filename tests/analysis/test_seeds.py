@@ -169,3 +169,25 @@ def test_a_paper_s_experiments(bench, shared_data):
         )
     curve = {str(point.x): point.value for point in bench.curve(2).points}
     assert curve == pytest.approx(expected["checkpoints"], abs=1e-6)
+
+
+def test_runs_that_are_seeds_are_not_ranked_against_each_other(bench):
+    for label, count in (seeds("base", 20, 90) | {"base/seed3": 30}).items():
+        run(bench, {"model": count}, label=label)
+    assert bench.diff(1, 2).pairs[0].overall.verdict is None
+    assert not any(point.significant_drop for point in bench.trend("accuracy").points)
+    (reason,) = bench.diff(1, 2).gate_failures(significant=True)
+    assert "one seed a side cannot tell" in reason
+    assert bench.diff(2, 1).gate_failures(significant=True) == []
+    run(bench, {"model": 25}, label="base/seed3")
+    assert "a seed of base occurs twice" in bench.table(1, 2, 3, 4).warnings[-1]
+
+
+def test_seeds_of_runs_with_different_labels_stay_apart(bench):
+    run(bench, {"m/seed1": 10, "m/seed2": 12}, label="ours")
+    run(bench, {"m/seed3": 50, "m/seed4": 52}, label="theirs")
+    assert [(row.label, row.seeds) for row in bench.table(1, 2).standings] == [
+        ("ours", 2),
+        ("theirs", 2),
+    ]
+    assert len(bench.trend("accuracy", systems="m").points) == 4

@@ -218,3 +218,42 @@ def test_the_report_leads_with_its_conclusion_and_keeps_the_rest_an_option_away(
     assert "over 100 cases: worse, beyond chance (p < 0.001), for these two outputs." in short
     assert (short.count("partial"), full.count("partial")) == (10, 40)
     assert ("90/90" in short, "90/90" in full) == (False, True)
+
+
+def two_models(bench, test, new):
+    models = ["old=" + function_model("'positive'", "a"), "new=" + function_model(new, "b")]
+    return bench.run("checklist", suite=suite_file(test), model=models)
+
+
+def test_a_word_is_one_unit_in_whichever_slot_it_stands(bench):
+    test = {"template": "{adj1} and {adj2}", "fill": {"adj": WORDS}, "label": "positive"}
+    two_models(bench, test, "'negative' if 'good' in text or 'fine' in text else 'positive'")
+    found = bench.diff(1).pairs[0].overall
+    assert (found.units, found.verdict) == ({"adj": 10}, None)
+
+
+def test_the_columns_of_perturbed_data_hold_nothing_together_even_when_frozen(bench):
+    write("d.csv", "text,stars\n" + "".join(f"text {n} {n % 5},{n % 5}\n" for n in range(100)))
+    test = {"data": "d.csv", "type": "INV", "perturb": {"kind": "append", "phrases": ["!"]}}
+    run = two_models(
+        bench, test, "'negative' if '!' in text and text.split()[2][0] < '2' else 'positive'"
+    )
+    assert cli("checklist", "freeze", "suite.hjson", "--out", "frozen").returncode == 0
+    bench.run("checklist", suite="frozen", model=run.options["model"])
+    assert [bench.diff(n).pairs[0].overall.verdict for n in (1, 2)] == ["worse", "worse"]
+
+
+def test_a_verdict_on_too_few_documents_says_that_it_holds_for_just_those(bench):
+    run_parsers(bench, [5] * 80, [0] * 80, [1] * 20 + [0] * 60, documents=20)
+    assert "over 80 cases with just these 4 documents: worse" in cli("diff", 1).stdout
+    assert bench.diff(1, unit="document").pairs[0].overall.verdict is None
+    run_parsers(bench, [5] * 20, [0] * 20, [1] * 20, documents=20)
+    assert "over 1 document: this could be chance" in cli("diff", 2, "--unit", "document").stdout
+
+
+def test_ten_words_that_all_change_leave_room_for_others(bench):
+    missing_words(bench, 10)
+    found = bench.diff(1).pairs[0].overall
+    assert (found.low, found.high) == pytest.approx(
+        (stats.binomtest(10, 10).proportion_ci(method="wilson").low, 1)
+    )

@@ -63,7 +63,7 @@ def test_a_system_scored_treebank_by_treebank_is_one_row(bench):
         ]
     assert (rows(joined), joined.warnings) == ([(1, "mine", 0.625), (2, "theirs", 0.25)], [])
     assert len(bench.table(1, 2, join=False).standings) == 4
-    assert [row.label for row in bench.table(1, 3).standings][:2] == ["3:mine", "1:mine"]
+    assert [row.label for row in bench.table(1, 3).standings if row.rank] == ["3:mine", "3:theirs"]
     with pytest.raises(InputError, match="runs 1 and 3 both score mine on aa"):
         bench.table(1, 3, join=True)
 
@@ -128,3 +128,9 @@ def test_a_run_s_systems_are_ranked_with_their_own_intervals(bench):
     assert (found[2].low, found[2].high) == pytest.approx(tuple(expected))
     (in_group,) = bench.scores("1:poor", "likeness", "a")
     assert in_group.low < in_group.value == 0.625 < in_group.high
+
+
+def test_leaving_out_the_hard_treebank_wins_nothing(bench):
+    run(bench, {"aa": 10, "bb": 10}, whole={"aa": 1, "bb": 8})
+    run(bench, {"aa": 10}, part={"aa": 2})
+    assert rows(bench.table(1, 2, average="macro")) == [(1, "whole", 0.55), (None, "part", None)]

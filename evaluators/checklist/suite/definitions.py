@@ -126,6 +126,7 @@ def read_test(definition: Mapping[str, Any], resources: Resources) -> Test | Non
         cases=requiring_a_variant(source) if compares_with_original(rule) else source,
         max_fail_rate=keys.fraction("max_fail_rate"),
         dataset=dataset,
+        from_data="data" in keys,
     )
 
 

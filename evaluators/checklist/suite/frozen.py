@@ -188,7 +188,8 @@ def _test_json(test: Test) -> dict[str, Any]:
     header |= {"rule": _named(test.rule), "aggregate": _named(test.aggregate)}
     if test.max_fail_rate is not None:
         header["max_fail_rate"] = test.max_fail_rate
-    return header | ({"dataset": True} if test.dataset else {})
+    flags = {"dataset": test.dataset, "from_data": test.from_data and not test.dataset}
+    return header | {name: True for name, is_set in flags.items() if is_set}
 
 
 def _named(value: Any) -> Any:
@@ -283,6 +284,7 @@ def _test(values: Mapping[str, Any], suite: LoadedSuite, cases: dict[str, list[T
         cases=lambda: own,
         max_fail_rate=keys.fraction("max_fail_rate"),
         dataset=keys.flag("dataset"),
+        from_data=keys.flag("from_data"),
     )
 
 

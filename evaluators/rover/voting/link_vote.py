@@ -163,7 +163,10 @@ class _LinkVote:
         return link._replace(type=event_type, arguments=kept)
 
     def _decide(self, question: Question, given: Mapping[_Voter, list[Link]]) -> None:
-        """Vote on one question, and give each winner an id."""
+        """Vote on the links that compete for one place, such as the relation between two entities.
+
+        `given` has each voter's links there. The winners join the result, each with a new id.
+        """
         offered: dict[Link, Link] = {}
         for link in (link for links in given.values() for link in links):
             offered.setdefault(_meaning(link), link)

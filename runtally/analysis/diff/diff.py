@@ -194,7 +194,7 @@ class Diff:
         """
         margins = read_margins([max_drop] if isinstance(max_drop, str) else max_drop)
         regression = not (significant or change or margins)
-        reasons = gates.lacking_evidence(self.pairs)
+        reasons = gates.lacking_evidence(self.pairs, allow_missing=allow_missing)
         for pair in self.pairs:
             reasons += gates.regressions(pair) if regression else []
             reasons += gates.significant_drops(pair) if significant else []

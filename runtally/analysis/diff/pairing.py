@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, cycle
 
 from runtally.analysis.comparability import caveat_warnings, run_warnings, unanswered_warnings
-from runtally.analysis.seeds import group_seeds, picked_systems, seed_name
+from runtally.analysis.seeds import group_seeds, picked_systems
 from runtally.records.diffs import Configuration, Side
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
@@ -54,11 +54,11 @@ def arrange(chosen: Sequence[RunSelection], seeds: bool | None) -> tuple[list[Li
     are_seeds = False
     if len(offered) == 1 or all(len(outputs) == 1 for outputs in offered):
         everything = [output for outputs in offered for output in outputs]
-        lines = [_configurations(everything, seeds)]
+        lines = [_configurations(everything, seeds, warnings)]
         if len(lines[0]) == 1:
-            lines, are_seeds = [_configurations(everything, False)], len(runs) == 1
+            lines, are_seeds = [_configurations(everything, False, warnings)], True
     else:
-        by_run = [_configurations(outputs, seeds) for outputs in offered]
+        by_run = [_configurations(outputs, seeds, warnings) for outputs in offered]
         is_single = all(len(own) == 1 for own in by_run)
         lines = [[own[0] for own in by_run]] if is_single else _by_name(by_run, seeds, warnings)
     if len(lines[0]) < 2:
@@ -100,12 +100,9 @@ def missing_systems(
     ]
 
 
-def _configurations(outputs: _Outputs, seeds: bool | None) -> list[_Named]:
-    named = [(run.name, seed_name(run, system, seeds)) for run, system in outputs]
-    return [
-        (name if indexes[1:] else outputs[indexes[0]][1], [outputs[index] for index in indexes])
-        for name, indexes in group_seeds(named, seeds)
-    ]
+def _configurations(outputs: _Outputs, seeds: bool | None, warnings: list[str]) -> list[_Named]:
+    found = group_seeds(outputs, seeds, warnings)
+    return [(name, [outputs[index] for index in indexes]) for name, indexes in found]
 
 
 def _line_up(line: Sequence[_Named], first_group: int, several: bool, are_seeds: bool) -> LineUp:

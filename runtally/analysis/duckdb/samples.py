@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from runtally.analysis.duckdb.results import literal
 from runtally.analysis.duckdb.session import Session, scan
-from runtally.analysis.statistics.samples import Block, Integers, Numbers, Sample, Tag
+from runtally.analysis.statistics.samples import Block, Integers, Numbers, Sample, Tag, merge_alike
 from runtally.records.cases import NO_GROUP
 from runtally.records.diffs import Source
 from runtally.records.errors import InputError, suggest
@@ -79,7 +79,7 @@ class SampleReader:
             counts,
             _blocks(columns, counts, groups),
             read,
-            {tag: _within(read[tag], own_group, held[tag]) for tag in tags if held[tag]},
+            merge_alike({t: _within(read[t], own_group, held[t]) for t in tags if held[t]}),
             is_unit_chosen=bool(self._unit),
         )
 
@@ -170,10 +170,7 @@ def _tag(column: pa.Array) -> Tag:
         rows, column = column.value_parent_indices().to_numpy(), column.flatten()
     coded = column.dictionary_encode()
     known = ~np.isnan(codes := coded.indices.to_numpy(zero_copy_only=False))
-    # A list may hold a value twice. This also sorts the pairs by row.
-    size = max(len(coded.dictionary), 1)
-    pairs = np.unique(rows[known] * size + codes[known].astype(np.int64))
-    return Tag(pairs // size, pairs % size, coded.dictionary.to_pylist())
+    return Tag.of(rows[known], codes[known].astype(np.int64), coded.dictionary.to_pylist())
 
 
 def _within(tag: Tag, own_group: Tag, groups: Collection[str]) -> Tag:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from runtally.analysis.statistics.estimates import score_outputs, terms_of
+from runtally.analysis.statistics.estimates import output_scores, terms_of
 from runtally.analysis.statistics.samples import Block, Numbers, Sample
 from runtally.analysis.statistics.significance import blocks_of, mean_score
 from runtally.records.cases import ALL
@@ -42,7 +42,7 @@ def contributions(metrics: Sequence[Metric], sample: Sample, before: int) -> lis
     del found[_MOST_KEPT:-_MOST_KEPT]
     listed = []
     for _, cases, tag, value, part, weight, block in found:
-        scores = score_outputs(metrics, sample, block)
+        scores = output_scores(metrics, sample, block)
         old, new = mean_score(scores[:before]), mean_score(scores[before:])
         listed.append(Contribution(tag, value, float(part), float(weight), cases, old, new))
     return listed

@@ -49,7 +49,7 @@ def estimate(
     Returns:
         None if the metric is undefined for any output.
     """
-    values = score_outputs(metrics, sample, block)
+    values = output_scores(metrics, sample, block)
     if None in values:
         return None
     names = list(dict.fromkeys(name for metric in metrics for name in metric.counts_used))
@@ -73,7 +73,7 @@ def estimate(
     return Estimate(block.rows, np.array(values), np.array(influence), weight / total, shift, step)
 
 
-def score_outputs(metrics: Sequence[Metric], sample: Sample, block: Block) -> list[float | None]:
+def output_scores(metrics: Sequence[Metric], sample: Sample, block: Block) -> list[float | None]:
     """Score each output on a block. `metrics` is as for `estimate`."""
     times, values = sample.times[block.rows], []
     for metric, counts in zip(metrics, block.counts, strict=True):

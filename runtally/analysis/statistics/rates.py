@@ -9,13 +9,11 @@ import numpy as np
 from runtally.analysis.statistics.estimates import Estimate, estimate
 from runtally.analysis.statistics.samples import Block, Sample
 from runtally.analysis.statistics.significance import blocks_of
-from runtally.analysis.statistics.variance import spread
+from runtally.analysis.statistics.variance import Z_95, spread, unseen_share
 from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, FEWEST_CASES
 from runtally.records.metrics import Metric, Rate, Units
 
-# The normal distribution's 97.5th percentile.
-_Z = 1.959963984540054
 # The lower and upper ends, and the tags that were taken as drawn by chance.
 _Interval = tuple[float | None, float | None, Units]
 
@@ -82,19 +80,19 @@ def _interval(
         margin = quantile * math.sqrt(variance)
         return value - margin, value + margin, found.units
     if variance and (found.is_clustered or not is_exact):
-        most = min(most, value * (1 - value) / variance * (_Z / quantile) ** 2)
+        most = min(most, value * (1 - value) / variance * (Z_95 / quantile) ** 2)
     low, high = wilson_interval(value, max(most, 1))
     if found.units or not is_exact:
         # Ten adjectives that all pass leave room for one in four that would fail, however many
         # cases each of them is in.
-        unseen = wilson_interval(0, found.fewest_units)[1]
+        unseen = unseen_share(found.fewest_units)
         low, high = min(low, 1 - unseen), max(high, unseen)
     return low, high, found.units
 
 
 def wilson_interval(share: float, cases: float) -> tuple[float, float]:
     """Wilson's 95% interval for a proportion, which holds for few cases and for 0 of n."""
-    centre = share * cases + _Z**2 / 2
-    margin = _Z * math.sqrt(cases * share * (1 - share) + _Z**2 / 4)
-    low, high = (centre - margin) / (cases + _Z**2), (centre + margin) / (cases + _Z**2)
+    centre = share * cases + Z_95**2 / 2
+    margin = Z_95 * math.sqrt(cases * share * (1 - share) + Z_95**2 / 4)
+    low, high = (centre - margin) / (cases + Z_95**2), (centre + margin) / (cases + Z_95**2)
     return low if share else 0.0, high if share < 1 else 1.0

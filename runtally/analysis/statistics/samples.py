@@ -47,11 +47,21 @@ def pooled(blocks: Sequence[Block]) -> Block:
 
 @dataclass(frozen=True)
 class Tag:
-    """The values of one tag: row `rows[i]` has `values[codes[i]]`. A row may have several."""
+    """The values of one tag: row `rows[i]` has `values[codes[i]]`. A row may have several.
+
+    `rows` is in ascending order.
+    """
 
     rows: Integers
     codes: Integers
     values: Sequence[str]
+
+    @classmethod
+    def of(cls, rows: Integers, codes: Integers, values: Sequence[str]) -> "Tag":
+        """Make a tag from pairs of a row and a code that are in any order, and may repeat."""
+        size = max(len(values), 1)
+        pairs = np.unique(rows * size + codes)
+        return cls(pairs // size, pairs % size, values)
 
     def rows_by_value(self) -> dict[str, Integers]:
         """List the rows that have each value, in ascending order."""
@@ -91,11 +101,43 @@ class Sample:
 
     @cached_property
     def unit_codes(self) -> dict[str, Integers]:
-        """Each row's code for each unit tag: that of its first value, or `UNTAGGED`."""
+        """For each unit tag, the rows' codes: their first values, then their second, and so on.
+
+        A row that has no value in such a slot has `UNTAGGED` there.
+        """
         found = {}
         for name, tag in self.unit_tags.items():
-            codes = np.full(len(self.times), UNTAGGED)
-            rows, first = np.unique(tag.rows, return_index=True)
-            codes[rows] = tag.codes[first]
-            found[name] = codes
+            slots = np.arange(len(tag.rows)) - np.searchsorted(tag.rows, tag.rows)
+            found[name] = np.full((slots.max(initial=0) + 1, len(self.times)), UNTAGGED)
+            found[name][slots, tag.rows] = tag.codes
         return found
+
+
+def merge_alike(tags: Mapping[str, Tag]) -> dict[str, Tag]:
+    """Make one tag of those that draw on the same values, as `adj1` and `adj2` do.
+
+    A model that misses a word misses it in either place, so the word is the unit.
+    """
+    families: list[tuple[list[str], set[str]]] = []
+    for name, tag in tags.items():
+        names, values = [name], {tag.values[code] for code in np.unique(tag.codes)}
+        for other in [f for f in families if 2 * len(f[1] & values) > min(len(f[1]), len(values))]:
+            families.remove(other)
+            names, values = [*other[0], *names], other[1] | values
+        families.append((names, values))
+    stems = ["/".join(dict.fromkeys(n.rstrip("0123456789") or n for n in f)) for f, _ in families]
+    return {
+        stem if names[1:] and stem not in tags.keys() - names else "/".join(names): _merged(
+            tags, names
+        )
+        for stem, (names, _) in zip(stems, families, strict=True)
+    }
+
+
+def _merged(tags: Mapping[str, Tag], names: Sequence[str]) -> Tag:
+    if len(names) == 1:
+        return tags[names[0]]
+    own = [tags[name] for name in names]
+    code_of = {v: n for n, v in enumerate(dict.fromkeys(v for tag in own for v in tag.values))}
+    codes = [np.array([code_of[value] for value in tag.values], int)[tag.codes] for tag in own]
+    return Tag.of(np.concatenate([tag.rows for tag in own]), np.concatenate(codes), list(code_of))

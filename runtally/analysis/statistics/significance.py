@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from runtally.analysis.statistics.estimates import Estimate, estimate, score_outputs
+from runtally.analysis.statistics.estimates import Estimate, estimate, output_scores
 from runtally.analysis.statistics.samples import Block, Numbers, Sample
 from runtally.analysis.statistics.sign_flips import sign_flip_test
 from runtally.analysis.statistics.variance import (
@@ -15,7 +15,9 @@ from runtally.analysis.statistics.variance import (
     Variance,
     merged_rows,
     satterthwaite,
+    sole_unit,
     spread,
+    unseen_share,
 )
 from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, FEWEST_CASES, POWER, Delta
@@ -43,7 +45,7 @@ def compare(metrics: Sequence[Metric], sample: Sample, before: int, group: str =
     found = [estimate(metrics, sample, block, before) for block in blocks]
     estimates = [one for one in found if one]
     if not estimates or len(estimates) < len(found):
-        scores = [score_outputs(metrics, sample, block) for block in blocks]
+        scores = [output_scores(metrics, sample, block) for block in blocks]
         old = mean_score([value for values in scores for value in values[:before]])
         new = mean_score([value for values in scores for value in values[before:]])
         return Delta(metric.name, group, old, new, None)
@@ -78,13 +80,17 @@ def case_shifts(sample: Sample, estimates: Sequence[Estimate]) -> Numbers:
 
 
 def _tested(delta: Delta, sample: Sample, estimates: Sequence[Estimate], before: int) -> Delta:
+    """Give a difference its p-value, its interval and the change that could have been detected."""
     from scipy.special import stdtr, stdtrit
 
     change, after = delta.delta or 0, len(estimates[0].values) - before
+    rows = merged_rows(estimates)[0]
+    cases = int(sample.times[rows].sum())
+    if tag := sole_unit(sample, rows):
+        return replace(delta, p=1.0, test="clustered", cases=cases, units={tag: 1})
     shifts = case_shifts(sample, estimates)
     differing = np.flatnonzero(shifts)
     p, test = sign_flip_test(shifts[differing], sample.times[differing])
-    cases = int(sample.times[merged_rows(estimates)[0]].sum())
     delta = replace(delta, p=p, test=test, cases=cases)
 
     over_cases = spread(sample, estimates, np.repeat([-1 / before, 1 / after], [before, after]))
@@ -97,18 +103,21 @@ def _tested(delta: Delta, sample: Sample, estimates: Sequence[Estimate], before:
         p = max(p, 2 * float(stdtr(variance.freedom, -score)))
         delta = replace(delta, p=p, test="seeds" if has_seeds else "clustered")
 
-    quantile, power = map(float, stdtrit(variance.freedom, [1 - ALPHA / 2, POWER]))
+    # With no variance at all, the units still are only so many.
+    freedom = variance.freedom if variance.value else max(over_cases.fewest_units - 1, 1)
+    quantile, power = map(float, stdtrit(freedom, [1 - ALPHA / 2, POWER]))
     step = _typical_step(over_cases, estimates)
     detectable = _detectable(variance.value, step, over_cases.fewest_units, quantile + power)
-    delta = replace(delta, units=over_cases.units, detectable=detectable)
+    delta = replace(delta, units=over_cases.units, fixed=over_cases.fixed, detectable=detectable)
     if min(sample.times[one.rows].sum() for one in estimates) < FEWEST_CASES:
         return delta
     # As if one more unit differed, after Agresti and Min: an interval must not shrink to a point.
     is_thin = sample.times[differing].sum() < _MANY_DIFFERING or variance.value < step**2
-    extra = step**2 if is_thin else 0
-    margin = quantile * math.sqrt(variance.value + extra)
+    margin = quantile * math.sqrt(variance.value + (step**2 if is_thin else 0))
     margin = max(margin, abs(change)) if p >= ALPHA else margin
-    return replace(delta, low=change - margin, high=change + margin)
+    # Ten adjectives that all moved alike leave room for one in four that would not have.
+    unmoved = change * (1 - unseen_share(over_cases.fewest_units)) if over_cases.units else change
+    return replace(delta, low=min(change - margin, unmoved), high=max(change + margin, unmoved))
 
 
 def _with_seeds(

@@ -13,8 +13,8 @@ from runtally.records.errors import InputError
 from runtally.store.run_names import RunSelection
 
 # `12`, `0.5`, `3e-5`, and `10k` or `7B`. A hyphen before it is a separator and not a sign.
-_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:e-?[0-9]{1,2}(?![0-9]))?(?:[kKMBb](?![a-zA-Z]))?)")
-_MULTIPLES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "b": 10**9}
+_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:e-?[0-9]{1,2}(?![0-9]))?(?:[kKmMbB](?![a-zA-Z]))?)")
+_MULTIPLES = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "B": 10**9, "b": 10**9}
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from runtally.analysis.comparability import (
     signature_warnings,
     unanswered_warnings,
 )
-from runtally.analysis.seeds import group_seeds, picked_systems, seed_name
-from runtally.analysis.tables.outputs import ScoredOutput, join_runs, score_outputs
+from runtally.analysis.seeds import group_seeds, picked_systems
+from runtally.analysis.tables.outputs import ScoredOutput, join_runs, on_equal_groups, score_outputs
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric
@@ -124,7 +124,8 @@ def gather(chosen: Sequence[RunSelection], options: TableOptions) -> Field:
     for run, system in systems.values():
         warnings += unanswered_warnings(run, system, run.metric(metric.name))
     is_share = all(run.is_share(run.metric(metric.name)) for run in runs)
-    return Field(metric, is_share, _entrants(outputs, options.seeds, len(runs) > 1), warnings)
+    entrants = _entrants(outputs, options.seeds, len(runs) > 1, warnings)
+    return Field(metric, is_share, entrants, warnings)
 
 
 def _overall(options: TableOptions) -> str | None:
@@ -148,12 +149,12 @@ def _signature_warnings(runs: Sequence[Run], *, is_joined: bool) -> list[str]:
     return warnings
 
 
-def _entrants(outputs: Sequence[ScoredOutput], seeds: bool | None, several: bool) -> list[Entrant]:
-    named = [(one.systems[0][0].name, seed_name(*one.systems[0], seeds)) for one in outputs]
+def _entrants(
+    outputs: Sequence[ScoredOutput], seeds: bool | None, several: bool, warnings: list[str]
+) -> list[Entrant]:
     rows = []
-    for name, indexes in group_seeds(named, seeds):
-        own = [outputs[index] for index in indexes]
-        row = Entrant(name, name if own[1:] else own[0].systems[0][1], own)
+    for name, indexes in group_seeds([one.systems[0] for one in outputs], seeds, warnings):
+        row = Entrant(name, name, on_equal_groups([outputs[index] for index in indexes]))
         rows.append(replace(row, label=_label(row, several)))
     taken = Counter(row.label for row in rows)
     return [

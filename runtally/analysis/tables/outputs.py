@@ -60,7 +60,7 @@ def score_outputs(
 ) -> list[ScoredOutput]:
     """Score each system by one metric.
 
-    Where runs were joined, a system that lacks a group has no score in `all`, just as in one run.
+    A system that lacks some of another's groups has no score in `all`, just as in one run.
 
     Args:
         joined: What `join_runs` returns.
@@ -75,12 +75,31 @@ def score_outputs(
     groups = list(dict.fromkeys(g for output in outputs for g in output.values if g != ALL))
     if missing_is_zero:
         return _with_zeros(outputs, groups)
-    if max(map(len, joined), default=0) < 2:
+    if len({run.name for systems in joined for run, _ in systems}) == 1:
         return outputs
+    if any(len(systems) > 1 for systems in joined):
+        return on_equal_groups(outputs)
+    # Two systems with no group in common may be on one file under two names.
     return [
-        one if one.values.keys() >= set(groups) else replace(one, values={**one.values, ALL: None})
-        for one in outputs
+        _with_groups_of(one, [o for o in outputs if _groups(one) & _groups(o)]) for one in outputs
     ]
+
+
+def on_equal_groups(outputs: Sequence[ScoredOutput]) -> list[ScoredOutput]:
+    """Take the score in `all` from each output that lacks a group which another has."""
+    return [_with_groups_of(output, outputs) for output in outputs]
+
+
+def _with_groups_of(output: ScoredOutput, others: Sequence[ScoredOutput]) -> ScoredOutput:
+    # Where groups are not parts of the data, as rover's labels are not, a system may well lack one.
+    lacks = any(_groups(other) - _groups(output) for other in others)
+    if lacks and all(_is_partitioned(*system) for system in output.systems):
+        return replace(output, values={**output.values, ALL: None})
+    return output
+
+
+def _groups(output: ScoredOutput) -> set[str]:
+    return output.values.keys() - {ALL}
 
 
 def _gathered(
@@ -109,8 +128,11 @@ def _obstacle(joined: Sequence[Sequence[_System]], metric: str) -> str | None:
 
 
 def _is_partitioned(run: Run, system: str) -> bool:
-    cases = {tally.group: tally.cases for tally in run.tallies if tally.system == system}
-    return cases.pop(ALL, 0) == sum(cases.values())
+    """Whether each case is in one group, which does not depend on what a system answered."""
+    cases = {(tally.system, tally.group): tally.cases for tally in run.tallies}
+    own = {group: count for (name, group), count in cases.items() if name == system}
+    is_shared = run.status != "finished" or len(cases) == len(own) * len(run.systems)
+    return is_shared and own.pop(ALL, 0) == sum(own.values())
 
 
 def _sums(run: Run, system: str) -> dict[str, Sums]:

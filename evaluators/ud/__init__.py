@@ -3,6 +3,7 @@
 A run passes through the modules in this order:
 
 1. `pairing` matches each system's files with the gold's. Each gold file is a *genre*, and a group.
+   `gold_files` finds them, and `file_names` knows how a UD release names them.
 2. `planning` makes a task for each genre, which reads the files (`reading`) and compares them
    (`scores`).
 3. `cases` turns each gold sentence into a case, with a result for each system.
@@ -57,7 +58,7 @@ _WORDS = ItemTable(
         "id": "integer",
         **dict.fromkeys(["form", *_ANNOTATION], "text"),
         **dict.fromkeys(["head", "arc_length", "depth"], "integer"),
-        **dict.fromkeys(["is_projective", "is_content", "aligned"], "boolean"),
+        **dict.fromkeys(["is_projective", "seen", "is_content", "aligned"], "boolean"),
         **{f"system_{name}": "text" for name in _ANNOTATION},
         "system_head": "integer",
         **{f"{name}_correct": "boolean" for name in _JUDGED},
@@ -109,7 +110,7 @@ class Ud(Evaluator):
     options = (
         Option(
             "gold",
-            "A gold CoNLL-U file, or a folder with one for each genre. Repeat it to add more.",
+            "A gold CoNLL-U file, a folder with one for each genre, or a UD release. Repeatable.",
             many=True,
             spreads=False,
             required=True,
@@ -122,6 +123,18 @@ class Ud(Evaluator):
             positional=True,
             required=True,
             metavar="SYSTEM",
+        ),
+        Option(
+            "split",
+            "Which split of a UD release is the gold. Default: test.",
+            choices=("test", "dev", "train"),
+        ),
+        Option(
+            "train",
+            "The training data, to tell seen words from unseen: as for --gold. Repeatable.",
+            many=True,
+            spreads=False,
+            metavar="FILE|DIR",
         ),
         _AGREEMENT,
         _STRICT,

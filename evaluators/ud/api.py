@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runtally.evaluators.ud.reading.columns import Vocabularies
+from runtally.evaluators.ud.reading.notices import KINDS
 from runtally.evaluators.ud.reading.sources import Source, from_bytes, from_file
 from runtally.evaluators.ud.reading.treebank import read_treebank
 from runtally.evaluators.ud.scores.agreement import unused_name_warnings
 from runtally.evaluators.ud.scores.agreement_rules import load_rules
-from runtally.evaluators.ud.scores.comparison import Stretch, compare, comparison_warnings
+from runtally.evaluators.ud.scores.comparison import Stretch, compare, grameval_warnings
 from runtally.evaluators.ud.scores.metrics import define_metrics
 from runtally.evaluators.ud.scores.multiword import with_gold_tokens
 from runtally.plugin import ALL, Faults, InputError, Score, add_up, raise_together, score
@@ -29,7 +30,7 @@ class Scores:
 
     Attributes:
         metrics: Every metric, by the name that it has in a run.
-        warnings: What was untidy in the files, or makes a metric misleading.
+        warnings: What was untidy in the files, the gravest first.
     """
 
     metrics: Mapping[str, Score]
@@ -46,7 +47,7 @@ def score_sources(
     rules_file: Path | None,
     *,
     strict: bool,
-    for_grameval: bool = True,
+    as_grameval: bool = False,
     on_stretch: Callable[[Stretch], None] = lambda stretch: None,
 ) -> Scores:
     """Read and compare two sources, and add up the counts of all sentences.
@@ -56,7 +57,7 @@ def score_sources(
         system_source: The system's.
         rules_file: AgreementScore's patterns, or None for the default ones.
         strict: Refuse a side whose sentences are not all trees.
-        for_grameval: Also warn if GramEval's figures are misleading on this pair.
+        as_grameval: Give GramEval's figures even where they are misleading, with a warning.
         on_stretch: Called with each stretch of sentences, for details that the sums lack.
 
     Raises:
@@ -70,7 +71,7 @@ def score_sources(
     raise_together(faults)
     gold, system = treebanks[0], with_gold_tokens(*treebanks)
     parts = defaultdict(list)
-    for stretch in compare(gold, system, vocabularies, rules):
+    for stretch in compare(gold, system, vocabularies, rules, as_grameval=as_grameval):
         on_stretch(stretch)
         for name, values in stretch.counts.items():
             parts[name].append(None if values is None else values.sum().item())
@@ -78,8 +79,9 @@ def score_sources(
     # One file is its own mean, so it is scored as a group and as the whole.
     scores = [score(m, system.name, {"": sums, ALL: sums})[-1] for m in define_metrics(rules)]
     warnings = [*gold.warnings, *system.warnings, *unused_name_warnings(rules, gold, vocabularies)]
-    warnings += comparison_warnings(gold, system) if for_grameval else []
-    return Scores({scored.name: scored for scored in scores}, list(dict.fromkeys(warnings)))
+    warnings += grameval_warnings(gold, system) if as_grameval else []
+    ordered = sorted(dict.fromkeys(warnings), key=lambda notice: KINDS.index(notice.kind))
+    return Scores({scored.name: scored for scored in scores}, [notice.text for notice in ordered])
 
 
 def as_source(name: str, given: "Conllu") -> Source:

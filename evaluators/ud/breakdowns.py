@@ -114,5 +114,13 @@ BREAKDOWNS = [
         _either("is_projective", "projective", "non-projective"),
     ),
     _las_by("pos", "UPOS", "UPOS", "upos", by="upos"),
+    _las_by(
+        "seen",
+        "words seen in training",
+        "Word",
+        _either("seen", "seen", "unseen"),
+        measured=f"{_IS_PARSED} AND seen IS NOT NULL",
+        needs="a run that was given --train",
+    ),
     _las_by("punctuation", "punctuation", "Word", "if(upos = 'PUNCT', 'PUNCT', 'other')"),
 ]

@@ -29,13 +29,21 @@ _LONGEST_NAME = 2000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def case_position(genre_number: int, sentence: int) -> int:
+def case_position(genre: int, sentence: int) -> int:
     """Return a sentence's `Case.position`, which orders by genre and then by sentence."""
-    return genre_number << 32 | sentence
+    return genre << 32 | sentence
 
 
-def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int) -> list[Case]:
-    """Make a case of each gold sentence. Its `detail` says where the store keeps its lines."""
+def genre_number(position: int) -> int:
+    """Return the place in the run of the gold file that has the sentence at a `Case.position`."""
+    return position >> 32
+
+
+def sentence_cases(gold: Words, lookups: Lookups, genre: str, place: int) -> list[Case]:
+    """Make a case of each sentence of the gold file that has this `place` in the run.
+
+    A case's `detail` says where the store keeps its lines.
+    """
     treebank = gold.treebank
     rows = treebank.rows(gold.first, gold.last)
     tokens = treebank.forms(rows).filter(treebank.numbers["width"][rows] > 0)
@@ -45,7 +53,7 @@ def sentence_cases(gold: Words, lookups: Lookups, genre: str, genre_number: int)
         Case(
             f"{genre}:{number + 1}",
             genre,
-            case_position(genre_number, number),
+            case_position(place, number),
             treebank.fingerprints[number],
             text[:_LONGEST_NAME],
             tags,

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from runtally.evaluators.ud.cases import case_position
+from runtally.evaluators.ud.cases import case_position, genre_number
 from runtally.evaluators.ud.reading.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.reading.fields import ROOT
 from runtally.evaluators.ud.reading.lookups import Lookups
@@ -20,6 +21,7 @@ from runtally.evaluators.ud.scores.comparison import judge_stretches
 from runtally.evaluators.ud.scores.conll18 import Judgement
 from runtally.evaluators.ud.scores.multiword import with_gold_tokens
 from runtally.evaluators.ud.scores.trees import depths, projective_arcs
+from runtally.evaluators.ud.training import read_forms
 from runtally.plugin import Case, Input, ItemChunk, ItemTable, RunView
 
 # Part of a stored text: its digest, and a range of its bytes. None is the end of the text.
@@ -42,13 +44,17 @@ def read_words(view: RunView, table: ItemTable) -> Iterator[ItemChunk]:
     gold file, and those of syntax if either file has no heads.
     """
     read_text = lru_cache(maxsize=1)(view.read_text)
+    seen_lists = {r["number"]: r["seen"] for r in view.records.values() if "seen" in r}
     pairs = sorted(_stored_pairs(view), key=lambda pair: pair.first_position)
     for (first_position, excerpts), same_gold in groupby(pairs, lambda pair: pair[:2]):
         vocabularies = Vocabularies()
         gold = _read_stored(excerpts, read_text, vocabularies)
+        listed = seen_lists.get(genre_number(first_position))
+        seen = read_forms(read_text(listed)) if listed else None
         for pair in same_gold:
             output = _read_stored(pair.output, read_text, vocabularies) if pair.output else None
             for words, columns in _word_columns(gold, output, Lookups(vocabularies)):
+                columns |= {} if seen is None else {"seen": pc.is_in(words.form, seen)}
                 yield dict.fromkeys(table.columns, pa.nulls(len(words))) | {
                     "system": pa.repeat(pair.system, len(words)),
                     "position": first_position + words.first + words.sentence,
@@ -62,7 +68,8 @@ def _stored_pairs(view: RunView) -> Iterator[_StoredPair]:
     A record lists them once the pair is scored to its end. For a pair that was interrupted or
     could not be scored, they are put together from the sentences that its results point to.
     """
-    recorded = {(record["genre"], record["system"]): record for record in view.records.values()}
+    records = (record for record in view.records.values() if "answer" in record)
+    recorded = {(record["genre"], record["system"]): record for record in records}
     for (_, system), record in recorded.items():
         gold, output = ([(text, 0, None) for text in record[side]] for side in ("gold", "answer"))
         yield _StoredPair(case_position(record["number"], 0), [*gold], system, [*output])

@@ -3,23 +3,27 @@
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
+from typing import Any
 
 from xxhash import xxh3_128
 
 from runtally.evaluators.ud.cases import case_position, sentence_cases, sentence_results
-from runtally.evaluators.ud.pairing import Genre, pair_files
+from runtally.evaluators.ud.pairing import GOLD, Genre, pair_files
 from runtally.evaluators.ud.reading.columns import Vocabularies
 from runtally.evaluators.ud.reading.lines import pieces_of_whole_lines
 from runtally.evaluators.ud.reading.lookups import Lookups
+from runtally.evaluators.ud.reading.notices import Notice, summarise
 from runtally.evaluators.ud.reading.sources import FileChanged, Source
 from runtally.evaluators.ud.reading.treebank import Treebank, stream_treebank
 from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.agreement import unused_name_warnings
 from runtally.evaluators.ud.scores.agreement_rules import AgreementRules, read_rules
-from runtally.evaluators.ud.scores.comparison import compare, comparison_warnings
+from runtally.evaluators.ud.scores.comparison import compare
 from runtally.evaluators.ud.scores.metrics import HEADLINE, count_names, define_metrics
 from runtally.evaluators.ud.scores.multiword import with_gold_tokens
+from runtally.evaluators.ud.training import seen_forms
 from runtally.plugin import (
     Batch,
     Case,
@@ -30,6 +34,7 @@ from runtally.plugin import (
     Options,
     Plan,
     Result,
+    Run,
     System,
     Task,
     raise_together,
@@ -48,12 +53,9 @@ def plan_run(options: Options, context: Context) -> Plan:
     """
     rules_file = load_hjson(context.path(options["agreement"])) if options["agreement"] else None
     rules = read_rules(rules_file)
-    genres, warnings = pair_files(
-        options["gold"], options["systems"], context, keep_going=options["keep_going"]
-    )
-    files = [
-        file for g in genres for file in (g.gold, *g.answers.values()) if isinstance(file, Source)
-    ]
+    genres, notices = pair_files(options, context)
+    everything = (file for g in genres for file in (g.gold, *g.answers.values(), *g.training))
+    files = list(dict.fromkeys(file for file in everything if isinstance(file, Source)))
     with ThreadPoolExecutor(_HASHING_THREADS) as hashers:
         gold_hashes = hashers.map(_content_hash, [genre.gold for genre in genres])
         inputs = dict(zip(files, hashers.map(_identify, files), strict=True))
@@ -77,8 +79,16 @@ def plan_run(options: Options, context: Context) -> Plan:
         layout=Layout(systems, counts, metrics, settings, HEADLINE),
         inputs=[*inputs.values(), *([rules_file.input] if rules_file else [])],
         tasks=[Task(scorer.genre.name, scorer.run) for scorer in scorers],
-        warnings=warnings,
+        conclude=partial(_conclude, notices, context),
     )
+
+
+def _conclude(planned: Sequence[tuple[str, Notice]], context: Context, run: Run) -> list[str]:
+    """Sum up the warnings about all files, which the tasks stored so that `resume` keeps them."""
+    records = context.read_records(run) if context.read_records else {}
+    stored = sorted(record["notices"] for record in records.values() if "notices" in record)
+    found = [(owner, Notice(*notice)) for _, owner, notices in stored for notice in notices]
+    return summarise([*found, *planned])
 
 
 @dataclass(frozen=True)
@@ -107,11 +117,14 @@ class _GenreScorer:
             # With no sentences to list, the file is one case, so that no system gets an `all`.
             case = Case(self.genre.name, self.genre.name, case_position(self.number, 0), "")
             results = [_error(system, case, str(fault)) for system in self.genre.answers]
-            yield Batch(results, warnings=[str(fault)])
+            yield Batch(results, records=self._noted(None, [Notice("bad file", str(fault))]))
             return
-        yield Batch(
-            [], warnings=[*gold.warnings, *unused_name_warnings(self.rules, gold, vocabularies)]
-        )
+        notices = [*gold.warnings, *unused_name_warnings(self.rules, gold, vocabularies)]
+        yield Batch([], records=self._noted(None, notices))
+        if self.genre.training:
+            seen = seen_forms(gold, self.genre.training)
+            record = {"number": self.number, "seen": seen.digest}
+            yield Batch([], [seen], records={f"seen {self.number}": record})
         faults = []
         for system, source in self.genre.answers.items():
             try:
@@ -151,11 +164,8 @@ class _GenreScorer:
             yield Batch(sentence_results(stretch, system, cases, self.counts))
         texts = {"genre": self.genre.name, "number": self.number, "system": system}
         texts |= {"gold": gold.digests, "answer": answer.digests}
-        yield Batch(
-            [],
-            warnings=[*answer.warnings, *comparison_warnings(gold, answer)],
-            records={f"{self.number} {system}": texts},
-        )
+        records = {f"{self.number} {system}": texts} | self._noted(system, answer.warnings)
+        yield Batch([], records=records)
 
     def _record_errors(
         self, gold: Treebank, vocabularies: Vocabularies, system: str, reason: str
@@ -163,9 +173,17 @@ class _GenreScorer:
         """Yield an `error` on every gold sentence, for a system with no usable file."""
         lookups = Lookups(vocabularies)
         warning = f"{reason.rstrip('.')}; so {system} has no score over all files"
+        kind = "missing file" if reason.endswith(f"no file for {self.genre.name}") else "bad file"
+        yield Batch([], records=self._noted(system, [Notice(kind, warning)]))
         for words in Words.in_chunks(gold, lookups):
             cases = sentence_cases(words, lookups, self.genre.name, self.number)
-            yield Batch([_error(system, case, reason) for case in cases], warnings=[warning])
+            yield Batch([_error(system, case, reason) for case in cases])
+
+    def _noted(self, system: str | None, notices: Sequence[Notice]) -> dict[str, Any]:
+        """Make the record of the warnings about a system's file, or about the gold for None."""
+        place = [self.number, -1 if system is None else list(self.genre.answers).index(system)]
+        record = {"notices": [place, system or GOLD, list(map(list, notices))]}
+        return {f"notices {place}": record} if notices else {}
 
 
 def _identify(source: Source) -> Input:

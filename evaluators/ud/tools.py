@@ -65,7 +65,9 @@ def grameval(options: Options, context: Context) -> ToolOutput:
         for counter, values in zip(errors.values(), _wrong_values(stretch), strict=True):
             counter.update(values)
 
-    scores = _score(options["gold"], options["test"], options, context, on_stretch=collect)
+    scores = _score(
+        options["gold"], options["test"], options, context, on_stretch=collect, as_grameval=True
+    )
     value = {name: scored.value for name, scored in scores.metrics.items()}
     sentences = scores.metrics["Sentences"].counts
     # NumPy's mean of these very values, so that even the last digit is the script's.
@@ -94,7 +96,7 @@ def udeval(options: Options, context: Context) -> ToolOutput:
     Raises:
         InputError: A file cannot be read, or the two spell different texts.
     """
-    scores = _score(options["gold"], options["system"], options, context, for_grameval=False)
+    scores = _score(options["gold"], options["system"], options, context)
     if options["counts"]:
         header = "Metric     | Correct   |      Gold | Predicted | Aligned"
         lines = _table(header, {name: _count_cells(scores, name) for name in UD_UNITS})

@@ -9,6 +9,7 @@ from runtally.evaluators.ud.reading import fields
 from runtally.evaluators.ud.reading.characters import is_decomposed, is_padded
 from runtally.evaluators.ud.reading.columns import Array, segment_of
 from runtally.evaluators.ud.reading.lines import Lines
+from runtally.evaluators.ud.reading.notices import Notice
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
 
@@ -52,7 +53,7 @@ class Defects:
         self.white_lines: list[int] = []
 
     def remark(self, text: str) -> None:
-        """Add a warning about the whole file, once."""
+        """Add a warning about columns that the whole file lacks, once."""
         if text not in self._remarks:
             self._remarks.append(text)
 
@@ -62,29 +63,33 @@ class Defects:
             count, first = self._found.get(kind, (0, int(lines[0])))
             self._found[kind] = count + len(lines), min(first, int(lines[0]))
 
-    def warnings(self, *, strict: bool) -> list[str]:
+    def warnings(self, *, strict: bool) -> list[Notice]:
         """Return the file's warnings, once all of it has been read.
 
         Raises:
             InputError: With `strict`, if any sentence is not a tree.
         """
-        trees = self._describe(_TREE_DEFECTS) if self.has_heads else []
+        trees = self._describe(_TREE_DEFECTS) if self.has_heads else {}
         if strict and (trees or not self.has_heads):
+            found = "; ".join(trees.values()) or "it has no heads"
+            line = min((self._found[kind][1] for kind in trees), default=None)
             raise InputError(
-                f"--strict refuses it: {'; '.join(text for _, text in trees) or 'it has no heads'}",
-                where=f"{self._name}:{min(line for line, _ in trees)}" if trees else self._name,
+                f"--strict refuses it: {found}",
+                where=f"{self._name}:{line}" if trees else self._name,
                 hint="Without --strict it is scored as it stands.",
             )
-        said = [f"{self._name}: {text}" for _, text in self._describe(_OTHER_DEFECTS)]
-        said += [f"{self._name}: {text}" for text in self._remarks]
-        if trees:
-            listed = "; ".join(text for _, text in trees)
-            said.insert(0, f"{self._name}: not all trees, scored as they stand: {listed}")
+        texts = {
+            kind: f"not all trees, scored as they stand: {text}" for kind, text in trees.items()
+        }
+        texts |= self._describe(_OTHER_DEFECTS)
+        said = [Notice(k, f"{self._name}: {text}", self._found[k][0]) for k, text in texts.items()]
+        said += [Notice("absent columns", f"{self._name}: {text}") for text in self._remarks]
         if not self.has_heads:
-            said.append(
+            text = (
                 f"{self._name}: has no heads, so UD's syntax metrics are undefined, GramEval's"
                 " count as 0, and sentences are judged on tags and lemmas alone"
             )
+            said.append(Notice("no heads", text))
         return said
 
     def inspect(
@@ -148,13 +153,13 @@ class Defects:
             ancestor = ancestor[ancestor]
         self.note("cycle", openings[np.unique(sentence[ancestor[:-1] != outside])])
 
-    def _describe(self, kinds: Mapping[str, tuple[str, str]]) -> list[tuple[int, str]]:
-        """Return the first line and a description of each of these kinds that was found."""
-        found = [(*self._found[kind], *kinds[kind]) for kind in kinds if kind in self._found]
-        return [
-            (line, f"{counted(count, noun)} {words} (first at line {line})")
-            for count, line, noun, words in found
-        ]
+    def _describe(self, kinds: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+        """Describe each of these kinds that was found."""
+        found = [(kind, *self._found[kind], *kinds[kind]) for kind in kinds if kind in self._found]
+        return {
+            kind: f"{counted(count, noun)} {words} (first at line {line})"
+            for kind, count, line, noun, words in found
+        }
 
 
 def head_indexes(heads: Array, first_word: Array, sentence: Array) -> Array:

@@ -18,6 +18,7 @@ class Lookups:
         relation: By DEPREL code, the index in `relation_names` of the label without its subtype.
         is_content: By that index, whether CLAS counts the relation.
         is_function: By that index, whether MLAS treats its words as function words.
+        is_punctuation: By UPOS code, whether it is `PUNCT`.
         ufeats: By FEATS code, the index in `ufeats_names` of its universal features.
         feature_sets: By FEATS code, the values of each of its features.
     """
@@ -30,6 +31,7 @@ class Lookups:
         self.relation_names = list(dict.fromkeys(map(fields.base_relation, labels.values)))
         self.is_content = np.isin(self.relation_names, list(fields.CONTENT_RELATIONS))
         self.is_function = np.isin(self.relation_names, list(fields.FUNCTION_RELATIONS))
+        self.is_punctuation = vocabularies.upos.map(lambda tag: tag == "PUNCT")
         universal = [fields.universal_features(feats) for feats in vocabularies.feats.values]
         self.ufeats = factorize(universal)
         self.ufeats_names = list(dict.fromkeys(universal))

@@ -12,6 +12,7 @@ from runtally.evaluators.ud.reading.blocks import read_blocks
 from runtally.evaluators.ud.reading.columns import Array, Texts, Vocabularies
 from runtally.evaluators.ud.reading.defects import Defects
 from runtally.evaluators.ud.reading.documents import find_newdocs, find_sentence_ids
+from runtally.evaluators.ud.reading.notices import Notice
 from runtally.evaluators.ud.reading.sources import Source
 from runtally.plugin import Batch, InputError, Text
 
@@ -52,7 +53,7 @@ class Treebank:
     newdocs: dict[int, str]
     has_heads: bool
     white_lines: list[int]
-    warnings: list[str]
+    warnings: list[Notice]
 
     def __len__(self) -> int:
         return len(self.locations)
@@ -125,7 +126,7 @@ def stream_treebank(
             hashes += block.fingerprints()
             sentence_ids |= {first + at: name for at, name in find_sentence_ids(block)}
     if not digests:
-        raise InputError("has no sentences", where=source.name, hint="Was it written to the end?")
+        raise no_sentences(source)
     return Treebank(
         name=source.name,
         form=pa.chunked_array(forms),
@@ -143,3 +144,8 @@ def stream_treebank(
         white_lines=defects.white_lines,
         warnings=defects.warnings(strict=strict),
     )
+
+
+def no_sentences(source: Source) -> InputError:
+    """Make the error for a file that has no token line."""
+    return InputError("has no sentences", where=source.name, hint="Was it written to the end?")

@@ -8,6 +8,7 @@ import numpy as np
 from runtally.evaluators.ud.reading.columns import Array, Vocabularies
 from runtally.evaluators.ud.reading.fields import base_relation, feature_sets
 from runtally.evaluators.ud.reading.lookups import Lookups
+from runtally.evaluators.ud.reading.notices import Notice
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.evaluators.ud.reading.words import Words
 from runtally.evaluators.ud.scores.agreement_rules import (
@@ -125,7 +126,7 @@ class AgreementScorer:
 
 def unused_name_warnings(
     rules: AgreementRules, gold: Treebank, vocabularies: Vocabularies
-) -> list[str]:
+) -> list[Notice]:
     """Warn of labels and features that the user's rules add and the gold never has.
 
     They match nothing, so they are most likely misspelt.
@@ -139,8 +140,8 @@ def unused_name_warnings(
     for code in np.unique(gold.numbers["feats"]).tolist():
         for name, values in feature_sets(feats[code]).items():
             added -= {name, *(f"{name}={value}" for value in values)}
-    listed = ", ".join(sorted(added))
-    return [f"{gold.name}: never has {listed}, which the agreement patterns name"] if added else []
+    text = f"{gold.name}: never has {', '.join(sorted(added))}, which the agreement patterns name"
+    return [Notice("unused pattern", text)] if added else []
 
 
 def _fits(gold: Words, words: Array, tests: list[tuple[Array, Array]]) -> Array:

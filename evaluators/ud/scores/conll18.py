@@ -73,7 +73,18 @@ class Judgement:
             "Lemmas": gold.per_sentence(self.lemma),
         }
         is_content = self.lookups.is_content[gold.relation]
+        # The gold's tag decides what is punctuation, except for a word that the gold does not have.
+        is_word, is_their_word = (~self.lookups.is_punctuation[w.upos] for w in (gold, system))
+        is_their_word[self.partner[self.aligned]] = is_word[self.aligned]
+        nopunct = {
+            "nopunct.gold": gold.per_sentence(is_word),
+            "nopunct.system": gold.count_offsets(system.start, is_their_word),
+        }
+        same_subtype = gold.deprel == system.deprel[self.safe_partner]
         syntax = {
+            "UAS.nopunct": gold.per_sentence(is_word & self.head),
+            "LAS.nopunct": gold.per_sentence(is_word & self.las),
+            "LAS.subtypes": gold.per_sentence(same_subtype & self.las),
             "UAS": gold.per_sentence(self.head),
             "LAS": gold.per_sentence(self.las),
             "CLAS": gold.per_sentence(is_content & self.las),
@@ -96,6 +107,7 @@ class Judgement:
         return {
             **tags,
             **content,
+            **nopunct,
             **edges,
             **(syntax if self.has_syntax else dict.fromkeys(syntax)),
         }

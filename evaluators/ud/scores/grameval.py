@@ -7,6 +7,11 @@ from runtally.evaluators.ud.reading.columns import Array, Texts, equal, segment_
 from runtally.evaluators.ud.reading.lookups import Lookups
 from runtally.evaluators.ud.reading.treebank import Treebank
 
+# The keys of `LineComparison.counts`.
+COUNTS = [
+    f"GramEval.{name}"
+    for name in ("total", "features", "pos", "lemma", "uas", "las", "forms", "compared")
+]
 _SMOOTHING = 0.00001
 
 

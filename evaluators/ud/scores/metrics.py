@@ -15,6 +15,8 @@ UD_UNITS = {
 }
 HEADLINE = "LAS"
 
+# What papers report besides, with the units that each counts.
+_VARIANTS = {"UAS.nopunct": "nopunct", "LAS.nopunct": "nopunct", "LAS.subtypes": "words"}
 _GRAMEVAL = {"POS": "pos", "Features": "features", "Lemma": "lemma", "UAS": "uas", "LAS": "las"}
 _IN_OVERALL = ("features", "pos", "lemma", "las")
 
@@ -26,11 +28,11 @@ def aligned_count(name: str) -> str | None:
 
 
 def define_metrics(rules: AgreementRules) -> list[Metric]:
-    """List a run's metrics: UD's, then AgreementScore's for these rules, then GramEval's."""
+    """List a run's metrics: UD's, AgreementScore's for these rules, GramEval's and variants."""
     metrics = []
     for name, unit in UD_UNITS.items():
-        counts = {"correct": name, "gold": f"{unit}.gold", "system": f"{unit}.system"}
-        metrics.append(Metric(name, counts, {"correct": 2}, {"gold": 1, "system": 1}))
+        metrics.append(_f1(name, unit))
+        counts = metrics[-1].counts
         metrics.append(_proportion(f"{name}.precision", name, "system", counts["system"]))
         metrics.append(_proportion(f"{name}.recall", name, "gold", counts["gold"]))
         if aligned := aligned_count(name):
@@ -43,12 +45,18 @@ def define_metrics(rules: AgreementRules) -> list[Metric]:
         metrics.append(_grameval(name, {"correct": count}, "total"))
     metrics.append(_grameval("Alignment", {"correct": "forms"}, "compared"))
     metrics.append(_grameval("Overall", {count: count for count in _IN_OVERALL}, "total"))
-    return metrics
+    return metrics + [_f1(name, unit, minor=True) for name, unit in _VARIANTS.items()]
 
 
 def count_names(metrics: list[Metric]) -> list[str]:
     """List the counts that the metrics use, in the order in which results store them."""
     return list(dict.fromkeys(count for metric in metrics for count in metric.counts.values()))
+
+
+def _f1(name: str, unit: str, *, minor: bool = False) -> Metric:
+    """Define the F1 of the count `name` among the gold's and the system's units."""
+    counts = {"correct": name, "gold": f"{unit}.gold", "system": f"{unit}.system"}
+    return Metric(name, counts, {"correct": 2}, {"gold": 1, "system": 1}, minor=minor)
 
 
 def _proportion(name: str, correct: str, shown: str, total: str, *, minor: bool = True) -> Metric:

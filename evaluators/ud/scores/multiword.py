@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from runtally.evaluators.ud.reading.columns import Array, Texts, segment_of
 from runtally.evaluators.ud.reading.fields import INNER, RANGE
+from runtally.evaluators.ud.reading.notices import Notice
 from runtally.evaluators.ud.reading.treebank import Treebank
 from runtally.plugin.display import counted
 
@@ -49,8 +50,11 @@ def with_gold_tokens(gold: Treebank, system: Treebank) -> Treebank:
     continues[np.searchsorted(gold_words, ranges)] = False
     if continues[np.searchsorted(words, system.row_bounds[:-1])].any():
         return system
+    notice = Notice(
+        "tokens missing" if missing else "tokens ignored", warning, len(missing or found)
+    )
     retokenised = _retokenise(gold, system, gold_words, words, ranges)
-    return replace(retokenised, warnings=[*system.warnings, warning])
+    return replace(retokenised, warnings=[*system.warnings, notice])
 
 
 def _tokens(treebank: Treebank, words: Array) -> dict[tuple[int, str], int]:

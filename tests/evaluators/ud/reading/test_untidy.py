@@ -27,11 +27,6 @@ def figures(scores):
     return {name: (scored.value, scored.counts) for name, scored in scores.metrics.items()}
 
 
-def news(scores):
-    """The warnings, without the one that any multiword token earns."""
-    return [warning for warning in scores.warnings if "perfect system" not in warning]
-
-
 @pytest.mark.parametrize("piece_bytes", [5, 1 << 20])
 @pytest.mark.parametrize(
     ("saved", "warning"),
@@ -56,7 +51,7 @@ def test_files_as_people_save_them(saved, warning, piece_bytes, monkeypatch):
     Path("saved").write_bytes(saved)
     scores = score("gold.conllu", "saved")
     assert figures(scores) == figures(clean)
-    assert [warning in said for said in news(scores)] == ([True] if warning else [])
+    assert [warning in said for said in scores.warnings] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize(
@@ -72,7 +67,7 @@ def test_files_as_people_save_them(saved, warning, piece_bytes, monkeypatch):
 def test_what_is_no_tree_is_scored_with_a_warning_or_strictly_refused(old, new, warning):
     scores = score_texts(GOLD, GOLD.replace(old, new))
     assert counts(scores, "UAS") == (5, 6, 6)
-    assert warning in news(scores)[0]
+    assert warning in " ".join(scores.warnings)
     with pytest.raises(InputError, match=r"system.conllu:\d+: --strict refuses"):
         score_texts(GOLD, GOLD.replace(old, new), strict=True)
 
@@ -91,7 +86,7 @@ def test_what_is_no_tree_is_scored_with_a_warning_or_strictly_refused(old, new, 
 def test_likely_slips_count_as_wrong_and_are_pointed_out(old, new, metric, right, warning):
     scores = score_texts(GOLD, GOLD.replace(old, new))
     assert counts(scores, metric)[0] == right
-    assert warning in news(scores)[0]
+    assert warning in scores.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -79,14 +79,31 @@ def test_grameval_folds_lemmas_as_its_scripts_do(gold, system, right):
     assert counts(score_texts(*texts), "GramEval.Lemma") == (right, 1)
 
 
-def test_grameval_is_by_position_and_its_features_are_recall():
+def test_grameval_is_by_position_and_its_features_are_recall(bench):
     gold = conllu("1 a a X A=1|B=2,3 2 nsubj:pass\n2 b b X _ 0 root\n3 c c X _ 2 obj")
     system = conllu("1 a a X B=3,2|C=4 2 nsubj\n2 bc b X Z=1 0 root")
     scores = score_texts(gold, system)
-    found = [counts(scores, f"GramEval.{name}") for name in ("POS", "UAS", "LAS", "Alignment")]
+    assert (scores.metrics["GramEval.Overall"].value, scores.warnings) == (None, [])
+    printed = bench.tool("ud", "grameval", test="system.conllu", gold="gold.conllu")
+    metrics = {scored["name"].removeprefix("GramEval."): scored for scored in printed["metrics"]}
+    found = [tuple(metrics[n]["counts"].values()) for n in ("POS", "UAS", "LAS", "Alignment")]
     assert found == [(2, 3), (2, 3), (1, 3), (1, 2)]
-    assert scores.metrics["GramEval.Features"].value == pytest.approx((1.00001 / 2.00001 + 1) / 3)
-    assert "mean nothing here" in scores.warnings[0]
+    assert metrics["Features"]["value"] == pytest.approx((1.00001 / 2.00001 + 1) / 3)
+    assert "mean nothing here" in printed["warnings"][0]
+
+
+def test_the_gold_says_what_is_punctuation_and_subtypes_can_count():
+    gold = conllu(
+        "1 a a X _ 2 nsubj:pass\n2 b b X _ 0 root\n3 c c X _ 2 obj\n4 !? ! PUNCT _ 2 punct"
+    )
+    names = ("UAS.nopunct", "LAS.nopunct", "LAS.subtypes")
+    same_tokens = gold.replace(":pass", "").replace("PUNCT", "X").replace("c\tX", "c\tPUNCT")
+    scores = score_texts(gold, same_tokens.replace("obj", "obl"))
+    assert [counts(scores, name) for name in names] == [(3, 3, 3), (2, 3, 3), (2, 4, 4)]
+    words = "1 a a X _ 2 nsubj\n2 b b X _ 0 root\n3 c c X _ 1 obj\n"
+    split = conllu(f"{words}4 ! ! PUNCT _ 2 punct\n5 ? ? X _ 2 dep")
+    scores = score_texts(gold, split)
+    assert [counts(scores, name) for name in names] == [(2, 3, 4), (2, 3, 4), (1, 4, 5)]
 
 
 def test_token_lists_score_as_their_files_do():

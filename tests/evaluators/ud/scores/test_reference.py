@@ -56,8 +56,16 @@ def check_udeval(metrics, expected):
         assert {**metrics[name].counts, "aligned": aligned and aligned.counts["aligned"]} == wanted
 
 
+def values(metrics):
+    return {name: scored.value for name, scored in metrics.items()}
+
+
+def printed_values(printed):
+    return {scored["name"]: scored["value"] for scored in printed["metrics"]}
+
+
 def check_codalab(metrics, expected):
-    found = {key: metrics[f"GramEval.{name}"].value for key, name in CODALAB.items()}
+    found = {key: metrics[f"GramEval.{name}"] for key, name in CODALAB.items()}
     assert found == pytest.approx(expected, abs=1e-12, rel=0)
 
 
@@ -68,8 +76,14 @@ def test_recorded_runs_have_every_count(bench, data, pairs):
         chosen = (system, file.removesuffix(".conllu"))
         metrics = {s.name: s for s in run.metrics if (s.system, s.group) == chosen}
         check_udeval(metrics, pair.get("udeval_without_tree_checks", pair["udeval"]))
-        check_codalab(metrics, pair["grameval_codalab"])
-        assert metrics["GramEval.UAS"].counts["correct"] == pair["grameval_counts"]["uas"]
+        printed = bench.tool("ud", "grameval", test=data / pair["system"], gold=data / pair["gold"])
+        check_codalab(printed_values(printed), pair["grameval_codalab"])
+        if "mean nothing" in " ".join(printed["warnings"]):
+            assert "udpipe-raw" in pair["system"] or "en_ewt" in file
+            assert {s.value for name, s in metrics.items() if "GramEval" in name} == {None}
+        else:
+            check_codalab(values(metrics), pair["grameval_codalab"])
+            assert metrics["GramEval.UAS"].counts["correct"] == pair["grameval_counts"]["uas"]
         wanted = pair["agreement"]
         assert metrics["Agreement"].counts == {key: wanted[key] for key in ("correct", "graded")}
         for name, numbers in wanted["by_pattern"].items():
@@ -139,7 +153,8 @@ def test_edge_cases(bench, data):
         elif name != "double_blank_line":
             assert scores.warnings, name
         if "error" not in expected["grameval_codalab"]:
-            check_codalab(scores.metrics, expected["grameval_codalab"])
+            printed = bench.tool("ud", "grameval", test="system.conllu", gold="gold.conllu")
+            check_codalab(printed_values(printed), expected["grameval_codalab"])
         if wanted := expected["grameval_evaluate_py"].get("stdout"):
             printed = tool_output(bench, "grameval", test="system.conllu", gold="gold.conllu")
             assert printed[: len(wanted)] == wanted

@@ -17,7 +17,7 @@ from runtally.plugin.config import find_config, load_config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.files.text import MOST_BYTES, hash_file
 from runtally.plugin.options import read_options
-from runtally.records.breakdowns import Breakdown, Finding, SideBySide
+from runtally.records.breakdowns import Breakdown, Finding, SideBySide, side_by_side
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
@@ -199,10 +199,8 @@ class Workbench:
         seeds: bool | None = None,
     ) -> list[SideBySide]:
         """Do as `breakdowns` for the systems of these runs, and gather each table's systems."""
-        from runtally.analysis.breakdowns import side_by_side
-
         chosen = self._resolve_all(compared, seeds)
-        return side_by_side(self._breakdowns(chosen, seeds, group=group, by=by, of=of), seeds)
+        return side_by_side(self._breakdowns(chosen, seeds, group=group, by=by, of=of))
 
     def cases_behind(self, run: Reference, system: str, finding: Finding) -> Iterator[Result]:
         """A system's results on the cases that a row of a breakdown stands for."""

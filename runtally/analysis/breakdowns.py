@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from runtally.analysis.duckdb.samples import SampleReader
 from runtally.analysis.duckdb.session import Session, named_sql, scan
 from runtally.analysis.seeds import group_seeds, picked_systems
 from runtally.analysis.statistics.rates import rate_of
-from runtally.records.breakdowns import Breakdown, Finding, SideBySide
+from runtally.records.breakdowns import Breakdown, Finding
 from runtally.records.cases import ALL
 from runtally.records.diffs import Source
 from runtally.records.errors import InputError, StoreError, suggest
@@ -58,20 +58,27 @@ def read_breakdowns(
     """
     runs = {run.name: run for run, _ in chosen}
     run_warnings(list(runs.values()))
-    tables, goodness = Breakdowns(), {}
+    tables: dict[str, Sequence[Breakdown]] = {}
+    outputs, goodness = {}, {}
     for run, pick in chosen:
         systems, metric = picked_systems(run, pick, seeds), run.layout.main_metric
         scores = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == ALL}
         for system, own in _run_breakdowns(store_path, run, systems, source, group, by, of).items():
             label = f"{run.name}:{system}" if len(runs) > 1 else system
-            tables[label], goodness[label] = own, _goodness(metric, scores.get(system))
-    ranks = {
-        label: n for n, label in enumerate(sorted(goodness, key=lambda one: -goodness[one]), 1)
-    }
-    return {
-        label: [replace(table, system=label, rank=ranks[label]) for table in own]
-        for label, own in tables.items()
-    }
+            tables[label], outputs[label] = own, (run, system)
+            goodness[label] = _goodness(metric, scores.get(system))
+    labels, ranked = list(tables), sorted(tables, key=lambda label: -goodness[label])
+    for name, indexes in group_seeds(list(outputs.values()), seeds, []):
+        members = [labels[index] for index in indexes]
+        held_by = {outputs[label][0].name for label in members}
+        shown = f"{held_by.pop()}:{name}" if len(runs) > len(held_by) == 1 else name
+        for label in members:
+            rank = ranked.index(label) + 1
+            tables[label] = [
+                replace(table, system=label, configuration=shown, rank=rank)
+                for table in tables[label]
+            ]
+    return tables
 
 
 def _goodness(metric: Metric, value: float | None) -> float:
@@ -112,23 +119,6 @@ def _run_breakdowns(
         system: [table for table in own if table.name not in lacking and of in (None, table.name)]
         for system, own in tables.items()
     }
-
-
-def side_by_side(
-    tables: Mapping[str, Sequence[Breakdown]], seeds: bool | None = None
-) -> list[SideBySide]:
-    """Gather the systems' tables by name, with the seeds of a configuration together.
-
-    Args:
-        tables: Each system's tables, in the order in which to show the systems.
-        seeds: As for `split_seed`.
-    """
-    systems = list(tables)
-    gathered: dict[str, dict[str, list[Breakdown]]] = defaultdict(lambda: defaultdict(list))
-    for label, indexes in group_seeds([("", system) for system in systems], seeds):
-        for table in (table for index in indexes for table in tables[systems[index]]):
-            gathered[table.name][label].append(table)
-    return [SideBySide(dict(by_label)) for by_label in gathered.values()]
 
 
 def _tag_breakdowns(

@@ -10,7 +10,7 @@ from runtally.cli.command import Command, json_option
 from runtally.cli.printing import print_results
 from runtally.cli.statistics_options import seeds_option
 from runtally.cli.surroundings import workbench
-from runtally.records.breakdowns import Breakdown
+from runtally.records.breakdowns import Breakdown, side_by_side
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 
@@ -37,7 +37,6 @@ def breakdown(
     **which: str | None,
 ) -> None:
     """Show where systems go wrong, side by side. RUN:SYSTEM shows one in detail."""
-    from runtally.analysis.breakdowns import side_by_side
     from runtally.analysis.comparability import run_warnings
     from runtally.views.breakdowns import side_by_side_report
 
@@ -56,7 +55,7 @@ def breakdown(
     else:
         is_single = bool(which["of"] or which["by"])
         rows = limit or (None if is_single else _TABLE_ROWS)
-        for compared in side_by_side(tables, seeds):
+        for compared in side_by_side(tables):
             output.show(side_by_side_report(compared, rows, full=is_single))
 
 

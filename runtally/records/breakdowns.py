@@ -1,6 +1,7 @@
 """The tables of `runtally breakdown`: where systems go wrong, and on which cases."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +37,7 @@ class Breakdown:
         compared: As in `BreakdownQuery`.
         scale: As in `BreakdownQuery`.
         system: The system's name, or `RUN:SYSTEM` among those of several runs.
+        configuration: The name that it shares with its other seeds, or else its own.
         rank: Its place among the systems that were broken down together, by the main metric.
     """
 
@@ -48,6 +50,7 @@ class Breakdown:
     compared: Sequence[str] = ()
     scale: Sequence[str] = ()
     system: str = ""
+    configuration: str = ""
     rank: int = 1
 
     @cached_property
@@ -134,3 +137,11 @@ class SideBySide:
     @cached_property
     def _all(self) -> list[Breakdown]:
         return [table for seeds in self.tables.values() for table in seeds]
+
+
+def side_by_side(tables: Mapping[str, Sequence[Breakdown]]) -> list[SideBySide]:
+    """Gather some systems' tables by name, with the seeds of a configuration together."""
+    gathered: dict[str, dict[str, list[Breakdown]]] = defaultdict(lambda: defaultdict(list))
+    for table in (table for own in tables.values() for table in own):
+        gathered[table.name][table.configuration].append(table)
+    return [SideBySide(dict(by_configuration)) for by_configuration in gathered.values()]

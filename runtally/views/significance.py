@@ -106,7 +106,12 @@ def telling_losses(pair: Pair) -> list[Contribution]:
         if way * (loss.contribution - change * loss.weight) > abs(change) / 100
         and loss.weight < _LARGEST_WEIGHT
     ]
-    return sorted(telling, key=lambda loss: -way * (loss.contribution - change * loss.weight))
+    telling.sort(key=lambda loss: -way * (loss.contribution - change * loss.weight))
+    # A group and a tag are often the same cases under two names.
+    distinct: dict[object, Contribution] = {}
+    for loss in telling:
+        distinct.setdefault((loss.cases, loss.before, loss.after), loss)
+    return list(distinct.values())
 
 
 def loss_cells(loss: Contribution, is_share: bool) -> list[Text]:

@@ -8,7 +8,7 @@ from support import cli
 
 @pytest.mark.parametrize("error", [3.5, 0.3])
 def test_no_command_shows_it_in_percent(bench, error):
-    bench.run("distance", error=error)
+    bench.run("thermometers", error=error)
     for command in (
         ["runs"],
         ["show", 1],
@@ -30,5 +30,5 @@ def test_no_command_shows_it_in_percent(bench, error):
     [("--max=MAE=3", 1), ("--max=MAE=3.5", 0), ("--max-drop=MAE=3", 1), ("--max-drop=MAE=3.25", 0)],
 )
 def test_gates_take_its_own_unit(bench, gate, status):
-    bench.run("distance", error=3.5)
+    bench.run("thermometers", error=3.5)
     assert cli("diff", 1, gate).returncode == status

@@ -100,7 +100,7 @@ def commands(command, path):
     if isinstance(command, click.Group):
         context = click.Context(command)
         for name in command.list_commands(context):
-            if name not in ("spelling", "distance"):
+            if name not in ("spelling", "thermometers"):
                 yield from commands(command.get_command(context, name), f"{path} {name}")
 
 

@@ -56,10 +56,8 @@ def test_an_exported_file_is_a_baseline_where_there_was_no_store(bench):
     saved = Path("base.db").read_bytes()
     Workbench("ci.db").run("spelling", **spelling_files(one={"a": "x"}))
     done = cli("--db", "ci.db", "diff", "base.db", "last", "--fail-on-regression")
-    assert (done.returncode, "base.db:one → 1:one: 0 fixed, 1 regressed" in done.stdout) == (
-        1,
-        True,
-    )
+    assert (done.returncode, done.stdout[:20]) == (1, "base.db:one → 1:one:")
+    assert "0 fixed, 1 regressed" in done.stdout
     both = cli("--db", "ci.db", "diff", "base.db:one", "last", "--case", "a").stdout
     assert "base.db:one wrote apple" in both
     assert "1:one wrote x" in both

@@ -80,7 +80,7 @@ def test_runs_appear_live_and_are_filtered_compared_and_deleted(bench):
         await user.press("1")
         await user.sees("up to level 1: 1 case", without=["c score"])
         await user.press("i")
-        await user.sees("all 4/5 80.00% 3/5 60.00%")
+        await user.sees("accuracy 80.00% 60.00% -20.00")
         await user.press("escape", "enter")
         await user.sees("1:one wrote apple", "2:one wrote appel")
         await user.press("escape", "escape", "slash", *"befo", "enter")

@@ -25,6 +25,8 @@ from runtally.records.metrics import Metric
 
 # With fewer differing cases than this, their variance is often too small by luck.
 _MANY_DIFFERING = 30
+# Five cases that all go one way have p = 0.0625.
+_FEWEST_TO_DETECT = 6
 # Counts that differ by less are the same but for rounding.
 _ROUNDING = 1e-9
 
@@ -108,7 +110,8 @@ def _tested(delta: Delta, sample: Sample, estimates: Sequence[Estimate], before:
     quantile, power = map(float, stdtrit(freedom, [1 - ALPHA / 2, POWER]))
     step = _typical_step(over_cases, estimates)
     detectable = _detectable(variance.value, step, over_cases.fewest_units, quantile + power)
-    delta = replace(delta, units=over_cases.units, fixed=over_cases.fixed, detectable=detectable)
+    delta = replace(delta, units=over_cases.units, fixed=over_cases.fixed)
+    delta = replace(delta, detectable=detectable) if cases >= _FEWEST_TO_DETECT else delta
     if min(sample.times[one.rows].sum() for one in estimates) < FEWEST_CASES:
         return delta
     # As if one more unit differed, after Agresti and Min: an interval must not shrink to a point.

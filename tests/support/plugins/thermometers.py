@@ -17,7 +17,7 @@ from runtally.plugin.display import plain
 MEAN_ERROR = Metric("MAE", {"sum": "sum", "n": "n"}, {"sum": 1}, {"n": 1}, higher_is_better=False)
 
 
-class Distance(Evaluator):
+class Thermometers(Evaluator):
     summary = "Mean absolute error."
     options = (Option("error", "The new thermometer's error on every case.", "number"),)
 
@@ -35,4 +35,4 @@ class Distance(Evaluator):
         return plain(view.case.key)
 
 
-EVALUATOR = Distance()
+EVALUATOR = Thermometers()

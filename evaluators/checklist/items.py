@@ -46,6 +46,7 @@ def _rows(result: Result) -> Iterator[dict[str, Any]]:
     for index, example in enumerate(case["inputs"]):
         text, second_text = (example, None) if isinstance(example, str) else example
         score = scores[index]
+        prompt_tokens, reply_tokens = answered.get("tokens", missing)[index] or (None, None)
         yield {
             "system": result.system,
             "position": result.case.position,
@@ -60,4 +61,7 @@ def _rows(result: Result) -> Iterator[dict[str, Any]]:
             "failed": (index >= first and score is not None and score <= 0)
             if has_verdict
             else None,
+            "reply": answered.get("replies", missing)[index],
+            "prompt_tokens": prompt_tokens,
+            "reply_tokens": reply_tokens,
         }

@@ -66,6 +66,7 @@ MODEL_OPTIONS = (
     Option("base_url", "The openai: server. Default: $OPENAI_BASE_URL.", metavar="URL"),
     Option("key_variable", "The variable with its key. Default: OPENAI_API_KEY.", metavar="NAME"),
     Option("prompt", "Its prompt, with {text}, {text1} {text2}, or {passage} {question}."),
+    Option("free_text", "Let it answer in its own words, not by a JSON schema.", "flag"),
     Option("max_tokens", "Its longest answer.", "integer", default=64, positive=True, metavar="N"),
     Option(
         "concurrency", "Its requests at once.", "integer", default=4, positive=True, metavar="N"

@@ -194,7 +194,11 @@ class _Tasks:
                 answer["served_by"] for answer in replies.answers.values() if "served_by" in answer
             )
             found = (one for case in outcomes for one in case if isinstance(one, Prediction))
-            seen.predicted.update(names[one.label] for one in found if isinstance(one.label, int))
+            for one in found if names else ():
+                if isinstance(one.label, int):
+                    seen.predicted[names[one.label]] += 1
+                else:
+                    seen.unlisted[one.label] += 1
             record = seen.as_record(system, number)
             yield Batch(results, warnings=warnings, records=record, cached=replies.cached)
 

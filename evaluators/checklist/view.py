@@ -45,8 +45,8 @@ def render_case(view: CaseView) -> RenderableType:
             )
         for result in answered:
             rows.add_row("", _prediction(result, index))
-            if replies := result.detail.get("replies"):
-                rows.add_row(Text("reply", "dim"), plain(replies[index]))
+            if reply := _reply(result, index):
+                rows.add_row(Text("reply", "dim"), reply)
         parts += ["", rows]
     fillings = ", ".join(f"{name} = {value}" for name, value in tags.items())
     return Group(*parts, "", one_line(fillings, "dim"))
@@ -59,9 +59,9 @@ def _prediction(result: Result, index: int) -> Text:
     sign: Text | str = "  "
     if score is not None and index >= judged_from(result):
         sign = status_text("pass" if score > 0 else "fail", "")
-    line = Text.assemble(
-        sign, one_line(f"{result.system}: "), one_line(detail["predictions"][index], "bold")
-    )
+    predicted = detail["predictions"][index]
+    said = Text("not judged", "dim") if predicted is None else one_line(predicted, "bold")
+    line = Text.assemble(sign, one_line(f"{result.system}: "), said)
     if "probabilities" in detail:
         shares = zip(detail["classes"], detail["probabilities"][index], strict=True)
         likeliest = sorted(shares, key=lambda share: -share[1])[:3]
@@ -69,6 +69,15 @@ def _prediction(result: Result, index: int) -> Text:
     elif (confidence := detail.get("confidences", [None] * (index + 1))[index]) is not None:
         line += Text(f"  {confidence:.2f}", "dim")
     return line
+
+
+def _reply(result: Result, index: int) -> Text:
+    """Show a chat model's reply as it came, and the tokens that it took. Others have none."""
+    reply, tokens = (
+        result.detail.get(key, [None] * (index + 1))[index] for key in ("replies", "tokens")
+    )
+    used = f"  ({tokens[0]} tokens in, {tokens[1]} out)" if tokens else ""
+    return plain(reply or "") + Text(used, "dim")
 
 
 def _changed(original: str, variant: str) -> Text:

@@ -1,7 +1,8 @@
 """Finding the label that a chat model gave in words or in JSON.
 
 A reply can mention a label without giving it ("free of toxic language"), and no list of denials is
-complete. So only the forms below count as giving one, and any other reply is an error.
+complete. So only the forms below count as giving one, and any other reply is an error,
+unless it plainly gives a class that the suite does not have.
 """
 
 import json
@@ -59,6 +60,13 @@ _AFTER_STATEMENT = (
     rf"(?:{_AFTER_LABEL}| (?:opinion|view) of(?: \w+){{1,2}})(?: \({_SUPPORTING_NUMBER}\))?"
     r"(?:,? (?:because|since|as) .*)?"
 )
+_WORD = r"[^\W\d_][\w/&-]{0,29}"
+# A name of up to three words, alone or in a field; or a statement that ends in one word.
+_UNLISTED = (
+    rf"(?:{_STATEMENT}(?:about )?(?P<word>{_WORD})"
+    rf"|(?:(?:{_ANSWER_FIELD}|topic) ?: ?)?(?P<name>{_WORD}(?: {_WORD}){{0,2}}))[.!。]?"
+)
+_DECLINES = re.compile(r"\b(?:sorry|please|cannot|unable|not|refused?|error|null)\b")
 
 
 def label_in_reply(reply: str, labels: LabelReader) -> int:
@@ -83,6 +91,33 @@ def label_in_reply(reply: str, labels: LabelReader) -> int:
     if len(given) != 1:
         raise UnknownLabel(f"the answer {reply[:80]!r} does not plainly name one label")
     return given.pop()
+
+
+def begins_with_label(reply: str, place: int, labels: LabelReader) -> bool:
+    """Tell whether a reply's first words, or its JSON's `label`, name this label and affirm it."""
+    text = _FENCE.sub(r"\1", reply).strip()
+    names = "|".join(_pattern(name) for name in labels.spellings if _named(name, labels) == {place})
+    opening = rf"""(?:\{{\s*"label"\s*:)?[\s"'*`]*(?:{names})(?!\w|[\s"'*`]*:)"""
+    return bool(re.match(opening, text.casefold()))
+
+
+def unlisted_answer(reply: str, labels: LabelReader) -> str | None:
+    """Find the class that a reply gives in place of a label, as in `Politics.`, in lower case.
+
+    Returns:
+        None if the reply is more than such a name, declines to answer, or resembles a label.
+    """
+    text = _FENCE.sub(r"\1", reply).strip().casefold()
+    if field := re.fullmatch(rf'\{{\s*"{_ANSWER_FIELD}"\s*:\s*"([^"]*)"\s*(?:,.*)?\}}', text, re.S):
+        text = field[1]
+    found = re.fullmatch(_UNLISTED, _MARKUP.sub("", text).strip())
+    if not found or _DECLINES.search(found[0]):
+        return None
+    name = found["name"] or found["word"]
+    # "Non-toxic" or "sport" may well be meant as one of the labels.
+    known = [_words(label) for label in labels.spellings if len(label) > 2]
+    is_alike = any(label in _words(found[0]) or label.startswith(name) for label in known)
+    return None if is_alike or _named(name.split()[-1], labels) else name
 
 
 def _named(name: Any, labels: LabelReader) -> set[int]:

@@ -14,10 +14,16 @@ from runtally.plugin.processes import Stopped
 
 @dataclass(frozen=True)
 class Failure:
-    """Why one example has no answer. It is `unreachable` if the model itself may be down."""
+    """Why one example has no answer.
+
+    Attributes:
+        unreachable: Whether the model itself may be down.
+        said: A chat model's reply, if it gave one that cannot be used.
+    """
 
     message: str
     unreachable: bool = False
+    said: Mapping[str, Any] | None = None
 
 
 class RequestLost(Exception):
@@ -28,7 +34,7 @@ class RequestLost(Exception):
 Answer = dict[str, Any]
 ANSWER_KEYS = {
     *("label", "confidence", "probabilities", "probability", "top"),
-    *("text", "truncated", "served_by"),
+    *("text", "truncated", "served_by", "raw", "tokens", "is_sampled"),
 }
 # Gives an answer or a failure for each example, as `Model.predict` does.
 Predict = Callable[[Sequence[Example], Event], list[Answer | Failure]]

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from threading import Event
 from urllib.parse import urlsplit
 
@@ -11,9 +12,16 @@ import httpx
 import tenacity
 
 from runtally.evaluators.checklist.models.base import Answer, Failure, Model
+from runtally.evaluators.checklist.models.chat_requests import RequestForm
 from runtally.evaluators.checklist.models.completions import read_completion
+from runtally.evaluators.checklist.models.retries import (
+    TryAgain,
+    is_out_of_credit,
+    may_pass,
+    wait_before_retry,
+)
 from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, LoadedSuite, texts_of
-from runtally.plugin import InputError, Options
+from runtally.plugin import InputError, Options, RunFailed
 from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
 _FIELDS = {TEXT: ("text",), PAIR: ("text1", "text2"), QA: ("passage", "question")}
@@ -23,17 +31,13 @@ _PROMPTS = {
     QA: "{passage}\n\n{question}\n\nReply with only the words of the passage that answer this.",
 }
 _FIELD = re.compile(r"\{(\w+)\}")
-_RETRIED_STATUSES = (408, 409, 425, 429)
-_LONGEST_WAIT_SECONDS = 30
-_BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=_LONGEST_WAIT_SECONDS)
-
-
-class _TryAgain(Exception):
-    """A fault that may pass. `seconds` is the wait that the server asked for, if any."""
-
-    def __init__(self, reason: str, seconds: float | None = None) -> None:
-        super().__init__(reason)
-        self.seconds = seconds
+# With these a server refuses what a request holds.
+_BAD_REQUEST = (400, 422)
+# Some refuse a parameter with these too, and then name it.
+_MAY_NAME_A_PARAMETER = (*_BAD_REQUEST, 403, 404, 500, 501)
+# The other redirects turn a POST into a GET.
+_REDIRECTS_THAT_KEEP_THE_BODY = (307, 308)
+_MOST_REDIRECTS = 5
 
 
 class ServerModel(Model):
@@ -68,12 +72,24 @@ class ServerModel(Model):
         self._client: httpx.AsyncClient | None = None
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         asked = {"url": self._url, "prompt": self._prompt, "max_tokens": settings["max_tokens"]}
+        self._choices = _choices(suite, settings["label_map"])
+        self._form = RequestForm(
+            settings["max_tokens"], () if settings["free_text"] else self._choices
+        )
+        if not self._choices:
+            self._form = replace(self._form, alternatives=0)
+        # Once the server has taken a form, every example is asked in it, so that they compare.
+        self._is_form_settled = False
         self.info = {"model": f"openai:{name}", "revision": settings["revision"], **asked}
         if settings["revision"]:
-            self.identity = [self.info, self._labels]
+            self.identity = [self.info, self._labels, self._choices, settings["free_text"]]
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
-        """Send a prompt for each example, several at once, and retry faults that may pass."""
+        """Send a prompt for each example, several at once, and retry faults that may pass.
+
+        Raises:
+            RunFailed: The account has no credit left.
+        """
         return self._runner.run(self._ask_all(examples, stop))
 
     def close(self) -> None:
@@ -93,14 +109,20 @@ class ServerModel(Model):
         )
         turns = asyncio.Semaphore(self._settings["concurrency"])
         tasks = [asyncio.create_task(self._ask(client, turns, example)) for example in examples]
-        while not stop.is_set():
-            _, pending = await asyncio.wait(tasks, timeout=STOP_CHECK_SECONDS)
-            if not pending:
-                return [task.result() for task in tasks]
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-        raise Stopped
+        try:
+            while not stop.is_set():
+                done, pending = await asyncio.wait(
+                    tasks, timeout=STOP_CHECK_SECONDS, return_when=asyncio.FIRST_EXCEPTION
+                )
+                for task in done:
+                    task.result()  # Raises what ends the run.
+                if not pending:
+                    return [task.result() for task in tasks]
+            raise Stopped
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _ask(
         self, client: httpx.AsyncClient, turns: asyncio.Semaphore, example: Example
@@ -108,48 +130,73 @@ class ServerModel(Model):
         values = dict(zip(self._fields, texts_of(example), strict=True)) | {"labels": self._labels}
         content = _FIELD.sub(lambda field: values[field[1]], self._prompt)
         retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(_TryAgain),
+            retry=tenacity.retry_if_exception_type(TryAgain),
             stop=tenacity.stop_after_attempt(self._settings["retries"] + 1),
-            wait=_wait_before_retry,
+            wait=wait_before_retry,
             reraise=True,
         )
         try:
             async with turns:
                 return await retrying(self._post, client, content)
-        except _TryAgain as fault:
+        except TryAgain as fault:
             return Failure(str(fault), unreachable=True)
 
     async def _post(self, client: httpx.AsyncClient, content: str) -> Answer | Failure:
-        request = {
-            "model": self._name,
-            "messages": [{"role": "user", "content": content}],
-            "temperature": 0,
-            "max_tokens": self._settings["max_tokens"],
-        }
+        """Ask once, leaving out the parameters that the server refuses until it takes a request."""
+        form: RequestForm | None = self._form
+        while form:
+            reply = await self._send(client, form.body(self._name, content))
+            reason = f"the server said {reply.status_code}: {self._scrubbed(reply.text)}"
+            if is_out_of_credit(reply):
+                raise RunFailed(f"the account for {self._name} has no credit left; {reason}")
+            if self._is_form_settled and form != self._form:
+                form = self._form  # Another request has settled it meanwhile.
+            elif reply.is_success:
+                self._form, self._is_form_settled = form, True
+                return self._read(reply)
+            elif self._is_form_settled or reply.status_code not in _MAY_NAME_A_PARAMETER:
+                break
+            else:
+                form = form.after_refusal(reply.text, may_guess=reply.status_code in _BAD_REQUEST)
+        if may_pass(reply):
+            raise TryAgain(reason, reply)
+        if reply.has_redirect_location:
+            place = self._scrubbed(reply.headers["Location"])
+            reason = f"the server redirects to {place}; if you trust that, give it as --base-url"
+        return Failure(reason, unreachable=True)
+
+    async def _send(self, client: httpx.AsyncClient, body: object) -> httpx.Response:
+        """Post a request, and follow redirects that keep the examples on the same server."""
         seconds = self._settings["timeout"]
         try:
             async with asyncio.timeout(seconds):
-                reply = await client.post(f"{self._url}/chat/completions", json=request)
+                reply = await client.post(f"{self._url}/chat/completions", json=body)
+                for _ in range(_MOST_REDIRECTS):
+                    if not (
+                        reply.next_request and _is_safe_redirect(reply, reply.next_request.url)
+                    ):
+                        break
+                    reply = await client.send(reply.next_request)
         except TimeoutError as error:
-            raise _TryAgain(f"{self._url} timed out: no answer within {seconds:g} s") from error
+            raise TryAgain(f"{self._url} timed out: no answer within {seconds:g} s") from error
         except httpx.HTTPError as error:
-            raise _TryAgain(self._scrubbed(f"{self._url} did not answer: {error!r}")) from error
-        if reply.is_success:
-            return self._read(reply)
-        reason = f"the server said {reply.status_code}: {self._scrubbed(reply.text)}"
-        if reply.status_code < 500 and reply.status_code not in _RETRIED_STATUSES:
-            return Failure(reason, unreachable=True)
-        asked = reply.headers.get("Retry-After", "")
-        raise _TryAgain(reason, float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else None)
+            raise TryAgain(self._scrubbed(f"{self._url} did not answer: {error!r}")) from error
+        return reply
 
     def _read(self, reply: httpx.Response) -> Answer | Failure:
         try:
-            answer = read_completion(reply.json())
+            answer = read_completion(reply.json(), self._choices)
         except (ValueError, LookupError, TypeError, AttributeError):
             return Failure(f"the reply is no chat completion: {self._scrubbed(reply.text)}", True)
+        said = {
+            key: self._scrubbed(value, None) if isinstance(value, str) else value
+            for key, value in (
+                (answer.said or {}) if isinstance(answer, Failure) else answer
+            ).items()
+        }
         if isinstance(answer, Failure):
-            return Failure(self._scrubbed(answer.message))
-        return {key: self._scrubbed(text, None) for key, text in answer.items()}
+            return Failure(self._scrubbed(answer.message), said=said)
+        return said if self._form.is_greedy else said | {"is_sampled": True}
 
     def _scrubbed(self, text: str, length: int | None = 200) -> str:
         """Hide the key, which some servers repeat, and cut the text. A short key is no secret."""
@@ -157,11 +204,17 @@ class ServerModel(Model):
         return (text.replace(self._key, "[key]") if len(self._key) > 7 else text)[:length]
 
 
-def _wait_before_retry(state: tenacity.RetryCallState) -> float:
-    fault = state.outcome.exception() if state.outcome else None
-    if isinstance(fault, _TryAgain) and fault.seconds is not None:
-        return min(fault.seconds, _LONGEST_WAIT_SECONDS)
-    return _BACKOFF(state)
+def _choices(suite: LoadedSuite, label_map: Sequence[str]) -> list[str]:
+    """List the names by which a model may answer: the suite's, and those mapped to them."""
+    names = [*suite.labels, *(entry.rpartition("=")[0] for entry in label_map)]
+    return list({name.casefold(): name for name in names}.values()) if suite.labels else []
+
+
+def _is_safe_redirect(reply: httpx.Response, target: httpx.URL) -> bool:
+    """Tell whether a redirect repeats the request at the same address, or moves it to HTTPS."""
+    before, after = ((url.scheme, url.host, url.port) for url in (reply.url, target))
+    secured = ("https", reply.url.host, None)
+    return reply.status_code in _REDIRECTS_THAT_KEEP_THE_BODY and after in (before, secured)
 
 
 def _checked_url(given: str | None) -> str:

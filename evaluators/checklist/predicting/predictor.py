@@ -1,13 +1,17 @@
 """Getting predictions from a model: the cache first, and no example's failure ends the run."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Lock
 from typing import Any
 
-from runtally.evaluators.checklist.labels.chat_replies import label_in_reply
+from runtally.evaluators.checklist.labels.chat_replies import (
+    begins_with_label,
+    label_in_reply,
+    unlisted_answer,
+)
 from runtally.evaluators.checklist.labels.reader import (
     MISSING_CLASS_ADVICE,
     BadAnswer,
@@ -115,7 +119,8 @@ class Predictor:
             except LabelMismatch as fault:
                 raise InputError(f"for {self._name}, {fault}") from fault
             except BadAnswer as fault:
-                replies.predictions[example] = Failure(str(fault))
+                said = answer if "text" in answer else None
+                replies.predictions[example] = Failure(str(fault), said=said)
                 if not isinstance(fault, UnknownLabel):
                     continue
                 if "text" not in answer:
@@ -126,8 +131,10 @@ class Predictor:
         if unknown and not self._understood:
             raise InputError(f"for {self._name}, {unknown}", hint=self._labels.advice)
         replies.warnings += [f"for {self._name}, {text}" for text in self._labels.warnings]
-        if self._task != QA:
-            replies.warnings += self._unlisted_class_warnings(replies.predictions.values())
+        if any(answer.get("is_sampled") for answer in replies.answers.values()):
+            replies.warnings.append(
+                f"{self._name} does not take temperature 0, so its answers may vary between runs"
+            )
         if any(answer.get("truncated") for answer in replies.answers.values()):
             replies.warnings.append(f"{self._name} read only the start of some long texts")
         if self._cache:
@@ -150,17 +157,14 @@ class Predictor:
 
         It then equals no label, and so is a wrong answer and not an error that the rates omit.
         """
-        is_reply = "text" in answer and self._task != QA
+        if "text" in answer and self._task != QA:
+            return self._read_reply(answer)
         try:
-            if is_reply:
-                return Prediction(label_in_reply(answer["text"], self._labels))
             return self._labels.read(answer)
         except UnknownLabel:
             wider, place = self._labels.with_middle_classes, -1
             with suppress(UnknownLabel):
-                if is_reply:
-                    place = label_in_reply(answer["text"], wider)
-                elif isinstance(answer.get("label"), str) and "probabilities" not in answer:
+                if isinstance(answer.get("label"), str) and "probabilities" not in answer:
                     place = wider.number(answer["label"])
                 elif len(answer.get("top", ())) == 1:
                     place = wider.number(*answer["top"])
@@ -168,13 +172,26 @@ class Predictor:
                 raise
             return Prediction(wider.names[place])
 
-    def _unlisted_class_warnings(self, predictions: Iterable[Prediction | Failure]) -> list[str]:
-        given = {one.label for one in predictions if isinstance(one, Prediction)}
-        return [
-            f"{self._name} answered {name}, which is not among the labels and so matches none;"
-            f" --label-map {name}={self._labels.names[0]} would read it as one"
-            for name in sorted(label for label in given if isinstance(label, str))
-        ]
+    def _read_reply(self, answer: Answer) -> Prediction:
+        """Read a chat model's words, with the probabilities of its tokens if it has them."""
+        labels, text = self._labels, answer["text"]
+        try:
+            place = label_in_reply(text, labels)
+        except UnknownLabel:
+            wider = labels.with_middle_classes
+            with suppress(UnknownLabel):
+                if (place := label_in_reply(text, wider)) >= len(labels.names):
+                    return Prediction(wider.names[place])
+            if name := unlisted_answer(text, wider):
+                return Prediction(name)
+            raise
+        spread = [0.0] * len(labels.names)
+        for name, share in answer.get("probabilities", {}).items():
+            spread[labels.number(name)] += share
+        # They are those of the reply's first word, which says nothing if it is not the label.
+        if not spread[place] or not begins_with_label(text, place, labels):
+            return Prediction(place)
+        return Prediction(place, spread[place], tuple(spread))
 
     def _check_cache(
         self, examples: Sequence[Example], warnings: list[str], stop: Event
@@ -215,6 +232,8 @@ class Predictor:
         before, after = self._readable(old), self._readable(new)
         if before is None or after is None:
             return before is after
+        if "text" in new:  # A server's logprobs move with whatever else it is computing.
+            return before.label == after.label
         numbers = _numbers(before), _numbers(after)
         return (before.label, len(numbers[0])) == (after.label, len(numbers[1])) and all(
             math.isclose(a, b, abs_tol=_NUMERIC_NOISE) for a, b in zip(*numbers, strict=True)

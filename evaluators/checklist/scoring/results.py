@@ -27,6 +27,7 @@ from runtally.plugin import Case, Result, Status
 
 _LONGEST_NAME = 200
 _LONGEST_MESSAGE = 600
+_LONGEST_REPLY = 20_000
 
 Outcomes = Sequence[Prediction | Failure]
 
@@ -66,9 +67,11 @@ class ResultMaker:
             if len(found) < len(outcomes):
                 reason = next(one.message for one in outcomes if isinstance(one, Failure))
                 results.append(self._unjudged(system, keyed, "error", reason))
+                _keep_replies(results[-1], outcomes, answers)
             elif self._needs and any(self._lacks(one) for one in found):
                 reason = f"the rule needs {self._needs}, which {system} does not give"
                 results.append(self._unjudged(system, keyed, "skip", reason))
+                _keep_replies(results[-1], outcomes, answers)
                 warnings = [f"{self._test.id} was skipped: {reason}"]
             else:
                 answered.append((keyed, found))
@@ -77,7 +80,7 @@ class ResultMaker:
         for (keyed, predictions), verdict in zip(answered, verdicts, strict=True):
             result = self._judged(system, keyed, predictions, verdict)
             if "text" in answers.get(keyed.case.inputs[0], ()):
-                result.detail |= _chat_detail([answers[one] for one in keyed.case.inputs])
+                _keep_replies(result, predictions, answers)
             if self._has_tolerance:
                 self._count_tolerance(predictions, verdict, seen)
             results.append(result)
@@ -170,15 +173,26 @@ class ResultMaker:
         return f"{said[0]} → {said[1]} after {edit[:_LONGEST_NAME]}"
 
 
-def _chat_detail(answers: Sequence[Answer]) -> dict[str, Any]:
-    """Return the replies that labels were read from, and the server's names for the model."""
-    served = sorted({answer["served_by"] for answer in answers if "served_by" in answer})
-    replies = [_storable(answer["text"]) for answer in answers]
-    return {"replies": replies} | ({"served_by": served} if served else {})
+def _keep_replies(result: Result, outcomes: Outcomes, answers: Mapping[Example, Answer]) -> None:
+    """Add a chat model's replies to a result, with their tokens and the server's name for it."""
+    said = [
+        (outcome.said if isinstance(outcome, Failure) else answers.get(example)) or {}
+        for example, outcome in zip(result.case.detail["inputs"], outcomes, strict=True)
+    ]
+    if not any("text" in one for one in said):
+        return
+    result.detail = detail = result.detail or {"predictions": [None] * len(said)}
+    detail["replies"] = [
+        _storable(one.get("raw", one["text"]), _LONGEST_REPLY) if one else None for one in said
+    ]
+    if any("tokens" in one for one in said):
+        detail["tokens"] = [one.get("tokens") for one in said]
+    if served := sorted({one["served_by"] for one in said if "served_by" in one}):
+        detail["served_by"] = served
 
 
-def _storable(text: str) -> str:
-    """Cut a model's words to a readable length, and escape any half of a surrogate pair."""
-    if len(text) > _LONGEST_MESSAGE:
-        text = f"{text[: _LONGEST_MESSAGE // 2]} … {text[-_LONGEST_MESSAGE // 2 :]}"
+def _storable(text: str, longest: int = _LONGEST_MESSAGE) -> str:
+    """Cut the middle out of a model's long words, and escape any half of a surrogate pair."""
+    if len(text) > longest:
+        text = f"{text[: longest // 2]} … {text[-longest // 2 :]}"
     return text.encode(errors="backslashreplace").decode()

@@ -26,6 +26,8 @@ class Observations:
     # By the suite's labels, and by the names that a chat server gave for its model.
     predicted: Counter[str] = field(default_factory=Counter)
     served_by: Counter[str] = field(default_factory=Counter)
+    # Its answers that are none of the suite's labels.
+    unlisted: Counter[str] = field(default_factory=Counter)
     # By test: the cases that passed an invariance only through its tolerance, and the cases to
     # which that tolerance could not be applied for want of probabilities.
     tolerated: Counter[str] = field(default_factory=Counter)
@@ -63,6 +65,12 @@ def _system_warnings(system: str, seen: Observations, labels: Sequence[str]) -> 
     unused = [name for name in labels if name not in seen.predicted and name != OTHER_SET]
     if unused and seen.predicted.total() >= _ENOUGH_TO_MISS_A_LABEL:
         yield f"{system} never predicted {', '.join(unused[:5])}; check its labels"
+    if seen.unlisted:
+        (commonest, _), *_ = seen.unlisted.most_common()
+        yield (
+            f"{system} answered {_some(seen.unlisted)}, which is not among the labels and so"
+            f" matches none; --label-map {commonest}={labels[0]} would read it as one"
+        )
     if cached := seen.answers["cached"]:
         yield f"{cached} of {system}'s {counted(seen.answers['all'], 'answer')} came from the cache"
     if len(seen.served_by) > 1:
@@ -80,9 +88,9 @@ def _system_warnings(system: str, seen: Observations, labels: Sequence[str]) -> 
         )
 
 
-def _some(tests: Counter[str]) -> str:
-    first = sorted(tests)[:3]
-    return ", ".join(first) + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")
+def _some(names: Counter[str]) -> str:
+    first = sorted(names)[:3]
+    return ", ".join(first) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _shared_model_warnings(run: Run, observed: Mapping[str, Observations]) -> Iterator[str]:

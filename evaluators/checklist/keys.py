@@ -4,8 +4,10 @@ import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
+from runtally.evaluators.checklist.labels.names import set_label, set_members
 from runtally.evaluators.checklist.shapes import QA, Label, LoadedSuite, are_numbered_otherwise
 from runtally.plugin import InputError, faults_at, suggest
 from runtally.plugin.options import Option, read_options
@@ -83,18 +85,25 @@ def read_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Label
         frozen: Whether the suite is frozen. There an integer is always a place, and never a name.
 
     Returns:
-        The number of the class or, in a qa suite, the answer.
+        The number of the class; in a qa suite, the answer; or in a multi-label one, a set.
 
     Raises:
         InputError: The suite has no such label.
     """
+    if suite.multi_label:
+        members = value if isinstance(value, list) else set_members(str(value))
+        if members is not None:
+            return set_label([*map(str, members)], suite.labels, partial(_place, suite.labels))
     if isinstance(value, Mapping | list | tuple):
         raise InputError(f"{value!r} is not a label", hint="Put a template in double quotes.")
     if suite.task == QA:
         return str(value)
-    labels, spelt = suite.labels, str(value).strip()
+    return _place(suite.labels, value, by_number=frozen and type(value) is int)
+
+
+def _place(labels: Sequence[str], value: Any, *, by_number: bool = False) -> int:
+    spelt = str(value).strip()
     digits = spelt.removesuffix(".0")
-    by_number = frozen and type(value) is int
     for names in () if by_number else (labels, [name.casefold() for name in labels]):
         for name in (spelt, spelt.casefold(), digits):
             if name in names:
@@ -106,8 +115,12 @@ def read_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Label
 
 
 def read_case_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Any:
-    """Read a case's label as `read_label` does. It may also be None, or a list of labels."""
-    if isinstance(value, list):
+    """Read a case's label as `read_label` does. It may also be None, or a list of labels.
+
+    In a multi-label suite, a list is one set, unless it holds lists or the suite is frozen.
+    """
+    is_set = suite.multi_label and not frozen and list not in map(type, as_list(value))
+    if isinstance(value, list) and not is_set:
         return [read_label(one, suite, frozen=frozen) for one in value]
     return None if value is None else read_label(value, suite, frozen=frozen)
 

@@ -7,7 +7,14 @@ from runtally.plugin.options import Option
 
 BUNDLED = Path(__file__).parent / "bundled"
 BUNDLED_SUITES = sorted(path.stem for path in BUNDLED.glob("*.hjson"))
-PREDICTION_FORMATS = ("pred_and_softmax", "pred_only", "softmax", "binary_conf", "pred_and_conf")
+PREDICTION_FORMATS = (
+    "pred_and_softmax",
+    "pred_only",
+    "softmax",
+    "binary_conf",
+    "pred_and_conf",
+    "by_id",
+)
 RELATIONS = ("synonyms", "antonyms", "hypernyms", "hyponyms", "related")
 
 
@@ -18,8 +25,8 @@ def _is_suite(word: str) -> bool:
 
 SUITE = Option(
     "suite",
-    "An .hjson or .py suite, a frozen folder, a labelled CSV, TSV or JSONL file, or one of"
-    f" {', '.join(BUNDLED_SUITES)}.",
+    "An .hjson or .py suite, a frozen folder, a labelled CSV, TSV, JSONL or Parquet file, or one"
+    f" of {', '.join(BUNDLED_SUITES)}.",
     positional=True,
     required=True,
     pickable=True,
@@ -34,15 +41,19 @@ ONLY = Option(
     pickable=True,
     metavar="NAME",
 )
-SUITE_OPTIONS = (
-    ONLY,
-    Option("seed", "For sampling and perturbing. Default: the suite's.", "integer", metavar="N"),
+DATA_OPTIONS = (
     Option(
         "labels", "Names for a frozen suite's or a data file's labels.", many=True, metavar="NAME"
     ),
     Option("columns", "A data file's one or two columns of input.", many=True, metavar="NAME"),
     Option("label_column", "A data file's column of labels.", metavar="NAME"),
     Option("encoding", "A data file's encoding, such as cp1252. Default: Unicode.", metavar="NAME"),
+)
+SUITE_OPTIONS = (
+    ONLY,
+    Option("seed", "For sampling and perturbing. Default: the suite's.", "integer", metavar="N"),
+    *DATA_OPTIONS,
+    Option("split_by", "Make a test of each value in a data file's column.", metavar="COLUMN"),
     MASK_MODEL,
     WORDNET,
 )
@@ -83,7 +94,12 @@ RUN_OPTIONS = (
         pickable=True,
         metavar="SPEC",
     ),
-    Option("predictions", "Files with a line for each example.", many=True, metavar="FILE"),
+    Option(
+        "predictions",
+        "Tables by id, or files with a line for each example.",
+        many=True,
+        metavar="FILE",
+    ),
     Option(
         "prediction_format",
         f"One for all files, or one for each: {', '.join(PREDICTION_FORMATS)}.",
@@ -99,7 +115,9 @@ FREEZE_OPTIONS = (
     SUITE,
     Option("out", "The folder to write.", required=True, metavar="DIR"),
     Option(
-        "format", "Also write the examples as that benchmark has them.", choices=("qqp", "squad")
+        "format",
+        "Also write the examples with ids, or as that benchmark has them.",
+        choices=("ids", "qqp", "squad"),
     ),
     Option("force", "Replace files that are there, except inputs.", "flag"),
     *SUITE_OPTIONS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from threading import Event
 
@@ -15,6 +15,11 @@ from runtally.evaluators.checklist.predicting.cluster import ask_on_cluster, map
 from runtally.evaluators.checklist.predicting.files import PredictionFile
 from runtally.evaluators.checklist.predicting.predictor import Predicted, Predictor
 from runtally.evaluators.checklist.predicting.requests import Requester
+from runtally.evaluators.checklist.predicting.tables import (
+    PredictionTable,
+    example_ids,
+    is_table_by_id,
+)
 from runtally.evaluators.checklist.scoring.metrics import CaseCounter
 from runtally.evaluators.checklist.scoring.results import Outcomes, ResultMaker
 from runtally.evaluators.checklist.scoring.warnings import Observations, conclude
@@ -45,6 +50,7 @@ _SAMPLED_PAGES = 64
 
 # For some cases: each one's outcomes, and what else asking brought.
 _Source = Callable[[Sequence[KeyedCase], Event], tuple[list[Outcomes], Predicted]]
+_File = PredictionFile | PredictionTable
 _Answered = tuple[list[Page], list[list[KeyedCase]], list[Outcomes], Predicted]
 
 
@@ -140,7 +146,7 @@ class _Tasks:
             yield from self._batches(name, source, model.chunk_size, stop, stored, cluster)
 
     def read_file(
-        self, name: str, file: PredictionFile, stop: Event, stored: int
+        self, name: str, file: _File, stop: Event, stored: int
     ) -> Generator[Batch, None, None]:
         """Yield the results of one file of predictions."""
 
@@ -179,7 +185,6 @@ class _Tasks:
     def _as_batches(
         self, system: str, answered: Iterable[_Answered], stored: int
     ) -> Iterator[Batch]:
-        names = self._suite.labels
         for number, (chunk, pages, outcomes, replies) in enumerate(answered, stored):
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
             seen = Observations()
@@ -194,18 +199,14 @@ class _Tasks:
                 answer["served_by"] for answer in replies.answers.values() if "served_by" in answer
             )
             found = (one for case in outcomes for one in case if isinstance(one, Prediction))
-            for one in found if names else ():
-                if isinstance(one.label, int):
-                    seen.predicted[names[one.label]] += 1
-                else:
-                    seen.unlisted[one.label] += 1
+            seen.count_predictions(found, self._suite)
             record = seen.as_record(system, number)
             yield Batch(results, warnings=warnings, records=record, cached=replies.cached)
 
 
 def _read_files(
     options: Options, context: Context, suite: LoadedSuite, examples: int
-) -> list[tuple[str, PredictionFile]]:
+) -> list[tuple[str, _File]]:
     """Open and check the files of `--predictions`, and return each with its system's name."""
     specs, forms = options["predictions"], options["prediction_format"]
     if len(forms) > len(specs) or 1 < len(forms) < len(specs):
@@ -214,12 +215,16 @@ def _read_files(
             f"there are {len(forms)} formats for {counted(len(specs), 'file')}", hint=hint
         )
     labels = LabelReader(suite, options["label_map"], band=not options["no_neutral_band"])
-    files, faults = [], Faults()
+    files: list[tuple[str, _File]] = []
+    faults, ids = Faults(), cache(partial(example_ids, suite))
+    rows = suite.rows.numbers if suite.rows else ()
     for number, (name, path) in enumerate(named_paths(specs, context.folder).items()):
         form = forms[min(number, len(forms) - 1)] if forms else None
         with faults.caught():
-            file = PredictionFile(path, form, labels, suite.task, examples)
-            files.append((name, file))
+            if form == PredictionTable.form or (not form and is_table_by_id(path)):
+                files.append((name, PredictionTable(path, labels, suite, ids())))
+            else:
+                files.append((name, PredictionFile(path, form, labels, suite.task, examples, rows)))
     raise_together(faults)
     suite.warnings += labels.warnings
     return files

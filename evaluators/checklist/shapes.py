@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from runtally.plugin import Input
 
 TEXT, PAIR, QA = TASKS = ("text", "pair", "qa")
+# What an example's texts are called, in prompts and in tables.
+EXAMPLE_FIELDS = {TEXT: ("text",), PAIR: ("text1", "text2"), QA: ("passage", "question")}
 TYPES = ("MFT", "INV", "DIR")
 SENTIMENT = ("negative", "neutral", "positive")
 DUPLICATES = ("not_duplicate", "duplicate")
@@ -15,7 +17,7 @@ OR_ANSWER = " ||| "
 
 # A text; two texts; or a passage and a question.
 Example = str | tuple[str, str]
-# The number of a class, or an answer.
+# The number of a class, an answer, or a set of labels as `set_label` names it.
 Label = int | str
 
 
@@ -98,6 +100,18 @@ class Numbering:
     rival: Sequence[str] = ()
 
 
+class DataRows(NamedTuple):
+    """Where a suite's examples are in the data file that it was made from.
+
+    Attributes:
+        numbers: For each example in the suite's order, its row, counted from 0.
+        total: How many rows the file has, with those that were left out for want of a label.
+    """
+
+    numbers: Sequence[int]
+    total: int
+
+
 @dataclass
 class LoadedSuite:
     """A suite that has been read and checked. Its cases are made only when they are asked for.
@@ -107,6 +121,8 @@ class LoadedSuite:
         labels: The classes' names, in the order of their numbers. A qa suite has none.
         inputs: The files that the run depends on. Whatever reads another one adds it here.
         warnings: What the run should warn of. Whatever reads the suite or a model may add to them.
+        multi_label: Whether an example has a set of the labels, and not just one.
+        rows: If the suite is a data file, where each of its examples is in that file.
     """
 
     name: str
@@ -117,6 +133,8 @@ class LoadedSuite:
     warnings: list[str] = field(default_factory=list)
     seed: int = 0
     numbering: Numbering = Numbering()
+    multi_label: bool = False
+    rows: DataRows | None = None
 
     def label_name(self, label: Label) -> str:
         """Return a class's name, given its number. An answer is returned as it is."""

@@ -163,7 +163,7 @@ def from_data(
         suite.inputs.append(dataset.input)
         labelled = bool(dataset.label_column) and fixed is None and (kind == "MFT" or bool(column))
         if labelled:
-            cases = labelled_cases(dataset, suite)
+            cases = list(labelled_cases(dataset, suite).values())
         else:
             cases = [
                 TestCase([dataset.example(row)], fixed, None, dataset.tags(row))

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from runtally.evaluators.checklist.generation.parquet import PARQUET, read_parquet
+from runtally.evaluators.checklist.labels.names import canonical_name, set_members
 from runtally.evaluators.checklist.shapes import OR_ANSWER, PAIR, QA, TEXT, Example, example_of
 from runtally.plugin import Input, InputError, digest, suggest
 from runtally.plugin.files.json_lines import check_value
@@ -27,6 +29,7 @@ _LABEL_COLUMNS = (
     "target",
     "answer",
     "answers",
+    "labels",
 )
 
 
@@ -38,6 +41,7 @@ class Dataset:
         input: The file's path and hash, to record with the run.
         columns: The one or two columns that make an example.
         label_column: None if it has no labels.
+        class_names: What the file itself calls the classes that that column numbers, if it says.
     """
 
     path: Path
@@ -46,6 +50,31 @@ class Dataset:
     rows: Sequence[Row]
     columns: Sequence[str]
     label_column: str | None
+    class_names: Sequence[str] = ()
+
+    def with_named_classes(self, labels: Sequence[str]) -> "Dataset":
+        """Put names for the classes' numbers, if `labels` has all the file's names in any order."""
+        spelt = {canonical_name(label): label for label in labels}
+        names = {str(n): spelt.get(canonical_name(name)) for n, name in enumerate(self.class_names)}
+        if not names or None in names.values():
+            return self
+
+        def named(cell: str) -> str:
+            if (members := set_members(cell)) is None:
+                return names.get(cell) or cell
+            return json.dumps([names.get(member, member) for member in members])
+
+        column = self.label_column or ""
+        rows = [(line, {**cells, column: named(cells[column])}) for line, cells in self.rows]
+        return replace(self, rows=rows, class_names=())
+
+    def column(self, wanted: str) -> str:
+        """Find a column whatever its case or spacing, or raise `InputError`."""
+        names = list(dict.fromkeys(name for _, cells in self.rows for name in cells))
+        if normalise_column(wanted) not in map(normalise_column, names):
+            hint = suggest(wanted, names)
+            raise InputError(f"has no column '{wanted}'", where=self.path, hint=hint)
+        return _column(wanted, names, self.path, named=True)
 
     def example(self, row: Row) -> Example:
         """Return a row's example, or raise `InputError` if one of its texts is empty."""
@@ -87,7 +116,7 @@ def read_dataset(
     """Read a data file. Columns that are not named are recognised by their usual names.
 
     Args:
-        path: A table, or a text with an example on each line.
+        path: A table, a Parquet file, or a text with an example on each line.
         task: The suite's task, or None to tell it from the columns.
         columns: The columns of input, if the user named them.
         label_column: The column of labels, if the user named it.
@@ -96,17 +125,20 @@ def read_dataset(
     Raises:
         InputError: The file is empty or unreadable, or a column is missing or ambiguous.
     """
-    text, file = _read_text(path, encoding)
+    data = read_bytes(path)
+    class_names: dict[str, Sequence[str]] = {}
     if task and columns and len(columns) != (1 if task == TEXT else 2):
         raise InputError(f"a {task} suite cannot take the {len(columns)} columns {columns}")
     wanted = [(t, names) for t, names in _INPUT_COLUMNS if task in (None, t)]
     if columns:
         guessed = TEXT if len(columns) == 1 else QA if columns[1] == "question" else PAIR
         wanted = [(task or guessed, tuple(columns[:2]))]
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        rows = _plain_rows(text, wanted[0][1], path)
+    if path.suffix.lower() == PARQUET:
+        rows, class_names = read_parquet(data, path)
+    elif path.suffix.lower() not in TABLE_SUFFIXES:
+        rows = _plain_rows(_decoded(data, path, encoding), wanted[0][1], path)
     else:
-        rows = read_table(text, path, [names for _, names in wanted])
+        rows = read_table(_decoded(data, path, encoding), path, [names for _, names in wanted])
     if not rows:
         raise InputError("holds no example", where=path)
     names = list(dict.fromkeys(name for _, cells in rows for name in cells))
@@ -120,7 +152,8 @@ def read_dataset(
                 raise InputError(f"has no column '{label_column}'", where=path, hint=hint)
             label = label and _column(label, names, path, named=bool(label_column))
             inputs = [_column(name, names, path, named=bool(columns)) for name in needed]
-            return Dataset(path, file, found_task, rows, inputs, label)
+            file, classes = Input(str(path), digest(data)), class_names.get(label or "", ())
+            return Dataset(path, file, found_task, rows, inputs, label, classes)
     usual = wanted[0][1] if task or columns else ["text"]
     raise InputError(
         f"has no column named {' and '.join(usual)}",
@@ -129,10 +162,8 @@ def read_dataset(
     )
 
 
-def _read_text(path: Path, encoding: str | None) -> tuple[str, Input]:
-    """Read the file as Unicode, or in the encoding that the user names. None is ever guessed."""
-    data = read_bytes(path)
-    file = Input(str(path), digest(data))
+def _decoded(data: bytes, path: Path, encoding: str | None) -> str:
+    """Decode a file as Unicode, or in the encoding that the user names. None is ever guessed."""
     if encoding:
         try:
             data = data.decode(encoding).encode()
@@ -143,7 +174,7 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, Input]:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"is not valid {encoding}", where=f"{path}:{line}") from error
     try:
-        return decode(data, path), file
+        return decode(data, path)
     except InputError as fault:
         if isinstance(fault.__cause__, UnicodeDecodeError):
             fault.hint = (

@@ -14,8 +14,8 @@ from runtally.evaluators.checklist.keys import read_label
 from runtally.evaluators.checklist.labels.names import (
     AFFIRMATIVE,
     EMPTY_SET,
-    OTHER_SET,
     canonical_name,
+    is_indicator_row,
     set_members,
     set_name,
     spelling,
@@ -49,13 +49,18 @@ def find_classes(dataset: Dataset, warnings: list[str]) -> tuple[list[str], Numb
         InputError: There are too few or too many, one looks misspelt, or -1 is ambiguous.
     """
     cells = [cell for cell in _label_cells(dataset, ()) if cell is not None]
+    if is_multi_label := has_sets(dataset):
+        sets = [[cell] if (members := set_members(cell)) is None else members for cell in cells]
+        if all(map(is_indicator_row, sets)) and len({*map(len, sets)}) == 1:
+            return [f"label_{place}" for place in range(len(sets[0]))], Numbering()
+        cells = [member for members in sets for member in members]
     written = {cell.casefold(): cell for cell in cells}
     rows = Counter(written[cell.casefold()] for cell in cells)
     numbers = _numbers(rows)
     _check_minus_one(dataset, rows, warnings)
     numbering = Numbering()
     if numbers and numbers <= {0, 1}:
-        labels = list(DUPLICATES) if dataset.task == PAIR else ["0", "1"]
+        labels = list(DUPLICATES) if dataset.task == PAIR and not is_multi_label else ["0", "1"]
     elif numbers and sorted(numbers)[:2] == [0, 1] and max(numbers) < _MOST_CLASSES:
         # These count from 0 in steps of one, so a gap is a class that has no row here.
         labels = [str(number) for number in range(max(numbers) + 1)]
@@ -70,11 +75,15 @@ def find_classes(dataset: Dataset, warnings: list[str]) -> tuple[list[str], Numb
         raise InputError(message, where=dataset.path, hint="Use --labels, or --label-column.")
     if not numbers:
         _refuse_look_alikes(labels, dataset)
-        if any(map(set_members, labels)):
-            return [*labels, OTHER_SET], numbering
         _refuse_typos(rows, dataset)
         numbering = Numbering(assumed=True, rival=_rival_order(labels, rows))
     return labels, numbering
+
+
+def has_sets(dataset: Dataset) -> bool:
+    """Tell whether any row has a list of several labels."""
+    cells = {dataset.label(row).strip() for row in dataset.rows} if dataset.task != QA else ()
+    return any(len(set_members(cell) or ()) > 1 for cell in cells)
 
 
 def numbers_in_data(dataset: Dataset, labels: Sequence[str]) -> list[int]:
@@ -86,13 +95,21 @@ def numbers_in_data(dataset: Dataset, labels: Sequence[str]) -> list[int]:
     return _own_numbers(_label_cells(dataset, labels), labels)
 
 
-def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
-    """Make a case of each row that has a label, and warn in `suite` of those that have none."""
+def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> dict[int, TestCase]:
+    """Make a case of each row that has a label, and warn in `suite` of those that have none.
+
+    Returns:
+        The cases by their rows' numbers, from 0.
+    """
+    dataset = dataset.with_named_classes(suite.labels)
     cells = _label_cells(dataset, suite.labels)
+    if suite.multi_label:  # There, [] is a label even if no row has several.
+        pairs = zip(dataset.rows, cells, strict=True)
+        cells = [EMPTY_SET if dataset.label(row) == EMPTY_SET else cell for row, cell in pairs]
     numbers = _own_numbers(cells, suite.labels)
     known: dict[str, Label] = {}
-    cases = []
-    for row, cell in zip(dataset.rows, cells, strict=True):
+    cases = {}
+    for number, (row, cell) in enumerate(zip(dataset.rows, cells, strict=True)):
         if cell is None:
             continue
         if cell not in known and numbers:
@@ -100,7 +117,7 @@ def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
         elif cell not in known:
             with faults_at(f"{dataset.path}:{row[0]}"):
                 known[cell] = read_label(cell, suite)
-        cases.append(TestCase([dataset.example(row)], known[cell], None, dataset.tags(row)))
+        cases[number] = TestCase([dataset.example(row)], known[cell], None, dataset.tags(row))
     if None in cells:
         first = dataset.rows[cells.index(None)]
         suite.warnings.append(
@@ -108,7 +125,7 @@ def labelled_cases(dataset: Dataset, suite: LoadedSuite) -> list[TestCase]:
             f" label; the first is line {first[0]}, with {dataset.label(first)!r}"
             + ("; if that is a class, list it in --labels" if dataset.label(first).strip() else "")
         )
-    if EMPTY_SET in cells and OTHER_SET in suite.labels:
+    if EMPTY_SET in cells and suite.multi_label:
         suite.warnings.append(
             f"{dataset.path.name}: in {counted(cells.count(EMPTY_SET), 'row')}, [] was taken to"
             " mean that no label applies; remove any that are only unlabelled"
@@ -228,9 +245,9 @@ def _refuse_typos(rows: Mapping[str, int], dataset: Dataset) -> None:
         for other, other_times in rows.items():
             is_rare = (times == 1 and other_times > 1) or times * _RARE <= other_times
             if is_rare and _is_misspelling(label, other):
-                cells = _label_cells(dataset, ())
-                folded = [cell and cell.casefold() for cell in cells]
-                line = dataset.rows[folded.index(label.casefold())][0]
+                cells = ((cell or "").casefold() for cell in _label_cells(dataset, ()))
+                has_it = [label.casefold() in (set_members(cell) or [cell]) for cell in cells]
+                line = dataset.rows[has_it.index(True)][0]
                 raise InputError(
                     f"'{label}', in only {counted(times, 'row')}, looks like a slip for '{other}'",
                     where=f"{dataset.path}:{line}",

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from runtally.evaluators.checklist.labels.reader import LabelReader, UnknownLabel
+from runtally.evaluators.checklist.shapes import Label
 
 _FENCE = re.compile(r"(?s)```(?:\w*\n|json)?(.*?)```")
 _MARKUP = re.compile(r"</?(?:answer|label)>|\\boxed|[*`\"“”$#]|(?<!\w)['\u2018]|['\u2019](?!\w)")
@@ -91,6 +92,31 @@ def label_in_reply(reply: str, labels: LabelReader) -> int:
     if len(given) != 1:
         raise UnknownLabel(f"the answer {reply[:80]!r} does not plainly name one label")
     return given.pop()
+
+
+def set_in_reply(reply: str, labels: LabelReader) -> Label:
+    """Find the labels that a reply lists, in JSON or between commas, for a multi-label suite.
+
+    Raises:
+        UnknownLabel: The reply is no such list.
+    """
+    text = _FENCE.sub(r"\1", reply).strip()
+    try:
+        given = json.loads(text)
+    except (ValueError, RecursionError):
+        given = None
+    if isinstance(given, dict):
+        given = given.get("labels", given.get("label"))
+    if isinstance(given, list) and all(isinstance(one, str | int) for one in given):
+        if all(_named(one, labels) for one in given):
+            return labels.read({"label": given}).label
+        # With a class that the suite lacks it equals no set, and so is wrong.
+        names = ({labels.names[n] for n in _named(one, labels)} or {str(one)} for one in given)
+        return json.dumps(sorted(set().union(*names)), ensure_ascii=False)
+    given = re.split(r"\s*[,\n]\s*", _MARKUP.sub("", text).rstrip("."))
+    if not all(_named(one, labels) for one in given):
+        raise UnknownLabel(f"the answer {reply[:80]!r} is not a list of labels")
+    return labels.read({"label": given}).label
 
 
 def begins_with_label(reply: str, place: int, labels: LabelReader) -> bool:

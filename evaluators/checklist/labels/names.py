@@ -3,13 +3,12 @@
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
-from runtally.evaluators.checklist.shapes import SENTIMENT
+from runtally.evaluators.checklist.shapes import SENTIMENT, Label
 
-# In multi-label data, the class of every answer whose combination of labels no row has.
-OTHER_SET = "(another set)"
 EMPTY_SET = "[]"
 # What one number is the probability of, where the labels say.
 AFFIRMATIVE = ("positive", "duplicate")
@@ -82,3 +81,32 @@ def set_name(members: Iterable[str]) -> str:
 def is_indicator_row(members: list[str]) -> bool:
     """Whether the list has a 0 or a 1 for each label, so that its order matters."""
     return len(members) > 1 and {*members} <= {"0", "1"}
+
+
+def set_label(
+    members: Sequence[str], labels: Sequence[str], place_of: Callable[[Any], int]
+) -> Label:
+    """Make the label of a set in a multi-label suite, so that equal sets have equal labels.
+
+    Args:
+        members: Its labels' names or numbers, or a row with a 0 or a 1 for each of `labels`.
+        labels: The suite's labels.
+        place_of: Finds a name or a number among them.
+
+    Returns:
+        The number of its only label, or else the names of its labels as a JSON list.
+    """
+    given: list[Any] = [name if (n := whole_number(name)) is None else n for name in members]
+    # Beside the labels 0 and 1 alone, [0, 1] is both of them.
+    is_row = len(members) == len(labels) and {*labels} != {"0", "1"}
+    if is_row and is_indicator_row(list(members)):
+        given = [place for place, flag in enumerate(given) if flag]
+    places = {place_of(member) for member in given}
+    if len(places) == 1:
+        return places.pop()
+    return json.dumps(sorted(labels[place] for place in places), ensure_ascii=False)
+
+
+def names_in(label: str) -> list[str]:
+    """List the labels in a multi-label suite's set, given as a result shows it."""
+    return json.loads(label) if set_members(label) is not None else [label]

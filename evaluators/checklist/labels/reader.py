@@ -8,11 +8,9 @@ from typing import Any
 
 from runtally.evaluators.checklist.labels.names import (
     AFFIRMATIVE,
-    OTHER_SET,
     canonical_name,
-    is_indicator_row,
+    set_label,
     set_members,
-    set_name,
     spelling,
     whole_number,
 )
@@ -96,12 +94,7 @@ class LabelReader:
         is_polar = {"negative", "positive"} <= known.keys()
         self._unlisted = [name for name in _MIDDLE_CLASSES if is_polar and name not in known]
         self._suite, self._mapping = suite, mapping
-        # In multi-label data, every label that is in one of the sets.
-        self._members = {
-            spelling(member)
-            for name in (self.names if OTHER_SET in self.names else ())
-            for member in set_members(name) or [name]
-        }
+        self.multi_label = suite.multi_label
 
     @property
     def spellings(self) -> list[str]:
@@ -112,8 +105,9 @@ class LabelReader:
     def advice(self) -> str:
         """A hint for the user, on how to map a label that the suite does not have."""
         known = ", ".join(self.names)
-        last = self.names[-2 if self._members else -1]
-        return f"The suite has {known}; say which is which with --label-map THEIRS={last}."
+        return (
+            f"The suite has {known}; say which is which with --label-map THEIRS={self.names[-1]}."
+        )
 
     @cached_property
     def with_middle_classes(self) -> "LabelReader":
@@ -138,14 +132,12 @@ class LabelReader:
             return self._mapped[spelt]
         whole = whole_number(label)
         is_number = whole is not None and not isinstance(label, str)
-        if whole is not None and is_number and self._by_place and not self._members:
+        if whole is not None and is_number and self._by_place:
             if 0 <= whole < len(self.names):
                 self._rely_on_order(f"the number {whole}")
                 return whole
         elif (usual := canonical_name(spelt)) in self._by_name:
             return self._by_name[usual]
-        elif self._members and (place := self._set_place(spelt)) is not None:
-            return place
         if is_number or (whole is not None and not self._by_place):
             # If the model counts in another way, the numbers that do fit mean other labels too.
             own = [number for number in map(whole_number, self.names) if number is not None]
@@ -165,6 +157,8 @@ class LabelReader:
         Raises:
             BadAnswer: It cannot be used. A `LabelMismatch` also casts doubt on the other answers.
         """
+        if self.multi_label:
+            return self._read_set(answer)
         if "top" in answer:
             answer = self._from_top(answer["top"])
         confidence = answer.get("confidence")
@@ -180,8 +174,6 @@ class LabelReader:
                 return Prediction(self.number(answer["probability"]))
             return self.read_probability(answer["probability"])
         given = answer.get("probabilities")
-        if self._members and isinstance(given, list):
-            return Prediction(self._listed_set(answer.get("label"), given))
         if given is None:
             return Prediction(self.number(answer.get("label")), confidence)
         return self._prediction(*self._places_and_probabilities(given), answer.get("label"))
@@ -264,10 +256,6 @@ class LabelReader:
             covers = len({self.number(name) for name in scores}) == len(self.names)
             if abs(total - 1) <= (_ROUNDING if covers else _UNLISTED):
                 return {"probabilities": scores}
-            if self._members:
-                raise LabelMismatch(
-                    "scores do not say which labels apply; give the list of their names"
-                )
             return alone
         if not self._binary_places or len(set(self._mapped.values())) < len(self._mapped):
             return alone
@@ -280,28 +268,20 @@ class LabelReader:
         is_binary = len(self.names) == 2
         return {"label": best, "probabilities": scores} if is_binary else alone
 
-    def _set_place(self, spelt: str) -> int | None:
-        """Return the class of a set of labels, or None if one of them is not in the data."""
-        members = set_members(spelt)
-        members = [
-            spelling(self.names[self._mapped[name]]) if name in self._mapped else name
-            for name in ([spelt] if members is None else members)
-        ]
-        if not self._members.issuperset(members):
-            return None
-        return self._by_name.get(canonical_name(set_name(members)), self.names.index(OTHER_SET))
-
-    def _listed_set(self, label: Any, numbers: list[Any]) -> int:
-        """In multi-label data, a list of numbers can only be a set as the data writes them."""
-        if label is not None:
-            return self.number(label)
-        members = [str(whole_number(number)) for number in numbers]
-        rows = any(is_indicator_row(set_members(name) or []) for name in self.names)
-        if self._members.issuperset(members) and (rows or len({*members}) == len(members)):
-            return self.number(set_name(members))
-        raise LabelMismatch(
-            f"{numbers} does not say which labels apply; give the list of their names"
-        )
+    def _read_set(self, answer: Mapping[str, Any]) -> Prediction:
+        """Read the labels that apply. Scores do not say which: each model has its threshold."""
+        given = answer.get("label", answer.get("probabilities", answer.get("probability")))
+        if isinstance(given, str) and (members := set_members(given)) is not None:
+            given = members
+        listed = given if isinstance(given, list) else [given]
+        if "label" in answer and given is None:
+            raise BadAnswer("None is not a set of labels")
+        if not all(isinstance(one, str) or whole_number(one) is not None for one in listed):
+            raise LabelMismatch(
+                "scores do not say which labels apply; give the list of their names"
+            )
+        members = [one if isinstance(one, str) else str(whole_number(one)) for one in listed]
+        return Prediction(set_label(members, self.names, self.number))
 
     def _places_and_probabilities(self, given: Any) -> tuple[list[int], list[float]]:
         """Return the places of the labels that have probabilities, and those probabilities."""

@@ -15,6 +15,7 @@ class RequestForm:
     Attributes:
         max_tokens: The longest answer.
         choices: The labels to which `response_format` holds the answer. Empty for free text.
+        multi_label: Whether the answer is a list of them.
         alternatives: How many `top_logprobs` to ask for. 0 asks for no `logprobs`.
         is_greedy: Whether to ask for temperature 0.
         limit_name: The parameter that takes `max_tokens`.
@@ -22,6 +23,7 @@ class RequestForm:
 
     max_tokens: int
     choices: Sequence[str] = ()
+    multi_label: bool = False
     alternatives: int = _MANY_ALTERNATIVES
     is_greedy: bool = True
     limit_name: str = "max_tokens"
@@ -35,9 +37,12 @@ class RequestForm:
         if self.alternatives:
             body |= {"logprobs": True, "top_logprobs": self.alternatives}
         if self.choices:
+            one = {"type": "string", "enum": list(self.choices)}
             schema = {
                 "type": "object",
-                "properties": {"label": {"type": "string", "enum": list(self.choices)}},
+                "properties": {
+                    "label": {"type": "array", "items": one} if self.multi_label else one
+                },
                 "required": ["label"],
                 "additionalProperties": False,
             }

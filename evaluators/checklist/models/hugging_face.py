@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -25,7 +26,9 @@ class HubModel(Model):
 
     chunk_size = request_size = 1024
 
-    def __init__(self, name: str, settings: Options, folder: Path, task: str) -> None:
+    def __init__(
+        self, name: str, settings: Options, folder: Path, task: str, *, multi_label: bool
+    ) -> None:
         self._checkpoint = found = find_checkpoint(name, folder)
         self._task, self._settings = task, settings
         self.info = {"model": f"hf:{found.source}", "revision": found.revision}
@@ -35,14 +38,17 @@ class HubModel(Model):
             found.revision,
             None if found.is_local else found.source,
         ]
-        if found.config.get("problem_type") == "multi_label_classification":
+        self._multi_label = found.config.get("problem_type") == "multi_label_classification"
+        if self._multi_label and not multi_label:
             raise InputError(f"{name} gives several labels at once, and a test needs one")
         if found.config.get("problem_type") == "regression":
             hint = "Turn its score into a label in a py: function."
             raise InputError(f"{name} gives a score on a scale, not a probability", hint=hint)
         names = found.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         self._names = [str(names[number]) for number in sorted(names, key=int)]
-        if task != QA:
+        if self._multi_label:
+            self.sample_answer = {"label": self._names}
+        elif task != QA:
             self.sample_answer = {"probabilities": dict.fromkeys(self._names, 1 / len(self._names))}
 
     def predict(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
@@ -68,12 +74,19 @@ class HubModel(Model):
         encoded = tokenizer(*columns, truncation=True, max_length=limit)
         answers: dict[int, Answer | Failure] = {}
         for rows, output in self._batches(tokenizer, model, encoded, stop):
-            logits = output.logits.float()
-            shares = logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(dim=1)
-            for row, values in zip(rows, shares.tolist(), strict=True):
+            for row, answer in zip(rows, self._answers(output.logits.float()), strict=True):
                 cut = {"truncated": True} if len(encoded["input_ids"][row]) == limit else {}
-                answers[row] = {"probabilities": dict(zip(self._names, values, strict=True))} | cut
+                answers[row] = answer | cut
         return [answers[row] for row in range(len(examples))]
+
+    def _answers(self, logits: Any) -> list[Answer]:
+        """Give each row's probabilities or, from a multi-label model, the labels above a half."""
+        if self._multi_label:
+            return [{"label": list(compress(self._names, row))} for row in (logits > 0).tolist()]
+        shares = logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(dim=1)
+        return [
+            {"probabilities": dict(zip(self._names, row, strict=True))} for row in shares.tolist()
+        ]
 
     def _read(
         self, tokenizer: Any, model: Any, examples: Sequence[Example], stop: Event

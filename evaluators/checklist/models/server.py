@@ -20,11 +20,18 @@ from runtally.evaluators.checklist.models.retries import (
     may_pass,
     wait_before_retry,
 )
-from runtally.evaluators.checklist.shapes import PAIR, QA, TEXT, Example, LoadedSuite, texts_of
+from runtally.evaluators.checklist.shapes import (
+    EXAMPLE_FIELDS,
+    PAIR,
+    QA,
+    TEXT,
+    Example,
+    LoadedSuite,
+    texts_of,
+)
 from runtally.plugin import InputError, Options, RunFailed
 from runtally.plugin.processes import STOP_CHECK_SECONDS, Stopped
 
-_FIELDS = {TEXT: ("text",), PAIR: ("text1", "text2"), QA: ("passage", "question")}
 _PROMPTS = {
     TEXT: "Classify this text.\n\n{text}\n\nReply with exactly one of: {labels}.",
     PAIR: "Classify this pair.\n\n1. {text1}\n2. {text2}\n\nReply with exactly one of: {labels}.",
@@ -53,8 +60,11 @@ class ServerModel(Model):
     def __init__(self, name: str, settings: Options, suite: LoadedSuite) -> None:
         self._name, self._settings = name, settings
         self._url = _checked_url(settings["base_url"] or os.environ.get("OPENAI_BASE_URL"))
-        self._fields = _FIELDS[suite.task]
-        self._prompt = settings["prompt"] or _PROMPTS[suite.task]
+        self._fields = EXAMPLE_FIELDS[suite.task]
+        usual = _PROMPTS[suite.task]
+        if suite.multi_label:
+            usual = usual.replace("exactly one of", "a JSON list of all that apply, out of")
+        self._prompt = settings["prompt"] or usual
         self._labels = ", ".join(suite.labels)
         used = set(_FIELD.findall(self._prompt))
         if used - {"labels"} != set(self._fields):
@@ -73,10 +83,9 @@ class ServerModel(Model):
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         asked = {"url": self._url, "prompt": self._prompt, "max_tokens": settings["max_tokens"]}
         self._choices = _choices(suite, settings["label_map"])
-        self._form = RequestForm(
-            settings["max_tokens"], () if settings["free_text"] else self._choices
-        )
-        if not self._choices:
+        held_to = () if settings["free_text"] else self._choices
+        self._form = RequestForm(settings["max_tokens"], held_to, suite.multi_label)
+        if suite.task == QA or suite.multi_label:
             self._form = replace(self._form, alternatives=0)
         # Once the server has taken a form, every example is asked in it, so that they compare.
         self._is_form_settled = False

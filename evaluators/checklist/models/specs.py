@@ -82,7 +82,7 @@ def read_models(options: Options, context: Context, suite: LoadedSuite) -> list[
             name, folder, where = name or spec, entries[spec].folder, entries[spec].where()
             settings, spec = settings | own, own["model"]
         with faults_at(where):
-            bare = LoadedSuite(suite.name, suite.task, suite.labels)
+            bare = LoadedSuite(suite.name, suite.task, suite.labels, multi_label=suite.multi_label)
             model = _open(spec, settings, folder, bare, entries)
             suite.inputs += bare.inputs
             labels = LabelReader(suite, settings["label_map"], band=not settings["no_neutral_band"])
@@ -121,7 +121,7 @@ def _open(
     if settings["retries"] < 0:
         raise InputError("'retries' cannot be negative")
     if kind == "hf" and rest:
-        model = HubModel(rest, settings, folder, suite.task)
+        model = HubModel(rest, settings, folder, suite.task, multi_label=suite.multi_label)
         return InOwnProcess(model, settings, folder, suite.task)
     if kind == "py" and rest:
         return FunctionModel(rest, settings, folder, suite.inputs)
@@ -142,7 +142,8 @@ def _check_labels(spec: str, model: Model, labels: LabelReader) -> None:
         if model.sample_answer:
             labels.read(model.sample_answer)
     except BadAnswer as fault:
-        theirs = ", ".join((model.sample_answer or {})["probabilities"])
+        (names,) = (model.sample_answer or {}).values()
+        theirs = ", ".join(names)
         raise InputError(f"{spec} has the labels {theirs}: {fault}", hint=labels.advice) from fault
 
 

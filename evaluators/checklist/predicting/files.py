@@ -41,13 +41,20 @@ class PredictionFile:
         form: One of `PREDICTION_FORMATS`, or None for the task's default.
         labels: Reads each line's label or probabilities.
         size: The number of examples in the whole suite, each of which must have a line.
+        rows: If the suite is a data file, its examples' rows. The lines are in the file's order.
 
     Raises:
         InputError: The file has another number of lines, or one is no prediction.
     """
 
     def __init__(
-        self, path: Path, form: str | None, labels: LabelReader, task: str, size: int
+        self,
+        path: Path,
+        form: str | None,
+        labels: LabelReader,
+        task: str,
+        size: int,
+        rows: Sequence[int] = (),
     ) -> None:
         self.form = form or ("pred_only" if task == QA else "pred_and_softmax")
         if task == QA and self.form not in ("pred_only", "pred_and_conf"):
@@ -71,6 +78,9 @@ class PredictionFile:
             message = f"has {len(self._lines)} predictions, but the suite has {size} examples"
             raise InputError(message, where=path, hint=hint)
         self._check(lines, path)
+        if rows:
+            by_row = dict(zip(sorted(rows), self._lines, strict=True))
+            self._lines = [by_row[row] for row in rows]
 
     def at(self, first: int, size: int) -> list[Prediction]:
         """Return `size` predictions, beginning with that for the suite's example number `first`."""

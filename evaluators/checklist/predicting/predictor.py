@@ -10,6 +10,7 @@ from typing import Any
 from runtally.evaluators.checklist.labels.chat_replies import (
     begins_with_label,
     label_in_reply,
+    set_in_reply,
     unlisted_answer,
 )
 from runtally.evaluators.checklist.labels.reader import (
@@ -175,6 +176,8 @@ class Predictor:
     def _read_reply(self, answer: Answer) -> Prediction:
         """Read a chat model's words, with the probabilities of its tokens if it has them."""
         labels, text = self._labels, answer["text"]
+        if labels.multi_label:
+            return Prediction(set_in_reply(text, labels))
         try:
             place = label_in_reply(text, labels)
         except UnknownLabel:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runtally.evaluators.checklist.judging.rules import squad_f1
+from runtally.evaluators.checklist.labels.names import names_in
 from runtally.evaluators.checklist.shapes import QA, Label, LoadedSuite, Test
 from runtally.plugin import Counts, Metric
 
@@ -14,7 +15,8 @@ _OUTCOMES = ("tp", "fp", "fn")
 class CaseCounter:
     """Defines a run's counts and metrics, and gives each case its counts.
 
-    Every run has `fail_rate`. One with a labelled data set also has `accuracy` and `F1`.
+    Every run has `fail_rate`. One with a labelled data set also has `accuracy` and `F1`, and a
+    multi-label one `F1.micro`.
 
     Attributes:
         names: The counts' names, in the order in which the methods give them.
@@ -27,7 +29,7 @@ class CaseCounter:
                 "fail_rate", _same(_VERDICTS), {"fails": 1}, {"counted": 1}, higher_is_better=False
             )
         ]
-        self._answers = suite.task == QA
+        self._suite, self._answers = suite, suite.task == QA
         if groups := [test.id for test in tests if test.dataset]:
             right = ("correct", "labelled")
             self.metrics.append(
@@ -52,6 +54,13 @@ class CaseCounter:
                 )
             self.metrics.append(f1)
             self.names += [*right, *own]
+            if suite.multi_label:
+                about = "F1.micro pools the labels' counts, and accuracy needs the whole set right."
+                pooled = replace(
+                    f1, name="F1.micro", counts=_same(_OUTCOMES), classes=(), about=about
+                )
+                self.metrics.append(pooled)
+                self.names += _OUTCOMES
         self.metrics = [replace(metric, omits_errors=True) for metric in self.metrics]
         rest = (0,) * (len(self.names) - len(_VERDICTS))
         self._plain = {True: (0, 1, 1, *rest), False: (1, 1, 1, *rest), None: (0, 0, 1, *rest)}
@@ -66,6 +75,15 @@ class CaseCounter:
         counts[3:5] = int(passed), 1
         if self._answers:
             counts[5] = squad_f1(str(predicted), str(label))
+        elif self._suite.multi_label:
+            wanted, given = (
+                names_in(self._suite.label_name(one)) for one in (label or 0, predicted)
+            )
+            for place, name in enumerate(self._suite.labels):
+                if name in wanted or name in given:
+                    outcome = "fn" if name not in given else "tp" if name in wanted else "fp"
+                    counts[5 + 3 * place + _OUTCOMES.index(outcome)] = 1
+                    counts[_OUTCOMES.index(outcome) - len(_OUTCOMES)] += 1
         elif label == predicted:
             counts[5 + 3 * int(predicted)] = 1
         else:

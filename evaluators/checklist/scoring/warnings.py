@@ -4,11 +4,12 @@ Each batch stores what it saw as a record, so that a resumed run concludes as an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from runtally.evaluators.checklist.labels.names import OTHER_SET
+from runtally.evaluators.checklist.labels.names import names_in
+from runtally.evaluators.checklist.shapes import LoadedSuite, Prediction
 from runtally.plugin import ALL, Context, Run, rule_record
 from runtally.plugin.display import counted
 
@@ -32,6 +33,14 @@ class Observations:
     # which that tolerance could not be applied for want of probabilities.
     tolerated: Counter[str] = field(default_factory=Counter)
     judged_strictly: Counter[str] = field(default_factory=Counter)
+
+    def count_predictions(self, predictions: Iterable[Prediction], suite: LoadedSuite) -> None:
+        """Count how often each label was given, and each answer that is none of them."""
+        given = Counter(one.label for one in predictions) if suite.labels else Counter()
+        for label, times in given.items():
+            shown = suite.label_name(label)
+            for name in names_in(shown) if suite.multi_label else [shown]:
+                (self.predicted if name in suite.labels else self.unlisted)[name] += times
 
     def as_record(self, system: str, batch: int) -> dict[str, Any]:
         """Return these counts as `Batch.records` takes them, under the batch's number."""
@@ -62,7 +71,7 @@ def _add_up(records: Mapping[str, Any]) -> dict[str, Observations]:
 
 
 def _system_warnings(system: str, seen: Observations, labels: Sequence[str]) -> Iterator[str]:
-    unused = [name for name in labels if name not in seen.predicted and name != OTHER_SET]
+    unused = [name for name in labels if name not in seen.predicted]
     if unused and seen.predicted.total() >= _ENOUGH_TO_MISS_A_LABEL:
         yield f"{system} never predicted {', '.join(unused[:5])}; check its labels"
     if seen.unlisted:

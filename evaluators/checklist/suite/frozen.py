@@ -6,6 +6,7 @@ CheckList's released cases are read from the same two files, `tests.json` and `c
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,10 @@ from runtally.evaluators.checklist.keys import (
     read_case_label,
     read_labels,
 )
+from runtally.evaluators.checklist.predicting.tables import example_ids
 from runtally.evaluators.checklist.shapes import (
     DUPLICATES,
+    EXAMPLE_FIELDS,
     PAIR,
     QA,
     SENTIMENT,
@@ -51,6 +54,7 @@ from runtally.plugin.files.outputs import check_targets, write_files
 from runtally.plugin.files.text import decode, read_bytes, read_input
 
 HEADER, TESTS, CASES = "suite.json", "tests.json", "cases.jsonl"
+_WITH_IDS = "examples_with_ids.jsonl"
 _FORMS = {PAIR: "qqp", QA: "squad"}
 # Every character that some reader takes for the end of a line or of a cell.
 _BREAK = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
@@ -78,7 +82,8 @@ def freeze(
 
     Args:
         force: Replace files that are there, unless they are the suite's own inputs.
-        form: `qqp` or `squad`, to write the examples as that benchmark has them too.
+        form: `ids`, `qqp` or `squad`, to write the examples with their ids too, or as that
+            benchmark has them.
 
     Returns:
         The folder (`out`), its `files`, and the numbers of `tests`, `cases` and `examples`.
@@ -102,13 +107,17 @@ def freeze(
         size = len(cases) - first_case
         tests.append(header | {"cases": size, "lines": [first_example, len(examples)]})
     header = {"name": suite.name, "task": suite.task, "labels": list(suite.labels)}
+    header |= {"multi_label": True} if suite.multi_label else {}
     texts = {
         HEADER: _line(header),
         TESTS: json.dumps(tests, indent=1) + "\n",
         CASES: "".join(cases),
     }
     texts |= _example_files(examples)
-    texts |= _in_form(form, examples, suite.task) if form else {}
+    if form == "ids":
+        texts |= _with_ids(suite)
+    elif form:
+        texts |= _in_form(form, examples, suite.task)
     files = {out / name: text.encode() for name, text in texts.items()}
     check_targets(files, [Path(file.path) for file in suite.inputs], force=force)
     write_files(files)
@@ -126,6 +135,8 @@ def check_example_files(suite: LoadedSuite, folder: Path) -> None:
     files = _example_files(examples)
     if form := _FORMS.get(suite.task):
         files |= _in_form(form, examples, suite.task)
+    if (folder / _WITH_IDS).is_file():
+        files |= _with_ids(suite)
     for name, expected in files.items():
         path = folder / name
         if path.is_file() and (line := _first_difference(path, expected.encode())):
@@ -165,6 +176,16 @@ def _example_files(examples: Sequence[Example]) -> dict[str, str]:
         "examples.txt": "".join(map(_tabbed, examples)),
         "examples.jsonl": "".join(_line(_plain(example)) for example in examples),
     }
+
+
+def _with_ids(suite: LoadedSuite) -> dict[str, str]:
+    """Make the file of examples with the ids by which the frozen suite will find predictions."""
+    examples = example_ids(replace(suite, rows=None)).examples
+    fields = EXAMPLE_FIELDS[suite.task]
+    rows = (
+        {"id": id, **dict(zip(fields, texts_of(one), strict=True))} for id, one in examples.items()
+    )
+    return {_WITH_IDS: "".join(map(_line, rows))}
 
 
 def _in_form(form: str, examples: Sequence[Example], task: str) -> dict[str, str]:
@@ -242,6 +263,7 @@ def read_frozen(folder: Path, labels: Sequence[str]) -> LoadedSuite:
         suite = LoadedSuite(
             keys.text("name", folder.name), task, read_labels(keys, task), [], inputs
         )
+        suite.multi_label = keys.flag("multi_label")
     suite.warnings += [] if labels else warnings
     cases: dict[str, list[TestCase]] = {}
     for line, values in tests:

@@ -4,17 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from runtally.evaluators.checklist.generation.datasets import read_dataset
-from runtally.evaluators.checklist.generation.label_column import (
-    find_classes,
-    labelled_cases,
-    numbers_in_data,
-)
-from runtally.evaluators.checklist.judging.expectations import read_rule
-from runtally.evaluators.checklist.keys import KeyReader, read_labels
 from runtally.evaluators.checklist.options import BUNDLED, BUNDLED_SUITES
-from runtally.evaluators.checklist.shapes import QA, LoadedSuite, Numbering, Test
-from runtally.evaluators.checklist.suite.definitions import check_id
+from runtally.evaluators.checklist.shapes import LoadedSuite, Test
+from runtally.evaluators.checklist.suite.data_file import given_labels, is_data_file, read_data_file
 from runtally.evaluators.checklist.suite.frozen import (
     CASES,
     TESTS,
@@ -23,10 +15,9 @@ from runtally.evaluators.checklist.suite.frozen import (
 )
 from runtally.evaluators.checklist.suite.suite import Suite, read_suite_file
 from runtally.evaluators.checklist.user_code import load_object
-from runtally.plugin import ALL, Context, Input, InputError, Options, faults_at, suggest
-from runtally.plugin.files.tables import TABLE_SUFFIXES
+from runtally.plugin import Context, Input, InputError, Options, suggest
 
-_DATA_OPTIONS = ("columns", "label_column", "encoding")
+_DATA_OPTIONS = ("columns", "label_column", "encoding", "split_by")
 
 
 def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
@@ -39,8 +30,7 @@ def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
         InputError: It is missing or faulty, or an option does not apply to its form.
     """
     spec = options["suite"]
-    path, labels = context.path(spec), options.get("labels") or []
-    labels = labels[0].split(",") if len(labels) == 1 else labels
+    path = context.path(spec)
     overrides = {
         key: options[key] for key in ("seed", "mask_model") if options.get(key) is not None
     }
@@ -64,12 +54,12 @@ def load_suite(options: Options, context: Context) -> tuple[LoadedSuite, Path]:
     if path.is_dir() or path.name in (TESTS, CASES):
         _refuse(options, *_DATA_OPTIONS)
         folder = path if path.is_dir() else path.parent
-        suite = read_frozen(folder, labels)
+        suite = read_frozen(folder, given_labels(options))
         if options.get("predictions"):
             check_example_files(suite, folder)
         return suite, folder
-    if path.suffix.lower() in TABLE_SUFFIXES and path.suffix.lower() != ".json":
-        return _from_dataset(path, labels, options), path.parent
+    if is_data_file(path):
+        return read_data_file(path, options)[1], path.parent
     _refuse(options, "labels", *_DATA_OPTIONS)
     return read_suite_file(path, overrides), path.parent
 
@@ -98,29 +88,3 @@ def _refuse(options: Options, *names: str) -> None:
         if options.get(name):
             flag = name.replace("_", "-")
             raise InputError(f"--{flag} does not apply to this suite, which names its own")
-
-
-def _from_dataset(path: Path, labels: Sequence[str], options: Options) -> LoadedSuite:
-    """Make a suite of one test, which expects each row's label."""
-    columns, label_column = options.get("columns") or (), options.get("label_column")
-    dataset = read_dataset(path, None, columns, label_column, options.get("encoding"))
-    if dataset.label_column is None:
-        raise InputError("has no column of labels", where=path, hint="Name it with --label-column.")
-    numbering, warnings = Numbering(), list[str]()
-    if dataset.task != QA and labels:
-        numbering = Numbering(in_data=numbers_in_data(dataset, labels))
-    elif dataset.task != QA:
-        labels, numbering = find_classes(dataset, warnings)
-    with faults_at(path):
-        labels = read_labels(KeyReader({"labels": list(labels)}, "it", ["labels"]), dataset.task)
-    suite = LoadedSuite(
-        path.stem, dataset.task, labels, inputs=[dataset.input], numbering=numbering
-    )
-    suite.warnings += warnings
-    cases = labelled_cases(dataset, suite)
-    name = check_id("data" if path.stem == ALL else path.stem)
-    rule = read_rule("squad_exact" if dataset.task == QA else "equals_label", suite)
-    suite.tests.append(
-        Test(name, name, "Accuracy", "MFT", rule, "all", lambda: cases, dataset=True)
-    )
-    return suite

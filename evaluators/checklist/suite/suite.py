@@ -11,7 +11,7 @@ from runtally.evaluators.checklist.generation.lexicons import suite_lexicons
 from runtally.evaluators.checklist.generation.masks import default_model
 from runtally.evaluators.checklist.generation.resources import Resources
 from runtally.evaluators.checklist.keys import KeyReader, faults_in_test, read_labels
-from runtally.evaluators.checklist.shapes import TASKS, LoadedSuite, Test, TestCase
+from runtally.evaluators.checklist.shapes import QA, TASKS, LoadedSuite, Test, TestCase
 from runtally.evaluators.checklist.suite.definitions import id_of, read_test
 from runtally.evaluators.checklist.suite.frozen import case_json, freeze
 from runtally.plugin import InputError, faults_at, raise_together, suggest
@@ -21,7 +21,10 @@ from runtally.plugin.options import Option, read_options
 MOST_TESTS = 10_000
 
 _MOST_FAULTS = 100
-_HEADER_KEYS = ("name", "task", "labels", "lexicons", "seed", "language", "mask_model", "wordnet")
+_HEADER_KEYS = (
+    *("name", "task", "labels", "multi_label", "lexicons", "seed", "language"),
+    *("mask_model", "wordnet"),
+)
 
 
 class Suite:
@@ -97,6 +100,7 @@ def _build(
         keys = KeyReader(header, "the suite", _HEADER_KEYS)
         task, language = keys.text("task", "text", TASKS), keys.text("language", "en")
         suite = LoadedSuite(keys.text("name"), task, read_labels(keys, task))
+        suite.multi_label = task != QA and keys.flag("multi_label")
         seed = Option("seed", "", "integer", default=0)
         suite.seed = read_options([seed], {"seed": keys.raw("seed")})["seed"]
         resources = Resources(

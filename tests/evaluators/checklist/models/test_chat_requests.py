@@ -138,6 +138,15 @@ def test_a_class_outside_the_labels_is_a_wrong_answer(bench, server):
     assert any("answered politics, world news" in warning for warning in run.warnings)
 
 
+def test_a_multi_label_suite_asks_for_a_list(bench, server):
+    replies = ['{"label": ["b", "a"]}', "A, b.", '["a", "b", "z"]', "[]", "Who can tell?"]
+    suite = suite_file({"data": replies, "label": ["a", "b"]}, labels=[*"abc"], multi_label=True)
+    run = bench.run("checklist", suite=suite, model="openai:m", prompt="{text}")
+    assert verdicts(bench, run) == "PPFFE"
+    schema = server.requests[0]["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["label"]["type"] == "array"
+
+
 def test_a_reply_is_kept_with_its_tokens_even_if_it_cannot_be_used(bench, server):
     replies = {"a": completion("<think>Hm.</think>positive"), "c": completion("Who can tell?")}
     replies["b"] = completion("Let me", finish_reason="length")

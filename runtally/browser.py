@@ -1,6 +1,6 @@
 """The workbench with the extra reads that the command line and the app share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -71,8 +71,9 @@ class Browser(Workbench):
         """
         several = len({run.name for run, _ in sources}) > 1
         versions: dict[str, list[Result]] = {}
-        for run, system in sources:
-            wanted = CaseFilter([system] if system else [], key=key)
+        keys = self._own_keys(key, [run for run, _ in sources])
+        for run, system in (source for source in sources if keys[source[0].name] is not None):
+            wanted = CaseFilter([system] if system else [], key=keys[run.name])
             for result in cases.matching_results(self.path, run, wanted, logs=True):
                 name = f"{run.name}:{result.system}" if several else result.system
                 versions.setdefault(result.case.fingerprint, []).append(
@@ -82,6 +83,12 @@ class Browser(Workbench):
             raise InputError(f"there is no case '{key}'", hint="'runtally cases RUN' lists them.")
         held_by = [run for run, _ in sources]
         return [self.case_view(results, *held_by) for results in versions.values()]
+
+    def case_key(self, name: str, run: Run) -> str:
+        """Return the key of the run's case that has `name` as its id, or else `name` itself."""
+        with suppress(InputError), self._store(run) as store:
+            return cases.find_key(store, run, name)
+        return name
 
     def items_between(self, key: str, sources: Sequence[RunSelection]) -> list[ItemChange]:
         """Do as `changed_items`, for runs that have been read already."""
@@ -138,3 +145,12 @@ class Browser(Workbench):
             return None
         with self._store() as store:
             return file.st_mtime_ns, file.st_size, runs.open_runs(store)
+
+    def _own_keys(self, key: str, held_by: Sequence[Run]) -> Mapping[str, str | None]:
+        """Find each run's own key for the case that a diff of them calls `key`."""
+        if len({run.layout.signature for run in held_by}) == 1:
+            return {run.name: key for run in held_by}
+        from runtally.analysis.duckdb.session import Session  # DuckDB is slow to import.
+        from runtally.analysis.duckdb.versions import own_keys
+
+        return own_keys(Session(self.path), held_by, key)

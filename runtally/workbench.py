@@ -22,11 +22,12 @@ from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
-from runtally.runner.context import review_run, run_view
+from runtally.runner.context import review_run, view_of
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.redaction import Secrets
 from runtally.runner.registry import (
+    case_pairing,
     evaluator_names,
     evaluator_version,
     holds_together,
@@ -227,7 +228,8 @@ class Workbench:
         from runtally.analysis.diff.diff import Diff  # DuckDB is slow to import.
 
         chosen = self._resolve_all(compared, seeds)
-        return Diff(self.path, chosen, level, _listed(metrics), seeds, _listed(unit))
+        items = self._item_source(chosen[0][0].evaluator)
+        return Diff(self.path, chosen, level, _listed(metrics), seeds, _listed(unit), items=items)
 
     def changed_items(self, case: str, *compared: Reference) -> list[ItemChange]:
         """List the items of one case, such as its words, on which these systems differ."""
@@ -382,7 +384,7 @@ class Workbench:
             name,
             evaluator.items,
             str(evaluator_version(name)),
-            lambda run: evaluator.read_items(run_view(self.path, run.id)),
+            lambda run: evaluator.read_items(view_of(self.path, run)),
         )
 
     def _breakdowns(
@@ -402,7 +404,7 @@ class Workbench:
         return changed_items(self.path, source, case, chosen) if source else []
 
     def _analysed(self, run: Run) -> Run:
-        return with_analysis(self.path, run, holds_together)
+        return with_analysis(self.path, run, holds_together, case_pairing)
 
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))

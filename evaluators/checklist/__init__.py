@@ -22,6 +22,7 @@ from runtally.evaluators.checklist.options import (
     SUGGEST_OPTIONS,
 )
 from runtally.plugin import (
+    CasePairing,
     CaseView,
     Context,
     Evaluator,
@@ -84,6 +85,8 @@ class Checklist(Evaluator):
         outcome=["prediction", "failed"],
         shown=["text"],
     )
+    # A key is the test, and then a hash of the inputs.
+    pairing = CasePairing("key[length(grp) + 2:]")
     uses_cluster = True
     demos = (
         {"label": "demo-checklist", "suite": "sentiment", "model": ["vader", "textblob"]},

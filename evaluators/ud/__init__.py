@@ -19,12 +19,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runtally.evaluators.ud.breakdowns import BREAKDOWNS
+from runtally.evaluators.ud.breakdowns import BREAKDOWNS, MISTAKE
 from runtally.plugin import (
+    CasePairing,
     CaseView,
     Context,
     Evaluator,
     ItemChunk,
+    ItemGrading,
     ItemTable,
     Option,
     Options,
@@ -68,6 +70,7 @@ _WORDS = ItemTable(
     outcome=[f"system_{name}" for name in ("lemma", "upos", "feats", "head", "deprel")],
     shown=["form", "head", "deprel"],
     breakdowns=BREAKDOWNS,
+    grading=ItemGrading("attachments", "las_correct", MISTAKE),
 )
 
 
@@ -173,6 +176,8 @@ class Ud(Evaluator):
         },
     )
     items = _WORDS
+    # Without spaces, so that other tokens do not matter. Early runs kept only the text's start.
+    pairing = CasePairing("left(replace(name, ' ', ''), 100)", keys_shift=True)
 
     def plan(self, options: Options, context: Context) -> Plan:
         """Pair the files, and make a task for each gold file."""

@@ -8,6 +8,12 @@ from runtally.plugin import BreakdownQuery
 # A system has no judgement on the words of a file that it lacks, and a tagger has none on syntax.
 _IS_SCORED, _IS_PARSED = "aligned IS NOT NULL", "las_correct IS NOT NULL"
 
+# What kind of wrong attachment a word has, for a diff.
+MISTAKE = """relation || CASE
+    WHEN NOT aligned THEN ', other tokens'
+    WHEN relation_correct THEN ', wrong head'
+    ELSE ' as ' || system_relation || if(head_correct, '', ', wrong head') END"""
+
 _WRONG_VALUES = """
     SELECT {0} AS wanted, system_{0} AS found, position FROM items
     WHERE aligned AND NOT {0}_correct"""

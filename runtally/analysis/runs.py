@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from runtally.analysis.limits import group_breaches
+from runtally.records.cases import CasePairing
 from runtally.records.diffs import Source
 from runtally.records.metrics import Rate
 from runtally.records.runs import Rates, Run
@@ -15,9 +16,14 @@ from runtally.records.runs import Rates, Run
 UnitRule = Callable[[Run, str, str], bool]
 
 
-def with_analysis(store_path: Path, run: Run, unit_rule: UnitRule) -> Run:
-    """Let a whole run from the store answer for `rates`, `breaches` and `holds_together`."""
-    return replace(run, analysis=_Analysis(store_path, run, unit_rule))
+def with_analysis(
+    store_path: Path,
+    run: Run,
+    unit_rule: UnitRule,
+    pairing_of: Callable[[str], CasePairing | None],
+) -> Run:
+    """Let a whole run answer for `rates`, `breaches`, `holds_together` and `pairing`."""
+    return replace(run, analysis=_Analysis(store_path, run, unit_rule, pairing_of))
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,10 @@ class _Analysis:
     # A run may be narrowed to one system later, but only the whole can be read.
     whole: Run
     unit_rule: UnitRule
+    pairing_of: Callable[[str], CasePairing | None]
+
+    def pairing(self) -> CasePairing | None:
+        return self.pairing_of(self.whole.evaluator)
 
     def breaches(self, run: Run) -> dict[tuple[str, str], str]:
         return group_breaches(run)

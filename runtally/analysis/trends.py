@@ -271,9 +271,12 @@ def _mark_drops(
     from runtally.analysis.diff.deltas import MetricComparison
     from runtally.analysis.duckdb.samples import SampleReader
     from runtally.analysis.duckdb.session import Session
+    from runtally.analysis.duckdb.versions import pair_versions
 
-    reader, tested = SampleReader(Session(store_path)), dict[_Step, Delta]()
+    session = Session(store_path)
+    reader, tested = SampleReader(session), dict[_Step, Delta]()
     for step in suspects:
+        pair_versions(session, [runs[number] for number in step[:2]])
         older, newer = (_configuration(runs[number], step[2], metric) for number in step[:2])
         delta = MetricComparison(reader, older, newer, [metric]).in_group(group)
         if delta and delta.p is not None:

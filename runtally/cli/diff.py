@@ -1,6 +1,9 @@
 """`runtally diff`: what changed between systems, and the gates on it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,7 +14,11 @@ from runtally.cli.gates import enforce, limit_options
 from runtally.cli.printing import TABLE_ROWS, read_tag
 from runtally.cli.statistics_options import seeds_option, unit_option
 from runtally.cli.surroundings import workbench
+from runtally.records.errors import InputError
 from runtally.records.runs import Run
+
+if TYPE_CHECKING:
+    from runtally.analysis.diff.diff import Diff
 
 _FIRST_CASES = 10
 
@@ -44,6 +51,10 @@ _FIRST_CASES = 10
     "--case", metavar="KEY", help="Show this case: the items that changed, and each output."
 )
 @click.option(
+    "--items", is_flag=True, help="List each item, such as an attachment, that was fixed or broken."
+)
+@click.option("--mistake", metavar="KIND", help="List only the items with this kind of mistake.")
+@click.option(
     "--fail-on-regression", is_flag=True, help="Exit with 1 if a pass became fail or error."
 )
 @click.option(
@@ -73,6 +84,8 @@ def diff(
     group: str | None,
     tag: str | None,
     case: str | None,
+    items: bool,
+    mistake: str | None,
     fail_on_regression: bool,
     fail_on_significant_drop: bool,
     fail_on_change: bool,
@@ -88,6 +101,9 @@ def diff(
 
     limits, wanted = read_limits(floors, ceilings), read_tag(tag)
     read_margins(max_drop)  # A typing mistake is refused before any work.
+    if (items or mistake is not None) and (case is not None or group or tag):
+        hint = "--case shows one case's items; 'runtally sql' can filter them in any way."
+        raise InputError("--items and --mistake take no --case, --group or --tag", hint=hint)
     compared = workbench().diff(*references, metrics=metrics, seeds=seeds, unit=unit)
     compared.select(level or 2, group=group, tag=wanted)
     failures = compared.broken_limits(limits)
@@ -106,6 +122,8 @@ def diff(
     if case is not None:
         sides = {side.label: (side.run, side.system) for side in compared.sides}
         _print_case(list(sides.values()), case, as_json)
+    elif items or mistake is not None:
+        _print_items(compared, mistake, limit, as_json)
     elif as_json:
         output.print_json(compared.to_json(limit))
     else:
@@ -114,10 +132,30 @@ def diff(
     enforce(failures)
 
 
+def _print_items(compared: "Diff", mistake: str | None, limit: int | None, as_json: bool) -> None:
+    from runtally.views.moved_items import moved_items_table
+
+    if not (items := compared.items):
+        evaluator = compared.sides[0].run.evaluator
+        hint = "--case KEY lists the items that changed in one case."
+        raise InputError(f"{evaluator} does not grade its items one by one", hint=hint)
+    moved = (one for pair in compared.pairs for one in items.moved(pair, mistake))
+    if as_json:
+        for one in islice(moved, limit):
+            output.print_json(asdict(one))
+    elif shown := list(islice(moved, limit or TABLE_ROWS)):
+        output.show(moved_items_table(shown))
+        if next(moved, None):
+            output.tell(f"These are the first {len(shown)} items; raise --limit to see more.")
+    else:
+        output.tell(f"No {'such ' * bool(mistake)}item was fixed or broken.")
+
+
 def _print_case(sources: Sequence[tuple[Run, str]], key: str, as_json: bool) -> None:
     from runtally.views.cases import case_title, item_changes_report, versions_report
 
     bench = workbench()
+    key = bench.case_key(key, sources[-1][0])
     versions, changes = bench.case_versions(key, sources), bench.items_between(key, sources)
     if as_json:
         for result in (result for view in versions for result in view.results):

@@ -36,6 +36,7 @@ from runtally.records.cases import (
     Batch,
     Cache,
     Case,
+    CasePairing,
     CaseView,
     Counts,
     Result,
@@ -53,7 +54,7 @@ from runtally.records.errors import (
     raise_together,
     suggest,
 )
-from runtally.records.items import BreakdownQuery, ItemChunk, ItemTable
+from runtally.records.items import BreakdownQuery, ItemChunk, ItemGrading, ItemTable
 from runtally.records.metrics import Metric, Score, add_up, ratio, score
 from runtally.records.run_view import RunView
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System
@@ -67,6 +68,7 @@ __all__ = [
     "BreakdownQuery",
     "Cache",
     "Case",
+    "CasePairing",
     "CaseView",
     "Cluster",
     "Context",
@@ -80,6 +82,7 @@ __all__ = [
     "Input",
     "InputError",
     "ItemChunk",
+    "ItemGrading",
     "ItemTable",
     "Layout",
     "Metric",

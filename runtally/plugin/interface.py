@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from runtally.plugin.config import Config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, Options
-from runtally.records.cases import Batch, Cache, CaseView
+from runtally.records.cases import Batch, Cache, CasePairing, CaseView
 from runtally.records.decisions import DecisionLog
 from runtally.records.items import ItemChunk, ItemTable
 from runtally.records.run_view import RunView
@@ -242,6 +242,7 @@ class Evaluator(ABC):
         tools: Its own commands.
         demos: The options of each run that `runtally demo` makes.
         items: Declares the parts of its cases, which `read_items` gives.
+        pairing: How a diff finds its cases in a file that was renamed or edited. Else by key.
         uses_cluster: Whether it can send work to `--scheduler`, through `Context.remote`.
         exports: Its own formats for `runtally export`.
     """
@@ -251,6 +252,7 @@ class Evaluator(ABC):
     tools: Sequence[Tool] = ()
     demos: Sequence[Mapping[str, Any]] = ()
     items: ItemTable | None = None
+    pairing: CasePairing | None = None
     uses_cluster = False
     exports: Sequence[Export] = ()
 

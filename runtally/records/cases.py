@@ -48,6 +48,23 @@ class Case:
     detail: Any = None
 
 
+@dataclass(frozen=True)
+class CasePairing:
+    """Says how to find a case again in another version of its file, whatever that is called.
+
+    Runs with different signatures then pair their cases by `ID_TAG` or by content, not by key.
+
+    Attributes:
+        content: DuckDB SQL on a case's `key`, `name` and `grp`, for what the systems were given,
+            such as its text. Unlike the fingerprint, it stays if the right answer is corrected.
+        keys_shift: Whether a case's key can change within a group of the same name, as its number
+            in a file does. If not, only the cases of renamed groups need to be paired anew.
+    """
+
+    content: str
+    keys_shift: bool = False
+
+
 @dataclass(slots=True)
 class Result:
     """How one system did on one case.

@@ -48,6 +48,64 @@ class BreakdownQuery:
 
 
 @dataclass(frozen=True)
+class ItemGrading:
+    """Says which items are right, so that a diff can count those that were fixed and broken.
+
+    Attributes:
+        name: What is right or wrong, in the plural, such as `attachments`.
+        correct: A DuckDB condition on an item's columns. It is null if the item was not judged.
+        mistake: SQL for the kind of mistake in a wrong item, such as `obj as obl`. A diff names
+            the commonest kinds.
+    """
+
+    name: str
+    correct: str
+    mistake: str
+
+
+@dataclass(frozen=True)
+class ItemSummary:
+    """The items that one side of a diff has right and the other wrong, added up over seeds.
+
+    Attributes:
+        name: As in `ItemGrading`.
+        compared: How many items both sides were judged on, in cases that were not edited.
+        fixed: How many the base has wrong and the other side right.
+        broken: How many the base has right and the other side wrong.
+        commonest_fixed: The base's mistakes in the fixed ones, the commonest first, with counts.
+        commonest_broken: The same for the other side's mistakes in the broken ones.
+    """
+
+    name: str
+    compared: int
+    fixed: int
+    broken: int
+    commonest_fixed: Mapping[str, int]
+    commonest_broken: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class MovedItem:
+    """An item that one system fixed or broke.
+
+    Attributes:
+        base: The label of the system that it is compared with.
+        system: Its own label.
+        case: The key of the item's case.
+        item: The columns that say which item it is.
+        change: `fixed` or `broken`.
+        mistake: What was wrong in the side that has it wrong.
+    """
+
+    base: str
+    system: str
+    case: str
+    item: Mapping[str, Any]
+    change: str
+    mistake: str
+
+
+@dataclass(frozen=True)
 class ItemTable:
     """Declares an evaluator's items, which become the SQL view `EVALUATOR_NAME`.
 
@@ -60,6 +118,7 @@ class ItemTable:
         shown: More columns that help a reader to recognise an item in a diff, such as its text.
         breakdowns: The evaluator's own tables for `runtally breakdown`.
         version: Raise it when the same run would give other items, so that caches are rebuilt.
+        grading: Which items are right, if all systems have the same items. It needs `identity`.
     """
 
     name: str
@@ -69,3 +128,4 @@ class ItemTable:
     shown: Sequence[str] = ()
     breakdowns: Sequence[BreakdownQuery] = ()
     version: int = 1
+    grading: ItemGrading | None = None

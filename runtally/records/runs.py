@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from runtally.records.cases import ALL, Counts
+from runtally.records.cases import ALL, CasePairing, Counts
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric, Rate, Score, Sums, score
@@ -159,6 +159,9 @@ class RunAnalysis(Protocol):
     def holds_together(self, tag: str, group: str) -> bool:
         """Answer `Run.holds_together`."""
 
+    def pairing(self) -> CasePairing | None:
+        """Answer `Run.pairing`."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -254,6 +257,11 @@ class Run:
     def holds_together(self, tag: str, group: str) -> bool:
         """Whether a group's cases that share a value of this tag are one unit in statistics."""
         return self._analysed().holds_together(tag, group)
+
+    @property
+    def pairing(self) -> CasePairing | None:
+        """How its cases are found in another version of their file, if not by key."""
+        return self._analysed().pairing()
 
     def is_share(self, metric: Metric) -> bool:
         """Whether a metric is printed in percent, and not as a plain number such as a mean error.

@@ -48,8 +48,14 @@ def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
 def run_view(path: Path, run_id: int) -> RunView:
     """Open a stored run for its evaluator. Its results and texts are read only on demand."""
     with open_store(path) as store:
-        run, records = read_run(store, run_id), read_records(store, run_id)
-        inputs = read_inputs(store, run_id)
+        run = read_run(store, run_id)
+    return view_of(path, run)
+
+
+def view_of(path: Path, run: Run) -> RunView:
+    """Do as `run_view` for a whole run that has been read, perhaps from an exported store."""
+    with open_store_of(path, run) as store:
+        records, inputs = read_records(store, run.id), read_inputs(store, run.id)
 
     def results() -> Iterator[Result]:
         return matching_results(path, run, CaseFilter(), logs=True)

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from runtally.plugin import Evaluator
+from runtally.plugin import CasePairing, Evaluator
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
 
@@ -45,6 +45,11 @@ def holds_together(run: Run, tag: str, group: str) -> bool:
     if run.evaluator not in _installed():
         return True
     return load_evaluator(run.evaluator).holds_together(run, tag, group)
+
+
+def case_pairing(name: str) -> CasePairing | None:
+    """Return an evaluator's `pairing`, or None if it is not installed here."""
+    return load_evaluator(name).pairing if name in _installed() else None
 
 
 def evaluator_version(name: str) -> dict[str, str]:

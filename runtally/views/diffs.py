@@ -14,6 +14,7 @@ from runtally.plugin.display import counted, duration, one_line, plain, status_t
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
 from runtally.views.cases import outcome_text
+from runtally.views.moved_items import item_summary_report
 from runtally.views.runs import score_text, totals_table
 from runtally.views.significance import (
     DELTA_NOTE,
@@ -33,6 +34,7 @@ LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
 _CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
 # What the short report has room for.
 _MOST_LOSSES, _MOST_GROUPS, _MOST_METRICS, _MOST_DETAILED_PAIRS = 3, 5, 8, 2
+_MOST_KINDS, _ALL_KINDS = 5, 20
 # With more sides than this, the short report counts who passed a case instead of listing them.
 _MOST_COLUMNS = 5
 _NAME_CELLS = 28
@@ -87,6 +89,9 @@ def diff_report(diff: "Diff", limit: int, *, full: bool) -> RenderableType:
         parts += [conclusion(pair), Padding(counts_line(pair), (0, 0, 0, 2), expand=False)]
     parts += _all_metrics(diff.pairs) if full else _main_metrics(diff.pairs)
     parts += _where(diff.pairs, full)
+    for pair, summary in diff.item_summaries:
+        if summary.compared:
+            parts += ["", item_summary_report(pair, summary, _ALL_KINDS if full else _MOST_KINDS)]
     parts += _cases(diff, limit, full)
     parts += ["", systems_report(diff)] if full else []
     parts += ["", f"Cases that differ: {level_counts(diff)}."]

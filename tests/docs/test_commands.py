@@ -24,7 +24,11 @@ BEFORE = {
     "export.md": [UD_RUN, UD_RUN],
     "rover.md": ["runtally rover convert team-a --texts texts --out team-d.conll"],
 }
-ELSEWHERE = {"benchmarks.md": "they need the peers", "evaluators.md": "see test_outside.py"}
+ELSEWHERE = {
+    "ud-paper.md": "it has a test of its own",
+    "benchmarks.md": "they need the peers",
+    "evaluators.md": "see test_outside.py",
+}
 NEEDS_A_MODEL = re.compile(r"hf:|checklist suggest")
 
 
@@ -56,6 +60,14 @@ def test_the_commands_run(page, ona, tmp_path):
             stack.enter_context(closing(Cluster(tmp_path))).fill(1).file.rename("cluster.json")
         typed = [step for step in steps(page) if not NEEDS_A_MODEL.search(step.command)]
         type_in([*map(Step, BEFORE.get(page, ())), *typed])
+
+
+@pytest.mark.slow
+def test_the_walk_through_runs_on_real_experiments(shared_data):
+    for name in ("treebank", "exp"):
+        Path(name).symlink_to(shared_data / "ud" / "experiments" / name)
+    assert 0 < len(steps("ud-paper.md")) <= 5
+    type_in(steps("ud-paper.md"))
 
 
 def test_the_manual_shows_output_for_those_tests_to_compare():

@@ -11,9 +11,12 @@ from runtally.analysis import gates
 from runtally.analysis.comparability import rule_warnings, sharing_warning
 from runtally.analysis.diff.cells import Cells
 from runtally.analysis.diff.deltas import MetricComparison
+from runtally.analysis.diff.graded_items import ItemComparison
 from runtally.analysis.diff.pairing import LineUp, arrange, missing_systems
+from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.samples import SampleReader
 from runtally.analysis.duckdb.session import Session
+from runtally.analysis.duckdb.versions import pair_versions
 from runtally.analysis.limits import Limit, broken_limits, read_margins
 from runtally.analysis.seeds import picked_systems
 from runtally.records.cases import ALL
@@ -32,10 +35,12 @@ from runtally.records.diffs import (
     Summary,
 )
 from runtally.records.errors import InputError, suggest
+from runtally.records.items import ItemSummary
 from runtally.store.run_names import RunSelection
 
 _PAGE = 20_000
 _MOST_HOTSPOTS = 20
+_MOST_ITEM_PAIRS = 3
 _UNKNOWN_CONTENT = (
     "imported cases are paired by id alone: unless both runs used the same test files,"
     " the differences are the tests' and not the systems'"
@@ -54,8 +59,10 @@ class Diff:
         metrics: Compare only these, with the first as the main one. By default, all.
         seeds: Which systems are seeds of one configuration, as for `split_seed`.
         unit: The tags to take as drawn by chance, as for `SampleReader`.
+        items: The evaluator's items, if those that were fixed and broken are wanted.
 
     Attributes:
+        items: Counts and lists the items that were fixed and broken, if the evaluator grades them.
         pairs: Each configuration with its base.
         comparison_groups: The sets of sides that are listed together, case by case.
         sides: The sides of all those sets.
@@ -73,6 +80,8 @@ class Diff:
         metrics: Sequence[str] = (),
         seeds: bool | None = None,
         unit: Sequence[str] = (),
+        *,
+        items: ItemSource | None = None,
     ) -> None:
         self._chosen, self._seeds, self._metrics = chosen, seeds, list(dict.fromkeys(metrics))
         self._line_ups, self.warnings = arrange(chosen, seeds)
@@ -85,6 +94,10 @@ class Diff:
         self._listed: int | None = None
         self.select(level)
         session = Session(store_path)
+        pair_versions(session, [side.run for side in self.sides])
+        self.items = None
+        if items and items.table.grading:
+            self.items = ItemComparison(session, items, items.table.grading)
         self._cells = Cells(session, self.comparison_groups)
         self._reader = SampleReader(session, unit)
         self._reader.check_unit([run for run, _ in chosen])
@@ -130,7 +143,15 @@ class Diff:
     def complete(self) -> "Diff":
         """Work out all that reports show, so that a screen need not wait for it later."""
         _ = self.listed, self.efforts, [pair.findings for pair in self.pairs]
+        _ = self.item_summaries
         return self
+
+    @cached_property
+    def item_summaries(self) -> list[tuple[Pair, ItemSummary]]:
+        """What each pair fixed and broke, unless there are too many pairs for a report to show."""
+        if not self.items or len(self.pairs) > _MOST_ITEM_PAIRS:
+            return []
+        return [(pair, self.items.summary(pair)) for pair in self.pairs]
 
     @property
     def summary(self) -> Summary:
@@ -260,6 +281,9 @@ class Diff:
                 for row in self._cells.query(
                     "hotspots", (match.base, match.other), most=_MOST_HOTSPOTS
                 )
+            ],
+            "items": [
+                named(pair) | asdict(self.items.summary(pair)) for pair in pairs if self.items
             ],
             "differences": [difference.to_json() for difference in self.differences(0, limit)],
         }

@@ -9,6 +9,7 @@ import orjson
 from runtally.analysis.comparability import run_warnings
 from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.session import Session, scan
+from runtally.analysis.duckdb.versions import pair_versions
 from runtally.records.diffs import ItemChange
 from runtally.store.run_names import RunSelection
 
@@ -33,6 +34,7 @@ def changed_items(
     if not table.identity:
         return []
     session = Session(store_path)
+    pair_versions(session, list(runs.values()))
     paths = {name: session.items_file(run, source) for name, run in runs.items()}
     compared = [
         (f"{run.name}:{system}" if len(runs) > 1 else system, run, system)

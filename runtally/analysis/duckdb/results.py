@@ -14,12 +14,13 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from runtally.analysis.duckdb.parquet import TableParts
+from runtally.records.cases import ID_TAG
 from runtally.records.runs import Run
 from runtally.store.cases import NarrowResults, narrow_results, tag_names
 from runtally.store.database import from_json, open_store_of
 
 # Raise it whenever the columns change.
-VERSION = "3"
+VERSION = "4"
 # The key in a file's metadata under which its tags are named.
 TAGS_KEY = "runtally.tags"
 
@@ -31,6 +32,8 @@ _AS_STORED = {
     "seconds": _NUMBER,
 }
 _DERIVED = {
+    # The id that the case has in its own file, if any.
+    "own_id": _TEXT,
     "steps": pa.list_(pa.int64()),
     # A hash of the counts, by which a diff sees that they differ.
     "score": pa.uint64(),
@@ -111,6 +114,7 @@ def _columns(page: NarrowResults, count_names: int, tags: Mapping[str, bool]) ->
     scored = zip(page.group_counts, page.counts, strict=True)
     return [
         *(getattr(page, name) for name in _AS_STORED),
+        [_tag_value(own.get(ID_TAG) if own else None, False) for own in cases_tags],
         _parsed(page.steps),
         [
             xxh3_64_intdigest((whole if share == "null" else share).encode())

@@ -33,6 +33,10 @@ class Session:
     Args:
         store_path: The user's store. DuckDB never opens it, since that would break its locks.
         rebuild: Write every Parquet file anew, because one in the cache could not be read.
+
+    Attributes:
+        renamed: By a run's name, a table of the `key` and `grp` that `results_of` is to give the
+            case at each `position`. `versions.pair_versions` fills it.
     """
 
     def __init__(self, store_path: Path, *, rebuild: bool = False) -> None:
@@ -49,6 +53,7 @@ class Session:
         )
         self.duck.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         self.duck.execute(named_sql("macros"))
+        self.renamed: dict[str, str] = {}
         self._files: dict[str, ResultsFile] = {}
         self._rules: dict[tuple[str, str], Mapping[str, str]] = {}
 
@@ -111,9 +116,15 @@ class Session:
             f" WHEN {results.literal(group)} THEN {results.literal(rule)}"
             for group, rule in self._rules[run.name, system].items()
         )
-        return f"""(
+        own = f"""(
             SELECT *, {f"CASE grp {marks} END" if marks else "NULL::text"} AS rule
             FROM {scan(self.results_file(run).path)} WHERE system = {run.systems.index(system)}
+        )"""
+        if run.name not in self.renamed:
+            return own
+        return f"""(
+            SELECT own.* REPLACE (named.key AS key, named.grp AS grp)
+            FROM {own} AS own JOIN {self.renamed[run.name]} AS named USING (position)
         )"""
 
     def items_file(self, run: Run, source: ItemSource) -> str:

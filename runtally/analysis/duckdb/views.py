@@ -104,7 +104,7 @@ def create_items(
     else:
         session.duck.from_arrow(source.schema.empty_table()).create(f"no_{name}")
         items = f"SELECT *, 0 AS run FROM no_{name}"
-    own = "".join(f", item.{_quoted(column)}" for column in source.table.columns)
+    own = "".join(f", item.{quoted(column)}" for column in source.table.columns)
     session.duck.execute(
         f"""CREATE VIEW {name} AS
             SELECT result.run, system, result.key, result.grp, position {own}
@@ -129,13 +129,14 @@ def _column_names(names: Sequence[str]) -> dict[str, str]:
     for name in dict.fromkeys(names):
         taken[name.lower()].append(name)
     return {
-        name: _quoted(f"{name}_{number + 1}" if number else name)
+        name: quoted(f"{name}_{number + 1}" if number else name)
         for spellings in taken.values()
         for number, name in enumerate(spellings)
     }
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
+    """Quote any text as the name of a column."""
     return '"' + name.replace('"', '""').replace("\0", "\u2400") + '"'
 
 

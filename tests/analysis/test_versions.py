@@ -1,0 +1,136 @@
+"""A diff across two versions of a file, and the items that it finds fixed and broken."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from support import cli, spelling_files, write
+from support.conllu_pairs import conllu
+
+OLD_STORE = Path(__file__).parents[1] / "store" / "formats" / "5.db"
+
+
+def treebank(*sentences):
+    """Each sentence is `ID NOUN`, with `-` for no id, and perhaps a label in place of nsubj."""
+    text = ""
+    for sentence in sentences:
+        name, noun, label, *_ = *sentence.split(), "nsubj"
+        text += f"# sent_id = {name}\n" * (name != "-")
+        text += conllu(f"1 {noun} _ NOUN _ 2 {label}\n2 go _ VERB _ 0 root")
+    return text
+
+
+def record(bench, name, gold, output=None):
+    systems = f"p={write('out.conllu', treebank(*(output or gold)))}"
+    return bench.run("ud", gold=write(f"{name}.conllu", treebank(*gold)), systems=systems)
+
+
+def changes(diff):
+    return sorted((one.case, one.change) for one in diff.differences())
+
+
+def counts(diff):
+    return {heading: count for heading, count in asdict(diff.summary).items() if count}
+
+
+@pytest.mark.parametrize("name", ["test", "renamed"])
+@pytest.mark.parametrize("ids", [("a", "b", "c", "b", "c"), "-----", "12312", "---bc"])
+def test_a_release_that_drops_a_sentence_is_paired_on_the_rest(bench, name, ids):
+    a, b, c, d, e = ids
+    record(bench, "v1/test", [f"{a} Dogs", f"{b} Cats", f"{c} Owls"])
+    record(bench, f"v2/{name}", [f"{d} Cats", f"{e} Owls"], [f"{d} Cats obj", f"{e} Owls"])
+    diff = bench.diff(1, 2)
+    removed = "test:1@1" if name == "test" else "test:1"
+    assert changes(diff) == sorted([(f"{name}:1", "regressed"), (removed, "removed")])
+    moved = {d.group: (d.before, d.after) for d in diff.pairs[0].deltas if d.name == "LAS"}
+    assert moved == {name: (1, 0.75), "all": (1, 0.75)}
+    if ids == "-----":
+        for key, text in ((f"{name}:1", ["Cats go"] * 2), (removed, ["Dogs go"])):
+            (view,) = bench.case_versions(key, [(side.run, side.system) for side in diff.sides])
+            assert [result.case.name for result in view.results] == text
+        assert [one.item["form"] for one in bench.changed_items(f"{name}:1", 1, 2)] == ["Cats"]
+
+
+def test_an_id_follows_a_corrected_text_and_tells_equal_sentences_apart(bench):
+    gold = ["a Hi", "b Hi", "c Dgos", "d Cats", "e Owls"]
+    record(bench, "v1/t", gold, ["a Hi obj", *gold[1:]])
+    record(bench, "v2/t", ["b Hi", "d Cats obj", "c Dogs", "a Hi", "f Ants"])
+    assert changes(bench.diff(1, 2)) == [
+        ("t:2", "edited"),
+        ("t:3", "edited"),
+        ("t:4", "fixed"),
+        ("t:5", "added"),
+        ("t:5@1", "removed"),
+    ]
+    assert (
+        json.loads(cli("diff", 1, 2, "--case", "a", "--json").stdout.split("\n")[0])["case"]
+        == "t:1"
+    )
+
+
+def test_other_files_are_not_paired_for_their_ids_or_one_common_sentence(bench):
+    record(bench, "news", ["1 Hi", "2 Dogs", "3 Cats"])
+    record(bench, "tales", ["1 Hi", "2 Owls", "3 Ants"])
+    assert counts(bench.diff(1, 2)) == {"added": 3, "removed": 3}
+
+
+def test_a_case_that_the_last_of_three_versions_lacks_is_still_paired(bench):
+    for number, gold in enumerate([["- Hi", "- Dogs", "- Cats"], ["- Dogs", "- Cats"], ["- Cats"]]):
+        record(bench, f"v{number}/t", gold)
+    first, second = bench.diff(1, 2, 3).pairs
+    assert (first.summary.same, first.summary.removed, second.summary.same) == (2, 1, 1)
+
+
+def test_a_run_of_an_earlier_release_pairs_with_a_renamed_and_shifted_gold(bench):
+    shutil.copy(OLD_STORE, bench.path)
+    old = next(run for run in bench.runs() if run.evaluator == "ud")
+    system, group = old.systems[0], old.groups[0]
+    results = list(bench.cases(f"{old.id}:{system}", group=group))
+    read = bench.case_view(results[:1], old).read_text
+    texts = [
+        read(digest)[start:end].decode() for digest, start, end in (r.case.detail for r in results)
+    ]
+    gold = write("next.conllu", treebank("new Hi") + "\n".join(reversed(texts)) + "\n")
+    new = bench.run("ud", gold=gold, systems=f"{system}={gold}")
+    summary = bench.diff(f"{old.id}:{system}", new).summary
+    assert (summary.added, summary.edited) == (1, 0)
+    assert summary.fixed == sum(result.status == "fail" for result in results)
+    assert summary.fixed + summary.same + summary.changed == len(results) > 1
+
+
+def test_a_renamed_table_of_labelled_data_keeps_its_rows(bench):
+    rows = ["I love it,positive", "I hate it,negative", "Not great,positive", "Lovely,positive"]
+    old = write("reviews.csv", "\n".join(["text,label", *rows]))
+    rows[2] = "Not great,negative"
+    new = write("reviews-v2.csv", "\n".join(["text,label", *rows[::-1], "Awful,negative"]))
+    for suite in (old, new):
+        bench.run("checklist", suite=suite, model="vader")
+    for order, extra in (((1, 2), "added"), ((2, 1), "removed")):
+        diff = bench.diff(*order)
+        assert counts(diff) == {"same": 3, "edited": 1, extra: 1}
+        accuracy = [d for d in diff.pairs[0].deltas if d.name == "accuracy"]
+        assert {(d.before, d.after, d.cases) for d in accuracy} == {(1, 1, 3)}
+
+
+def test_a_diff_names_the_attachments_that_were_fixed_and_broken(bench):
+    gold = ["a Dogs", "b Cats", "c Owls", "d Ants"]
+    record(bench, "t", gold, ["a Dogs obj", "b Cats obj", "c Owls", "d Ants obl"])
+    output = treebank(*gold[:2]) + treebank(gold[2]).replace("2\tnsubj", "0\tnsubj")
+    write("new.conllu", output + treebank("d Ants iobj"))
+    bench.run("ud", gold="t.conllu", systems="p=new.conllu")
+    # The base is read from an exported store, and is no longer in the user's own.
+    bench.export(1, format="store", out="base.db")
+    bench.remove(1)
+    (summary,) = bench.diff("base.db", 2).to_json()["items"]
+    assert (summary["compared"], summary["fixed"], summary["broken"]) == (8, 2, 1)
+    assert summary["commonest_fixed"] == {"nsubj as obj": 2}
+    report = " ".join(cli("diff", "base.db", 2).stdout.split())
+    assert "2 fixed and 1 broken of 8" in report
+    assert "2 nsubj as obj 1 nsubj, wrong head" in report
+    listed = cli("diff", "base.db", 2, "--mistake", "nsubj, wrong head", "--json").stdout
+    moved = json.loads(listed)
+    assert (moved["case"], moved["item"]["form"], moved["change"]) == ("t:3", "Owls", "broken")
+    run = bench.run("spelling", **spelling_files(one={}, two={}))
+    assert "does not grade its items" in cli("diff", run.id, "--items").stderr

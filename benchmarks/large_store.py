@@ -95,29 +95,28 @@ def compare_apps(path: Path) -> None:
         app.wait_for("1000 runs")
         report("runs", app)
         app.press("g")
-        for key, words in (("\r", "test-0"), ("G", "›"), *[("k", "›")] * 4, ("\r", "000000")):
-            app.press(key, words)
+        app.press("\r", "95% interval")
+        app.press("\r", "1000000 cases")
         report("a million cases", app)
         print(f"peak memory {app.peak_mebibytes():.0f} MiB")
-        for key, words in (
-            ("\x1b", "test-"),
-            ("\x1b", "1000 runs"),
-            (" ", "›"),
-            ("d", "regressed"),
-        ):
+        for key, words in (("\x1b", "[Scores]"), ("\x1b", "1000 runs"), (" ", "*")):
             app.press(key, words)
+        app.press("d", "up to level")
         report("their diff", app)
         print(f"peak memory, with the diff, {app.peak_mebibytes():.0f} MiB")
+        app.press("\x1b", "1000 runs")
+        app.press("d", "comparing")
+        print(f"q during that diff returns in {app.quit():.2f} s")
 
 
 def report(name: str, app: App) -> None:
-    """Rows and pages, from both ends of the list."""
+    """Rows and pages, from both ends of the list, each with its detail."""
     up, down = "\x1b[5~", "\x1b[6~"
-    keys = ["j"] * 20 + [down] * 30 + ["G"] + [up] * 30 + ["k"] * 20
-    app.settle()
+    keys = ["j"] * 70 + [down] * 30 + ["G"] + [up] * 30 + ["k"] * 70
+    app.settle(2)
     times = [1000 * app.press(key) for key in keys]
-    median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-    print(f"a key in {name}: median {median:.0f}, 95% {high:.0f}, longest {max(times):.0f} ms")
+    median, high = statistics.median(times), statistics.quantiles(times, n=100)[-1]
+    print(f"a key in {name}: median {median:.0f}, 99% {high:.0f}, longest {max(times):.0f} ms")
 
 
 def main() -> None:

@@ -17,8 +17,8 @@ from measuring import BIN, measure
 from terminal import App
 
 KEYS = {"1": "choose", "2": "choose", "n": "no entity", " ": "defer", "u": "undo", "r": "redo"}
-# The panel's last row of its own, which ends each frame.
-FRAME_END = "F1 against the reference"
+# The panel's last row of its own.
+LAST_ROW = "F1 against the reference"
 
 
 def main() -> None:
@@ -32,9 +32,9 @@ def main() -> None:
         runtally = [BIN / "runtally", "--db", Path(scratch, "runs.db")]
         measure(*runtally, "run", "rover", *folders)
         with App(*runtally[1:], "ties", "last") as panel:
-            print(f"opens in {panel.wait_for(FRAME_END) - panel.started:.1f} s")
+            print(f"opens in {panel.wait_for(LAST_ROW) - panel.started:.1f} s")
             for key in islice(cycle(KEYS), arguments.keys):
-                times[KEYS[key]].append(1000 * panel.press(key, FRAME_END))
+                times[KEYS[key]].append(1000 * panel.press(key))
         listed = measure(*runtally, "ties", "last", "--json", "--queue", "decided").printed
     times["all"] = [value for values in times.values() for value in values]
     print("ms         median     95%  longest")

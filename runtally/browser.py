@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from runtally.analysis.case_order import order_cases
 from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.breakdowns import Breakdown
 from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, StoreError
+from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
 from runtally.runner.resuming import trust_notice
@@ -54,10 +56,23 @@ class Browser(Workbench):
         with self._store() as store:
             return cases.case_positions(store, run, wanted)
 
-    def results_at(self, run: Run, positions: Sequence[int]) -> list[Result]:
-        """Read every system's result on the cases at these positions, without logs."""
+    def worst_first(
+        self,
+        run: Run,
+        metric: Metric,
+        positions: Sequence[int],
+        systems: Sequence[str],
+        rival: str | None = None,
+    ) -> Sequence[int]:
+        """Sort cases, which must be in the order of their severity, as `order_cases` does."""
+        return order_cases(self.path, run, metric, positions, systems, rival)
+
+    def results_at(
+        self, run: Run, positions: Sequence[int], systems: Sequence[str] = ()
+    ) -> list[Result]:
+        """Read these systems' results, or all, on the cases at these positions, without logs."""
         with self._store() as store:
-            return cases.results_at(store, run, positions, CaseFilter())
+            return cases.results_at(store, run, positions, CaseFilter(systems))
 
     def case_versions(self, key: str, sources: Sequence[RunSelection]) -> list[CaseView]:
         """Gather the results on one case from several runs or systems, with their logs.
@@ -109,12 +124,6 @@ class Browser(Workbench):
     ) -> dict[str, Sequence[Breakdown]]:
         """Do as `breakdowns`, for some systems of runs that have been read already."""
         return self._breakdowns(chosen, seeds, group=group, by=by, of=of)
-
-    def show_with_rates(self, run: Reference) -> Run:
-        """Do as `show`, and work out the matrix's intervals now, which may take a while."""
-        found = self.show(run)
-        _ = found.rates
-        return found
 
     def case_view(self, results: Sequence[Result], *held_by: Run) -> CaseView:
         """Wrap the results on one case for `Evaluator.render`.

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from runtally.analysis.case_order import order_cases
 from runtally.analysis.runs import with_analysis
 from runtally.analysis.tables.curves import Curve, read_curve
 from runtally.analysis.tables.entrants import TableOptions
@@ -165,8 +166,14 @@ class Workbench:
         search: str = "",
         logs: bool = False,
         worst_first: bool = False,
+        loses_to: str | None = None,
     ) -> Iterator[Result]:
-        """The results that pass every filter, read a page at a time in the order of the cases."""
+        """The results that pass every filter, read a page at a time in the order of the cases.
+
+        `worst_first` orders the cases by severity, or else by the main metric on each. `loses_to`
+        names another system of the run, and puts first the cases where `RUN:SYSTEM` lies furthest
+        behind it. Both systems' results are then listed.
+        """
         found, system = self._resolve(run)
         statuses = _listed(status)
         for name in statuses:
@@ -178,6 +185,17 @@ class Workbench:
             systems = [system] if system else []
             wanted = CaseFilter(systems, statuses, group, case, tag, search, worst_first)
             positions = cases.case_positions(store, found, wanted)
+        if loses_to is not None:
+            if system is None:
+                hint = f"Name the system that loses, as in '{found.name}:{found.systems[0]}'."
+                raise InputError(f"which system loses to '{loses_to}'?", hint=hint)
+            if loses_to not in found.systems:
+                hint = suggest(loses_to, found.systems)
+                raise InputError(f"run {found.name} has no system '{loses_to}'", hint=hint)
+            wanted = CaseFilter([system, loses_to])
+        if worst_first or loses_to is not None:
+            judged = (positions, systems or found.systems, loses_to)
+            positions = order_cases(self.path, found, found.layout.main_metric, *judged)
         return cases.each_result(self.path, found, positions, wanted, logs=logs)
 
     def breakdowns(

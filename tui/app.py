@@ -1,8 +1,12 @@
 """The app: it opens on the list of runs, and tells the screen on top when the store changes."""
 
 import asyncio
+import atexit
 import gc
+import os
+import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from textual import events
@@ -11,12 +15,36 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from runtally.browser import Browser
+from runtally.plugin.display import plain
 from runtally.records.errors import RuntallyError
+from runtally.tui.background import Background, unfinished_jobs
+from runtally.tui.repaint import Repainter, sparing_driver
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Help
 from runtally.tui.screens.runs import RunsScreen
+from runtally.tui.settings import read_keymap, save_theme, saved_theme
+from runtally.tui.widgets.key_bar import by_importance
 
 POLL_SECONDS = 0.5
+# How long a thread that computes may keep the keys' thread waiting, each time that it must wait.
+_SWITCH_SECONDS = 0.0005
+
+
+def open_app(bench: Browser, over: Callable[[], Screen[None]] | None = None) -> None:
+    """Run the app on the terminal until the user quits. The arguments are `RuntallyApp`'s.
+
+    What is being written is finished first. If something is still being read, such as a long
+    diff, the process ends here, since Python would wait for that thread.
+    """
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    app = RuntallyApp(bench, over)
+    app.run()
+    for job in unfinished_jobs():
+        if not job.daemon:
+            job.join()
+    if unfinished_jobs():
+        atexit._run_exitfuncs()  # Deletes the temporary folders.
+        os._exit(app.return_code or 0)
 
 
 class RuntallyApp(App[None]):
@@ -29,14 +57,25 @@ class RuntallyApp(App[None]):
 
     TITLE = "runtally"
     CSS_PATH = "app.tcss"
+    # A wide screen has a list's detail beside it, and a narrow one has it underneath.
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark", "help", "Help", id="help", tooltip="This screen's keys."),
         Binding("q", "quit", "Quit", id="quit", tooltip="Leave the app. Runs go on."),
-        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, id="palette"),
+        Binding(
+            "ctrl+p",
+            "command_palette",
+            "Commands and themes",
+            show=False,
+            priority=True,
+            id="palette",
+        ),
     ]
 
     def __init__(self, bench: Browser, over: Callable[[], Screen[None]] | None = None) -> None:
-        super().__init__()
+        self._repainter = Repainter()
+        super().__init__(driver_class=sparing_driver(self._repainter))
+        self._jobs = Background(self, lambda: self.is_running)
         self._first_screen = over
         self.bench = bench
         self.animation_level = "none"  # Every frame costs bytes over SSH.
@@ -44,7 +83,14 @@ class RuntallyApp(App[None]):
         self._polling = False
 
     def on_mount(self) -> None:
-        """Open the first screens, and begin to poll the store."""
+        """Apply the user's settings, open the first screens, and begin to poll the store."""
+        if (theme := saved_theme()) in self.available_themes:
+            self.theme = theme
+        self.watch(self, "theme", save_theme, init=False)
+        try:
+            self.set_keymap(read_keymap(self.bench.context().config))
+        except RuntallyError as error:
+            self.notify(plain(error).plain, severity="error", markup=False, timeout=15)
         self.push_screen(RunsScreen(self.bench))
         if self._first_screen:
             self.push_screen(self._first_screen())
@@ -54,6 +100,12 @@ class RuntallyApp(App[None]):
         """Exempt all that start-up made from garbage collection."""
         if not self.is_headless:
             gc.freeze()  # Or a collection would walk all that was imported, and hold up a key.
+
+    async def on_event(self, event: events.Event) -> None:
+        """Handle an event. After a resize, nothing is known of what the terminal shows."""
+        if isinstance(event, events.Resize):
+            self._repainter.forget()
+        await super().on_event(event)
 
     async def on_key(self, event: events.Key) -> None:
         """Hold back a key until the screen on top is ready for it."""
@@ -80,28 +132,24 @@ class RuntallyApp(App[None]):
                 )
         yield from super().get_system_commands(screen)
 
-    def _key_help(self, screen: Screen[Any]) -> list[tuple[str, str]]:
-        """List the screen's keys as (keys, meaning), one row for each meaning."""
-        keys: dict[str, list[str]] = {}
-        for active in screen.active_bindings.values():
+    def _key_help(self, screen: Screen[Any]) -> list[tuple[str, str, str]]:
+        """List the screen's keys as (keys, meaning, name in the keymap), its own ones first."""
+        keys: dict[tuple[str, str], list[str]] = {}
+        for active in by_importance(screen):
             binding = active.binding
             if binding.id:
                 meaning = binding.tooltip or binding.description
-                keys.setdefault(meaning, []).append(self.get_key_display(binding))
-        return [(" ".join(dict.fromkeys(names)), meaning) for meaning, names in keys.items()]
+                shown = self.get_key_display(replace(binding, key_display=None))
+                keys.setdefault((meaning, binding.id), []).append(shown)
+        return [(" ".join(dict.fromkeys(names)), *named) for named, names in keys.items()]
 
     def _poll(self) -> None:
         """Check on a thread whether the store has changed, unless a check is under way."""
         if not self._polling:
             self._polling = True
-            self.run_worker(self._read_revision, thread=True, name="poll")
-
-    def _read_revision(self) -> None:
-        try:
-            revision = self.bench.revision()
-        except RuntallyError as error:
-            revision = str(error)  # The screen's own reading reports it, once.
-        self.call_from_thread(self._reload_if_changed, revision)
+            # An error counts as a revision. The screen's own reading then reports it, once.
+            changed = self._reload_if_changed
+            self._jobs.start("poll", self.bench.revision, changed, changed)
 
     def _reload_if_changed(self, revision: object) -> None:
         self._polling = False

@@ -93,11 +93,11 @@ def runtally(context: click.Context) -> None:
             raise InputError(
                 "the app needs a terminal", hint="'runtally --help' lists the commands."
             )
-        from runtally.tui.app import RuntallyApp
+        from runtally.tui.app import open_app
 
         bench = workbench()
         bench.run_ids("")  # A bad store is refused here, where the message stays on the screen.
-        RuntallyApp(bench).run()
+        open_app(bench)
 
 
 for command in (

@@ -127,6 +127,6 @@ def demo(as_json: bool) -> None:
         raise InputError("\n".join(faults))
     output.warn(faults)
     if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        from runtally.tui.app import RuntallyApp
+        from runtally.tui.app import open_app
 
-        RuntallyApp(bench).run()
+        open_app(bench)

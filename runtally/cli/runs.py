@@ -60,7 +60,10 @@ def show(
 @click.option("--group", help="Only this group.")
 @click.option("--tag", metavar="NAME=VALUE", help="Only cases with this tag.")
 @click.option("--search", default="", help="Words in the key, id, name, group, status or message.")
-@click.option("--worst", is_flag=True, help="The worst failures first, where they are graded.")
+@click.option("--worst", is_flag=True, help="The worst cases first.")
+@click.option(
+    "--loses-to", metavar="SYSTEM", help="First the cases where RUN:SYSTEM is furthest behind it."
+)
 @click.option("--logs", is_flag=True, help="Include what the systems were sent and printed.")
 def cases(
     reference: str,
@@ -70,6 +73,7 @@ def cases(
     tag: str | None,
     search: str,
     worst: bool,
+    loses_to: str | None,
     logs: bool,
     limit: int | None,
     as_json: bool,
@@ -88,6 +92,7 @@ def cases(
         search=search,
         logs=logs,
         worst_first=worst,
+        loses_to=loses_to,
     )
     output.warn(run.partial_warnings)
     if case is not None and not as_json and (shown := list(results)):

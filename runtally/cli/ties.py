@@ -57,12 +57,12 @@ def ties(
         else:
             output.show(listing.display)
     else:
-        from runtally.tui.app import RuntallyApp
+        from runtally.tui.app import open_app
         from runtally.tui.panels import open_panel
 
         run = bench.show(reference)
         review = bench.review(run, by)  # Here, so that a refusal stays on the screen.
-        RuntallyApp(bench, over=lambda: open_panel(bench, run, review, blind=blind)).run()
+        open_app(bench, over=lambda: open_panel(bench, run, review, blind=blind))
 
 
 @click.command(cls=Command, params=[json_option])

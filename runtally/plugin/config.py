@@ -42,10 +42,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Config:
-    """A parsed configuration. Where there is no file, `path` is None and it has no entries."""
+    """A parsed configuration. Where there is no file, `path` is None and it has no entries.
+
+    Attributes:
+        path: Where the file is.
+        entries: Its reasoners, models and jobs.
+        file: Its content, from which the app reads the section `keys`.
+    """
 
     path: Path | None = None
     entries: tuple[Entry, ...] = ()
+    file: HjsonFile | None = None
 
     def section(self, name: str) -> dict[str, Entry]:
         """Return one section's entries by name, including those that are switched off."""
@@ -67,9 +74,9 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     file = load_hjson(path)
-    raise_together(file.unknown_keys(SECTIONS))
+    raise_together(file.unknown_keys([*SECTIONS, "keys"]))
     entries = (_entry(file, section, name) for section in SECTIONS for name in file.table(section))
-    return Config(path, tuple(entries))
+    return Config(path, tuple(entries), file)
 
 
 def _entry(file: HjsonFile, section: str, name: str) -> Entry:

@@ -308,12 +308,19 @@ class Effort:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One side's result on a case that differs."""
+    """One side's result on a case that differs.
+
+    Attributes:
+        grade: The main metric on this case alone, where it is defined.
+        weight: The metric's denominator there.
+    """
 
     side: Side
     status: Status
     steps: Sequence[int] | None
     seconds: float | None
+    grade: float | None = None
+    weight: float | None = None
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,13 @@ def _sign(key: bytes | None, *what: object) -> str | None:
     return hmac.new(key, message, "sha256").hexdigest() if key else None
 
 
+def state_folder() -> Path:
+    """Return the folder in the user's home where runtally keeps what belongs to no store."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "runtally")
+
+
 def _key_file() -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    return Path(state, "runtally", "key")
+    return state_folder() / "key"
 
 
 def _read_key() -> bytes | None:

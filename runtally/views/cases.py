@@ -42,17 +42,21 @@ def result_grade(run: Run, result: Result) -> Text:
 def _grade(run: Run, result: Result) -> Text | None:
     metric = run.layout.main_metric
     counts = dict(zip(run.layout.counts, result.counts or (), strict=False))
-    value = metric.value(counts) if counts and result.status in ("pass", "fail") else None
     is_verdict = metric.is_proportion and all(counts.get(n) in (0, 1) for n in metric.counts_used)
-    if value is None or is_verdict:
+    value = metric.value(counts) if counts and not is_verdict else None
+    return grade_text(result.status, value, run.is_share(metric))
+
+
+def grade_text(status: Status, value: float | None, is_share: bool) -> Text | None:
+    """Show a metric's value on one result. None if there is no value, or no answer to grade."""
+    if value is None or status not in ("pass", "fail"):
         return None
-    if not (0 <= value <= 1 and run.is_share(metric)):
-        return status_text(result.status, metric_value(value, False))
+    if not (0 <= value <= 1 and is_share):
+        return status_text(status, metric_value(value, False))
     # Rounded down, so that only a perfect result reads 100.
     sign, figure = _HEIGHTS[int(value * (len(_HEIGHTS) - 1))], int(100 * value + 1e-9)
     return Text(
-        f"{sign} {figure}",
-        "green" if result.status == "pass" else "yellow" if value >= 0.5 else "red",
+        f"{sign} {figure}", "green" if status == "pass" else "yellow" if value >= 0.5 else "red"
     )
 
 

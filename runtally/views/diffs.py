@@ -13,7 +13,7 @@ from rich.text import Text
 from runtally.plugin.display import counted, duration, one_line, plain, status_text, table
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
-from runtally.views.cases import outcome_text
+from runtally.views.cases import grade_text, outcome_text
 from runtally.views.moved_items import item_summary_report
 from runtally.views.runs import score_text, totals_table
 from runtally.views.significance import (
@@ -77,6 +77,22 @@ def outcome_cells(difference: Difference, sides: Sequence[Side]) -> list[Text]:
         for outcome in difference.outcomes
     }
     return [cells.get(side, Text("absent", "dim")) for side in sides]
+
+
+def grade_cells(difference: Difference, sides: Sequence[Side], metric: str | None) -> list[Text]:
+    """Do as `outcome_cells`, but give a result's grade where that says more than its status.
+
+    Args:
+        metric: The metric that the diff was asked to compare by, if not the main one.
+    """
+    cells = dict(zip(sides, outcome_cells(difference, sides), strict=True))
+    for outcome in difference.outcomes if difference.change not in ("time", "steps") else ():
+        run = outcome.side.run
+        graded_by = run.metric(metric) if metric else run.layout.main_metric
+        if not (graded_by.is_proportion and outcome.weight == 1 and outcome.grade in (0, 1)):
+            grade = grade_text(outcome.status, outcome.grade, run.is_share(graded_by))
+            cells[outcome.side] = grade or cells[outcome.side]
+    return list(cells.values())
 
 
 def diff_report(diff: "Diff", limit: int, *, full: bool) -> RenderableType:

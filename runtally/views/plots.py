@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from threading import Lock
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
@@ -18,6 +19,8 @@ _SIGNS = "●■▲◆ox+#"
 _COLOURS = ("cyan", "green", "yellow", "blue")
 # The cells that a label of the horizontal axis takes.
 _TICK_WIDTH = 8
+# The app draws on several threads, and plotext has one figure.
+_FIGURE_LOCK = Lock()
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Plot:
     widest: int = 100
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        with _FIGURE_LOCK:
+            return self._draw(options)
+
+    def _draw(self, options: ConsoleOptions) -> list[Text]:
         import plotext
 
         figure, scale = plotext.figure, 100 if self.is_share else 1
@@ -70,5 +77,4 @@ class Plot:
         for text in (drawn, legend):
             for sign, colour in [*zip(_SIGNS, _COLOURS, strict=False), (DROP, "bold red")]:
                 text.highlight_words([sign], colour)
-        yield drawn
-        yield legend
+        return [drawn, legend]

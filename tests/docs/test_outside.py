@@ -52,7 +52,7 @@ def test_it_gets_the_command_line_diff_trends_items_and_the_app(installed, bench
 
     async def journey(app):
         await app.sees("answers", "ours 60.00%")
-        for key, words in (("t", "▼ worse"), ("d", "q7"), ("enter", "2:ours: no")):
+        for key, words in (("t", "▼ worse"), ("d", "8 regressed"), ("enter", "2:ours: no")):
             await app.press(key)
             await app.sees(words)
         await app.press("escape", "escape", "escape", "n")

@@ -29,7 +29,7 @@ def test_eight_processes_write_to_a_new_store_while_the_app_reads_it(bench):
             app.app.screen.reload()
             await app.pilot.pause(0.1)
             assert not app.app.screen.query("Toast")
-        await app.until(lambda: app.text.count("finished") == 8)
+        await app.until(lambda: app.text.count("✓ finished") == 8)
 
     drive(bench, journey)
     assert [(writer.returncode, writer.communicate()[1]) for writer in writers] == [(0, b"")] * 8

@@ -64,7 +64,7 @@ def test_the_app_asks_too_and_fills_no_form_from_it(theirs):
     async def journey(app):
         await app.sees("interrupted")
         await app.press("n")
-        await app.sees("New run", "predictions", without=["py:model"])
+        await app.sees("New run", "runtally run checklist", without=["py:model"])
         await app.press("escape")
         await app.sees("r Resume")
         for answer in "ny":

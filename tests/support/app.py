@@ -8,6 +8,8 @@ import time
 from rich.cells import cell_len
 
 from runtally.tui.app import RuntallyApp
+from runtally.tui.background import unfinished_jobs
+from support import spelling_files
 
 # A run of text in a screenshot: where it begins, how wide its characters are in all, and its line.
 _SVG_TEXT = re.compile(
@@ -33,6 +35,11 @@ class Driver:
                 column = round(float(x) / float(length) * len(text))
                 lines[int(y)] += " " * (column - cell_len(lines[int(y)])) + text
         return "\n".join(line + " " * (width - cell_len(line)) for line in lines)
+
+    async def do(self, keys, *wanted, **how):
+        """Press some keys, which spaces separate, and wait for these words."""
+        await self.press(*keys.split())
+        await self.sees(*wanted, **how)
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
@@ -60,4 +67,22 @@ def drive(bench, journey, size=(80, 24)):
         async with RuntallyApp(bench).run_test(size=size, notifications=True) as pilot:
             await journey(Driver(pilot))
 
-    asyncio.run(run())
+    try:
+        asyncio.run(run())
+    finally:
+        for job in unfinished_jobs():
+            job.join(60)
+
+
+def field_of(systems):
+    """Options for the spelling evaluator, on 60 words in two groups.
+
+    Team N spells the first 2N words more and more wrongly. The best, team1, alone misses `k40`.
+    """
+    gold = {f"k{n}": f"{'neg' if n < 12 else 'rest'} words" for n in range(60)}
+    mistakes = {
+        f"team{number}": {f"k{n}": "words"[: 4 - n % 5] + "x" for n in range(2 * number)}
+        for number in range(systems, 0, -1)
+    }
+    mistakes["team1"]["k40"] = "wxxxx"
+    return spelling_files(gold, **mistakes)

@@ -21,19 +21,19 @@ def test_from_a_drop_in_the_trend_to_the_case_that_began_to_fail(history):
     async def journey(app):
         await app.sees("2 runs")
         await app.press("t")
-        await app.sees("Trend accuracy", "▼ worse, p <0.001")
+        await app.sees("accuracy spelling", "▼ worse, p <0.001", "[2]")
         await app.press("d")
         await app.sees("worse, beyond chance", "neg holds -16.67 of the -18.33 pts", "11 cases")
         await app.press("w")
         await app.sees("neg -16.67 100.00% 16.67% 12")
         await app.press("enter")
-        await app.sees("10 cases in neg", without=["k50"])
+        await app.sees("10 cases in neg")
         await app.press("m")
         await app.sees("in rest 100.00% 97.92% -2.08")
         await app.press("escape", "escape")
-        await app.sees("11 cases", "k50")
+        await app.sees("11 cases", "1:one wrote word")
         await app.press("enter")
-        await app.sees("1:one wrote word", "2:one wrote x")
+        await app.sees("1:one wrote word", "2:one wrote x", "h History")
         await app.press("h")
         await app.sees("failing since run 2")
 
@@ -105,7 +105,7 @@ def test_seeds_are_compared_together_or_singly_and_epochs_make_a_curve(bench):
         await app.press("s")
         await app.sees("epoch1-seed1 → epoch1-seed2: likeness")
 
-    drive(bench, journey, size=(120, 30))
+    drive(bench, journey, size=(160, 30))
 
 
 def test_cells_sort_by_what_they_show():

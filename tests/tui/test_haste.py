@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Help
-from runtally.tui.screens.run import RunScreen
+from runtally.tui.screens.run.scores import ScoresTab
 from runtally.tui.screens.runs import RunsScreen
 
 GAPS = pytest.mark.parametrize("gap", [0, 0.01, 0.04, 0.1])
@@ -113,12 +113,12 @@ def test_a_row_that_is_chosen_twice_opens_or_closes_one_screen(bench):
     async def journey(user):
         await user.sees("finished")
         await twice(user)
-        await user.sees("m Metrics")
+        await user.sees("[Scores]")
         await user.press("m")
-        await user.sees("likeness")
+        await user.sees("› Metrics", "likeness")
         await twice(user)
-        await user.sees("m Metrics")
-        assert [type(screen) for screen in user.app.screen_stack[1:]] == [RunsScreen, RunScreen]
+        await user.sees("[Scores]")
+        assert [type(screen) for screen in user.app.screen_stack[1:]] == [RunsScreen, ScoresTab]
 
     drive(bench, journey)
 
@@ -143,3 +143,44 @@ def test_a_key_waits_for_the_screen_that_it_is_meant_for(bench):
         await user.sees("Diff")
 
     drive(bench, journey)
+
+
+@pytest.mark.parametrize("gap", [0, 0.03])
+def test_tabs_may_be_turned_and_left_faster_than_they_are_drawn(bench, gap):
+    bench.run("spelling", **spelling_files(one={}, two={"a": "x"}))
+
+    async def journey(user):
+        await user.do("", "finished")
+        await user.do("enter", "[Scores]")
+        await burst(user, "C d b i v right_square_bracket left_square_bracket S C d", gap)
+        await user.sees("[Diff]", "1 regressed")
+        tabs = list(user.app.screen.shared.screens.values())
+        await burst(user, "escape escape", gap)
+        await user.sees("1 run")
+        await user.until(lambda: not any(tab.is_attached for tab in tabs))
+        assert [type(screen) for screen in user.app.screen_stack[1:]] == [RunsScreen]
+
+    drive(bench, journey)
+
+
+def test_a_newer_move_cancels_the_details_before_it(bench, monkeypatch):
+    bench.run("spelling", **spelling_files(one={}))
+    may_read, asked, view = threading.Event(), [], bench.case_view
+
+    def slow_view(results, run):
+        asked.append(results[0].case.key)
+        may_read.wait(60)
+        return view(results, run)
+
+    monkeypatch.setattr(bench, "case_view", slow_view)
+
+    async def journey(user):
+        await user.do("", "finished")
+        await user.do("enter enter", "›a apple")
+        await user.until(lambda: asked)
+        await user.do("j j j", "›d axe", "reading…")
+        may_read.set()
+        await user.sees("one wrote axe")
+
+    drive(bench, journey)
+    assert asked == ["a", "d"]

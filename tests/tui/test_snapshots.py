@@ -2,80 +2,82 @@
 
 import os
 import re
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import spelling_files
-from support.app import drive
+from support import execute, write
+from support.app import drive, field_of
 
 from runtally.evaluators.rover import EVALUATOR as ROVER
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 # The keys of each step, the words that show it is ready, and the name of its snapshot.
+WITH_ANY_SYSTEMS = [
+    ("", "2 systems|25 systems", "runs"),
+    ("enter", "86.3 to", "scores"),
+    ("m", "› Metrics", "metrics"),
+    ("escape p", "Mark all", "systems"),
+    ("escape v", "2 groups", "groups"),
+    ("C", "wrote", "cases"),
+    ("enter", "h History", "case"),
+    ("l", "answer", "logs"),
+    ("escape escape b", "wrote", "errors"),
+    ("d", "wrote", "diff"),
+    ("m", "in rest", "is-it-real"),
+    ("escape w", "Group or tag", "where"),
+    ("escape escape i", "Signature", "info"),
+    ("escape escape b", "Rank", "ranking"),
+    ("escape t", r"\[2\]", "trends"),
+]
 TOURS = {
-    "runs": [
-        ("", "3 runs", "runs"),
+    "2": WITH_ANY_SYSTEMS,
+    "25": WITH_ANY_SYSTEMS,
+    "25-wide": [("", "25 systems", None), ("enter", "86.3 to", "scores"), ("C", "wrote", "cases")],
+    "empty": [
+        ("", "In a shell", "welcome"),
         ("?", "Every run in the store", "help"),
-        ("escape j n", "New run", "new-run"),
-        ("escape enter", "81.67%", "run"),
-        ("m", "likeness", "metrics"),
-        ("escape enter", "k11", "cases"),
-        ("enter", "one wrote x", "case"),
-        ("l", "answer", "logs"),
-    ],
-    "analysis": [
-        ("", "3 runs", None),
-        ("j t", "▼ worse", "trends"),
-        ("d", "k50", "diff"),
-        ("m", "in rest", "is-it-real"),
-        ("escape w", "Group or tag", "where"),
-        ("escape escape escape b", "In percent", "ranking"),
         ("escape s", "F2 runs", "sql"),
+        ("escape n", "runtally run checklist", None),
+        ("enter s p e l l enter", "runtally run spelling", "new-run"),
     ],
     "checklist": [
-        ("", "3 runs", None),
-        ("enter", "Negation", "matrix"),
-        ("v", "neutral-words", "tests"),
+        ("", "1 run", None),
+        ("enter", r"Negation.*\[(?s:.*) to | to (?s:.*)Negation", "matrix"),
+        ("v", "neutral-words ─", "tests"),
     ],
-    "ties": [
-        ("", "3 runs", None),
-        ("enter", "neuronal", None),
-        ("b", "agreement with each", "breakdown"),
-        ("escape t", "F1 against the reference", "ties"),
-    ],
+    "rover": [("", "1 run", None), ("enter t", "F1 against the reference", "ties")],
 }
 
 
 @pytest.mark.parametrize("tour", TOURS)
 def test_the_screens_look_as_they_did(bench, tour, monkeypatch):
     monkeypatch.setenv("RUNTALLY_USER", "tester")
-    gold = {f"k{n}": f"{'neg' if n < 12 else 'rest'} word" for n in range(60)}
-    for wrong in ([], [*range(10), 50]):
-        bench.run("spelling", **spelling_files(gold, one={f"k{n}": "x" for n in wrong}))
     if tour == "checklist":
         bench.run("checklist", suite="sentiment", model="vader")
-    else:
+    elif tour == "rover":
         bench.run("rover", **ROVER.demos[0])
-    with closing(sqlite3.connect(bench.path)) as connection, connection:
-        connection.execute(
-            "UPDATE runs SET started_at = '2026-01-01T12:00:00', host = 'host', git_commit = NULL"
+    elif tour != "empty":
+        for _ in range(2):
+            bench.run("spelling", **field_of(int(tour.removesuffix("-wide"))))
+    if tour != "empty":
+        execute(
+            bench.path,
+            """UPDATE runs SET started_at = '2026-01-01T12:00:00', host = 'host', folder = '/here',
+                jobs = 1, versions = '{}', git_commit = NULL, git_dirty = NULL""",
         )
 
     def picture(app):
-        text = re.sub(r"(?m)(3 runs)  /.*", r"\1", app.text)
-        return "".join(f"{line.rstrip()}\n" for line in text.split("\n"))
+        return "".join(f"{line.rstrip()}\n" for line in app.text.split("\n"))
 
     async def journey(app):
         for keys, words, name in TOURS[tour]:
             await app.press(*keys.split())
-            await app.sees(words)
+            await app.until(lambda words=words: re.search(words, app.text))
             if name:
-                file = SNAPSHOTS / f"{name}.txt"
+                file = SNAPSHOTS / tour / f"{name}.txt"
                 if os.environ.get("RUNTALLY_SNAPSHOTS") == "write":
-                    await app.pilot.pause(0.5)
-                    file.write_text(picture(app), encoding="utf-8")
+                    await app.pilot.pause(1)
+                    write(file, picture(app))
                 await app.until(lambda file=file: picture(app) == file.read_text(encoding="utf-8"))
 
-    drive(bench, journey)
+    drive(bench, journey, size=(170, 45) if tour.endswith("wide") else (80, 24))

@@ -6,7 +6,7 @@ import select
 import subprocess
 import sys
 import termios
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from support import RUNTALLY, execute, spelling_files, wait_until, write
@@ -46,7 +46,7 @@ def test_a_tie_that_is_shown_as_decided_survives_a_kill(bench):
     with on_a_terminal("ties", "1") as (terminal, _):
         expect(terminal, "8 of 8 ties open")
         os.write(terminal, b"1")
-        expect(terminal, "7 of 8 ties open")
+        expect(terminal, "✓")
     os.close(terminal)
     assert bench.ties(1) == ties[1:]
     assert execute(bench.path, "PRAGMA integrity_check") == [("ok",)]
@@ -60,7 +60,7 @@ def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
         os.write(terminal, b"n")
         expect(terminal, "gold.tsv")
         os.write(terminal, b"\x12")  # Ctrl-R
-        expect(terminal, "running 2/5")
+        expect(terminal, "partial")
         wait_until(lambda: not read_for(terminal, 4 * POLL_SECONDS))
         os.close(terminal)
         app.wait(60)
@@ -86,3 +86,24 @@ def test_an_edit_box_sends_no_escape_code_from_a_note_and_keeps_the_note(bench):
     assert "hi␛]2;CHANGED".encode() in seen
     assert b"\x1b]2;CHANGED" not in seen
     assert bench.show(1).note == note
+
+
+def test_q_returns_at_once_while_a_diff_is_computed(bench, monkeypatch):
+    bench.run("spelling", **spelling_files(one={}, two={}))
+    write(
+        "slow/sitecustomize.py",
+        "import pathlib, time, runtally.analysis.diff.diff as d\n"
+        "d.Diff.complete = lambda self: pathlib.Path('begun').touch() or time.sleep(3600)",
+    )
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(["slow", os.environ.get("PYTHONPATH", "")]))
+    monkeypatch.setenv("TMPDIR", str(scratch := Path(write("tmp/kept", "")).parent.absolute()))
+    with on_a_terminal() as (terminal, app):
+        expect(terminal, "finished")
+        os.write(terminal, b"d")
+        wait_until(lambda: read_for(terminal, 0.05) is None or Path("begun").exists())
+        os.write(terminal, b"q")
+        with suppress(OSError):  # Linux's way of saying that the far end has closed.
+            wait_until(lambda: read_for(terminal, 0.05) is None or app.poll() is not None)
+        assert app.wait(60) == 0
+    os.close(terminal)
+    assert [path.name for path in scratch.iterdir()] == ["kept"]

@@ -20,9 +20,9 @@ from runtally.plugin.display import counted, plain
 from runtally.plugin.options import read_options
 from runtally.plugin.processes import Child, ChildFault
 from runtally.records.errors import InputError, RuntallyError
-from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Picker
 from runtally.tui.screens.form import FormScreen
+from runtally.tui.widgets.key_bar import KeyBar
 from runtally.tui.widgets.option_field import OptionField
 
 _CHANGES: dict[str, dict[str, Any]] = {
@@ -53,18 +53,19 @@ class WordsScreen(FormScreen):
     ]
 
     def __init__(self, bench: Browser) -> None:
-        super().__init__(bench)
+        super().__init__(bench, "Words for a lexicon")
         self._asking = Event()
 
     def compose(self) -> ComposeResult:
         """Lay out a field for each option."""
-        yield Static(plain("Words for a lexicon", "bold"), classes="title")
+        yield self.trail
         with Vertical(classes="page"):
             for option in _OPTIONS:
-                yield OptionField(option, "lexicons/words.txt" if option.name == "save" else None)
+                value = "lexicons/words.txt" if option.name == "save" else None
+                yield OptionField(option, value, self.bench.folder)
         yield Static(id="problem")
         yield Static(id="field-help")
-        yield footer()
+        yield KeyBar()
 
     def on_unmount(self) -> None:
         """Stop the model, if it is still being asked."""
@@ -88,7 +89,9 @@ class WordsScreen(FormScreen):
 
         def save(words: list[str] | None) -> None:
             if words:
-                self.background("save", lambda: save_words(path, words), saved, self.refuse)
+                self.background(
+                    "save", lambda: save_words(path, words), saved, self.refuse, writes=True
+                )
 
         def saved(added: int) -> None:
             self.set_text("#field-help", plain(f"Added {counted(added, 'word')} to {path}."))

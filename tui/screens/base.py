@@ -1,21 +1,27 @@
-"""The base classes of screens: slow work off the UI thread, notices, and filtered tables."""
+"""The base classes of screens: a place in the trail, slow work, and a list with its detail."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import Any, ClassVar, TypeVar
 
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.geometry import Size
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from runtally.browser import Browser
 from runtally.plugin.display import counted, one_line, plain
-from runtally.records.errors import RuntallyError, describe
+from runtally.tui.background import Background
+from runtally.tui.widgets.detail import Detail
 from runtally.tui.widgets.filter_bar import FilterBar
+from runtally.tui.widgets.key_bar import KeyBar
 from runtally.tui.widgets.paged_table import PagedTable
+from runtally.tui.widgets.trail import Trail
 
 Value = TypeVar("Value")
 
@@ -28,6 +34,8 @@ class WorkbenchScreen(Screen[None]):
     Attributes:
         HELP: What `?` says about the screen, above the list of its keys.
         bench: The store.
+        trail: The top line, for a subclass to compose.
+        steps: What this screen adds to the trail.
     """
 
     HELP = ""
@@ -35,10 +43,11 @@ class WorkbenchScreen(Screen[None]):
         Binding("escape", "back", "Back", id="back", tooltip="Go back."),
     ]
 
-    def __init__(self, bench: Browser) -> None:
+    def __init__(self, bench: Browser, *steps: str) -> None:
         super().__init__()
-        self.bench = bench
-        self._latest_call: Counter[str] = Counter()
+        self.bench, self.trail = bench, Trail()
+        self.steps: Sequence[str] = steps
+        self.jobs = Background(self, lambda: self.is_open)
         self._when_resumed: Callable[[], object] | None = None
 
     def reload(self) -> None:
@@ -53,9 +62,16 @@ class WorkbenchScreen(Screen[None]):
         """Reload, and do what `when_on_top` put off."""
         waiting, self._when_resumed = self._when_resumed, None
         if self.is_open:
+            self.show_trail()
             self.reload()
             if waiting:
                 self.when_on_top(waiting)
+
+    def show_trail(self, tabs: Sequence[str] = (), current: str = "") -> None:
+        """Draw the steps of the screens that lead to this one, its own, and any tabs."""
+        under = takewhile(lambda screen: screen is not self, self.app.screen_stack)
+        steps = [step for s in (*under, self) if isinstance(s, WorkbenchScreen) for step in s.steps]
+        self.trail.show(steps, tabs, current)
 
     def when_on_top(self, navigate: Callable[[], object]) -> None:
         """Call `navigate` now if this screen is on top, and otherwise when it next is.
@@ -97,78 +113,97 @@ class WorkbenchScreen(Screen[None]):
         work: Callable[[], Value],
         then: Callable[[Value], object],
         on_error: Callable[[str], object] | None = None,
+        **how: bool,
     ) -> None:
-        """Run `work` on a thread, and hand its result to `then` on the UI thread.
-
-        Args:
-            name: The kind of work. A result is dropped if a later call has used the same name, or
-                if the screen has closed.
-            work: The slow part. It must not touch widgets.
-            then: Shows the result.
-            on_error: Takes the message of any error in `work`, or of a `RuntallyError` in `then`.
-                By default the message is shown as a notification.
-        """
-        self._latest_call[name] += 1
-        ticket, app = self._latest_call[name], self.app
-        report = on_error or (lambda message: self.tell(message, error=True))
-
-        def deliver(handler: Callable[[Any], object], value: Any) -> None:
-            if self.is_open and ticket == self._latest_call[name]:
-                try:
-                    handler(value)
-                except RuntallyError as error:
-                    report(str(error))
-
-        def job() -> None:
-            try:
-                value = work()
-            except Exception as error:
-                app.call_from_thread(deliver, report, describe(error))
-            else:
-                app.call_from_thread(deliver, then, value)
-
-        self.run_worker(job, name=name, thread=True)
+        """Do as `Background.start`. By default, an error is shown as a notification."""
+        self.jobs.start(name, work, then, on_error or partial(self.tell, error=True), **how)
 
 
 class TableScreen(WorkbenchScreen):
-    """A screen with a title, a summary, and a table that `/` filters.
+    """A screen with a summary, a table that `/` filters, and the detail of the cursor's row.
 
     Attributes:
+        HAS_DETAIL: False gives the table the whole screen.
         table: The table, which a subclass fills in `reload`.
+        detail: The pane that shows what `describe` makes of a row.
         search: The words in the filter bar, which that `reload` must apply.
     """
 
+    HAS_DETAIL = True
     AUTO_FOCUS = "PagedTable"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", "Filter", id="filter", tooltip="Keep rows with these words."),
+        Binding(
+            "tab", "pane", "Pane", id="pane", tooltip="Go to the detail, to scroll it, or back."
+        ),
+        Binding(
+            "z", "zoom", "Zoom", id="zoom", tooltip="Give the detail the whole screen, or not."
+        ),
     ]
 
-    def __init__(self, bench: Browser) -> None:
-        super().__init__(bench)
+    def __init__(self, bench: Browser, *steps: str) -> None:
+        super().__init__(bench, *steps)
         self.table: PagedTable[Any] = PagedTable()
+        self.detail = Detail()
+        self.detail.display = self.HAS_DETAIL
         self.filter_bar = FilterBar()
         self.search = ""
 
+    def describe(self, item: Any, size: Size) -> tuple[str, RenderableType]:
+        """Make the title and the content of a row's detail. It runs on a thread."""
+        raise NotImplementedError
+
     def compose(self) -> ComposeResult:
-        """Lay out the title, the summary, the table, the filter bar and the footer."""
-        yield Static(classes="title", markup=False)
+        """Lay out the trail, the summary, the table and its detail, the filter and the keys."""
+        yield self.trail
         summary = Static(classes="summary", markup=False)
         summary.display = False
         yield summary
-        yield self.table
+        yield Container(self.table, self.detail, id="split", classes="-both" * self.HAS_DETAIL)
         yield self.filter_bar
-        yield footer()
+        yield KeyBar()
+
+    def set_heading(self, *parts: str) -> None:
+        """Say in the table's frame what it lists. Empty parts are left out."""
+        self.table.border_title = one_line(" · ".join(filter(None, parts)))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Offer the keys of the detail only where there is one."""
+        return self.HAS_DETAIL or action not in ("pane", "zoom")
+
+    def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
+        """Show the detail of the row that is now under the cursor."""
+        if self.HAS_DETAIL and self.is_open:
+            item = self.table.current
+            self.detail.show(None if item is None else partial(self.describe, item))
 
     def action_filter(self) -> None:
         """Open the filter bar."""
+        self.table.display = True
         self.filter_bar.open()
 
+    def action_pane(self) -> None:
+        """Move the focus from the table to the detail, or back."""
+        self.table.display = True
+        self.set_focus(self.detail if self.focused is self.table else self.table)
+
+    def action_zoom(self) -> None:
+        """Hide the table, or show it again."""
+        self.table.display = not self.table.display
+        self.set_focus(self.table if self.table.display else self.detail)
+
     def action_back(self) -> None:
-        """Clear the filter if there is one, and otherwise go back."""
-        if self.search:
+        """Return from the detail to the table, or else clear the filter, or else `step_back`."""
+        if self.focused is self.detail:
+            self.action_pane()
+        elif self.search:
             self.filter_bar.action_clear()
         else:
-            super().action_back()
+            self.step_back()
+
+    def step_back(self) -> None:
+        """Do what Esc does when there is no filter to clear."""
+        self.leave()
 
     def on_filter_bar_changed(self, event: FilterBar.Changed) -> None:
         """Reload with the new words, from the first row."""
@@ -177,19 +212,10 @@ class TableScreen(WorkbenchScreen):
         self.reload()
 
 
-def footer() -> Footer:
-    """Make the line of keys at the bottom of a screen."""
-    return Footer(compact=True, show_command_palette=False)
-
-
-def holds_words(text: str, search: str) -> bool:
-    """True if every word of `search` occurs in `text`, in upper or lower case."""
-    return all(word in text.casefold() for word in search.casefold().split())
-
-
 def warning_lines(warnings: Sequence[str]) -> list[Text]:
-    """Make a line for the first warning, and one that says how to see any others."""
-    lines = [one_line(f"Warning: {warning}", "yellow") for warning in warnings[:1]]
-    if len(warnings) > 1:
-        lines.append(Text(f"i shows {counted(len(warnings) - 1, 'more warning')}.", "yellow"))
-    return lines
+    """Make one line for any warnings: how many they are, and the beginning of the first."""
+    if not warnings:
+        return []
+    line = one_line(f"{counted(len(warnings), 'warning')} (i): {warnings[0]}", "yellow")
+    line.no_wrap, line.overflow = True, "ellipsis"
+    return [line]

@@ -1,23 +1,49 @@
 """One case in full, as its evaluator shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import ClassVar
 
 from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Static
 
 from runtally.browser import Browser
-from runtally.records.cases import Result
-from runtally.records.runs import Run
-from runtally.tui.screens.base import WorkbenchScreen, footer
+from runtally.records.cases import Case, Result
+from runtally.store.run_names import RunSelection
+from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Report
 from runtally.tui.screens.logs import LogsScreen
-from runtally.tui.widgets.page import Page
-from runtally.views.cases import case_title, item_changes_report, versions_report
+from runtally.tui.widgets.detail import Detail
+from runtally.tui.widgets.key_bar import KeyBar
+from runtally.views.cases import item_changes_report, versions_report
 from runtally.views.trends import history_report
+
+_LONGEST_KEY = 16
+
+
+def shows_keys(cases: Iterable[tuple[str, str]]) -> bool:
+    """Decide from its first (key, name) pairs whether a list has a column of keys.
+
+    A long key would leave no room for the text, so it is shown in the detail alone.
+    """
+    return all(len(key) <= _LONGEST_KEY or not name for key, name in cases)
+
+
+def case_heading(case: Case) -> str:
+    """Name a case by its key, and by its group unless the key begins with that."""
+    return case.key if case.key.startswith(case.group) else f"{case.key} · {case.group}"
+
+
+def read_case(
+    bench: Browser, key: str, sources: Sequence[RunSelection], *, compared: bool
+) -> tuple[list[Result], str, RenderableType]:
+    """Read a case's results, and make its heading and its report. See `CaseScreen`."""
+    versions = bench.case_versions(key, sources)
+    results = [result for view in versions for result in view.results]
+    changes = item_changes_report(bench.items_between(key, sources) if compared else [])
+    report = versions_report(sources[0][0].evaluator, versions)
+    return results, case_heading(results[-1].case), Group(changes, report)
 
 
 class CaseScreen(WorkbenchScreen):
@@ -40,23 +66,25 @@ class CaseScreen(WorkbenchScreen):
         self,
         bench: Browser,
         key: str,
-        sources: Sequence[tuple[Run, str | None]],
+        sources: Sequence[RunSelection],
         *,
         compared: bool = False,
     ) -> None:
-        super().__init__(bench)
+        super().__init__(bench, key)
+        self._page = Detail()
         self._key, self._sources, self._compared = key, sources, compared
         self._results: list[Result] = []
 
     def compose(self) -> ComposeResult:
-        """Lay out the title and a scrolling page."""
-        yield Static(classes="title", markup=False)
-        yield Page(Static(id="case"), classes="page")
-        yield footer()
+        """Lay out the trail and a scrolling page."""
+        yield self.trail
+        yield self._page
+        yield KeyBar()
 
     def on_mount(self) -> None:
         """Read the case in the background."""
-        self.background("read", self._read, self._show)
+        read = partial(read_case, self.bench, self._key, self._sources, compared=self._compared)
+        self.background("read", read, self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Offer the logs only if a result has some."""
@@ -74,15 +102,7 @@ class CaseScreen(WorkbenchScreen):
             lambda found: self.app.push_screen(Report(history_report(found))),
         )
 
-    def _read(self) -> tuple[list[Result], RenderableType]:
-        versions = self.bench.case_versions(self._key, self._sources)
-        results = [result for view in versions for result in view.results]
-        changes = self.bench.items_between(self._key, self._sources) if self._compared else []
-        report = versions_report(self._sources[0][0].evaluator, versions)
-        return results, Group(item_changes_report(changes), report)
-
-    def _show(self, read: tuple[list[Result], RenderableType]) -> None:
-        self._results, report = read
-        self.set_text(".title", case_title(self._results[-1].case))
-        self.set_text("#case", report)
+    def _show(self, read: tuple[list[Result], str, RenderableType]) -> None:
+        self._results, heading, report = read
+        self._page.show(lambda size: (heading, report))
         self.refresh_bindings()

@@ -17,8 +17,7 @@ from textual.widgets import Input, Static
 
 from runtally.plugin import Suggestion
 from runtally.plugin.display import one_line, plain
-from runtally.tui.screens.base import holds_words
-from runtally.tui.widgets.filter_bar import FilterBar
+from runtally.tui.widgets.filter_bar import FilterBar, holds_words
 from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
@@ -60,13 +59,14 @@ class Report(Dialog[None]):
 
 
 class Help(Report):
-    """A dialog that says what a screen is for, and lists its (keys, meaning) pairs."""
+    """A dialog that says what a screen is for, and lists its (keys, meaning, name) rows."""
 
-    def __init__(self, about: str, keys: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, about: str, keys: Sequence[tuple[str, str, str]]) -> None:
         grid = Table.grid(padding=(0, 2))
-        for key, meaning in keys:
-            grid.add_row(plain(key, "bold"), plain(meaning))
-        super().__init__(Group(plain(about), "", grid))
+        for key, meaning, name in keys:
+            grid.add_row(plain(key, "bold"), plain(meaning), plain(name, "dim"))
+        remap = plain("To change a key, give its name under 'keys' in runtally.hjson.", "dim")
+        super().__init__(Group(plain(about), "", grid, "", remap))
 
 
 class Confirm(Dialog[bool]):

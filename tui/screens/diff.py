@@ -1,19 +1,21 @@
-"""Diff: the cases on which systems differ."""
+"""Diff: the cases on which systems differ, under the conclusion."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.geometry import Size
 
 from runtally.browser import Browser
 from runtally.plugin.display import counted, one_line, plain, warning_text
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference
 from runtally.records.errors import RuntallyError
+from runtally.store.run_names import RunSelection
 from runtally.tui.screens.base import TableScreen, warning_lines
-from runtally.tui.screens.case import CaseScreen
+from runtally.tui.screens.case import CaseScreen, read_case, shows_keys
 from runtally.tui.screens.dialogs import Ask, Report
 from runtally.tui.screens.findings import DeltasScreen, Place, WhereScreen
 from runtally.tui.widgets.paged_table import PagedTable, Rows
@@ -23,31 +25,35 @@ if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
 
 _MOST_PAIRS = 3
+_ORDERS: Sequence[Literal["losses", "gains"] | None] = ("losses", "gains", None)
 
 
-class DiffScreen(TableScreen):
-    """Compares the systems of one run, or several runs; with `system`, that system alone."""
+class DiffList(TableScreen):
+    """A comparison's conclusion, its cases and their detail. A subclass calls `compare_anew`."""
 
     HELP = (
         "The cases on which the systems differ, each under the first level that applies:"
-        " 1, who passed; 2, steps or score; 3, time. Counts are against the first system."
+        " 1, who passed; 2, steps or score; 3, time. The first system is the base."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "1",
             "level(1)",
             "Level",
-            key_display="1 2 3",
+            show=False,
             id="level-1",
-            tooltip="List who passed; steps and scores too; times too.",
+            tooltip="List only the cases where they differ in who passed.",
         ),
-        Binding("2", "level(2)", show=False),
-        Binding("3", "level(3)", show=False),
+        Binding("2", "level(2)", "Those of steps and scores too.", show=False, id="level-2"),
+        Binding("3", "level(3)", "Those of time too.", show=False, id="level-3"),
+        Binding(
+            "O", "order", "Order", id="order", tooltip="Losses first, gains first, or by level."
+        ),
         Binding("m", "deltas", "Real?", id="deltas", tooltip="Each metric's change and interval."),
         Binding(
             "w", "where", "Where?", id="where", tooltip="Which groups and tags hold the change."
         ),
-        Binding("i", "info", "Totals", id="info", tooltip="Scores by group, totals and warnings."),
+        Binding("i", "info", "Report", id="report", tooltip="Every pair, group and warning."),
         Binding(
             "o",
             "metric",
@@ -74,77 +80,94 @@ class DiffScreen(TableScreen):
         ),
     ]
 
-    def __init__(self, bench: Browser, run_ids: Sequence[int], system: str | None = None) -> None:
-        super().__init__(bench)
-        self._run_ids = run_ids
-        self._references = [f"{run}:{system}" if system else run for run in run_ids]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._references: Sequence[int | str] = ()
         self._place: Place = (None, ALL)
         self._diff: Diff | None = None
-        self._level = 2
+        self._level, self._first = 2, _ORDERS[0]
         self._options: dict[str, Any] = {}
-        self._listed: tuple[int, str, Place] | None = None
+        self._listed: tuple[object, ...] = ()
 
-    def on_mount(self) -> None:
-        """Start the comparison."""
-        runs = " and ".join(map(str, self._run_ids))
-        self._title = Text.assemble(("Diff", "bold"), f"  run{'s' * (' ' in runs)} {runs}")
-        self._compare()
+    def compare_anew(self, references: Sequence[int | str], **options: Any) -> None:
+        """Drop what is shown, and compare these runs or systems."""
+        self._references, self._diff, self._place = references, None, (None, ALL)
+        self.set_text(".summary", "")
+        self.table.show(Rows.of([], [], lambda _: []))
+        self._compare(**options)
 
-    def reload(self) -> None:
-        """List the differences again if the level, the filter or the place has changed."""
-        diff = self._diff
-        if diff and self._listed != (self._level, self.search, self._place):
+    def relist(self) -> None:
+        """List the differences again if the level, the order, the filter or the place is new."""
+        wanted = (self._level, self._first, self.search, self._place)
+        if self._diff and wanted != self._listed:
+            self._listed = wanted
             try:
-                self._list(diff)
+                self._list(self._diff)
             except RuntallyError as error:
                 self.tell(error, error=True)
 
+    def describe(self, item: Difference, size: Size) -> tuple[str, RenderableType]:
+        """Show a case with each side's result."""
+        _, heading, report = read_case(self.bench, item.case, _sources(item), compared=False)
+        return f"{heading} · {item.change}", report
+
     def _list(self, diff: "Diff") -> None:
-        self._listed = self._level, self.search, self._place
         tag, value = self._place
-        if tag:
-            diff.select(self._level, self.search, tag=(tag, value))
-        else:
-            diff.select(self._level, self.search, group=value)
-        within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
-        scope = f"  up to level {diff.level}: {counted(diff.listed, 'case')}{within}"
-        self.set_text(".title", self._title + one_line(scope))
+        place: dict[str, Any] = {"tag": (tag, value)} if tag else {"group": value}
+        diff.select(self._level, self.search, first=self._first, **place)
+        self._show_heading(diff)
         groups, first = diff.comparison_groups, diff.pairs[0].base
         has_one_base = all(pair.base is first for pair in diff.pairs)
+        runs = list(dict.fromkeys(side.run.id for side in diff.sides))
+        metric = self._options.get("metrics") or None
 
         def cells(difference: Difference) -> list[Text]:
             sides = groups[difference.comparison_group]
-            outcomes = diffs.outcome_cells(difference, sides)
+            outcomes = diffs.grade_cells(difference, sides, metric)
             if not has_one_base:
                 by_run = {side.run.id: cell for side, cell in zip(sides, outcomes, strict=True)}
-                outcomes = [by_run.get(number, Text()) for number in self._run_ids]
+                outcomes = [by_run.get(number, Text()) for number in runs]
             if len(groups) > 1:
                 outcomes.insert(0, one_line(sides[0].system))
-            change = diffs.change_text(difference)
-            return [one_line(difference.case), change, *outcomes, one_line(difference.name, "dim")]
+            named = [one_line(difference.case, "dim"), one_line(difference.name)]
+            return [*named, *outcomes, diffs.change_text(difference)]
 
         columns = [first.label, *(pair.other.label for pair in diff.pairs)]
-        columns = columns if has_one_base else [f"run {number}" for number in self._run_ids]
+        columns = columns if has_one_base else [f"run {number}" for number in runs]
         columns = ["System", *columns] if len(groups) > 1 else columns
+        is_keyed = shows_keys((one.case, one.name) for one in diff.differences(0, 10))
         rows = Rows(
-            ["Case", "Change", *columns, "Name"],
+            ["Case", "Text", *columns, "Change"][not is_keyed :],
             diff.listed,
             lambda start, stop: list(diff.differences(start, stop)),
-            cells,
+            lambda difference: cells(difference)[not is_keyed :],
             empty="No case differs here. 1, 2 and 3 choose the level; / filters.",
-            elastic=range(2, len(columns) + 3),
+            elastic=[int(is_keyed)],
         )
         self.table.show(rows, cursor=0)
 
+    def _show_heading(self, diff: "Diff") -> None:
+        tag, value = self._place
+        within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
+        order = f"{self._first} first" if self._first else ""
+        if self._first and len(diff.pairs) == 1:
+            verb = "loses" if self._first == "losses" else "gains"
+            order = f"where {diff.pairs[0].other.label} {verb} most"
+        self.set_heading(counted(diff.listed, "case") + within, order, f"up to level {diff.level}")
+
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        """Open the case, beginning with the items that changed."""
-        sources = [(outcome.side.run, outcome.side.system) for outcome in event.item.outcomes]
-        self.open(CaseScreen(self.bench, event.item.case, sources, compared=True))
+        """Give the case the whole screen, beginning with the items that changed."""
+        self.open(CaseScreen(self.bench, event.item.case, _sources(event.item), compared=True))
 
     def action_level(self, level: int) -> None:
         """List the differences up to this level."""
         self._level = level
-        self.reload()
+        self.relist()
+
+    def action_order(self) -> None:
+        """List the differences in the next order."""
+        self._first = _ORDERS[(_ORDERS.index(self._first) + 1) % len(_ORDERS)]
+        self.relist()
 
     def action_deltas(self) -> None:
         """Open the list of the metrics' changes."""
@@ -156,13 +179,12 @@ class DiffScreen(TableScreen):
         if self._diff:
             self.open(WhereScreen(self.bench, self._diff, self._narrow))
 
-    def action_back(self) -> None:
-        """Clear the filter, or else the group or tag, or else leave."""
-        if self.search or self._place == (None, ALL):
-            super().action_back()
+    def step_back(self) -> None:
+        """List all the cases again if they were narrowed to a group or a tag, or else go back."""
+        if self._place == (None, ALL):
+            super().step_back()
         else:
             self._narrow((None, ALL))
-            self.reload()
 
     def action_info(self) -> None:
         """Show the full report, without its cases."""
@@ -195,43 +217,61 @@ class DiffScreen(TableScreen):
 
     def _compare(self, **changed: Any) -> None:
         """Compare in the background. The options are changed only if that succeeds."""
-        options = self._options | changed
+        options, references = self._options | changed, self._references
 
         def take(diff: "Diff") -> None:
-            self._options, self._listed = options, None
+            self._options, self._listed = options, ()
             self._take(diff)
 
-        self.set_text(".title", self._title + Text("  comparing…"))
+        self.set_heading("comparing…")
         self.background(
             "compare",
-            lambda: self.bench.diff(*self._references, **options).complete(),
+            lambda: self.bench.diff(*references, **options).complete(),
             take,
             self._refuse,
         )
 
     def _narrow(self, place: Place) -> None:
         self._place = place
+        self.relist()
 
     def _take(self, diff: "Diff") -> None:
         self._diff = diff
         lines = warning_lines(diff.warnings)
-        for pair in diff.pairs[:_MOST_PAIRS]:
-            lines.append(significance.conclusion(pair))
-            if len(diff.pairs) == 1:
-                lines += [
-                    Text("  ") + line
-                    for line in (diffs.counts_line(pair), *diffs.where_lines(pair, 1))
-                ]
+        lines += map(significance.conclusion, diff.pairs[:_MOST_PAIRS])
+        if len(diff.pairs) == 1:
+            facts = [diffs.counts_line(diff.pairs[0]), *diffs.where_lines(diff.pairs[0], 1)]
+            lines.append(Text("; ").join(facts))
         if len(diff.pairs) > _MOST_PAIRS:
             lines.append(Text(f"i shows all {len(diff.pairs)} pairs."))
-        self.set_text(".summary", Group(*lines, Text(f"Differ: {diffs.level_counts(diff)}"), ""))
-        self.reload()
+        self.set_text(".summary", Group(*lines))
+        self.relist()
 
     def _refuse(self, message: str) -> None:
         if self._diff:
             self.tell(message, error=True)
-            self._list(self._diff)
+            self._show_heading(self._diff)
             return
-        self.set_text(".title", self._title)
-        advice = "To compare runs, go back to the list, mark them with space, and press d."
-        self.set_text(".summary", Group("", plain(message), "", Text(advice)))
+        self.set_heading("Diff")
+        advice = "To compare runs, go back to their list, mark them with space, and press d."
+        self.set_text(".summary", Group(plain(message), Text(advice)))
+
+
+class DiffScreen(DiffList):
+    """Compares several runs; with `system`, that system alone."""
+
+    def __init__(self, bench: Browser, run_ids: Sequence[int], system: str | None = None) -> None:
+        super().__init__(bench, f"Diff of runs {' and '.join(map(str, run_ids))}")
+        self._references = [f"{run}:{system}" if system else run for run in run_ids]
+
+    def on_mount(self) -> None:
+        """Start the comparison."""
+        self.compare_anew(self._references)
+
+    def reload(self) -> None:
+        """Apply the filter."""
+        self.relist()
+
+
+def _sources(difference: Difference) -> list[RunSelection]:
+    return [(outcome.side.run, outcome.side.system) for outcome in difference.outcomes]

@@ -9,7 +9,8 @@ from rich.text import Text
 from runtally.browser import Browser
 from runtally.plugin.display import one_line
 from runtally.records.diffs import Pair
-from runtally.tui.screens.base import TableScreen, holds_words
+from runtally.tui.screens.base import TableScreen
+from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.significance import (
     DELTA_HEADERS,
@@ -37,11 +38,12 @@ class _Finding:
 class _FindingsScreen(TableScreen):
     """A list of findings on each pair. Opening one calls `narrow` with its place, and leaves."""
 
+    HAS_DETAIL = False
     HEADING = NOTE = ""
     HEADERS: Sequence[str] = ()
 
     def __init__(self, bench: Browser, diff: "Diff", narrow: Callable[[Place], None]) -> None:
-        super().__init__(bench)
+        super().__init__(bench, self.HEADING)
         self._narrow, self._named = narrow, len(diff.pairs) > 1
         self._found = [
             _Finding(place, [*cells, one_line(pair.label, "dim")])
@@ -55,7 +57,7 @@ class _FindingsScreen(TableScreen):
 
     def reload(self) -> None:
         """List the rows that pass the filter."""
-        self.set_text(".title", Text(self.HEADING, "bold"))
+        self.set_heading(self.HEADING)
         self.set_text(".summary", Text(self.NOTE, "dim"))
         headers = [*self.HEADERS, "Pair"] if self._named else self.HEADERS
         found = [f for f in self._found if holds_words(Text(" ").join(f.cells).plain, self.search)]

@@ -9,13 +9,15 @@ from textual.binding import Binding, BindingType
 from runtally.browser import Browser
 from runtally.plugin.display import one_line
 from runtally.records.cases import Result
-from runtally.tui.screens.base import TableScreen, holds_words
+from runtally.tui.screens.base import TableScreen
+from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import Rows
 
 
 class LogsScreen(TableScreen):
     """Shows the logs of some results, one log at a time, with numbered lines."""
 
+    HAS_DETAIL = False
     HELP = "One log at a time. ← and → scroll long lines."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l,tab", "switch(1)", "Next log", id="next-log", tooltip="Show the next log."),
@@ -23,9 +25,9 @@ class LogsScreen(TableScreen):
     ]
 
     def __init__(self, bench: Browser, results: Sequence[Result]) -> None:
-        super().__init__(bench)
+        super().__init__(bench, "Logs")
         self._logs = [
-            (f"{result.case.key}  {result.system}  {name}", text)
+            (f"{result.system}: {name}", text)
             for result in results
             for name, text in (result.logs or {}).items()
             if text
@@ -45,8 +47,8 @@ class LogsScreen(TableScreen):
     def reload(self) -> None:
         """Show the current log's lines that pass the filter."""
         name, text = self._logs[self._shown] if self._logs else ("Logs", "")
-        place = f"  log {self._shown + 1} of {len(self._logs)}" if self._logs else ""
-        self.set_text(".title", one_line(name, "bold") + Text(place, "not bold"))
+        place = f"log {self._shown + 1} of {len(self._logs)}" if self._logs else ""
+        self.set_heading(name, place)
         numbered = enumerate(text.removesuffix("\n").split("\n") if text else [], 1)
         lines = [(number, line) for number, line in numbered if holds_words(line, self.search)]
         rows = Rows.of(

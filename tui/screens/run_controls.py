@@ -31,14 +31,13 @@ class RunControls(TableScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Offer cancel and resume only when the run's status allows them."""
-        run = self.selected_run if action in _ALLOWED_STATUSES else None
-        return action not in _ALLOWED_STATUSES or (
-            run is not None and run.status in _ALLOWED_STATUSES[action]
-        )
+        if action not in _ALLOWED_STATUSES:
+            return super().check_action(action, parameters)
+        run = self.selected_run
+        return run is not None and run.status in _ALLOWED_STATUSES[action]
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
-        """Update the footer's keys if the selected run has another status than the last."""
-        # Rebuilding the footer takes several times as long as moving the cursor.
+        """Update the line of keys if the selected run has another status than the last."""
         status = self.selected_run.status if self.selected_run else None
         if status != self._status_shown:
             self._status_shown = status
@@ -47,14 +46,16 @@ class RunControls(TableScreen):
     def action_cancel(self) -> None:
         """Ask the selected run to stop."""
         if run := self.selected_run:
-            self.background("cancel", lambda: self.bench.cancel(run), lambda _: self.reload())
+            self.background(
+                "cancel", lambda: self.bench.cancel(run), lambda _: self.reload(), writes=True
+            )
 
     def action_resume(self) -> None:
         """Resume the selected run in a process of its own. If it is not trusted, ask first."""
 
         def resume(trust: bool) -> None:
             begin = partial(self.bench.resume, run, trust=trust, detach=True)
-            self.background("resume", begin, lambda _: self.reload())
+            self.background("resume", begin, lambda _: self.reload(), writes=True)
 
         def ask(notice: str | None) -> None:
             if notice is None:

@@ -1,37 +1,42 @@
 """The app's first screen: every run in the store, with live progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.geometry import Size
 
 from runtally.analysis.tables.curves import Curve
 from runtally.analysis.tables.ranking import Ranking
+from runtally.analysis.tables.scores import ranked_scores
 from runtally.browser import Browser
-from runtally.plugin.display import counted, one_line, warning_text
+from runtally.plugin.display import counted, metric_value, one_line, warning_text
+from runtally.records.cases import ALL
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
 from runtally.tui.screens.dialogs import Ask, Confirm, Report
 from runtally.tui.screens.diff import DiffScreen
 from runtally.tui.screens.new_run import NewRunScreen
-from runtally.tui.screens.run import RunScreen
+from runtally.tui.screens.run import run_screen
 from runtally.tui.screens.run_controls import RunControls
 from runtally.tui.screens.sql import SqlScreen
 from runtally.tui.screens.trends import TrendsScreen
+from runtally.tui.screens.welcome import INTRODUCTION, OFFERS, Offer, offer_report, start_demo
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.curves import curve_report
 from runtally.views.ranking import ranking_report
 from runtally.views.runs import RUN_HEADERS, run_row
+from runtally.views.summaries import run_summary
 
 _FORMATS = {".db": "store", ".xml": "junit", ".md": "markdown", ".tex": "latex"} | {
     f".{name}": name for name in ("html", "csv", "json", "parquet")
 }
-_EMPTY = "No runs yet.\nPress n to start one, or quit and try 'runtally demo'."
+_NEEDING_A_RUN = ("diff", "mark", "trend", "table", "curve", "edit", "baseline", "export", "remove")
 
 
 class RunsScreen(RunControls):
@@ -64,6 +69,7 @@ class RunsScreen(RunControls):
                 ("X", "export", "Export", "Write the marked runs to a file."),
                 ("I", "import", "Import", "Merge a file of runs."),
                 ("x", "remove", "Delete", "Delete this run."),
+                ("D", "demo", "Demo", "Run the bundled examples."),
                 ("w", "words", "Words", "Pick words for a checklist lexicon."),
             )
         ),
@@ -71,25 +77,61 @@ class RunsScreen(RunControls):
     ]
 
     def __init__(self, bench: Browser) -> None:
-        super().__init__(bench)
+        super().__init__(bench, "Runs")
         self._marked: set[int] = set()
+        self._is_starting_demo = False
 
     @property
     def selected_run(self) -> Run | None:
         """The run under the cursor, or None if the list is empty."""
-        return self.table.current
+        return self.table.current if isinstance(self.table.current, Run) else None
 
     def reload(self) -> None:
         """Find the ids of the runs that pass the filter, in the background."""
         self.background("reload", partial(self.bench.run_ids, self.search), self._show)
 
-    def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        """Open the chosen run."""
-        self.open(RunScreen(self.bench, event.item))
+    def describe(self, item: Run | Offer, size: Size) -> tuple[str, RenderableType]:
+        """Show a run's ranked systems, or explain an offer."""
+        if isinstance(item, Offer):
+            return item.name, offer_report(item)
+        title = f"Run {item.id} {item.evaluator} {item.label}".rstrip()
+        return title, run_summary(item, size.width)
 
-    def action_back(self) -> None:
-        """Clear the filter. There is no screen to go back to."""
-        self.filter_bar.action_clear()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Offer the keys that act on a run only while there is one."""
+        if action in _NEEDING_A_RUN:
+            return self.selected_run is not None
+        return super().check_action(action, parameters)
+
+    async def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
+        """Open the chosen run, or take the chosen offer."""
+        if isinstance(event.item, Offer):
+            await self.run_action(event.item.action)
+        else:
+            self.open(run_screen(self.bench, event.item))
+
+    def show_trail(self, tabs: Sequence[str] = (), current: str = "") -> None:
+        """Say which store this is."""
+        path, folder = self.bench.path, self.bench.folder
+        store = path.relative_to(folder) if path.is_relative_to(folder) else path
+        self.trail.show(["runtally", str(store), *self.steps])
+
+    def step_back(self) -> None:
+        """Stay, since there is no screen to go back to."""
+
+    def action_demo(self) -> None:
+        """Start the bundled examples, unless they are starting already."""
+
+        def started(faults: list[str]) -> None:
+            self._is_starting_demo = False
+            for fault in faults:
+                self.tell(fault, error=True)
+
+        if not self._is_starting_demo:
+            self._is_starting_demo = True
+            self.tell("Starting the examples…")
+            start = partial(start_demo, self.bench)
+            self.background("demo", start, started, lambda fault: started([fault]))
 
     def action_new(self) -> None:
         """Open the form for a new run, filled in from the selected one."""
@@ -108,8 +150,10 @@ class RunsScreen(RunControls):
 
     def action_diff(self) -> None:
         """Compare the chosen runs, or the systems of the only one."""
-        if ids := self._chosen_ids():
+        if len(ids := self._chosen_ids()) > 1:
             self.open(DiffScreen(self.bench, ids))
+        elif run := self.selected_run:
+            self.open(run_screen(self.bench, run, "Diff"))
 
     def action_trend(self) -> None:
         """Plot the runs of the selected run's evaluator."""
@@ -150,7 +194,7 @@ class RunsScreen(RunControls):
         """Make the selected run the baseline, or take that mark away."""
         if run := self.selected_run:
             mark = partial(self.bench.edit, run, baseline=not run.baseline)
-            self.background("edit", mark, lambda _: self.reload())
+            self.background("edit", mark, lambda _: self.reload(), writes=True)
 
     def action_export(self) -> None:
         """Ask for a file, and export the chosen runs in the format that its suffix names."""
@@ -178,7 +222,9 @@ class RunsScreen(RunControls):
         def answered(yes: bool | None) -> None:
             if yes and run:
                 self._marked.discard(run.id)
-                self.background("remove", lambda: self.bench.remove(run), lambda _: self.reload())
+                self.background(
+                    "remove", lambda: self.bench.remove(run), lambda _: self.reload(), writes=True
+                )
 
         if run:
             self.app.push_screen(Confirm(f"Delete run {run.id} for good?"), answered)
@@ -199,7 +245,7 @@ class RunsScreen(RunControls):
 
         def answered(text: str | None) -> None:
             if text is not None:
-                self.background("act", partial(act, text), done)
+                self.background("act", partial(act, text), done, writes=True)
 
         self.app.push_screen(question, answered)
 
@@ -207,23 +253,31 @@ class RunsScreen(RunControls):
         """List the runs with these ids, which the table reads a page at a time."""
         # The cursor keeps its run when another appears above, so that no key hits the wrong one.
         under = self.selected_run
-        title = Text.assemble(("Runs", "bold"), f"  {counted(len(ids), 'run')}  ")
-        self.set_text(".title", title + one_line(self.bench.path, "dim"))
+        is_empty = not ids and not self.search
+        self.set_text(".summary", Text(INTRODUCTION) if is_empty else "")
+        self.set_heading("No runs yet" if is_empty else counted(len(ids), "run"))
+        if is_empty:
+            self.table.show(Rows.of(["To begin"], OFFERS, lambda offer: [Text(offer.name)]))
+            self.refresh_bindings()
+            return
         rows = Rows(
-            RUN_HEADERS,
+            [*RUN_HEADERS[:-1], "Best"],
             len(ids),
             lambda start, stop: self.bench.runs_by_id(ids[start:stop]),
             self._cells,
-            empty="No run matches. Esc clears the filter." if self.search else _EMPTY,
+            empty="No run matches. Esc clears the filter.",
             right=[0],
             elastic=[4, 5],
         )
-        self.table.show(rows)
+        self.table.show(rows, None if under else 0)
         if under and under.id in ids:
             self.table.find(lambda run: run.id == under.id, ids.index(under.id))
         self.refresh_bindings()
 
     def _cells(self, run: Run) -> list[Text]:
-        """Make a run's row, with a star if it is marked."""
-        number, *rest = run_row(run)
-        return [Text("* " if run.id in self._marked else "", "bold") + number, *rest]
+        """Make a run's row, with a star if it is marked. Its detail has the other systems."""
+        number, *rest, systems = run_row(run)
+        if run.status == "finished" and (scores := ranked_scores(run, run.layout.main_metric, ALL)):
+            best = scores[0]
+            systems = one_line(f"{best.system} {metric_value(best.value, best.is_share)}")
+        return [Text("* " if run.id in self._marked else "", "bold") + number, *rest, systems]

@@ -11,7 +11,8 @@ from textual.widgets import Input, Static
 
 from runtally.browser import Browser
 from runtally.plugin.display import counted, plain
-from runtally.tui.screens.base import WorkbenchScreen, footer
+from runtally.tui.screens.base import WorkbenchScreen
+from runtally.tui.widgets.key_bar import KeyBar
 from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows
@@ -35,7 +36,7 @@ class SqlScreen(WorkbenchScreen):
     ]
 
     def __init__(self, bench: Browser) -> None:
-        super().__init__(bench)
+        super().__init__(bench, "SQL")
         self._query = LineInput("")
         self._query.placeholder = "Type a query and press Enter"
         self._table: PagedTable[tuple[object, ...]] = PagedTable()
@@ -45,12 +46,12 @@ class SqlScreen(WorkbenchScreen):
 
     def compose(self) -> ComposeResult:
         """Lay out the query's line, the list of views and the table."""
-        yield Static(Text("SQL", "bold"), classes="title")
+        yield self.trail
         yield self._query
         yield Static(plain(_HINT, "dim"), classes="summary")
         yield self._views
         yield self._table
-        yield footer()
+        yield KeyBar()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         """Run the query that was typed."""

@@ -6,41 +6,27 @@ from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widget import Widget
+from textual.geometry import Size
 
-from runtally.analysis.trends import EFFORTS, Trend
+from runtally.analysis.trends import EFFORTS, Point, Trend
 from runtally.browser import Browser
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
-from runtally.tui.screens.base import TableScreen, holds_words
+from runtally.tui.screens.base import TableScreen
 from runtally.tui.screens.dialogs import Ask
 from runtally.tui.screens.diff import DiffScreen
-from runtally.tui.screens.run import RunScreen
+from runtally.tui.screens.run import run_screen
+from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.trends import POINT_HEADERS, newest_bars, point_cells, trend_plot, trend_title
 
-
-class PlotView(Widget):
-    """Draws a trend at its own size, as lines or as the newest run's bars."""
-
-    DEFAULT_CSS = "PlotView { height: 55%; padding: 0 1; }"
-
-    trend: Trend | None = None
-    as_bars = False
-
-    def render(self) -> RenderableType:
-        """Draw the trend, if there is one yet."""
-        if self.trend is None:
-            return ""
-        if self.as_bars:
-            return newest_bars(self.trend)
-        return replace(trend_plot(self.trend), height=self.size.height, widest=self.size.width)
+# With more lines than this, a plot has only that of the cursor's system.
+_MOST_LINES = 4
 
 
 class TrendsScreen(TableScreen):
-    """Shows the trend of `run`'s evaluator: a plot above the list of its points."""
+    """Shows the trend of `run`'s evaluator: its points, and a plot as their detail."""
 
     HELP = (
         "A metric over this evaluator's newest finished runs. A fall is tested against the"
@@ -50,29 +36,36 @@ class TrendsScreen(TableScreen):
         Binding("d", "diff", "Diff", id="diff", tooltip="Compare with the run before."),
         Binding("m", "metric", "Metric", id="metric", tooltip="Another metric, steps or seconds."),
         Binding("o", "group", "Group", id="group", tooltip="One group, or all."),
-        Binding("b", "bars", "Bars", id="bars", tooltip="The newest run as bars, or the plot."),
+        Binding("b", "bars", "Bars", id="bars", tooltip="This run as bars, or the plot."),
     ]
 
     def __init__(self, bench: Browser, run: Run) -> None:
-        super().__init__(bench)
-        self._run, self._plot = run, PlotView()
-        self._metric, self._group = run.layout.main_metric.name, ALL
-
-    def compose(self) -> ComposeResult:
-        """Put the plot above the table."""
-        for widget in super().compose():
-            if widget is self.table:
-                yield self._plot
-            yield widget
+        super().__init__(bench, "Trend")
+        self._run, self._metric, self._group = run, run.layout.main_metric.name, ALL
+        self._trend: Trend | None = None
+        self._as_bars = False
 
     def on_mount(self) -> None:
         """Work out the main metric's trend in the background."""
-        self.set_text(".title", "Trend  working it out…")
+        self.set_heading("working it out…")
         self._read(self._metric, self._group)
+
+    def describe(self, item: Point, size: Size) -> tuple[str, RenderableType]:
+        """Plot the trend with a point marked, or show that point's run as bars."""
+        assert self._trend
+        trend, title = self._trend, f"Run {item.run} · {item.system}"
+        if self._as_bars:
+            own = [point for point in trend.points if point.run == item.run]
+            return title, newest_bars(replace(trend, points=own))
+        if len(trend.systems) > _MOST_LINES:
+            trend = replace(trend, points=[p for p in trend.points if p.system == item.system])
+        plot = trend_plot(trend)
+        ticks = {x: f"[{run}]" if run == str(item.run) else run for x, run in plot.ticks.items()}
+        return title, replace(plot, ticks=ticks, height=min(size.height, 24), widest=size.width)
 
     def reload(self) -> None:
         """List the points that pass the filter, the newest first."""
-        if (trend := self._plot.trend) is None:
+        if (trend := self._trend) is None:
             return
         cells = partial(point_cells, trend)
         points = [
@@ -86,7 +79,7 @@ class TrendsScreen(TableScreen):
             cells,
             empty="No point matches. Esc clears the filter.",
             right=[0, 3],
-            elastic=[2, 4],
+            elastic=[4],
         )
         self.table.show(rows)
 
@@ -94,7 +87,7 @@ class TrendsScreen(TableScreen):
         """Open the point's run."""
 
         def show(run: Run) -> None:
-            self.open(RunScreen(self.bench, run))
+            self.open(run_screen(self.bench, run))
 
         self.background("open", partial(self.bench.show, event.item.run), show)
 
@@ -121,9 +114,9 @@ class TrendsScreen(TableScreen):
         )
 
     def action_bars(self) -> None:
-        """Switch between the plot and the newest run's bars."""
-        self._plot.as_bars = not self._plot.as_bars
-        self._plot.refresh()
+        """Switch between the plot and the run's bars."""
+        self._as_bars = not self._as_bars
+        self.table.redraw()
 
     def _read(self, metric: str | None, group: str | None) -> None:
         if metric and group:
@@ -131,12 +124,11 @@ class TrendsScreen(TableScreen):
             self.background("read", read, self._take, self._refuse)
 
     def _take(self, trend: Trend) -> None:
-        self._plot.trend, self._metric, self._group = trend, trend.metric, trend.group
-        self._plot.refresh()
-        self.set_text(".title", Text("Trend  ") + trend_title(trend))
+        self._trend, self._metric, self._group = trend, trend.metric, trend.group
+        self.set_heading(trend_title(trend).plain)
         self.reload()
 
     def _refuse(self, message: str) -> None:
         self.tell(message, error=True)
-        if self._plot.trend is None:
+        if self._trend is None:
             self.leave()

@@ -1,6 +1,8 @@
 """One line of a form: an option's name and its control."""
 
+import re
 import shlex
+from pathlib import Path
 from typing import Any
 
 from textual import events
@@ -12,7 +14,9 @@ from textual.widgets import Checkbox, Input, Label, Select
 from runtally.plugin.display import plain
 from runtally.plugin.options import Option
 from runtally.records.errors import InputError
+from runtally.runner.request import COMMON_OPTIONS
 from runtally.tui.widgets.line_input import LineInput
+from runtally.tui.widgets.path_input import PathInput, PathSuggester
 
 
 class Choice(Select[str], inherit_bindings=False):
@@ -42,11 +46,14 @@ class Field(Horizontal):
 
 
 class OptionField(Field):
-    """The field for one of an evaluator's options, which holds `value` at first."""
+    """The field for one of an evaluator's options, which holds `value` at first.
 
-    def __init__(self, option: Option, value: Any) -> None:
+    If the option may take a path, that is completed from `folder`.
+    """
+
+    def __init__(self, option: Option, value: Any, folder: Path) -> None:
         self.option = option
-        self._control = _control(option, None if value == option.default else value)
+        self._control = _control(option, None if value == option.default else value, folder)
         super().__init__(option.name.replace("_", " ") + "*" * option.required, self._control)
 
     def read(self) -> Any:
@@ -72,7 +79,7 @@ class OptionField(Field):
             self._control.action_end()
 
 
-def _control(option: Option, value: Any) -> Choice | YesNo | Input:
+def _control(option: Option, value: Any, folder: Path) -> Choice | YesNo | Input:
     """Make the widget that suits the option: a checkbox, a drop-down list or a line of text."""
     name = f"option-{option.name}"
     if option.kind == "flag":
@@ -88,5 +95,15 @@ def _control(option: Option, value: Any) -> Choice | YesNo | Input:
     if option.many and isinstance(value, str):  # One value may stand for a list of one.
         value = [value]
     text = shlex.join(map(str, value or ())) if option.many else "" if value is None else str(value)
-    hint = "ctrl+o picks from a list" if option.pickable else str(option.default or "")
+    hint = str(option.default or option.metavar or "") + " …" * bool(option.many and option.metavar)
+    hint = "ctrl+o picks from a list" if option.pickable else hint
+    if _takes_paths(option):
+        return PathInput(text, hint, name, PathSuggester(folder, many=option.many))
     return LineInput(text, hint, name)
+
+
+def _takes_paths(option: Option) -> bool:
+    """Judge by what `--help` calls an option's value. One with no such name may be a path."""
+    if option.kind != "text" or option in COMMON_OPTIONS:
+        return False
+    return option.positional or bool(re.search("FILE|DIR|PATH", option.metavar or "PATH"))

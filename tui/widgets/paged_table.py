@@ -16,6 +16,7 @@ from textual.strip import Strip
 
 from runtally.plugin.display import one_line
 from runtally.records.errors import RuntallyError
+from runtally.tui.widgets.fitting import shortened
 from runtally.tui.widgets.sorting import sort_key
 
 Item = TypeVar("Item")
@@ -23,6 +24,7 @@ Item = TypeVar("Item")
 _PAGE_ROWS = 25
 # Pages cached beyond those in view. More would slow each full garbage collection.
 _SPARE_PAGES = 4
+_DRAWN_LINES = 256
 _MIN_COLUMN_WIDTH = 9
 _GAP = 2
 # Sorting reads every row, which a long list must never need.
@@ -95,12 +97,16 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
     class Moved(Message):
         """Posted when the cursor may have come to another item."""
 
+    class Resized(Message):
+        """Posted when the table may have another size."""
+
     def __init__(self) -> None:
         super().__init__()
         self.cursor = 0
         self.openable = True
         self._rows: Rows[Item] | None = None
         self._pages: LRUCache[int, list[tuple[Item, Sequence[Text]]]] = LRUCache(_SPARE_PAGES)
+        self._drawn: LRUCache[tuple[object, ...], Strip] = LRUCache(_DRAWN_LINES)
         self._content_widths: list[int] = []
         self._widths: list[int] = []
         self._sorted_by: int | None = None
@@ -113,17 +119,18 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         row = self._row(self.cursor)
         return row[0] if row else None
 
-    def show(self, rows: Rows[Item], cursor: int | None = None) -> None:
+    def show(self, rows: Rows[Item], cursor: int | None = None, *, refit: bool = False) -> None:
         """Replace the rows, and put the cursor at `cursor` if that is given.
 
         While the headers stay the same, the sort order is kept and columns only grow, so that a
-        live table holds still.
+        live table holds still. With `refit` both begin anew.
         """
-        if not self._rows or self._rows.headers != rows.headers:
+        if not self._rows or self._rows.headers != rows.headers or refit:
             self._content_widths = [one_line(header).cell_len for header in rows.headers]
             self._sorted_by = None
         self._rows = rows
         self._pages.clear()
+        self._drawn.clear()
         self._sort()
         self._fit_columns()
         self._move_cursor(self.cursor if cursor is None else cursor)
@@ -145,10 +152,20 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         """Draw one line of the widget. Line 0 is the header, which does not scroll away."""
+        index = round(self.scroll_y) + y - 1 if y else -1
+        key = (index, index == self.cursor, self.scroll_x, self.size.width, self.rich_style)
+        if (line := self._drawn.get(key)) is None:
+            line = self._drawn[key] = self._draw(y, index)
+        return line
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """Ask for a line for each row, and one for the scroll bar of a table that is too wide."""
+        return max(self.virtual_size.height + (self.virtual_size.width > width), 2)
+
+    def _draw(self, y: int, index: int) -> Strip:
         rows, style = self._rows, self.rich_style
-        index = round(self.scroll_y) + y - 1
         if rows and not rows.count:
-            lines = ["", *rows.empty.split("\n")]
+            lines = rows.empty.split("\n")
             text = one_line(f" {lines[y]}" if y < len(lines) else "")
             return self._strip(text, style, 0)
         if rows and y == 0:
@@ -169,11 +186,12 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
             self._pages = LRUCache(kept)
         self._fit_columns()
         self._move_cursor(self.cursor)
+        self.post_message(self.Resized())
 
     def on_click(self, event: events.Click) -> None:
         """Select the row that was clicked, or open it if it was already selected."""
-        index = round(self.scroll_y) + event.y - 1
-        if event.y and self._row(index):
+        place = event.get_content_offset(self)
+        if place and place.y and self._row(index := round(self.scroll_y) + place.y - 1):
             again = index == self.cursor
             self._move_cursor(index)
             if again:
@@ -302,6 +320,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
             excess -= 1
         if widths != self._widths:
             self._widths = widths
+            self._drawn.clear()
             self.refresh()
         width = 1 + sum(widths) + _GAP * (len(widths) - 1)
         self.virtual_size = Size(width if self._rows.count else 0, self._rows.count + 1)
@@ -310,8 +329,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         assert self._rows
         fitted = []
         for number, (cell, width) in enumerate(zip(cells, self._widths, strict=True)):
-            text = Text.assemble(cell)
-            text.truncate(width, overflow="ellipsis")
+            text = shortened(cell, width)
             text.stylize(style)
             text.align("right" if number in self._rows.right else "left", width)
             fitted.append(text)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from runtally.analysis.case_order import grade_columns
 from runtally.analysis.duckdb.results import ResultsFile
 from runtally.analysis.duckdb.session import Session, named_sql
 from runtally.records.diffs import Side
+from runtally.records.runs import Run
 
 _COLUMNS = "position, key, name, fingerprint, rule, status, steps, seconds, score, answer, measured"
 
@@ -14,14 +16,17 @@ class Cells:
     """Runs a diff's queries, which read these views and tables:
 
     - `cells` has a row for each side and case. A side is known by its index among all sides.
+      Its results are graded by `metric`, or by the main one, as in `grade_columns`.
     - `base` and `other` have the results of two sides, as `duckdb/results.py` describes them. Their
       struct `location` packs a case's groups and tags, which is quick to group by; the macros
       `base_places` and `other_places` unpack it into a list of `{tag, value}`.
     - `headings` counts the cases of those two by what became of them.
     """
 
-    def __init__(self, session: Session, comparison_groups: Sequence[Sequence[Side]]) -> None:
-        self._session, self._groups = session, comparison_groups
+    def __init__(
+        self, session: Session, comparison_groups: Sequence[Sequence[Side]], metric: str | None
+    ) -> None:
+        self._session, self._groups, self._metric = session, comparison_groups, metric
         self._sides = [side for members in comparison_groups for side in members]
         self._files: list[ResultsFile] = []
         self._compared: tuple[Side, Side] | None = None
@@ -62,13 +67,17 @@ class Cells:
         selects = [
             f"""SELECT {index(side)} AS side, {side.comparison_group} AS comparison_group,
                     {len(members)} AS sides, {index(members[0])} AS base_side, {_COLUMNS},
-                    ifnull(groups[1], grp) AS grp,
+                    {self._grades(side.run)}, ifnull(groups[1], grp) AS grp,
                     {session.results_file(side.run).places()} AS places
                 FROM {session.results_of(side.run, side.system)}"""
             for members in self._groups
             for side in members
         ]
         session.duck.execute(f"CREATE OR REPLACE VIEW cells AS {' UNION ALL '.join(selects)}")
+
+    def _grades(self, run: Run) -> str:
+        metric = run.metric(self._metric) if self._metric else run.layout.main_metric
+        return grade_columns(run, metric)
 
     def _create_side(self, role: str, side: Side) -> None:
         file = self._session.results_file(side.run)

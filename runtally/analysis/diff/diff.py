@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from runtally.analysis import gates
 from runtally.analysis.comparability import rule_warnings, sharing_warning
@@ -98,7 +98,7 @@ class Diff:
         self.items = None
         if items and items.table.grading:
             self.items = ItemComparison(session, items, items.table.grading)
-        self._cells = Cells(session, self.comparison_groups)
+        self._cells = Cells(session, self.comparison_groups, next(iter(self._metrics), None))
         self._reader = SampleReader(session, unit)
         self._reader.check_unit([run for run, _ in chosen])
         self.pairs = [
@@ -137,6 +137,7 @@ class Diff:
                     level=self.level,
                     words=self._words,
                     narrowed=bool(self._places),
+                    first=self._first,
                 )
         return self._listed
 
@@ -165,10 +166,12 @@ class Diff:
         *,
         group: str | None = None,
         tag: tuple[str, str] | None = None,
+        first: Literal["losses", "gains"] | None = None,
     ) -> None:
         """List the differences up to this level that hold every word of `search`.
 
-        A group or a tag narrows the list alone, not the summary or the deltas.
+        A group or a tag narrows the list alone, not the summary or the deltas. `first` orders it
+        by how far the main metric on each case lies below or above the base's.
         """
         if level not in (1, 2, 3):
             raise InputError(f"there is no level {level}", hint="Choose 1, 2 or 3.")
@@ -179,11 +182,11 @@ class Diff:
             [{"tag": None, "value": group}] if group and group != ALL else []
         )
         self._places += [{"tag": tag[0], "value": tag[1]}] if tag else []
-        self.level, self._words = level, search.lower().split()
+        self.level, self._words, self._first = level, search.lower().split(), first
         self._listed = None
 
     def differences(self, start: int = 0, stop: int | None = None) -> Iterator[Difference]:
-        """Read the listed differences from `start` up to `stop`, the lowest level first."""
+        """Read the listed differences from `start` up to `stop`, in the order of `select`."""
         stop = self.listed if stop is None else min(stop, self.listed)
         for first in range(start, stop, _PAGE):
             rows = self._cells.query("page_differences", start=first, stop=min(first + _PAGE, stop))

@@ -13,8 +13,8 @@ from runtally.evaluators.rover.review.session import QueueEntry, ReviewSession
 from runtally.evaluators.rover.review.span_editor import SpanEditor
 from runtally.plugin.display import one_line
 from runtally.tui.panels.ties.drawing import Canvas, ReadingRow, passage_rows, place_row
-from runtally.tui.screens.base import footer
 from runtally.tui.screens.dialogs import Ask
+from runtally.tui.widgets.key_bar import KeyBar
 
 _KEYS = (
     ("← →", "move the end"),
@@ -79,7 +79,7 @@ class EditorScreen(Screen[Spans | None]):
         title = Text("Label  " if self._quick else "Edit  ", "bold")
         yield Canvas(lambda *_: [title + place_row(self._entry, "")], "title")
         yield self._canvas
-        yield footer()
+        yield KeyBar()
 
     def action_save(self) -> None:
         """Close the editor with the edited spans."""

@@ -23,8 +23,9 @@ from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing
 from runtally.tui.panels.ties.drawing import Canvas
 from runtally.tui.panels.ties.editor import EditorScreen
-from runtally.tui.screens.base import WorkbenchScreen, footer
+from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Confirm
+from runtally.tui.widgets.key_bar import KeyBar
 
 
 def _key(keys: str, action: str, name: str, tooltip: str, show: bool = False) -> Binding:
@@ -89,7 +90,7 @@ class TiesScreen(WorkbenchScreen):
     def compose(self) -> ComposeResult:
         """Lay out the title, the body and the footer."""
         yield from self._canvases
-        yield footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         """Exempt what is loaded from garbage collection."""
@@ -272,7 +273,9 @@ class TiesScreen(WorkbenchScreen):
             if not rescore:
                 go()
                 return
-            self.background("rescore", lambda: self.bench.rescore(self._run, detach=True), started)
+            self.background(
+                "rescore", lambda: self.bench.rescore(self._run, detach=True), started, writes=True
+            )
 
         def started(run: Run) -> None:
             self.tell(f"Run {run.id} has the new scores.")

@@ -7,6 +7,10 @@ WITH compared AS (
         arg_max(name, side) AS name,
         arg_max(grp, side) AS grp,
         arg_max(position, side) AS position,
+        -- How far the worst and the best of the other sides lie above the base.
+        min(merit) FILTER (side != base_side) - min(merit) FILTER (side = base_side) AS least_gain,
+        max(merit) FILTER (side != base_side) - min(merit) FILTER (side = base_side) AS most_gain,
+        max(weight) AS weight,
         -- Steps, scores and times mean something only where the system gave an answer.
         min(seconds) FILTER (judged) AS fastest,
         max(seconds) FILTER (judged) AS slowest,
@@ -32,7 +36,7 @@ WITH compared AS (
     GROUP BY comparison_group, key
 )
 SELECT
-    comparison_group, key, name, grp, position, change,
+    comparison_group, key, name, grp, position, change, least_gain, most_gain, weight,
     CASE
         WHEN change = 'time' THEN 3
         WHEN change IN ('steps', 'score', 'output', 'status') THEN 2

@@ -1,6 +1,11 @@
 -- Number the differences that pass a filter, so that any page of them is cheap.
 CREATE OR REPLACE TABLE listed AS
-SELECT row_number() OVER (ORDER BY level, comparison_group, position, key) - 1 AS number, *
+SELECT row_number() OVER (
+    ORDER BY
+        round(CASE $first::text WHEN 'losses' THEN least_gain WHEN 'gains' THEN -most_gain END, 12),
+        if($first::text IS NULL, NULL, weight) DESC,
+        level, comparison_group, position, key
+) - 1 AS number, *
 FROM differences
 WHERE level <= $level
     AND list_bool_and(list_append(

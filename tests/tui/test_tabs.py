@@ -1,0 +1,66 @@
+"""A run's tabs, with few systems and with many."""
+
+from support import spelling_files
+from support.app import drive, field_of
+
+
+def test_two_keys_show_the_best_of_25_and_where_it_loses_most_to_the_second(bench):
+    bench.run("spelling", **field_of(25))
+
+    async def journey(user):
+        await user.sees("team1 95.00%")
+        await user.do("enter", "25 systems", "›○ 1 team1 95.00%", "○ 2 team2", "86.3 to 98.3")
+        await user.do("d", "team2 → team1", "where team1 loses most", "›k40", "team1 wrote wxxxx")
+        await user.do("O", "where team1 gains most", "›k2 ")
+
+        # A choice of systems, and of a metric, holds across the tabs.
+        await user.do("S j j space G space", "● 25 team25", "● chosen")
+        await user.do("m j enter", "System likeness")
+        await user.do("C", "Text team3 team25", "worst likeness first", "›k4 words")
+        await user.do("o o", "where team25 loses most likeness to team3", "›k9 words")
+        await user.do("v", "Group team3 team25")
+        await user.do("d", "team3 → team25: likeness", "›k9 words")
+        await user.do("p", "[x] team3")
+        await user.do("space enter", "team3 → team25", "team3 → team1")
+
+    drive(bench, journey)
+
+
+def test_a_row_leads_to_a_part_of_another_tab_and_esc_leads_back(bench):
+    bench.run("spelling", **field_of(2))
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter right_square_bracket", "[Groups]", "›neg 8/12 66.67% 10/12 83.33%")
+        await user.do("b", "[Errors]", "Wrong letters", "· neg")
+        await user.do("enter", "[Cases]", "4 cases")
+        await user.do("escape", "[Errors]", "· neg")
+        await user.do("escape j enter", "[Cases]", "48 cases · rest", "›k40")
+        await user.do("z", "team1 wrote wxxxx", without=["48 cases"])
+        await user.do("escape", "48 cases")
+        await user.do("C", "60 cases")
+        await user.do("i", "[Info]", "Provenance")
+        await user.do("G", "runtally run spelling team2.tsv team1.tsv --gold gold.tsv")
+        await user.pilot.click("Trail", offset=(user.text.index("Cases"), 0))
+        await user.sees("[Cases]")
+        await user.do("escape", "[Scores]")
+        await user.do("escape", "1 run")
+
+    drive(bench, journey)
+
+
+def test_the_detail_is_under_a_narrow_list_and_beside_a_wide_one(bench):
+    bench.run("spelling", **spelling_files(one={"a": "appel"}))
+
+    def row_of(user, words):
+        return next(n for n, line in enumerate(user.text.split("\n")) if words in line)
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter enter", "one wrote appel")
+        assert row_of(user, "one wrote appel") > row_of(user, "awl")
+        await user.pilot.resize_terminal(130, 24)
+        await user.until(lambda: "appel" in user.text.split("\n")[2])
+        assert row_of(user, "one wrote appel") == row_of(user, "Text")
+
+    drive(bench, journey)

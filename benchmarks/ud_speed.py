@@ -59,11 +59,17 @@ def report(name: str, measured: Measured, ours: Measured) -> None:
     )
 
 
+def udeval_counts(udeval: Measured) -> dict[str, list[int]]:
+    rows = [line.replace("|", " ").split() for line in udeval.printed.splitlines()[2:]]
+    if len(rows) != 15:
+        sys.exit(f"udeval printed no table of counts:\n{udeval.printed}")
+    return {row[0]: list(map(int, row[1:4])) for row in rows}
+
+
 def same_counts(ours: Measured, udeval: Measured) -> bool:
     metrics = json.loads(ours.printed)["metrics"]
     found = {m["name"]: list(m["counts"].values()) for m in metrics if m["group"] == "all"}
-    rows = [line.replace("|", " ").split() for line in udeval.printed.splitlines()[2:]]
-    return len(rows) == 15 and all(found[row[0]] == list(map(int, row[1:4])) for row in rows)
+    return all(found[name] == counts for name, counts in udeval_counts(udeval).items())
 
 
 def main() -> int:

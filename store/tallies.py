@@ -7,7 +7,8 @@ the order in which parallel jobs delivered them changes no digit.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from runtally.records.cases import ALL, NO_GROUP, STATUSES, Counts, Result
@@ -18,6 +19,7 @@ from runtally.store.database import Store, from_json, to_json
 # A tally with the position of its first case, which orders the groups.
 PositionedTally = tuple[int, Tally]
 _Members = list[tuple[Result, Counts]]
+_COLUMNS = attrgetter("group", "passed", "failed", "errors", "skipped", "steps", "seconds")
 
 
 def tally_batch(results: Sequence[Result], layout: Layout) -> list[PositionedTally]:
@@ -65,7 +67,7 @@ def write_tallies(
         """INSERT INTO tallies (run_id, system, first_position, grp, passed, failed, errors,
                skipped, steps, seconds, counts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         (
-            (run_id, numbers[tally.system], first, *astuple(tally)[1:-1], to_json(tally.counts))
+            (run_id, numbers[tally.system], first, *_COLUMNS(tally), to_json(tally.counts))
             for first, tally in positioned
         ),
     )

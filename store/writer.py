@@ -80,6 +80,8 @@ class RunWriter:
         self._system_numbers = {name: number for number, name in enumerate(run.systems)}
         self._warnings = dict.fromkeys(run.warnings)
         self._pending = _Pending()
+        # The positions in each task's latest results, which the next system's often repeat.
+        self._last_cases: dict[str, set[int]] = {}
         self._flushed_at = time.monotonic()
         self._flush_failed = False
         rows = store.rows("SELECT * FROM tasks WHERE run_id = ?", [run.id])
@@ -94,6 +96,8 @@ class RunWriter:
         pending, run_id = self._pending, self.run.id
         # Everything that can raise comes first, so that half a batch is never queued.
         tallies = tally_batch(batch.results, self.run.layout)
+        given = {result.case.position: result.case for result in batch.results}
+        queued = self._last_cases.get(task, set())
         cases = {
             case.position: (
                 run_id,
@@ -105,7 +109,8 @@ class RunWriter:
                 _optional_json(case.tags),
                 _optional_json(case.detail),
             )
-            for case in {result.case.position: result.case for result in batch.results}.values()
+            for position, case in given.items()
+            if position not in queued
         }
         results = [
             (
@@ -134,6 +139,7 @@ class RunWriter:
         for text in batch.texts:
             pending.texts.add(text)
         pending.cases |= cases
+        self._last_cases[task] = set(given) or queued
         pending.results += results
         pending.records += records
         pending.cached += cached
@@ -146,6 +152,7 @@ class RunWriter:
     def finish_task(self, task: str) -> None:
         """Note that a task has delivered its last batch, so that `resume` skips it."""
         self.task(task).finished = True
+        self._last_cases.pop(task, None)
         self._pending.tasks.add(task)
 
     def flush_if_due(self) -> None:

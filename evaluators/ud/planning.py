@@ -91,6 +91,21 @@ def _conclude(planned: Sequence[tuple[str, Notice]], context: Context, run: Run)
     return summarise([*found, *planned])
 
 
+class _RecentCases:
+    """Makes a gold file's cases. A usual test set is one stretch, which all systems then share."""
+
+    def __init__(self, genre: str, number: int) -> None:
+        self._genre, self._number = genre, number
+        self._sentences = range(0)
+        self._cases: list[Case] = []
+
+    def of(self, gold: Words, lookups: Lookups) -> list[Case]:
+        if (sentences := range(gold.first, gold.last)) != self._sentences:
+            self._sentences = sentences
+            self._cases = sentence_cases(gold, lookups, self._genre, self._number)
+        return self._cases
+
+
 @dataclass(frozen=True)
 class _GenreScorer:
     """The task that scores every system on one gold file. `number` is its place in the run."""
@@ -125,13 +140,13 @@ class _GenreScorer:
             seen = seen_forms(gold, self.genre.training)
             record = {"number": self.number, "seen": seen.digest}
             yield Batch([], [seen], records={f"seen {self.number}": record})
-        faults = []
+        faults, cases = [], _RecentCases(self.genre.name, self.number)
         for system, source in self.genre.answers.items():
             try:
                 if isinstance(source, str):
                     yield from self._record_errors(gold, vocabularies, system, source)
                 else:
-                    yield from self._score(gold, vocabularies, system, source)
+                    yield from self._score(gold, vocabularies.branch(), system, source, cases)
             except InputError as fault:
                 if self.keep_going:
                     yield from self._record_errors(gold, vocabularies, system, str(fault))
@@ -154,14 +169,18 @@ class _GenreScorer:
             raise
 
     def _score(
-        self, gold: Treebank, vocabularies: Vocabularies, system: str, source: Source
+        self,
+        gold: Treebank,
+        vocabularies: Vocabularies,
+        system: str,
+        source: Source,
+        cases: _RecentCases,
     ) -> Iterator[Batch]:
         """Yield one system's results, and last a record of the texts, which `items` reads."""
         answer = with_gold_tokens(gold, (yield from self._read(source, vocabularies)))
         for stretch in compare(gold, answer, vocabularies, self.rules):
-            judged = stretch.judged
-            cases = sentence_cases(judged.gold, judged.lookups, self.genre.name, self.number)
-            yield Batch(sentence_results(stretch, system, cases, self.counts))
+            own = cases.of(stretch.judged.gold, stretch.judged.lookups)
+            yield Batch(sentence_results(stretch, system, own, self.counts))
         texts = {"genre": self.genre.name, "number": self.number, "system": system}
         texts |= {"gold": gold.digests, "answer": answer.digests}
         records = {f"{self.number} {system}": texts} | self._noted(system, answer.warnings)

@@ -366,7 +366,8 @@ class Run:
             "options": self.options,
             "provenance": asdict(self.provenance),
             "systems": [asdict(system) for system in self.layout.systems],
-            "metrics": [asdict(scored) for scored in self.metrics],
+            # `asdict` copies deeply, which is slow for the many scores of a large run.
+            "metrics": [vars(one) | {"counts": dict(one.counts)} for one in self.metrics],
             "groups": {group: asdict(info) for group, info in self.layout.groups.items()},
             "matrix": [
                 dict(zip(("system", "row", "column"), place, strict=True)) | rate.to_json()

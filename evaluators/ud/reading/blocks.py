@@ -11,13 +11,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.ud.reading import lines as column
-from runtally.evaluators.ud.reading.characters import (
-    UnicodeScan,
-    is_decomposed,
-    is_padded,
-    is_white,
-    without_spaces,
-)
+from runtally.evaluators.ud.reading.characters import UnicodeScan, without_spaces
 from runtally.evaluators.ud.reading.columns import (
     Array,
     Texts,
@@ -154,7 +148,7 @@ def _block(
     form, lemma = lines.column(column.FORM, count), lines.column(column.LEMMA, count)
     in_forms, in_lemmas = UnicodeScan(form), UnicodeScan(lemma)
     kind = _kinds(lines, ids, segment_of(bounds), bounds)
-    white = in_forms.rows_where(is_white)
+    white = in_forms.white_rows()
     if len(white := white[kind[white] == WORD]):
         defects.note("white token", lines.numbers[white])
         defects.white_lines += lines.numbers[white].tolist()
@@ -163,8 +157,8 @@ def _block(
         if not len(lines.numbers):
             return None
         return _block(lines, *_sentences(lines), vocabularies, defects)
-    defects.note("padded", lines.numbers[in_lemmas.rows_where(is_padded)])
-    changed = np.concatenate([c.rows_where(is_decomposed) for c in (in_forms, in_lemmas)])
+    defects.note("padded", lines.numbers[in_lemmas.padded_rows()])
+    changed = np.concatenate([c.decomposed_rows() for c in (in_forms, in_lemmas)])
     if len(changed):
         defects.note("composed", lines.numbers[np.sort(changed)])
         lines = _composed(lines, np.unique(changed))

@@ -22,16 +22,35 @@ class UnicodeScan:
     def __init__(self, texts: Texts) -> None:
         marked = np.frombuffer(concatenated(texts).translate(_IS_SUSPECT_BYTE), bool)
         ends = np.cumsum(pc.binary_length(texts).to_numpy())
-        self._rows = np.unique(np.searchsorted(ends, np.flatnonzero(marked), side="right"))
+        self._rows = np.flatnonzero(
+            np.diff(np.searchsorted(np.flatnonzero(marked), ends), prepend=0)
+        )
         self._values, self._locations = distinct(texts.take(self._rows))
+        # Most files are tidy, and one test of all the values together shows it.
+        self._joined = "\0".join(["", *self._values, ""])
 
     @property
     def has_spaces(self) -> bool:
         """Whether any value holds a space of any kind."""
-        return re.search(SPACES, "".join(self._values)) is not None
+        return re.search(SPACES, self._joined) is not None
 
-    def rows_where(self, test: Callable[[str], bool]) -> Array:
-        """Return the rows that pass `test`, which only spaces or normalisation may make true."""
+    def white_rows(self) -> Array:
+        """Return the rows that are nothing but spaces."""
+        return self._rows_where(is_white, re.search(f"\0{SPACES}+\0", self._joined) is not None)
+
+    def padded_rows(self) -> Array:
+        """Return the rows that begin or end with white space."""
+        return self._rows_where(
+            is_padded, re.search(r"\0(?:\s|(?<=\s\0))", self._joined) is not None
+        )
+
+    def decomposed_rows(self) -> Array:
+        """Return the rows that NFC would change."""
+        return self._rows_where(is_decomposed, is_decomposed(self._joined))
+
+    def _rows_where(self, test: Callable[[str], bool], may_pass: bool) -> Array:
+        if not may_pass:
+            return self._rows[:0]
         passes = np.array([test(value) for value in self._values], bool)
         return np.asarray(self._rows[passes[self._locations]])
 

@@ -75,8 +75,8 @@ def factorize(keys: Iterable[Hashable]) -> Array:
 class Vocabulary:
     """Gives a code to each distinct value of a column, so that each is examined only once."""
 
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._numbers = {value: code for code, value in enumerate(values)}
 
     @property
     def values(self) -> list[str]:
@@ -112,3 +112,7 @@ class Vocabularies:
     head: Vocabulary = field(default_factory=Vocabulary)
     deprel: Vocabulary = field(default_factory=Vocabulary)
     deps: Vocabulary = field(default_factory=Vocabulary)
+
+    def branch(self) -> "Vocabularies":
+        """Make a copy for one more file, whose new values the other files need not be tested on."""
+        return Vocabularies(**{name: Vocabulary(own.values) for name, own in vars(self).items()})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runtally.plugin import InputError, raise_together, short_digest, suggest
-from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
+from runtally.plugin.files.hjson_file import HjsonFile, load_bundled_hjson, load_hjson
 from runtally.plugin.options import Option, read_options
 
 DEFAULT_RULES = Path(__file__).parents[1] / "bundled" / "agreement.hjson"
@@ -110,7 +110,7 @@ def read_rules(given: HjsonFile | None) -> AgreementRules:
     Raises:
         InputError: A key is unknown, or a value is of the wrong kind or could match nothing.
     """
-    default = load_hjson(DEFAULT_RULES)
+    default = load_bundled_hjson(DEFAULT_RULES)
     file = given or default
     raise_together(file.unknown_keys(default.data))
     values = {**default.data, **file.data}

@@ -18,6 +18,7 @@ HEADLINE = "LAS"
 # What papers report besides, with the units that each counts.
 _VARIANTS = {"UAS.nopunct": "nopunct", "LAS.nopunct": "nopunct", "LAS.subtypes": "words"}
 _GRAMEVAL = {"POS": "pos", "Features": "features", "Lemma": "lemma", "UAS": "uas", "LAS": "las"}
+_BY_LINE = "GramEval goes line by line: other tokens give n/a, and multiword tokens cost points."
 _IN_OVERALL = ("features", "pos", "lemma", "las")
 
 
@@ -68,5 +69,10 @@ def _grameval(name: str, right: dict[str, str], total: str) -> Metric:
     """Define a GramEval metric. Its `all` is the mean over genres, whatever their sizes."""
     counts = {shown: f"GramEval.{count}" for shown, count in (right | {"total": total}).items()}
     return Metric(
-        f"GramEval.{name}", counts, dict.fromkeys(right, 1), {"total": len(right)}, overall="mean"
+        f"GramEval.{name}",
+        counts,
+        dict.fromkeys(right, 1),
+        {"total": len(right)},
+        overall="mean",
+        about=_BY_LINE,
     )

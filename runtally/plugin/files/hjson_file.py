@@ -11,6 +11,7 @@ import hjson
 from runtally.plugin.files.hjson_traps import TrapFinder
 from runtally.plugin.files.json_lines import DEPTH_HINT, check_value, unique_keys
 from runtally.plugin.files.text import read_input
+from runtally.records.digests import digest
 from runtally.records.errors import Faults, InputError, raise_together, suggest
 from runtally.records.runs import Input
 
@@ -93,7 +94,16 @@ def load_hjson(path: Path) -> HjsonFile:
     Raises:
         InputError: With every ambiguous line, and the first error of syntax.
     """
-    text, file = read_input(path, MOST_BYTES)
+    return _checked(path, *read_input(path, MOST_BYTES))
+
+
+def load_bundled_hjson(path: Path) -> HjsonFile:
+    """Do as `load_hjson` for a file of our own, whose encoding need not be detected."""
+    data = path.read_bytes()
+    return _checked(path, data.decode().replace("\r\n", "\n"), Input(str(path), digest(data)))
+
+
+def _checked(path: Path, text: str, file: Input) -> HjsonFile:
     traps, bad_syntax = TrapFinder(path), Faults()
     with bad_syntax.caught():
         data = _parse_file(text, path, traps)

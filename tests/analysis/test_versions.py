@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import cli, spelling_files, write
+from support.app import drive
 from support.conllu_pairs import conllu
 
 OLD_STORE = Path(__file__).parents[1] / "store" / "formats" / "5.db"
@@ -134,3 +135,16 @@ def test_a_diff_names_the_attachments_that_were_fixed_and_broken(bench):
     assert (moved["case"], moved["item"]["form"], moved["change"]) == ("t:3", "Owls", "broken")
     run = bench.run("spelling", **spelling_files(one={}, two={}))
     assert "does not grade its items" in cli("diff", run.id, "--items").stderr
+
+
+def test_the_app_shows_a_removed_sentence_and_the_broken_attachments(bench):
+    record(bench, "v1/t", ["a Dogs", "b Cats"])
+    record(bench, "v2/t", ["b Cats"], ["b Cats obj"])
+
+    async def journey(user):
+        await user.sees("2 runs")
+        await user.do("space space d", "2 cases", "nsubj → 2 · ✗ obj")
+        await user.do("down", "t:1@1", "1 Dogs nsubj → 2")
+        await user.do("i", "0 fixed and 1 broken of 2", "1 nsubj as obj")
+
+    drive(bench, journey, size=(140, 60))

@@ -108,8 +108,15 @@ class DiffList(TableScreen):
 
     def describe(self, item: Difference, size: Size) -> tuple[str, RenderableType]:
         """Show a case with each side's result."""
-        _, heading, report = read_case(self.bench, item.case, _sources(item), compared=False)
+        _, heading, report = read_case(self.bench, item.case, self._sources(item), compared=False)
         return f"{heading} · {item.change}", report
+
+    def _sources(self, difference: Difference) -> list[RunSelection]:
+        """List all the sides, since a case's key may be the one that a run without it would use."""
+        sides = [outcome.side for outcome in difference.outcomes]
+        if (diff := self._diff) and difference.comparison_group < len(diff.comparison_groups):
+            sides = list(diff.comparison_groups[difference.comparison_group])
+        return [(side.run, side.system) for side in sides]
 
     def _list(self, diff: "Diff") -> None:
         tag, value = self._place
@@ -157,7 +164,7 @@ class DiffList(TableScreen):
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
         """Give the case the whole screen, beginning with the items that changed."""
-        self.open(CaseScreen(self.bench, event.item.case, _sources(event.item), compared=True))
+        self.open(CaseScreen(self.bench, event.item.case, self._sources(event.item), compared=True))
 
     def action_level(self, level: int) -> None:
         """List the differences up to this level."""
@@ -188,9 +195,14 @@ class DiffList(TableScreen):
 
     def action_info(self) -> None:
         """Show the full report, without its cases."""
-        if diff := self._diff:
+        if not (diff := self._diff):
+            return
+
+        def show(_: object) -> None:
             warnings = map(warning_text, diff.warnings)
             self.app.push_screen(Report(Group(*warnings, diffs.diff_report(diff, 0, full=True))))
+
+        self.background("report", lambda: diff.item_summaries, show)
 
     def action_metric(self) -> None:
         """Ask which metric is to be the main one."""
@@ -271,7 +283,3 @@ class DiffScreen(DiffList):
     def reload(self) -> None:
         """Apply the filter."""
         self.relist()
-
-
-def _sources(difference: Difference) -> list[RunSelection]:
-    return [(outcome.side.run, outcome.side.system) for outcome in difference.outcomes]

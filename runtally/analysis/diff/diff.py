@@ -94,10 +94,11 @@ class Diff:
         self._listed: int | None = None
         self.select(level)
         session = Session(store_path)
-        pair_versions(session, [side.run for side in self.sides])
+        runs = [side.run for side in self.sides]
+        pair_versions(session, runs)
         self.items = None
         if items and items.table.grading:
-            self.items = ItemComparison(session, items, items.table.grading)
+            self.items = ItemComparison(store_path, runs, items, items.table.grading)
         self._cells = Cells(session, self.comparison_groups, next(iter(self._metrics), None))
         self._reader = SampleReader(session, unit)
         self._reader.check_unit([run for run, _ in chosen])
@@ -144,12 +145,14 @@ class Diff:
     def complete(self) -> "Diff":
         """Work out all that reports show, so that a screen need not wait for it later."""
         _ = self.listed, self.efforts, [pair.findings for pair in self.pairs]
-        _ = self.item_summaries
         return self
 
     @cached_property
     def item_summaries(self) -> list[tuple[Pair, ItemSummary]]:
-        """What each pair fixed and broke, unless there are too many pairs for a report to show."""
+        """What each pair fixed and broke, unless there are too many pairs for a report to show.
+
+        `complete` leaves it out, since rebuilding a large run's items takes a while.
+        """
         if not self.items or len(self.pairs) > _MOST_ITEM_PAIRS:
             return []
         return [(pair, self.items.summary(pair)) for pair in self.pairs]

@@ -1,15 +1,19 @@
 """The items, such as attachments, that one system has right and another wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.results import literal
 from runtally.analysis.duckdb.session import Session, scan
+from runtally.analysis.duckdb.versions import pair_versions
 from runtally.analysis.duckdb.views import quoted
 from runtally.records.diffs import Match, Pair, Side
 from runtally.records.items import ItemGrading, ItemSummary, MovedItem
+from runtally.records.runs import Run
 
 _MOST_KINDS = 20
 
@@ -18,13 +22,17 @@ class ItemComparison:
     """Compares the items of a diff's pairs, on the cases that both sides have unedited.
 
     Args:
-        session: The diff's, in which versions of a file have been paired.
+        store_path: The user's store.
+        runs: The diff's runs, in its order.
         source: The evaluator's items.
         grading: Which of them are right.
     """
 
-    def __init__(self, session: Session, source: ItemSource, grading: ItemGrading) -> None:
-        self._session, self._source, self._grading = session, source, grading
+    def __init__(
+        self, store_path: Path, runs: Sequence[Run], source: ItemSource, grading: ItemGrading
+    ) -> None:
+        self._store_path, self._runs = store_path, runs
+        self._source, self._grading = source, grading
         self._files: dict[tuple[str, bool], str] = {}
 
     def summary(self, pair: Pair) -> ItemSummary:
@@ -64,6 +72,13 @@ class ItemComparison:
         for match in pair.matches:
             for row in self._rows(match, query):
                 yield MovedItem(match.base.label, match.other.label, *row)
+
+    @cached_property
+    def _session(self) -> Session:
+        """A session apart from the diff's, so that a screen can page through cases meanwhile."""
+        session = Session(self._store_path)
+        pair_versions(session, self._runs)
+        return session
 
     def _rows(self, match: Match, query: str) -> list[Any]:
         """Run a query on `compared`, which has each item that both sides were judged on."""

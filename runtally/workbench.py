@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runtally.analysis.case_order import order_cases
+from runtally.analysis.comparability import run_warnings
 from runtally.analysis.runs import with_analysis
 from runtally.analysis.tables.curves import Curve, read_curve
 from runtally.analysis.tables.entrants import TableOptions
@@ -23,7 +25,7 @@ from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
-from runtally.runner.context import review_run, view_of
+from runtally.runner.context import compare_items, review_run, view_of
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.redaction import Secrets
@@ -247,7 +249,9 @@ class Workbench:
 
         chosen = self._resolve_all(compared, seeds)
         items = self._item_source(chosen[0][0].evaluator)
-        return Diff(self.path, chosen, level, _listed(metrics), seeds, _listed(unit), items=items)
+        asked = (level, _listed(metrics), seeds, _listed(unit))
+        compare = partial(compare_items, self.path)
+        return Diff(self.path, chosen, *asked, items=items, compare=compare)
 
     def changed_items(self, case: str, *compared: Reference) -> list[ItemChange]:
         """List the items of one case, such as its words, on which these systems differ."""
@@ -418,6 +422,9 @@ class Workbench:
     def _changed_items(self, case: str, chosen: Sequence[RunSelection]) -> list[ItemChange]:
         from runtally.analysis.diff.items import changed_items
 
+        run_warnings([run for run, _ in chosen])  # It refuses runs of different evaluators.
+        if (changes := compare_items(self.path, case, chosen)) is not None:
+            return changes
         source = self._item_source(chosen[0][0].evaluator)
         return changed_items(self.path, source, case, chosen) if source else []
 

@@ -6,8 +6,8 @@ A system is a reasoner, and a case is a `.nal` test. `planning` takes a run thro
 - `reasoners/` finds each reasoner, starts it, and speaks to it in its dialect;
 - `running/` plays each script on a reasoner, and judges what it prints.
 
-`view` and `items` read stored results back, and `exchange/` imports and exports BabelNAR's result
-files. `tools` is `runtally nal reasoners`.
+`view`, `items` and `comparison` read stored results back, and `exchange/` imports and exports
+BabelNAR's result files. `tools` is `runtally nal reasoners`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,6 +24,7 @@ from runtally.plugin import (
     Option,
     Options,
     Plan,
+    Run,
     RunView,
     Suggestion,
     Tool,
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 
 def _is_suite(word: str) -> bool:
     """Tell whether a word on the command line names tests, and not another reasoner."""
+    if word == "bundled":
+        return True
     path = Path(word)
     if path.suffix in (".hjson", ".json") and path.is_file():
         return b"cmdArgs" not in read_bytes(path, MOST_BYTES)
@@ -53,7 +56,7 @@ class Nal(Evaluator):
     options = (
         Option(
             "suite",
-            ".nal files, their folders, or BabelNAR test .hjson files. Default: the bundled suite.",
+            ".nal files, their folders, BabelNAR test .hjson files, or bundled (the default).",
             many=True,
             positional=True,
             claims=_is_suite,
@@ -74,6 +77,13 @@ class Nal(Evaluator):
             metavar="QUERY",
         ),
         Option("skip", "Leave out these tests.", many=True, pickable=True, metavar="QUERY"),
+        Option(
+            "vary",
+            "Also run each test that has a ' truth: line with N draws of its premises' values.",
+            "integer",
+            positive=True,
+            metavar="N",
+        ),
         Option("exact_steps", "Find exact first cycles however long the test is.", "flag"),
         Option(
             "repeat",
@@ -121,9 +131,7 @@ class Nal(Evaluator):
             "met_lines": "integers",
             "log_is_cut": "boolean",
         },
-        identity=["kind", "term", "punctuation", "tense", "nth"],
-        # Not `cycle` or `times`, which also depend on how finely the trial stepped and asked.
-        outcome=["frequency", "confidence", "dt"],
+        compare=lazy_function(f"{__name__}.comparison:compare_conclusions"),
     )
     uses_cluster = True
     demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
@@ -148,6 +156,10 @@ class Nal(Evaluator):
         from runtally.evaluators.nal.view import render_test
 
         return render_test(view)
+
+    def holds_together(self, run: Run, tag: str, group: str) -> bool:
+        """A test and its variants belong together."""
+        return tag == "test"
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
         """Rebuild each reasoner's conclusions from its stored output."""

@@ -12,6 +12,7 @@ from runtally.evaluators.nal.suite.loading import NalTest, gather_tests
 from runtally.evaluators.nal.suite.native_script import ONA, OPENNARS
 from runtally.evaluators.nal.suite.script import Command, Script, Verbatim
 from runtally.evaluators.nal.suite.selection import select_tests
+from runtally.evaluators.nal.suite.variants import with_variants
 from runtally.plugin import (
     Case,
     Context,
@@ -38,8 +39,9 @@ def plan_run(options: Options, context: Context) -> Plan:
     """
     everything = gather_tests(options["suite"], context, keep_going=options["keep_going"])
     tests, unmatched = select_tests(everything, options["only"], options["skip"])
+    tests, unvaried = with_variants(tests, options["vary"]) if options["vary"] else (tests, [])
     reasoners, left_out = choose_reasoners(options["reasoner"], context)
-    doubts = require_stepped_clocks(reasoners, options["timeout"])
+    reasoners, doubts = require_stepped_clocks(reasoners, options["timeout"])
     entries = [(test, _case(test, position)) for position, test in enumerate(tests)]
     contents = short_digest([(case.key, case.fingerprint) for _, case in entries])
     settings = {
@@ -47,6 +49,8 @@ def plan_run(options: Options, context: Context) -> Plan:
         "exact steps": "on" if options["exact_steps"] else "off",
         "fresh processes": "on" if options["fresh"] else "off",
     }
+    if options["vary"]:
+        settings["variants of each test"] = str(options["vary"])
     if options["repeat"] > 1:
         settings["plays of each test"] = str(options["repeat"])
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
@@ -73,19 +77,21 @@ def plan_run(options: Options, context: Context) -> Plan:
             *doubts,
             *left_out,
             *unmatched,
+            *unvaried,
             *(warning for test in tests for warning in (*test.warnings, test.fault) if warning),
         ],
     )
 
 
 def _case(test: NalTest, position: int) -> Case:
+    tags = {"rule": test.title, "test": test.original}
     return Case(
         key=test.id,
         group=test.group,
         position=position,
         fingerprint=test.fingerprint,
         name=test.title,
-        tags={"rule": test.title} if test.title else None,
+        tags={tag: value for tag, value in tags.items() if value} or None,
         detail={"path": str(test.path), "script": digest(test.text.encode())},
     )
 

@@ -77,6 +77,28 @@ def drop_past(margin: Limit, pair: Pair, delta: Delta | None) -> list[str]:
     return reasons
 
 
+def effort_past(
+    margin: Limit, match: Match, before: float | None, after: float | None
+) -> list[str]:
+    """`--max-drop steps=10%`: report steps or seconds that grew by more than a margin.
+
+    Args:
+        margin: In steps or seconds, or in percent of the base's.
+        match: What is compared.
+        before: The base's sum over the cases that both passed, or None if there is none.
+        after: The other side's.
+    """
+    base, other = match.base.label, match.other.label
+    if before is None or after is None:
+        return [f"{other} has no {margin.subject} to compare with {base}"]
+    allowed = before * margin.number / 100 if margin.in_percent else margin.number
+    if meets(after - before, allowed, is_floor=False):
+        return []
+    most = f"{margin.number:g}{'%' * margin.in_percent}"
+    took = f"{other} took {after:g} {margin.subject} where {base} took {before:g}"
+    return [f"{took}, a rise of more than {most}"]
+
+
 def lacking_evidence(pairs: Sequence[Pair], *, allow_missing: bool) -> list[str]:
     """Report what leaves any gate with nothing to judge by.
 

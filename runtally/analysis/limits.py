@@ -84,6 +84,9 @@ def broken_limits(run: Run, systems: Sequence[str], limits: Sequence[Limit]) -> 
     answered = {t.system for t in run.tallies if t.passed + t.failed}
     reasons = [] if run.status == "finished" else [f"run {run.name} is not finished"]
     for limit in limits:
+        if is_effort(run, limit.metric):
+            reasons += _broken_effort(run, systems, limit)
+            continue
         metric, what = run.metric(limit.metric), limit.subject
         run.require_group(limit.group)
         is_share, is_floor = run.is_share(metric), limit.kind == "floor"
@@ -98,6 +101,33 @@ def broken_limits(run: Run, systems: Sequence[str], limits: Sequence[Limit]) -> 
             elif not meets(value, bound, is_floor=is_floor):
                 past = f"{'under' if is_floor else 'over'} {metric_value(bound, is_share)}"
                 reasons.append(f"{system} has {what} at {metric_value(value, is_share)}, {past}")
+    return reasons
+
+
+def is_effort(run: Run, name: str) -> bool:
+    """Tell whether a limit's name means the results' steps or time, and not a metric of the run."""
+    return name in ("steps", "seconds") and all(m.name != name for m in run.layout.metrics)
+
+
+def _broken_effort(run: Run, systems: Sequence[str], limit: Limit) -> list[str]:
+    """Hold each system's total steps or seconds to a limit. An error hides what a case took."""
+    run.require_group(limit.group)
+    if limit.in_percent:
+        hint = f"To limit their growth, use 'runtally diff --max-drop {limit.metric}=10%'."
+        raise InputError(f"a limit on {limit.metric} is a number, not a percentage", hint=hint)
+    tallies = {tally.system: tally for tally in run.tallies if tally.group == limit.group}
+    reasons = []
+    for system in systems:
+        total = getattr(tallies.get(system), limit.metric, None)
+        if total is None:
+            reasons.append(f"{system} has no value for {limit.subject}")
+        elif errors := tallies[system].errors:
+            reasons.append(
+                f"{system} gave no answer to {errors} of the cases behind {limit.subject}"
+            )
+        elif not meets(total, limit.number, is_floor=limit.kind == "floor"):
+            past = f"{'under' if limit.kind == 'floor' else 'over'} {limit.number:g}"
+            reasons.append(f"{system} took {total:g} {limit.subject}, {past}")
     return reasons
 
 

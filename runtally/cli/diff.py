@@ -159,7 +159,7 @@ def _print_case(sources: Sequence[tuple[Run, str]], key: str, as_json: bool) -> 
     versions, changes = bench.case_versions(key, sources), bench.items_between(key, sources)
     if as_json:
         for result in (result for view in versions for result in view.results):
-            items = [{"item": c.item, "outcome": c.outcomes.get(result.system)} for c in changes]
+            items = [change.to_json(result.system) for change in changes]
             output.print_json(result.to_json() | {"changed_items": items})
     else:
         output.show(case_title(versions[-1].case).append("\n"))

@@ -45,6 +45,7 @@ from runtally.records.cases import (
     rule_record,
 )
 from runtally.records.decisions import Decision, DecisionLog
+from runtally.records.diffs import ItemChange
 from runtally.records.digests import digest, short_digest
 from runtally.records.errors import (
     Faults,
@@ -81,6 +82,7 @@ __all__ = [
     "GroupInfo",
     "Input",
     "InputError",
+    "ItemChange",
     "ItemChunk",
     "ItemGrading",
     "ItemTable",

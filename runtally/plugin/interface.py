@@ -194,16 +194,15 @@ class Export:
     write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
 
 
-def lazy_function(target: str) -> Callable[..., ToolOutput]:
+def lazy_function(target: str) -> Callable[..., Any]:
     """Return a stand-in for the function `MODULE:NAME`, which imports it when it is called.
 
-    Use it for a `Tool` or an `Export`, so that `runtally --help` does not import their code.
+    Use it for a `Tool`, an `Export` or the like, so that `runtally --help` does not import them.
     """
     module, name = target.split(":")
 
-    def call(*arguments: Any) -> ToolOutput:
-        made: ToolOutput = getattr(import_module(module), name)(*arguments)
-        return made
+    def call(*arguments: Any) -> Any:
+        return getattr(import_module(module), name)(*arguments)
 
     return call
 

@@ -291,10 +291,19 @@ class ItemChange:
         item: The columns that say which item it is.
         outcomes: By each system's label, the columns that say what it made of the item; None for
             a system that does not have it.
+        change: What became of it, such as `lost`, if the evaluator names that.
+        when: When the first system came to it, such as `{"cycle": 3}`, if items come in turn.
     """
 
     item: Mapping[str, Any]
     outcomes: Mapping[str, Mapping[str, Any] | None]
+    change: str = ""
+    when: Mapping[str, int] = field(default_factory=dict)
+
+    def to_json(self, label: str) -> dict[str, Any]:
+        """Return its entry in one system's `changed_items`."""
+        named = {"change": self.change, "when": self.when} if self.change else {}
+        return {"item": self.item, "outcome": self.outcomes.get(label)} | named
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,12 @@
 """Items: the parts of a case, such as a sentence's words, and the breakdowns made from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from runtally.records.cases import Result
+from runtally.records.diffs import ItemChange
+from runtally.records.runs import System
 
 ColumnType = Literal["text", "integer", "number", "boolean", "texts", "integers"]
 # Some items: a mapping for each one, or one mapping of whole columns (lists, NumPy or Arrow).
@@ -119,6 +123,8 @@ class ItemTable:
         breakdowns: The evaluator's own tables for `runtally breakdown`.
         version: Raise it when the same run would give other items, so that caches are rebuilt.
         grading: Which items are right, if all systems have the same items. It needs `identity`.
+        compare: Lists the items of one case that differ, where `identity` and `outcome` are not
+            enough to pair them. It gets each side's system and result, with logs, by its label.
     """
 
     name: str
@@ -129,3 +135,4 @@ class ItemTable:
     breakdowns: Sequence[BreakdownQuery] = ()
     version: int = 1
     grading: ItemGrading | None = None
+    compare: Callable[[Mapping[str, tuple[System, Result]]], list[ItemChange]] | None = None

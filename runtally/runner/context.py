@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,11 @@ from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.plugin.config import Config
 from runtally.plugin.options import Options, read_options
 from runtally.records.cases import CaseFilter, Result
+from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError
 from runtally.records.run_view import RunView
 from runtally.records.runs import IMPORTED, Run
-from runtally.runner.registry import load_evaluator
+from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.store.cases import matching_results
 from runtally.store.database import open_store, open_store_of
 from runtally.store.decisions import StoredDecisions
@@ -61,6 +62,33 @@ def view_of(path: Path, run: Run) -> RunView:
         return matching_results(path, run, CaseFilter(), logs=True)
 
     return RunView(records, text_reader(path, run), run, inputs, results)
+
+
+def compare_items(
+    path: Path, key: str, chosen: Sequence[tuple[Run, str | None]]
+) -> list[ItemChange] | None:
+    """Ask an evaluator which items of one case differ between systems.
+
+    Args:
+        path: The user's store.
+        key: The case.
+        chosen: Runs of one evaluator, each whole or with one system.
+
+    Returns:
+        None unless the evaluator is installed and has an `ItemTable.compare`.
+    """
+    name = chosen[0][0].evaluator
+    table = load_evaluator(name).items if name in evaluator_names() else None
+    if table is None or table.compare is None:
+        return None
+    several = len({run.name for run, _ in chosen}) > 1
+    outputs = {}
+    for run, one in chosen:
+        wanted = CaseFilter([one] if one else [], key=key)
+        for result in matching_results(path, run, wanted, logs=True):
+            system = run.layout.systems[run.systems.index(result.system)]
+            outputs[f"{run.name}:{system.name}" if several else system.name] = system, result
+    return table.compare(outputs)
 
 
 def review_run(path: Path, run: Run, by: str | None) -> Review:

@@ -1,6 +1,7 @@
 """Results in a list, and one case in full."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.rule import Rule
@@ -23,6 +24,7 @@ from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 
 _LONGEST_TITLE = 50
+_MOST_CHANGES = 30
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
@@ -130,6 +132,8 @@ def item_changes_report(changes: Sequence[ItemChange]) -> RenderableType:
     if not changes:
         return Group()
     labels = list(changes[0].outcomes)
+    if changes[0].change:
+        return _named_changes_report(changes, labels)
     listing = table(f"{counted(len(changes), 'item')} changed", "In", *labels)
     for change in changes:
         outcomes, item = list(change.outcomes.values()), " ".join(map(_cell, change.item.values()))
@@ -140,6 +144,31 @@ def item_changes_report(changes: Sequence[ItemChange]) -> RenderableType:
                 listing.add_row(one_line(item), one_line(name, "dim"), *map(one_line, cells))
                 item = ""
     return Group(listing, "")
+
+
+def changes_summary(changes: Sequence[ItemChange]) -> str:
+    """Count named changes, and say when the first came: `2 lost, 1 gained, from cycle 3`."""
+    counts = [f"{n} {name}" for name, n in Counter(change.change for change in changes).items()]
+    since = [f"from {unit} {n}" for change in changes[:1] for unit, n in change.when.items()]
+    return ", ".join([*counts, *since])
+
+
+def _named_changes_report(changes: Sequence[ItemChange], labels: Sequence[str]) -> RenderableType:
+    """Show a row for each change that the evaluator has named, the earliest first."""
+
+    def words(values: Mapping[str, object]) -> str:
+        return " ".join(_cell(value) for value in values.values() if value is not None)
+
+    listing = table("Item", "Change", *(unit.capitalize() for unit in changes[0].when), *labels)
+    for change in changes[:_MOST_CHANGES]:
+        when = [_cell(change.when.get(unit)) for unit in changes[0].when]
+        said = [
+            "absent" if one is None else words(one) or "yes" for one in change.outcomes.values()
+        ]
+        listing.add_row(*map(one_line, [words(change.item), change.change, *when, *said]))
+    more = len(changes) - _MOST_CHANGES
+    note = [Text(f"and {more} more, which --json lists", "dim")] if more > 0 else []
+    return Group(one_line(changes_summary(changes), "bold"), listing, *note, "")
 
 
 def _cell(value: object) -> str:

@@ -13,7 +13,8 @@ from rich.text import Text
 from runtally.plugin.display import counted, duration, one_line, plain, status_text, table
 from runtally.records.cases import ALL
 from runtally.records.diffs import Difference, Pair, Side
-from runtally.views.cases import grade_text, outcome_text
+from runtally.views.cases import changes_summary, grade_text, outcome_text
+from runtally.views.efforts import efforts_report
 from runtally.views.moved_items import item_summary_report
 from runtally.views.runs import score_text, totals_table
 from runtally.views.significance import (
@@ -108,6 +109,7 @@ def diff_report(diff: "Diff", limit: int, *, full: bool) -> RenderableType:
     for pair, summary in diff.item_summaries:
         if summary.compared:
             parts += ["", item_summary_report(pair, summary, _ALL_KINDS if full else _MOST_KINDS)]
+    parts += efforts_report(diff)
     parts += _cases(diff, limit, full)
     parts += ["", systems_report(diff)] if full else []
     parts += ["", f"Cases that differ: {level_counts(diff)}."]
@@ -186,6 +188,8 @@ def _cases(diff: "Diff", limit: int, full: bool) -> Iterator[RenderableType]:
             column.no_wrap = True
         for difference in differences:
             case = one_line(difference.case) + one_line(f" {_opening(difference.name)}", "dim")
+            if changes := diff.named_changes(difference):
+                case += plain(f"\n  {changes_summary(changes)}")
             passed = sum(outcome.status == "pass" for outcome in difference.outcomes)
             cells = (
                 [Text(f"{passed} of {len(sides)}")] if is_wide else outcome_cells(difference, sides)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 from threading import Event
 
@@ -30,7 +31,9 @@ PROBE_SECONDS = 20
 _INFERRED = ("OUT", "ANSWER", "EXE")
 
 
-def require_stepped_clocks(reasoners: Sequence[Reasoner], timeout: float) -> list[str]:
+def require_stepped_clocks(
+    reasoners: Sequence[Reasoner], timeout: float
+) -> tuple[list[Reasoner], list[str]]:
     """Start each reasoner, and check that it runs no cycle unasked.
 
     Args:
@@ -38,7 +41,8 @@ def require_stepped_clocks(reasoners: Sequence[Reasoner], timeout: float) -> lis
         timeout: The seconds that each may take.
 
     Returns:
-        Warnings about configured protocols that seem not to fit their reasoner.
+        The reasoners, each with the dialect that fits its build; and warnings about configured
+        protocols that seem not to fit their reasoner.
 
     Raises:
         InputError: A reasoner runs unasked, or does not answer in time.
@@ -46,7 +50,7 @@ def require_stepped_clocks(reasoners: Sequence[Reasoner], timeout: float) -> lis
 
     stop = Event()
 
-    def probe(reasoner: Reasoner) -> InputError | str | None:
+    def probe(reasoner: Reasoner) -> InputError | tuple[Reasoner, str | None]:
         # A protocol from the configuration may be wrong, which should not take long to find out.
         seconds = min(timeout, PROBE_SECONDS) if reasoner.dialect.protocol else timeout
         try:
@@ -60,7 +64,8 @@ def require_stepped_clocks(reasoners: Sequence[Reasoner], timeout: float) -> lis
         finally:
             stop.set()  # After Ctrl-C, the pool would wait for a silent reasoner's time limit.
     raise_together([fault for fault in found if isinstance(fault, InputError)])
-    return [warning for warning in found if isinstance(warning, str)]
+    probed = [one for one in found if not isinstance(one, InputError)]
+    return [reasoner for reasoner, _ in probed], [warning for _, warning in probed if warning]
 
 
 def check_responds(reasoner: Reasoner) -> tuple[str | None, float]:
@@ -83,8 +88,8 @@ def check_responds(reasoner: Reasoner) -> tuple[str | None, float]:
     return None if echoes else "it starts, but does not echo its input", seconds
 
 
-def _probe(reasoner: Reasoner, seconds: float, stop: Event) -> str | None:
-    """Check one clock, and return any warning. A crash is left for each test to report."""
+def _probe(reasoner: Reasoner, seconds: float, stop: Event) -> tuple[Reasoner, str | None]:
+    """Check one clock, and fit the dialect. A crash is left for each test to report."""
     # A free-running thread can die as it starts, which leaves a clock that is only stuck.
     for _ in range(_ATTEMPTS):
         with closing(Session(reasoner, seconds, stop)) as session:
@@ -99,12 +104,13 @@ def _probe(reasoner: Reasoner, seconds: float, stop: Event) -> str | None:
                     )
                 replies = session.run_cycles(_CYCLES_TO_SEE_IT_MOVE)
             except ChildFault:
-                return None
-        if moved := [reply for reply in replies if reply.type in (*_INFERRED, "INFO")]:
-            return _unreadable_warning(reasoner, moved)
+                return reasoner, None
+            if moved := [reply for reply in replies if reply.type in (*_INFERRED, "INFO")]:
+                fitted = replace(reasoner, dialect=reasoner.dialect.fitted(session.exchange))
+                return fitted, _unreadable_warning(reasoner, moved)
     if not reasoner.dialect.protocol:
-        return None
-    return (
+        return reasoner, None
+    return reasoner, (
         f"'{reasoner.name}' derived nothing from a chain of premises, so its clock could not be"
         " checked; see 'volume' and 'outputs' in its protocol"
     )
@@ -116,6 +122,9 @@ def _begin(session: Session, name: str, seconds: float) -> None:
     try:
         session.begin()
     except ChildFault as fault:
+        if session.setup and time.monotonic() < deadline:
+            message = f"'{name}' does not start: {session.close_after_fault(fault)}"
+            raise InputError(message, hint="Check the lines of its 'setup'.") from fault
         if not session.dialect.protocol:
             if time.monotonic() < deadline:
                 raise

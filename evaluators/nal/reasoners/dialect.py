@@ -46,6 +46,10 @@ class Dialect(ABC):
     reset_is_clean = True
     # The project whose own tests it takes word for word: `opennars` or `ona`.
     style = ""
+    # Whether a test may set something with a line such as `*name=value`.
+    takes_settings = False
+    # Whether `ask_again` draws its attention, and so changes what it derives.
+    asking_primes = False
     # For one that the configuration describes: its `protocol`, with the defaults filled in.
     protocol: Mapping[str, Any] | None = None
 
@@ -72,6 +76,10 @@ class Dialect(ABC):
     def wait_until_ready(self, exchange: Exchange) -> None:
         """Return once a new process is ready for a test."""
         exchange([])
+
+    def fitted(self, exchange: Exchange) -> "Dialect":
+        """Return the dialect for this very build, by trying a process that is thrown away after."""
+        return self
 
     def may_carry_over(self, exchange: Exchange) -> bool:
         """Whether state that a reset keeps could have changed anything in this process so far."""
@@ -112,8 +120,8 @@ class Dialect(ABC):
         """Say why a failure of this script would tell nothing about inference, if that is so."""
         return None
 
-    def advice(self, script: Script) -> str:
-        """Say what the script may lack for this reasoner, when an output never came."""
+    def advice(self, script: Script, settings: Sequence[str]) -> str:
+        """Say what a failed script may lack for this reasoner, given the settings it was sent."""
         return ""
 
     def translate_command(self, command: Command, script: Script) -> Sequence[str] | None:

@@ -95,10 +95,14 @@ def find_reasoner(value: str, context: Context, name: str | None = None) -> Reas
     """
     entries = context.config.section("reasoners")
     if value.startswith(COMMAND):
-        dialect = dialect_of_entry(entries.get(name or ""))
-        return from_command(split_command(value), context.folder, dialect, None, None)
+        entry = entries.get(name or "")
+        found = from_command(
+            split_command(value), context.folder, dialect_of_entry(entry), None, None
+        )
+        return replace(found, setup=_entry_values(entry)["setup"] if entry else ())
     if value in entries:
-        return replace(_from_entry(entries[value]), name=value)
+        setup = _entry_values(entries[value])["setup"]
+        return replace(_from_entry(entries[value]), name=value, setup=setup)
     if value == ONA:
         return installed_ona()
     path = with_known_suffix(context.path(value))
@@ -121,6 +125,7 @@ def _entry_options() -> list[Option]:
         Option("dialect", "How to speak to it.", choices=sorted(all_dialects())),
         Option("java", "The Java that runs a jar."),
         Option("python", "The Python that runs PyNARS."),
+        Option("setup", "Lines to send after each start and reset.", many=True),
         Option("description", "Any words."),
     ]
 

@@ -45,6 +45,8 @@ class Reasoner:
         inputs: The files that it is made of. The first one's hash identifies it.
         tolerance: Its launch file's tolerance for truth values, which overrides a test's.
         warnings: What is doubtful in its launch file.
+        setup: Lines that it is sent after each start and reset.
+        commit: The commit that it was built from, if runtally built it.
     """
 
     name: str
@@ -54,6 +56,8 @@ class Reasoner:
     inputs: Sequence[Input]
     tolerance: Decimal | None = None
     warnings: Sequence[str] = ()
+    setup: Sequence[str] = ()
+    commit: str = ""
 
     @property
     def code(self) -> list[Input]:
@@ -73,6 +77,10 @@ class Reasoner:
             info["files"] = {file.path: file.sha256 for file in self.inputs}
         else:
             info["kind"] = self.dialect.name
+        if self.setup:
+            info["setup"] = list(self.setup)
+        if self.commit:
+            info["commit"] = self.commit
         if java.is_java(self.command[0]):
             info["java"] = java.java_version(self.command[0])
         return System(self.name, info)

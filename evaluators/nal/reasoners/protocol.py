@@ -49,6 +49,7 @@ class ConfiguredDialect(Dialect):
 
     name = "cmd"
     title = "the reasoner"
+    takes_settings = True
 
     def __init__(
         self, protocol: Mapping[str, Any], where: Callable[..., str | None] = lambda *keys: None

@@ -40,10 +40,15 @@ class Session:
     Attributes:
         dialect: The reasoner's.
         seconds: The time spent waiting for it in the current test.
+        outputs: What it has printed in the current test.
+        setup: The lines that must follow each reset.
+        settings: Those lines, and the settings that the current test has sent.
     """
 
     def __init__(self, reasoner: Reasoner, timeout: float, stop: Event) -> None:
         self.dialect = reasoner.dialect
+        self.setup = reasoner.setup
+        self.settings: list[str] = []
         self._reasoner = reasoner
         self._timeout = timeout
         self._stop = stop
@@ -53,6 +58,7 @@ class Session:
         # Whether a used process ended before it could show that the test was unaffected.
         self._is_in_doubt = False
         self.seconds = 0.0
+        self.outputs: list[Output] = []
         self._logs: dict[str, list[str]] = {}
         self._clear()
 
@@ -67,6 +73,7 @@ class Session:
             self._clear()
             self._start()
         self._clear()
+        self.settings = [*self.setup]
         self._limit(self._timeout)
 
     def exchange(self, lines: Sequence[str]) -> list[Output]:
@@ -92,7 +99,9 @@ class Session:
         self._logs["stderr"].append(complaints)
         outputs = [self.dialect.parse_output(line) for line in _lines(printed)]
         outputs += [Output("ERROR", line) for line in _lines(complaints)]
-        return [output for output in outputs if output]
+        replies = [output for output in outputs if output]
+        self.outputs += replies
+        return replies
 
     def run_cycles(self, count: int) -> list[Output]:
         """Exchange the line that runs cycles, and note it in the log if the reasoner will not."""
@@ -100,13 +109,20 @@ class Session:
             self._logs["stdout"].append(f"[runtally asked for cycles: {count}]\n")
         return self.exchange([self.dialect.cycles_command(count)])
 
+    def ask_again(self, questions: Sequence[str]) -> list[Output]:
+        """Fetch answers, if the reasoner does not volunteer them, and keep the user's settings."""
+        lines = self.dialect.ask_again(questions) if questions else ()
+        touched = {line.partition("=")[0] for line in lines if "=" in line and line[0] == "*"}
+        kept = [line for line in self.settings if line.partition("=")[0] in touched]
+        return self.exchange([*lines, *kept]) if lines else []
+
     @contextmanager
     def aside(self) -> Iterator[None]:
         """Keep a block's exchanges out of the test's time and output, in a log of their own.
 
         A fault of the reasoner ends the block and the process, but is not charged to the test.
         """
-        seconds, logs = self.seconds, self._logs
+        seconds, outputs, logs = self.seconds, self.outputs, self._logs
         self._clear()
         self._limit(min(self._timeout, _MOST_SECONDS_ASIDE))
         try:
@@ -116,7 +132,7 @@ class Session:
             self._is_in_doubt = self._reused
         finally:
             logs.setdefault("stdout after the limit", []).extend(self._logs["stdout"])
-            self.seconds, self._logs = seconds, logs
+            self.seconds, self.outputs, self._logs = seconds, outputs, logs
 
     def end(self) -> bool:
         """End a test, and return whether it went as it would have in a new process.
@@ -163,7 +179,7 @@ class Session:
             return False
         try:
             self._limit(self._timeout)
-            self.exchange(self.dialect.reset)
+            self.exchange([*self.dialect.reset, *self.setup])
         except ChildFault:
             return False  # The fault is the last test's, and must not be charged to this one.
         return True
@@ -175,6 +191,8 @@ class Session:
         if self.dialect.banner:
             self._logs["stdout"].append(self._child.read_until(self.dialect.banner))
         self.dialect.wait_until_ready(self.exchange)
+        if self.setup and (error := self.dialect.input_error(self.exchange(self.setup))):
+            raise ChildFault(f"did not take its setup: {error}")
         if self.dialect.main_thread_spins:
             lower_main_thread(self._child.pid)
 
@@ -183,7 +201,7 @@ class Session:
         self._child.limit(seconds=seconds, output_bytes=OUTPUT_LIMIT)
 
     def _clear(self) -> None:
-        self.seconds = 0.0
+        self.seconds, self.outputs = 0.0, []
         self._logs = {"stdin": [], "stdout": [], "stderr": []}
 
 

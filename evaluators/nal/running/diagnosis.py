@@ -117,13 +117,12 @@ def look_past_limit(
         allowed: How many the expectation allowed.
     """
     extra, spent = min(max(allowed, _FEWEST_EXTRA_CYCLES), _MOST_EXTRA_CYCLES), 0
-    again = session.dialect.ask_again(questions) if questions else ()
     with session.aside():
         while spent < extra:
             # Batches grow, so that a near miss is dated exactly and a long wait stays cheap.
             batch = min(max(1, spent // 3), extra - spent)
             spent += batch
-            outputs = session.run_cycles(batch) + (session.exchange(again) if again else [])
+            outputs = session.run_cycles(batch) + session.ask_again(questions)
             if late := next(filter(fits, outputs), None):
                 when = f"{'at' if batch == 1 else 'by'} cycle {cycles + spent}"
                 return Diagnosis(TOO_LATE, late, f"it came {when}, and the limit was {cycles}")

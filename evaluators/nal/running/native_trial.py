@@ -76,7 +76,7 @@ class NativeTrial:
         self._questions: list[str] = []
         self._complaints: list[str] = []
         self._output_tests: list[tuple[_TrackedClaim, Callable[[Output], bool]]] = []
-        self._outputs: list[Output] = []
+        self._input_cycles: list[int] = []
         self._cycles = self._reset_at = 0
 
     @property
@@ -99,7 +99,7 @@ class NativeTrial:
             )
             for tracked in self._checks.values()
         ]
-        return as_detail(self._cycles, outcomes)
+        return as_detail(self._cycles, self._input_cycles, outcomes)
 
     def play(self) -> None:
         """Carry out the script. The test has passed if this returns.
@@ -146,11 +146,10 @@ class NativeTrial:
         executed = used = None
         for line, action in self._script.actions:
             if isinstance(action, Verbatim):
-                waiting.append(action.line)
+                waiting += [action.line, *(self._session.setup if action.line == "*reset" else ())]
                 self._cycles += int(action.line) if action.line.isdecimal() else 0
                 continue
             outputs, waiting = self._session.exchange(waiting), []
-            self._outputs += outputs
             executed = next((o for o in reversed(outputs) if o.line.startswith("^")), executed)
             tracked = self._checks[line]
             if tracked.claim.kind != "executed":
@@ -182,7 +181,7 @@ class NativeTrial:
         elif tracked.seen:
             tracked.diagnosis = Diagnosis("wrong answer", tracked.seen)
         else:
-            derived = (o for o in self._outputs if o.type == "OUT" and claim.text in o.line)
+            derived = (o for o in self._session.outputs if o.type == "OUT" and claim.text in o.line)
             nearest = max(derived, key=_confidence, default=None)
             tracked.diagnosis = Diagnosis("never answered" if nearest else NEVER_DERIVED, nearest)
 
@@ -196,9 +195,13 @@ class NativeTrial:
             with suppress(NarseseError):
                 expected = Expectation("OUT", parse_sentence(attempt), None)
                 matcher = Matcher(expected, self._dialect.normalise, Decimal(0))
-                return diagnose(matcher, self._outputs, self._script, self._script.last_line + 1)
+                return diagnose(
+                    matcher, self._session.outputs, self._script, self._script.last_line + 1
+                )
         if operator := re.search(r"\^\w+", text):
-            executed = (o for o in self._outputs if o.operation and o.operation.head == operator[0])
+            executed = (
+                o for o in self._session.outputs if o.operation and o.operation.head == operator[0]
+            )
             nearest = next(executed, None)
             return Diagnosis("wrong arguments" if nearest else "never executed", nearest)
         return Diagnosis(NEVER_DERIVED)
@@ -246,15 +249,18 @@ class NativeTrial:
             self._reset_at = self._cycles
         if line.isdecimal():
             self._run(int(line))
-        elif self._is_native:
+            return
+        self._input_cycles.append(self._cycles)
+        if self._is_native:
             if complaint := self._dialect.input_error(self._send([line])):
                 self._complaints.append(f"{line.strip()[:60]}: {complaint}")
+            self._send(self._session.setup if line.startswith(("**", "*reset")) else ())
         elif line.startswith("*volume="):
             self._send(
                 self._dialect.translate_command(Command("VOL", line[8:]), self._script) or ()
             )
         elif line.startswith("**") and self._dialect.reset:
-            self._send([*self._dialect.reset])
+            self._send([*self._dialect.reset, *self._session.setup])
             self._feed("*volume=100")
         elif line.startswith("*"):
             raise Inexpressible(f"{self._dialect.title} has no translation for {line}")
@@ -274,8 +280,7 @@ class NativeTrial:
             batch = 1 if single else min(_CYCLES_PER_LOOK, end - self._cycles)
             self._cycles += batch
             self._match(self._session.run_cycles(batch), exact=batch == 1)
-        if self._questions:
-            self._send(self._dialect.ask_again(self._questions), exact=False)
+        self._match(self._session.ask_again(self._questions), exact=False)
 
     def _send(self, lines: Sequence[str], *, exact: bool = True) -> list[Output]:
         """Send any lines, and return the replies once they are matched."""
@@ -283,7 +288,6 @@ class NativeTrial:
 
     def _match(self, replies: list[Output], *, exact: bool) -> list[Output]:
         """Note each expectation whose text comes for the first time, and return the replies."""
-        self._outputs += replies
         heard = [reply for reply in replies if reply.type in _SEARCHED_TYPES[self._is_native]]
         for tracked, matches in self._output_tests:
             if not tracked.seen and (found := next(filter(matches, heard), None)):

@@ -10,6 +10,7 @@ from typing import Any
 from runtally.evaluators.nal.reasoners.dialect import Inexpressible
 from runtally.evaluators.nal.reasoners.launching import Reasoner
 from runtally.evaluators.nal.reasoners.session import Session
+from runtally.evaluators.nal.running.conclusions import conclusions_digest
 from runtally.evaluators.nal.running.native_trial import NativeTrial, require_native
 from runtally.evaluators.nal.running.trial import ExpectationUnmet, Trial, require_expressible
 from runtally.evaluators.nal.suite.loading import NalTest
@@ -114,6 +115,7 @@ class TestBatch:
             seconds=session.seconds if judged else None,
             detail=trial.detail(),
             logs=session.logs(),
+            answer=conclusions_digest(session.outputs, session.dialect) if judged else "",
         ), trial.warnings
 
 
@@ -137,7 +139,7 @@ def combine_repeats(plays: Sequence[Result]) -> tuple[Result, list[str]]:
 
     Returns:
         The first play that did not pass, or else the first of all, with the median time; and a
-        warning if the verdict or the steps varied.
+        warning if the verdict, the steps or the conclusions varied.
     """
     kept = next((play for play in plays if play.status != "pass"), plays[0])
     if len(plays) == 1 or kept.status == "skip":
@@ -146,6 +148,8 @@ def combine_repeats(plays: Sequence[Result]) -> tuple[Result, list[str]]:
     outcomes = list(dict.fromkeys(f"{p.status} {steps_text(p.steps)}".strip() for p in plays))
     varies = "verdict" if len({play.status for play in plays}) > 1 else "steps"
     facts = [f"its {varies} varied: {', '.join(outcomes)}"] if len(outcomes) > 1 else []
+    if not facts and len({play.answer for play in plays}) > 1:
+        varies, facts = "conclusions", ["its conclusions varied"]
     warnings = [f"{kept.case.key} is unstable on {kept.system}: {fact}" for fact in facts]
     if times:
         facts.append(f"{duration(min(times))} to {duration(max(times))} over {len(times)} plays")

@@ -1,5 +1,6 @@
 """Playing one test in BabelNAR's style on one reasoner."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from runtally.evaluators.nal.suite.script import (
     Say,
     Script,
     Terminate,
+    Verbatim,
 )
 from runtally.plugin import InputError
 
@@ -65,9 +67,19 @@ class Outcome(NamedTuple):
         return fields | {"nearest": line, "cause": cause, "note": note or None}
 
 
-def as_detail(cycles: int, outcomes: Iterable[Outcome]) -> dict[str, Any]:
-    """Make a result's detail of the cycles that ran and each expectation's outcome."""
-    return {"cycles": cycles, "checks": [outcome.to_json() for outcome in outcomes]}
+def as_detail(cycles: int, inputs: Iterable[int], outcomes: Iterable[Outcome]) -> dict[str, Any]:
+    """Make a result's detail.
+
+    Args:
+        cycles: How many ran.
+        inputs: The cycle at which each input was sent. The detail has `[cycle, inputs]` pairs.
+        outcomes: What became of each expectation.
+    """
+    return {
+        "cycles": cycles,
+        "inputs": [list(pair) for pair in Counter(inputs).items()],
+        "checks": [outcome.to_json() for outcome in outcomes],
+    }
 
 
 def require_expressible(script: Script, dialect: Dialect) -> None:
@@ -78,6 +90,8 @@ def require_expressible(script: Script, dialect: Dialect) -> None:
                 dialect.format_input(action.sentence)
             elif isinstance(action, Command):
                 dialect.translate_command(action, script)
+            elif isinstance(action, Verbatim) and not (script.style or dialect.takes_settings):
+                raise Inexpressible(f"{dialect.title} takes no setting such as {action.line}")
             elif isinstance(action, Check) and action.expectation.sentence:
                 dialect.require_supported(action.expectation.sentence)
         except Inexpressible as reason:
@@ -125,6 +139,7 @@ class Trial:
         self._read_up_to = 0
         self._cycles = self._reset_at = 0
         self._questions: list[str] = []
+        self._input_cycles: list[int] = []
 
     @property
     def steps(self) -> list[int]:
@@ -146,7 +161,7 @@ class Trial:
             for tracked in self._checks.values()
             for found in [tracked.evidence]
         ]
-        return as_detail(self._cycles, checks)
+        return as_detail(self._cycles, self._input_cycles, checks)
 
     def play(self) -> None:
         """Carry out the script. The test has passed if this returns.
@@ -171,6 +186,9 @@ class Trial:
                 self._run(self._reset_at + cycle - self._cycles)
             case Command():
                 self._command(line, action)
+            case Verbatim(setting):
+                self._session.settings.append(setting)
+                self._match(self._session.exchange([setting]))
             case Check():
                 self._check(self._checks[line])
             case SaveOutputs(path):
@@ -183,6 +201,7 @@ class Trial:
 
     def _say(self, line: int, say: Say) -> None:
         spelt = self._dialect.format_input(say.sentence)
+        self._input_cycles.append(self._cycles)
         replies = self._session.exchange([spelt])
         self._match(replies)
         if say.sentence.punctuation == "?" and spelt not in self._questions:
@@ -202,6 +221,7 @@ class Trial:
         else:
             self._match(self._session.exchange(lines) if lines else [])
             if command.name == "RES":
+                self._match(self._session.exchange(setup) if (setup := self._session.setup) else [])
                 self._questions.clear()
                 self._reset_at = self._cycles
 
@@ -259,7 +279,8 @@ class Trial:
             cycles=self._cycles,
             allowed=tracked.check.limit,
         )
-        return late or found._replace(note=found.note or self._dialect.advice(self._script))
+        advice = self._dialect.advice(self._script, self._session.settings)
+        return late or found._replace(note=found.note or advice)
 
     def _run(self, cycles: int) -> None:
         """Run cycles: one at a time while an expectation's first cycle is still to be found."""
@@ -271,13 +292,12 @@ class Trial:
             batch = 1 if single else end - self._cycles
             self._cycles += batch
             self._match(self._session.run_cycles(batch), exact=batch == 1)
-            if self._questions and "ANSWER" in (
-                w.check.expectation.type for w in self._checks_needing_output()
-            ):
-                # Only the script's own pauses count, so that how finely we step changes no verdict.
-                again = self._dialect.ask_again(self._questions)
-                answers = self._session.exchange(again) if again else []
-                self._match(answers, exact=batch == 1, counts=self._cycles == end)
+            # Only the script's own pauses count, so that how finely we step changes no verdict.
+            is_pause = self._cycles == end
+            awaited = (w.check.expectation.type for w in self._checks_needing_output())
+            if "ANSWER" in awaited and (is_pause or not self._dialect.asking_primes):
+                answers = self._session.ask_again(self._questions)
+                self._match(answers, exact=batch == 1, counts=is_pause)
 
     def _match(self, replies: list[Output], *, exact: bool = True, counts: bool = True) -> None:
         """Note which replies match the open expectations.

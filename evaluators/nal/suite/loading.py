@@ -34,6 +34,7 @@ class NalTest:
         tolerance: By how much truth values may differ, from its `.hjson`.
         inputs: The files that were read for it.
         warnings: What is doubtful in them.
+        original: In a run with variants, the id of the test that it is, or is a variant of.
     """
 
     path: Path
@@ -44,6 +45,7 @@ class NalTest:
     tolerance: Decimal = Decimal(0)
     inputs: Sequence[Input] = ()
     warnings: Sequence[str] = ()
+    original: str = ""
 
     @property
     def title(self) -> str:
@@ -74,7 +76,7 @@ def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) ->
     """Load the tests, in natural order. One that is named twice, even by an `.hjson`, comes once.
 
     Args:
-        suite: Files and folders. With none, the bundled suite.
+        suite: Files, folders and the word `bundled`. With none, the bundled suite.
         context: Resolves relative paths.
         keep_going: Make a missing or empty path a test with a `fault`, as a malformed file is.
 
@@ -85,7 +87,7 @@ def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) ->
 
     by_script: dict[str, NalTest] = {}
     faults = []
-    for root in [with_known_suffix(context.path(value)) for value in suite] or [BUNDLED]:
+    for root in [_root(value, context) for value in suite] or [BUNDLED]:
         try:
             found = [_load(path) for path in _test_files(root)]
         except InputError as fault:
@@ -105,6 +107,12 @@ def gather_tests(suite: Sequence[str], context: Context, *, keep_going: bool) ->
     # natsort takes 01 and 1 for equal, so the plain order settles such ties.
     tests.sort(key=lambda test: (test.group, test.id))
     return natsorted(tests, key=lambda test: (test.group, test.id))
+
+
+def _root(value: str, context: Context) -> Path:
+    """Resolve a word of the suite. A path of the user's own comes before the bundled suite."""
+    path = with_known_suffix(context.path(value))
+    return BUNDLED if value == BUNDLED.name and not path.exists() else path
 
 
 def _ids(tests: list[NalTest]) -> list[str]:

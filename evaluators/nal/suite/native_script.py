@@ -21,6 +21,7 @@ OPENNARS, ONA = "opennars", "ona"
 CLOSING_CYCLES = 1550
 LONGEST_LINE = 10_000
 
+_ONE_STYLE = "Use one of ''expect-cycle, ''outputMustContain and //expected:."
 _BABELNAR_CHECK = re.compile(r"^[^\S\n]*''(?:expect-|await)", re.MULTILINE)
 _STYLES = {
     OPENNARS: re.compile(
@@ -54,12 +55,18 @@ def parse_test(text: str, where: object) -> Script:
             hint = f"Write one item a line, with terms nested at most {MAX_DEPTH} deep."
             raise InputError(message, where=f"{where}:{number}", hint=hint)
     styles = [style for style, mark in _STYLES.items() if mark.search(text)]
+    if styles and (own := _BABELNAR_CHECK.search(text)):
+        other = _STYLES[styles[0]].search(text)
+        assert other
+        first, second = sorted(text.count("\n", 0, found.start()) + 1 for found in (own, other))
+        whose = "OpenNARS's" if styles[0] == OPENNARS else "ONA's"
+        message = f"the test mixes BabelNAR's and {whose} expectations, here and on line {first}"
+        raise InputError(message, where=f"{where}:{second}", hint=_ONE_STYLE)
     if _BABELNAR_CHECK.search(text) or not (styles or _NATIVE_LINE.search(text)):
         return parse_script(text, where)
     if len(styles) != 1:
         message = "mixes OpenNARS's and ONA's expectations" if styles else "checks nothing"
-        hint = "Use one of ''expect-cycle, ''outputMustContain and //expected:."
-        raise InputError(f"the test {message}", where=f"{where}:1", hint=hint)
+        raise InputError(f"the test {message}", where=f"{where}:1", hint=_ONE_STYLE)
     actions: list[tuple[int, Action]] = []
     warnings = []
     has_quit = False

@@ -41,6 +41,7 @@ _WHOLE = re.compile(r"[0-9]+")
 # An input as OpenNARS logs it, perhaps with its stamp: {cycle|occurrence : evidence}.
 _LOGGED_INPUT = re.compile(r"IN\s*:(.*?)(?:\s\{([0-9]+)(?:\|-?[0-9]+)? *:[^{}]*\})?")
 LOGGED_OUTPUT = re.compile(r"(?:OUT|ANSWER|Answer|EXE)\s*:")
+_SETTING = re.compile(r"\*[A-Za-z]\w*[= ]\S.*")
 _HEADER_FIELD = re.compile(r"(\w+):\s*(.*)")
 
 
@@ -106,7 +107,7 @@ class Terminate:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """A line of a test in a reasoner's own style, which that reasoner is sent unchanged."""
+    """A line that is sent unchanged: a setting, or any line of a test in a reasoner's own style."""
 
     line: str
 
@@ -251,6 +252,10 @@ def _parse_line(line: str) -> Action | None:
         raise InputError("the line begins with the wrong kind of quote", hint="Write ' or ''.")
     if not line or line.startswith("'"):
         return None
+    if line.startswith("*volume="):
+        return _command("VOL", line.removeprefix("*volume="))
+    if _SETTING.fullmatch(line) and not line.startswith("*save="):
+        return Verbatim(line)
     return _cycles(line) if _WHOLE.fullmatch(line) else _say(line)
 
 
@@ -318,7 +323,7 @@ def _say(text: str) -> Say:
         elif LOGGED_OUTPUT.match(text):
             hint = f"To expect an output, write {_FORMS['expect-contains']}"
         elif text.startswith("*"):
-            hint = "Write commands as '''VOL 100 or '''RES."
+            hint = "Write commands as '''VOL 100 or '''RES, and a setting as *name=value."
         raise InputError(f"bad Narsese: {error}", hint=hint) from None
 
 

@@ -1,6 +1,7 @@
 """Comparing systems case by case, in DuckDB. It knows no evaluator."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from itertools import groupby
@@ -17,7 +18,7 @@ from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.samples import SampleReader
 from runtally.analysis.duckdb.session import Session
 from runtally.analysis.duckdb.versions import pair_versions
-from runtally.analysis.limits import Limit, broken_limits, read_margins
+from runtally.analysis.limits import Limit, broken_limits, is_effort, read_margins
 from runtally.analysis.seeds import picked_systems
 from runtally.records.cases import ALL
 from runtally.records.diffs import (
@@ -28,6 +29,7 @@ from runtally.records.diffs import (
     Difference,
     Effort,
     Hotspot,
+    ItemChange,
     Match,
     Outcome,
     Pair,
@@ -45,6 +47,10 @@ _UNKNOWN_CONTENT = (
     "imported cases are paired by id alone: unless both runs used the same test files,"
     " the differences are the tests' and not the systems'"
 )
+_UNKNOWN_OUTPUT = (
+    "one side was recorded without a hash of its outputs, so a change in the output alone is not"
+    " listed; run it again, or compare one case with --case"
+)
 
 
 class Diff:
@@ -60,6 +66,7 @@ class Diff:
         seeds: Which systems are seeds of one configuration, as for `split_seed`.
         unit: The tags to take as drawn by chance, as for `SampleReader`.
         items: The evaluator's items, if those that were fixed and broken are wanted.
+        compare: Gives the evaluator's own comparison of a case's items, or None if it has none.
 
     Attributes:
         items: Counts and lists the items that were fixed and broken, if the evaluator grades them.
@@ -82,7 +89,9 @@ class Diff:
         unit: Sequence[str] = (),
         *,
         items: ItemSource | None = None,
+        compare: Callable[[str, Sequence[RunSelection]], list[ItemChange] | None] | None = None,
     ) -> None:
+        self._compare = compare
         self._chosen, self._seeds, self._metrics = chosen, seeds, list(dict.fromkeys(metrics))
         self._line_ups, self.warnings = arrange(chosen, seeds)
         self.comparison_groups = [g for one in self._line_ups for g in one.comparison_groups]
@@ -112,8 +121,25 @@ class Diff:
     @cached_property
     def efforts(self) -> dict[Side, Effort]:
         """Each side's steps and time, on the cases that all of its comparison group passed."""
-        found = {side: Effort(*sums) for side, *sums in self._cells.query("effort")}
-        return {side: found.get(n, Effort()) for n, side in enumerate(self.sides)}
+        return {side: self.group_efforts.get((side, ALL), Effort()) for side in self.sides}
+
+    @cached_property
+    def group_efforts(self) -> dict[tuple[Side, str], Effort]:
+        """The same by side and group, for the groups that have such a case."""
+        return {
+            (self.sides[side], ALL if group is None else group): Effort(*sums)
+            for side, group, *sums in self._cells.query("effort")
+        }
+
+    @cached_property
+    def group_changes(self) -> dict[tuple[int, str], Counter[str]]:
+        """How many cases differ in each way, by comparison group and by group or `all`."""
+        counts: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+        if any(self.by_level.values()):
+            for number, group, change, cases in self._cells.query("count_changes"):
+                counts[number, group][change] += cases
+                counts[number, ALL][change] += cases
+        return counts
 
     @cached_property
     def by_level(self) -> dict[int, int]:
@@ -144,7 +170,7 @@ class Diff:
 
     def complete(self) -> "Diff":
         """Work out all that reports show, so that a screen need not wait for it later."""
-        _ = self.listed, self.efforts, [pair.findings for pair in self.pairs]
+        _ = self.listed, self.efforts, self.group_changes, [pair.findings for pair in self.pairs]
         return self
 
     @cached_property
@@ -198,6 +224,13 @@ class Diff:
                 _, members, key, name, group, level, change, ratio = header
                 yield Difference(members, key, name, group, level, change, ratio, outcomes)
 
+    def named_changes(self, difference: Difference) -> list[ItemChange]:
+        """List what two sides did otherwise in a case, if their evaluator names such changes."""
+        sides = [(outcome.side.run, outcome.side.system) for outcome in difference.outcomes]
+        if not self._compare or len(sides) != 2 or difference.change in ("edited", "time"):
+            return []
+        return self._compare(difference.case, sides) or []
+
     def gate_failures(
         self,
         *,
@@ -227,7 +260,7 @@ class Diff:
             reasons += gates.significant_drops(pair) if significant else []
             reasons += gates.changes(pair) if change else []
             for margin in margins:
-                reasons += gates.drop_past(margin, pair, self._delta_for(margin, pair))
+                reasons += self._past_margin(margin, pair)
         if not allow_missing:
             reasons += self.gaps(skips=regression)
         return list(dict.fromkeys(reasons))
@@ -291,8 +324,14 @@ class Diff:
             "items": [
                 named(pair) | asdict(self.items.summary(pair)) for pair in pairs if self.items
             ],
-            "differences": [difference.to_json() for difference in self.differences(0, limit)],
+            "differences": [self._difference_json(one) for one in self.differences(0, limit)],
         }
+
+    def _difference_json(self, difference: Difference) -> dict[str, Any]:
+        if not (changes := self.named_changes(difference)):
+            return difference.to_json()
+        counts = Counter(change.change for change in changes)
+        return difference.to_json() | {"items": dict(counts), "first_change": changes[0].when}
 
     def _side_json(self, side: Side) -> dict[str, Any]:
         shown = ("group", "passed", "cases", "steps", "seconds")
@@ -329,11 +368,24 @@ class Diff:
 
     def _match(self, base: Side, other: Side) -> Match:
         headings = self._cells.query("count_headings", (base, other))
-        total, shared, half_known = (sum(row[n] for row in headings) for n in (1, 2, 3))
+        total, shared, half_known, unhashed = (sum(r[n] for r in headings) for n in (1, 2, 3, 4))
         self.warnings += [_UNKNOWN_CONTENT] if half_known else []
+        self.warnings += [_UNKNOWN_OUTPUT] if unhashed else []
         self.warnings += sharing_warning(base.label, other.label, shared, total)
         coverage = Coverage(*self._cells.query("coverage", (base, other))[0])
         return Match(base, other, Summary(**dict(row[:2] for row in headings)), coverage)
+
+    def _past_margin(self, margin: Limit, pair: Pair) -> list[str]:
+        if not is_effort(pair.other.outputs[0][0], margin.metric):
+            return gates.drop_past(margin, pair, self._delta_for(margin, pair))
+        reasons = []
+        for match in pair.matches:
+            match.other.run.require_group(margin.group)
+            group = None if margin.group == ALL else margin.group
+            (sums,) = self._cells.query("pair_effort", (match.base, match.other), grp=group)
+            before, after = sums[:2] if margin.metric == "steps" else sums[2:]
+            reasons += gates.effort_past(margin, match, before, after)
+        return reasons
 
     def _delta_for(self, margin: Limit, pair: Pair) -> Delta | None:
         """Measure the change that a margin is about, whichever metrics the diff shows."""

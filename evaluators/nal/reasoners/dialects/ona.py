@@ -19,6 +19,7 @@ from runtally.evaluators.nal.narsese.syntax import (
 from runtally.evaluators.nal.reasoners.dialect import Dialect, Exchange, Inexpressible
 from runtally.evaluators.nal.suite.expectation import Output
 from runtally.evaluators.nal.suite.script import Command, Say, Script
+from runtally.plugin.processes import ChildFault
 
 _TYPES = {"Input": "IN", "Derived": "OUT", "Revised": "OUT", "Answer": "ANSWER"}
 _LINE = re.compile(
@@ -46,9 +47,18 @@ class Ona(Dialect):
     arguments = ("shell",)
     announcement = re.compile(r"^performing ([0-9]+) inference steps")
     reset = ("*reset", "*volume=100")
+    takes_settings = True
 
     def sentinel(self, number: int) -> tuple[str, str]:
         return f"//sync {number}", f"Comment: sync {number}"
+
+    def fitted(self, exchange: Exchange) -> Dialect:
+        """Find out whether it has `*questionpriming`. Before 0.9.2, that line ends the process."""
+        try:
+            exchange(self.ask_again([]))
+        except ChildFault:
+            return _OnaWithFixedPriming()
+        return self
 
     def may_carry_over(self, exchange: Exchange) -> bool:
         """Whether the count of matched concepts, which `*reset` keeps, can have had an effect.
@@ -108,10 +118,11 @@ class Ona(Dialect):
                 return f"ONA links premises only by words that begin in ASCII, unlike '{word}'"
         return None
 
-    def advice(self, script: Script) -> str:
+    def advice(self, script: Script, settings: Sequence[str]) -> str:
         """Point out an operator that is not registered, which ONA takes for any other word."""
         used = {word for one in script.sentences for word in _words(one) if word.startswith("^")}
-        unknown = sorted(used - {*_OPERATORS, *_registered(script)})
+        named = (line.split()[-1] for line in settings if line.startswith("*setopname "))
+        unknown = sorted(used - {*_OPERATORS, *_registered(script), *named})
         if not unknown:
             return ""
         return f"ONA does not know {unknown[0]}: write '''REG {unknown[0][1:]} before any input"
@@ -127,6 +138,15 @@ class Ona(Dialect):
 
     def normalise(self, term: Term) -> Term:
         return _flatten(_nest(expand(term)))
+
+
+class _OnaWithFixedPriming(Ona):
+    """A build in which every question draws attention."""
+
+    asking_primes = True
+
+    def ask_again(self, questions: Sequence[str]) -> Sequence[str]:
+        return questions
 
 
 def _registered(script: Script) -> list[str]:

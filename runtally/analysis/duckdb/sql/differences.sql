@@ -27,7 +27,8 @@ WITH compared AS (
             END
             WHEN min(steps) FILTER (judged) != max(steps) FILTER (judged) THEN 'steps'
             WHEN min(score) FILTER (judged) != max(score) FILTER (judged) THEN 'score'
-            WHEN min(answer) FILTER (judged) != max(answer) FILTER (judged) THEN 'output'
+            WHEN min(answer) FILTER (judged AND answer != '') != max(answer) FILTER (judged)
+                THEN 'output'
             WHEN min(status) != max(status) THEN 'status'
             WHEN slowest >= $noise_ratio * fastest AND slowest - fastest >= $noise_seconds
                 THEN 'time'

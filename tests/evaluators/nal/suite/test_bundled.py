@@ -1,10 +1,13 @@
 """The bundled suite's expected truth values follow from NAL's truth functions."""
 
 import pytest
+from support import write
 
 from runtally.evaluators.nal.suite.formulas import evaluate, premises_of, read_formulas, truth_of
-from runtally.evaluators.nal.suite.loading import BUNDLED
+from runtally.evaluators.nal.suite.loading import BUNDLED, gather_tests
 from runtally.evaluators.nal.suite.script import parse_script, script_title
+from runtally.plugin import Context
+from runtally.plugin.config import Config
 
 RULES_BY_LEVEL = {1: 9, 2: 20, 3: 16, 4: 9, 5: 30, 6: 28}
 
@@ -30,3 +33,10 @@ def test_expected_truth(level):
             if expected.punctuation == ".":
                 value = evaluate(formulas[line][1], premises)
                 assert expected.truth == tuple(f"{n:.2f}" for n in value), path.name
+
+
+def test_it_runs_beside_the_users_tests_and_a_file_of_two_styles_is_told_so(tmp_path):
+    write("mine.nal", "a.\n''outputMustContain('a')\n\n''expect-contains: IN a.")
+    tests = gather_tests(["bundled", "mine.nal"], Context(tmp_path, Config()), keep_going=False)
+    assert [len(tests), tests[0].id, tests[-1].id] == [113, "1.0", "mine"]
+    assert "mine.nal:4: the test mixes BabelNAR's and OpenNARS's" in tests[-1].fault

@@ -1,7 +1,7 @@
 """The Python API. The command line and the app are both built on it."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
     from runtally.analysis.duckdb.items import ItemSource
     from runtally.analysis.duckdb.queries import QueryResult
+    from runtally.runner.bisect import Bisection, Step
 
 # An id, a UUID, a label, `last~2`, `baseline` or a file, with `:SYSTEM` where one may be picked.
 Reference = int | str | Run
@@ -252,6 +253,22 @@ class Workbench:
         asked = (level, _listed(metrics), seeds, _listed(unit))
         compare = partial(compare_items, self.path)
         return Diff(self.path, chosen, *asked, items=items, compare=compare)
+
+    def bisect(
+        self,
+        job: str,
+        *,
+        good: str,
+        bad: str,
+        case: str | None = None,
+        system: str | None = None,
+        on_step: Callable[["Step"], None] | None = None,
+    ) -> "Bisection":
+        """Find the first commit at which a job's cases regress, and record each run on the way."""
+        from runtally.runner.bisect import bisect
+
+        chosen = (self.path, self._context().config, job, (good, bad))
+        return bisect(*chosen, case=case, system=system, on_step=on_step)
 
     def changed_items(self, case: str, *compared: Reference) -> list[ItemChange]:
         """List the items of one case, such as its words, on which these systems differ."""

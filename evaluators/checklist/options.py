@@ -89,7 +89,8 @@ RUN_OPTIONS = (
     Option(
         "model",
         "hf:NAME, py:MODULE:FUNCTION, cmd:COMMAND, openai:MODEL, vader, textblob, or a name from"
-        " runtally.hjson. NAME=SPEC names one.",
+        " runtally.hjson, also as NAME@REV. NAME=SPEC names one.",
+        section="models",
         many=True,
         pickable=True,
         metavar="SPEC",

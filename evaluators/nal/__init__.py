@@ -63,11 +63,12 @@ class Nal(Evaluator):
         ),
         Option(
             "reasoner",
-            "A name from runtally.hjson, ona, a jar, a BabelNAR launch .hjson, PyNARS's folder, or"
-            " cmd:COMMAND. NAME=VALUE renames it. Default: all that are configured, else ona.",
+            "A name from runtally.hjson or NAME@REV, ona, a jar, a BabelNAR launch .hjson, PyNARS's"
+            " folder, or cmd:COMMAND. NAME=VALUE renames it. Default: all configured, else ona.",
             many=True,
             pickable=True,
             metavar="NAME|FILE|cmd:COMMAND",
+            section="reasoners",
         ),
         Option(
             "only",

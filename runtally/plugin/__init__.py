@@ -7,7 +7,7 @@ Later it is handed what was stored, to show a case (`CaseView`) or rebuild items
 The names below are the interface and the records that cross it. The modules beside them are tools:
 
 - `files/` reads and writes users' files, and `config` reads `runtally.hjson`;
-- `commands` and `processes` find and run other programs;
+- `commands` and `processes` find and run other programs, and `revisions` builds them;
 - `display` makes Rich text and tables in which users' text stays text;
 - `extras` says which optional package is missing.
 

@@ -22,6 +22,7 @@ class Entry:
         enabled: False if the user has switched it off.
         values: Its other keys, not yet checked. `options.read_entry` checks them.
         file: The file that it is written in.
+        worktree: Where a revision of it was built, if one was.
     """
 
     section: str
@@ -29,11 +30,12 @@ class Entry:
     enabled: bool
     values: Mapping[str, Any]
     file: HjsonFile
+    worktree: Path | None = None
 
     @property
     def folder(self) -> Path:
-        """The folder where its relative paths start: that of the configuration."""
-        return self.file.path.parent
+        """The folder where its relative paths start: its worktree, or the configuration's."""
+        return self.worktree or self.file.path.parent
 
     def where(self, *keys: str) -> str:
         """Return `FILE:LINE` of the entry, or of a nested key in it, for a message."""

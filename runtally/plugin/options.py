@@ -35,6 +35,8 @@ class Option:
         secret: Its value is never recorded.
         spreads: For a list flag: it takes all the words after it. If False it takes one word,
             and is repeated for more.
+        section: The section of the configuration whose entries its values may name, also as
+            `NAME@REV`. By this, `runtally bisect` finds what to vary in a job.
     """
 
     name: str
@@ -53,6 +55,7 @@ class Option:
     writes: bool = False
     secret: bool = False
     spreads: bool = True
+    section: str | None = None
 
     @property
     def flag(self) -> str:

@@ -16,14 +16,16 @@ from runtally.evaluators.checklist.models.time_limits import InOwnProcess, OnOwn
 from runtally.evaluators.checklist.options import MODEL_OPTIONS
 from runtally.evaluators.checklist.shapes import TEXT, LoadedSuite
 from runtally.plugin import Context, InputError, Options, faults_at, suggest
-from runtally.plugin.commands import split_command
+from runtally.plugin.commands import COMMAND, split_command
 from runtally.plugin.config import Entry
 from runtally.plugin.options import Option, read_entry
+from runtally.plugin.revisions import REVISION_KEYS, build_entry, split_revision
 
 _ENTRY_KEYS = (
     Option("model", "Give the model, as --model takes it.", required=True),
     Option("description", "Shown in the app's picker."),
     *(replace(option, default=None) for option in MODEL_OPTIONS),
+    *REVISION_KEYS,
 )
 _KINDS = "Write hf:NAME, py:MODULE:FUNCTION, cmd:COMMAND, openai:MODEL, vader or textblob."
 
@@ -50,7 +52,10 @@ def read_model_entry(entry: Entry) -> Options:
     values = dict(entry.values)
     if isinstance(values.get("label_map"), Mapping):
         values["label_map"] = [f"{theirs}={ours}" for theirs, ours in values["label_map"].items()]
-    return read_entry(_ENTRY_KEYS, replace(entry, values=values))
+    settings = read_entry(_ENTRY_KEYS, replace(entry, values=values))
+    if settings["repo"] and not settings["model"].startswith(COMMAND):
+        raise InputError("only a cmd: model can have a 'repo'", where=entry.where("repo"))
+    return settings
 
 
 def read_models(options: Options, context: Context, suite: LoadedSuite) -> list[NamedModel]:
@@ -72,6 +77,8 @@ def read_models(options: Options, context: Context, suite: LoadedSuite) -> list[
         name, equals, spec = given.partition("=")
         name, spec = (name, spec) if equals and name and ":" not in name else ("", given)
         settings, folder, where = dict(options), context.folder, None
+        written = spec
+        spec, revision = split_revision(spec, entries)
         if spec in entries:
             if not entries[spec].enabled:
                 suite.warnings.append(f"the model {spec} is switched off, and was left out")
@@ -79,7 +86,12 @@ def read_models(options: Options, context: Context, suite: LoadedSuite) -> list[
             own = {
                 k: v for k, v in configured[spec].items() if v not in (None, []) and v is not False
             }
-            name, folder, where = name or spec, entries[spec].folder, entries[spec].where()
+            name, folder, where = name or written, entries[spec].folder, entries[spec].where()
+            if build := build_entry(entries[spec], revision, resuming=context.resuming):
+                # The commit is its revision, by which its answers are cached.
+                declared = [build.commit, own.get("revision") or options["revision"]]
+                folder, own["revision"] = build.folder, " ".join(filter(None, declared))
+                suite.warnings += build.warnings
             settings, spec = settings | own, own["model"]
         with faults_at(where):
             bare = LoadedSuite(suite.name, suite.task, suite.labels, multi_label=suite.multi_label)

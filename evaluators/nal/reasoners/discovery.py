@@ -25,6 +25,7 @@ from runtally.plugin.config import Entry
 from runtally.plugin.files.names import default_names, require_unique, split_name
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, read_entry
+from runtally.plugin.revisions import REVISION_KEYS, build_entry, split_revision
 
 
 def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reasoner], list[str]]:
@@ -44,14 +45,16 @@ def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reaso
     if not specs:
         specs = [name for name, entry in entries.items() if entry.enabled] if entries else [ONA]
     named = [split_reasoner(spec, context) for spec in specs]
-    off = [value for _, value in named if value in entries and not entries[value].enabled]
+    bare = {value: split_revision(value, entries)[0] for _, value in named}
+    off = [value for value, name in bare.items() if name in entries and not entries[name].enabled]
     named = [(name, value) for name, value in named if value not in off]
     if not named:
         hint = "Set enabled: true for one of them."
         raise InputError(
             "every chosen reasoner is switched off", where=context.config.path, hint=hint
         )
-    unnamed = [value for name, value in named if not name and value not in (*entries, ONA, PYNARS)]
+    known = (*entries, ONA, PYNARS)
+    unnamed = [value for name, value in named if not name and bare[value] not in known]
     paths = [with_known_suffix(context.path(_main_file(value))) for value in unnamed]
     file_names = dict(zip(unnamed, default_names(paths), strict=True))
     reasoners, faults = [], Faults()
@@ -83,10 +86,10 @@ def split_reasoner(spec: str, context: Context) -> tuple[str | None, str]:
 
 
 def find_reasoner(value: str, context: Context, name: str | None = None) -> Reasoner:
-    """Find one reasoner, without starting it.
+    """Find one reasoner, and build it if it has a `repo`, without starting it.
 
     Args:
-        value: A configured name, `ona`, `pynars`, a path or `cmd:COMMAND`.
+        value: A configured name, `NAME@REV`, `ona`, `pynars`, a path or `cmd:COMMAND`.
         context: Gives the configuration, and resolves relative paths.
         name: A `cmd:` speaks the protocol of the entry with this name, if there is one.
 
@@ -100,9 +103,15 @@ def find_reasoner(value: str, context: Context, name: str | None = None) -> Reas
             split_command(value), context.folder, dialect_of_entry(entry), None, None
         )
         return replace(found, setup=_entry_values(entry)["setup"] if entry else ())
-    if value in entries:
-        setup = _entry_values(entries[value])["setup"]
-        return replace(_from_entry(entries[value]), name=value, setup=setup)
+    configured, revision = split_revision(value, entries)
+    if configured in entries:
+        entry = entries[configured]
+        setup = _entry_values(entry)["setup"]
+        if build := build_entry(entry, revision, resuming=context.resuming):
+            found = _from_entry(replace(entry, worktree=build.folder))
+            warnings = [*found.warnings, *build.warnings]
+            return replace(found, name=value, setup=setup, commit=build.commit, warnings=warnings)
+        return replace(_from_entry(entry), name=value, setup=setup)
     if value == ONA:
         return installed_ona()
     path = with_known_suffix(context.path(value))
@@ -127,6 +136,7 @@ def _entry_options() -> list[Option]:
         Option("python", "The Python that runs PyNARS."),
         Option("setup", "Lines to send after each start and reset.", many=True),
         Option("description", "Any words."),
+        *REVISION_KEYS,
     ]
 
 
@@ -144,8 +154,8 @@ def _from_entry(entry: Entry) -> Reasoner:
     sources = [key for key in ("launch", "path", "command") if values[key]]
     dialect = values["protocol"] or all_dialects().get(values["dialect"] or entry.name)
     key = "python" if values["python"] else "java"
-    runtime = values[key] and find_program(values[key], entry.folder, entry.where(key))
-    if not sources and dialect and dialect.name in (ONA, PYNARS):
+    runtime = values[key] and find_program(values[key], entry.file.path.parent, entry.where(key))
+    if not (sources or values["repo"]) and dialect and dialect.name in (ONA, PYNARS):
         return installed_ona() if dialect.name == ONA else from_pynars(None, runtime)
     if len(sources) != 1:
         message = f"the reasoner '{entry.name}' needs exactly one of launch, path and command"

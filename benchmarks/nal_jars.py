@@ -19,7 +19,7 @@ from typing import Any
 JARS = ("158", "304", "312")
 TIMER_SECONDS = 0.8
 LONGER_TIMERS = {"4.0": 1.2, "4.3": 1.2, "6.2": 1.2}
-TARGET_RATIO = 7
+TARGET_RATIO = 10
 
 
 def runtally(*arguments: object) -> str:
@@ -48,7 +48,7 @@ def main() -> int:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--jobs", type=int, nargs="+", default=[1, 2, 4])
     arguments = parser.parse_args()
-    print(f"{os.cpu_count()} cores; target: {TARGET_RATIO} times faster than the timers")
+    print(f"{os.cpu_count()} cores; target: {TARGET_RATIO} times faster at the default --jobs")
     print("jobs  runs  passed  errors  timers s  ours s  ratio")
     outcomes = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from runtally.evaluators.nal.narsese.parser import NarseseError, parse_sentence
 from runtally.evaluators.nal.reasoners.checks import require_stepped_clocks
 from runtally.evaluators.nal.reasoners.dialect import Dialect
 from runtally.evaluators.nal.reasoners.discovery import choose_reasoners
+from runtally.evaluators.nal.reasoners.java import is_java
 from runtally.evaluators.nal.running.task import PlacedTest, TestBatch
 from runtally.evaluators.nal.suite.loading import NalTest, gather_tests
 from runtally.evaluators.nal.suite.native_script import ONA, OPENNARS
@@ -73,6 +74,8 @@ def plan_run(options: Options, context: Context) -> Plan:
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
         tasks=[Task(b.key, context.remote(b.run, b.reasoner.inputs)) for b in batches],
         total=len(tests) * len(reasoners),
+        # OpenNARS's shells sleep between lines. ONA does not, and each process takes 1 GB.
+        jobs_per_core=2 if all(is_java(r.command[0]) for r in reasoners) else 1,
         warnings=[
             *doubts,
             *left_out,

@@ -129,6 +129,7 @@ class Plan:
         total: The number of results, if known. The run fails if its tasks give another number.
         warnings: What the user should know of the inputs. They are stored with the run.
         conclude: Gets the run once all results are stored, and returns more warnings.
+        jobs_per_core: The default of `--jobs` for each core. Raise it if tasks often wait.
     """
 
     layout: Layout
@@ -137,6 +138,7 @@ class Plan:
     total: int | None = None
     warnings: Sequence[str] = ()
     conclude: Callable[[Run], Sequence[str]] | None = None
+    jobs_per_core: int = 1
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def start_run(
             [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
         )
         # A resumption without the cluster uses the recorded number of jobs, so it must fit here.
-        jobs = _default_jobs() if cluster else request.jobs or _default_jobs()
+        jobs = _default_jobs(plan) if cluster else request.jobs or _default_jobs(plan)
         uuid, options = str(uuid4()), secrets.hide(request.options)
         sealed = (uuid, request.evaluator, options, request.folder, request.config)
         new = NewRun(
@@ -236,6 +236,6 @@ def _tuned_interpreter() -> Iterator[None]:
                 sys.setswitchinterval(interval)
 
 
-def _default_jobs() -> int:
+def _default_jobs(plan: Plan) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_DEFAULT_JOBS)
+    return min((cores or 1) * plan.jobs_per_core, _MOST_DEFAULT_JOBS)

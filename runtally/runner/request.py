@@ -15,7 +15,7 @@ from runtally.runner.seals import is_own
 
 JOBS = Option(
     "jobs",
-    "How many tasks run at once. Default: one for each core, up to 4.",
+    "How many tasks run at once. Default: one for each core (two if they wait), up to 4.",
     "integer",
     positive=True,
     metavar="N",

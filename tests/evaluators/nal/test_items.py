@@ -83,7 +83,7 @@ def test_a_batch_of_cycles_gives_only_a_bound(bench):
 
 
 def test_a_configured_protocol_gives_the_rows_of_the_built_in_dialect(bench, ona):
-    manual = (ROOT / "docs/nal-results.md").read_text("utf-8")
+    manual = (ROOT / "docs/nal-reasoners.md").read_text("utf-8")
     write("runtally.hjson", re.search(r"```hjson\n(.*?)```", manual, re.DOTALL)[1])
     command = f"mine=cmd:{shlex.join(installed_ona().command)}"
     bench.run("nal", only=["1.1", "1.6"], reasoner=["ona", command])

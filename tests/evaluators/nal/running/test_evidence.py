@@ -28,7 +28,7 @@ def statuses(results):
         (f"{PREMISES}''expect-cycle(3, 1): OUT <a --> c>. %1.00;0.81%", "gives no truth value"),
         ("<a --> b>. %1.0%\n''expect-contains: IN <a --> b>. %1.0;0.9%", "gives no confidence"),
         ("<a --> b>.\n''expect-contains: IN $0.8;0.5;0.9$ <a --> b>.", "gives no budget"),
-        (f"{PREMISES}''outputMustContain('<a --> c>. %1.00;0.81%')", "fail: no truth value"),
+        (f"{PREMISES}''outputMustContain('<a --> c>. %1.00;0.81%')", "no truth value"),
     ],
 )
 def test_an_expected_number_must_be_printed(bench, script, message):

@@ -7,17 +7,20 @@ prediction from each system. `planning` takes a run through the folders in this 
 - `predicting/` gets predictions from `models/` or files, and `labels/` reads their answers;
 - `judging/` gives each case a verdict, and `scoring/` makes results of the verdicts.
 
-`view` and `items` read stored results back. `shapes` has the records that pass between the stages.
-For users' programs, `Suite` builds a suite in Python, and its rules are given `Seen`s.
+`view`, `items` and `breakdowns` read stored results back. `shapes` has the records that pass
+between the stages. For users' programs, `Suite` builds a suite in Python, and its rules are given
+`Seen`s.
 """
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from runtally.evaluators.checklist.breakdowns import BREAKDOWNS
 from runtally.evaluators.checklist.options import (
     BUNDLED_SUITES,
     FREEZE_OPTIONS,
+    NEW_OPTIONS,
     RUN_OPTIONS,
     SUGGEST_OPTIONS,
 )
@@ -53,6 +56,12 @@ class Checklist(Evaluator):
     options = RUN_OPTIONS
     tools = (
         Tool(
+            "new",
+            "Write a starter suite for a labelled file: accuracy, and invariances.",
+            lazy_function(f"{__name__}.suite.starter:write_starter"),
+            NEW_OPTIONS,
+        ),
+        Tool(
             "freeze",
             "Write a suite's cases out, and its examples for scoring elsewhere.",
             lazy_function(f"{__name__}.tools:freeze"),
@@ -77,6 +86,10 @@ class Checklist(Evaluator):
             "score": "number",
             "is_original": "boolean",
             "failed": "boolean",
+            "edits": "texts",
+            "label_set": "texts",
+            "predicted_set": "texts",
+            "is_multi_label": "boolean",
             "reply": "text",
             "prompt_tokens": "integer",
             "reply_tokens": "integer",
@@ -84,6 +97,8 @@ class Checklist(Evaluator):
         identity=["number"],
         outcome=["prediction", "failed"],
         shown=["text"],
+        breakdowns=BREAKDOWNS,
+        also_by_tags=True,
     )
     # A key is the test, and then a hash of the inputs.
     pairing = CasePairing("key[length(grp) + 2:]")

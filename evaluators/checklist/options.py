@@ -112,6 +112,13 @@ RUN_OPTIONS = (
     *SUITE_OPTIONS,
     *MODEL_OPTIONS,
 )
+NEW_OPTIONS = (
+    Option("data", "A labelled CSV, TSV, JSONL or Parquet file.", positional=True, required=True),
+    Option("out", "The suite to write. Default: DATA's name with .hjson.", metavar="FILE"),
+    Option("language", "The texts' language, such as de or zh.", default="en", metavar="CODE"),
+    Option("force", "Replace a suite that is there.", "flag"),
+    *DATA_OPTIONS,
+)
 FREEZE_OPTIONS = (
     SUITE,
     Option("out", "The folder to write.", required=True, metavar="DIR"),

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -108,6 +109,14 @@ def _run_breakdowns(
         tables = (
             _item_breakdowns(store_path, run, systems, group, source, queries) if queries else {}
         )
+        if source.table.also_by_tags and by is None and of not in names:
+            with suppress(InputError):  # No tag tells the cases apart.
+                for system, own in _tag_breakdowns(
+                    store_path, run, systems, group, None, []
+                ).items():
+                    by_tag = [table for table in own if table.name not in names]
+                    tables[system] = [*tables.get(system, ()), *by_tag]
+            names |= {table.name for own in tables.values() for table in own}
     if of is not None and of not in names:
         raise InputError(f"there is no breakdown '{of}'", hint=suggest(of, names))
     filled = {table.name for own in tables.values() for table in own if table.findings}
@@ -115,6 +124,9 @@ def _run_breakdowns(
     lacking = {name: needs for name, needs in lacking.items() if name not in filled}
     if lacking and (of or by):
         raise InputError(f"the breakdown '{of or by}' needs {' and '.join(lacking.values())}")
+    if lacking and all(table.name in lacking for own in tables.values() for table in own):
+        hint = " ".join(f"'{name}' needs {needs}." for name, needs in lacking.items())
+        raise InputError("nothing tells these cases apart, so there is no breakdown", hint=hint)
     return {
         system: [table for table in own if table.name not in lacking and of in (None, table.name)]
         for system, own in tables.items()

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from importlib.resources import files
-from itertools import groupby
+from io import StringIO
+from itertools import chain, groupby, islice
 from pathlib import Path
 
+from rich.console import Console, RenderableType
 from rich.text import Text
 
 from runtally.analysis.diff.diff import Diff
@@ -13,12 +15,16 @@ from runtally.analysis.tables.entrants import TableOptions
 from runtally.analysis.tables.ranking import Ranking, rank
 from runtally.exports import charts
 from runtally.plugin.display import counted, plain
-from runtally.records.cases import ALL
+from runtally.records.cases import ALL, CaseFilter, CaseView
 from runtally.records.runs import Run
+from runtally.runner.context import text_reader
+from runtally.runner.registry import evaluator_names, load_evaluator
+from runtally.store.cases import matching_results
 from runtally.store.run_names import RunSelection
 from runtally.views import diffs, matrix, ranking, runs, significance
 
 _MOST_DIFFERENCES = 1000
+_MOST_FAILING_TESTS, _WORST_CASES, _CASE_WIDTH = 200, 5, 110
 # Nothing may run or be fetched, whatever a case's text holds.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -30,7 +36,11 @@ def page(store_path: Path, chosen: Sequence[RunSelection]) -> str:
     if sum(len(run.systems) for run in shown) > 1:
         parts += _ranking(rank(store_path, chosen, TableOptions()))
         parts += _comparison(Diff(store_path, chosen, 2))
-    described = [part for run in shown for part in _run(run)]
+    described = [
+        part
+        for (run, system), narrowed in zip(chosen, shown, strict=True)
+        for part in chain(_run(narrowed), _failures(store_path, run, system))
+    ]
     parts = parts + described if len(shown) > 1 else described + parts
     names = " and ".join(dict.fromkeys(run.name for run in shown))
     title = _text(f"{shown[0].evaluator}: run{'s' * (len(shown) > 1)} {names}")
@@ -41,7 +51,61 @@ def page(store_path: Path, chosen: Sequence[RunSelection]) -> str:
         '<meta name="viewport" content="width=device-width">'
         f"<title>{title}</title><style>{style}</style><h1>{title}</h1>"
     )
-    return "\n".join([head, *parts, "</html>\n"])
+    return "\n".join([head, *_gates(chosen), *parts, "</html>\n"])
+
+
+def _gates(chosen: Sequence[RunSelection]) -> Iterator[str]:
+    """Say of each run that sets limits for its groups which of them are broken."""
+    for run, picked in chosen:
+        limited = [group for group, info in run.layout.groups.items() if info.limit is not None]
+        broken = [
+            f"<li>{_text(f'On {group}, {system} {why}.')}</li>"
+            for (system, group), why in run.breaches.items()
+            if picked in (None, system)
+        ]
+        name = _text(f"Run {run.name}:{picked}" if picked else f"Run {run.name}")
+        if broken:
+            heading = f"<strong>{name} fails {counted(len(broken), 'gate')}</strong>"
+            yield f'<div class="failed">{heading}<ul>{"".join(broken)}</ul></div>'
+        elif limited and run.status == "finished":
+            yield f'<p class="passed">{name} passes its {counted(len(limited), "gate")}.</p>'
+
+
+def _failures(store_path: Path, run: Run, picked: str | None) -> Iterator[str]:
+    """Show the worst cases of each test in a matrix, as `runtally cases --case` does.
+
+    Those of a test whose gate is broken come first, and open.
+    """
+    failing = [
+        tally
+        for tally in run.tallies
+        if tally.group in run.layout.groups
+        and picked in (None, tally.system)
+        and tally.failed + tally.errors
+    ]
+    if not failing or run.evaluator not in evaluator_names():
+        return
+    render, read_text = load_evaluator(run.evaluator).render, text_reader(store_path, run)
+    failing.sort(key=lambda tally: (tally.system, tally.group) not in run.breaches)
+    yield "<h3>Failures</h3>"
+    for tally in failing[:_MOST_FAILING_TESTS]:
+        wanted = CaseFilter([tally.system], ["fail", "error"], tally.group, worst_first=True)
+        worst = list(islice(matching_results(store_path, run, wanted), _WORST_CASES))
+        wrong = tally.failed + tally.errors
+        summary = f"{tally.group}, {tally.system}: {wrong} of {counted(tally.cases, 'case')}"
+        summary += f" (the worst {len(worst)} are shown)" if len(worst) < wrong else ""
+        is_open = " open" if (tally.system, tally.group) in run.breaches else ""
+        cases = (_preformatted(render(CaseView(one.case, [one], read_text))) for one in worst)
+        yield f"<details{is_open}><summary>{_text(summary)}</summary>{''.join(cases)}</details>"
+    if len(failing) > _MOST_FAILING_TESTS:
+        yield f"<p>These are the first {_MOST_FAILING_TESTS} of {len(failing)}.</p>"
+
+
+def _preformatted(shown: RenderableType) -> str:
+    page = StringIO()
+    Console(file=page, width=_CASE_WIDTH, color_system=None).print(shown)
+    lines = "\n".join(line.rstrip() for line in page.getvalue().split("\n"))
+    return f"<pre>{_text(lines.strip())}</pre>"
 
 
 def _run(run: Run) -> Iterator[str]:

@@ -125,6 +125,8 @@ class ItemTable:
         grading: Which items are right, if all systems have the same items. It needs `identity`.
         compare: Lists the items of one case that differ, where `identity` and `outcome` are not
             enough to pair them. It gets each side's system and result, with logs, by its label.
+        also_by_tags: Whether `breakdowns` are followed by the main metric's split by each tag,
+            which they otherwise replace.
     """
 
     name: str
@@ -136,3 +138,4 @@ class ItemTable:
     version: int = 1
     grading: ItemGrading | None = None
     compare: Callable[[Mapping[str, tuple[System, Result]]], list[ItemChange]] | None = None
+    also_by_tags: bool = False

@@ -88,5 +88,6 @@ def lay_out_files():
     write("reviews.csv", "text\nA lovely little hotel.\nThe ferry was late.\n")
     write("labelled.csv", "id,text,label\na,A lovely hotel.,positive\nb,It was late.,negative\n")
     write("answers.csv", "id,prediction\nb,negative\na,positive\n")
+    shutil.copy(ROOT / "docs/hotels.csv", "hotels.csv")
     write("reviews.txt", "A lovely little hotel.\n")
     Path(write("bin/my-model", "#!/bin/sh\nsed 's/.*/0.7 0.2 0.1/'")).chmod(0o755)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from runtally.evaluators.checklist.generation.languages import NotInLanguage
 from runtally.evaluators.checklist.keys import KeyReader, as_list
 from runtally.evaluators.checklist.options import BUNDLED
 from runtally.plugin import Input, InputError, suggest
@@ -16,6 +17,10 @@ from runtally.plugin.files.tables import TABLE_SUFFIXES, read_table
 from runtally.plugin.files.text import read_input
 
 FOLDER = "lexicons"
+_NAMES_AND_PLACES = (
+    *("male", "female", "first_name", "first_pronoun", "last_name"),
+    *("city", "country", "nationality"),
+)
 # Excel's line that names the separator, or a Markdown fence.
 _NO_VALUE = re.compile(r"sep=.?\n|```")
 _EMPTY_CELLS = re.compile(r'(?:[,;|\t]|"")*$')
@@ -156,16 +161,18 @@ def _rows_without_header(text: str, path: Path, header: bool | None) -> list[Map
 
 
 def _in_language(language: str) -> dict[str, Any]:
-    """Return the names and cities that replace the English ones for a language, if we have any."""
+    """Return the names and places that replace the English ones for a language."""
+    if language == "en":
+        return {}
+    lacking = dict.fromkeys(_NAMES_AND_PLACES, NotInLanguage(language))
     countries = {
         lists["language"][0]: lists for lists in reversed(built_in()["countries"].values())
     }
-    local = countries.get(language) if language != "en" else None
-    if local is None:
-        return {}
+    if (local := countries.get(language)) is None:
+        return lacking
     male, female = local["male_from"], local["female_from"]
     names = {"male": male, "female": female, "first_name": [*male, *female]}
-    return names | {"last_name": local["last_from"], "city": local["country_city"]}
+    return lacking | names | {"last_name": local["last_from"], "city": local["country_city"]}
 
 
 def _split(value: Any) -> Any:

@@ -18,6 +18,7 @@ class Resources:
         folder: The suite's folder, to which its paths are relative.
         mask_model: The name of the masked language model.
         wordnet_folder: None for the system's WordNet.
+        language: The code of the suite's language, without a region.
     """
 
     suite: LoadedSuite
@@ -26,6 +27,7 @@ class Resources:
     lexicons: Lexicons
     mask_model: str
     wordnet_folder: str | None
+    language: str = "en"
 
     @cached_property
     def masks(self) -> MaskModel:

@@ -8,6 +8,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple, Protocol
 
 from runtally.evaluators.checklist.generation.articles import article
+from runtally.evaluators.checklist.generation.languages import NotInLanguage, feminine_surname
 from runtally.evaluators.checklist.generation.lexicons import Lexicons
 from runtally.evaluators.checklist.generation.sampling import SeededRandom
 from runtally.plugin import InputError, suggest
@@ -20,6 +21,8 @@ _MASK_WORDS = 100
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 _TAG = re.compile(r"(?:([aA])?(?:t(\d{1,9}))?([aA])?:)?([^\W\d]\w*)((?:\.[^.\[\]]+|\[[^\[\]]+\])*)")
 _STEP = re.compile(r"\.([^.\[\]]+)|\[([^\[\]]+)\]")
+_FIRST_NAME = re.compile(r"(?:(?:fe)?male(?:_from)?|first_name)\d*(?:\..*)?")
+_SURNAME = re.compile(r"(?:last_name|last_from)\d*(?:\..*)?")
 _MASK = re.compile(r"mask\d*")
 
 # For each tag, the number of its value.
@@ -46,11 +49,15 @@ class MaskFiller(Protocol):
 
 
 class _Slot(NamedTuple):
-    """A place for a tag's value: the tag's number, the fields to follow, and any article."""
+    """A place for a tag's value: the tag's number, the fields to follow, and any article.
+
+    A surname also has the number of the tag of the `first_name` that stands beside it.
+    """
 
     tag: int
     path: tuple[str, ...]
     article: str
+    first_name: int | None = None
 
 
 class Template:
@@ -77,6 +84,11 @@ class Template:
         self._masked: dict[int, list[str | _Slot]] = {}
         self._top: dict[int, int] = {}
         self._render = self._compile(shape)
+        self._surnames = [
+            (n, slot.first_name)
+            for n, slot in enumerate(self._slots)
+            if slot.first_name is not None
+        ]
         self._tables: list[tuple[int, list[str]]] = []
         self._described: list[list[dict[str, str]]] = []
         self._tabulate()
@@ -146,7 +158,11 @@ class Template:
 
     def render(self, filling: Filling) -> Any:
         """Return the template's shape with a filling's words in place of the tags."""
-        return self._render([table[filling[tag]] for tag, table in self._tables])
+        words = [table[filling[tag]] for tag, table in self._tables]
+        for number, first_name in self._surnames:
+            if self._is_female(first_name, filling):
+                words[number] = feminine_surname(words[number])
+        return self._render(words)
 
     def describe(self, filling: Filling, without: str | None = None) -> dict[str, str]:
         """Return a filling as a case's tags, with a value's fields as `tag.field`."""
@@ -212,11 +228,30 @@ class Template:
             else:
                 pieces.append(self._slot(tag, masks))
         pieces.append(text[done:])
+        self._join_names(pieces)
         if len(set(masks)) > 1:
             raise InputError(f"{text!r} has masks of several names", hint="Use one in each string.")
         if masks and len(masks) > _mask_count(self._masked.get(masks[0], []), masks[0]):
             self._masked[masks[0]] = pieces
         return pieces
+
+    def _join_names(self, pieces: list[str | _Slot]) -> None:
+        """Note in each surname's slot the first name that stands before it, or else after it."""
+        for place, piece in enumerate(pieces):
+            if isinstance(piece, _Slot) and _SURNAME.fullmatch(self.tags[piece.tag]):
+                for beside in (pieces[place - 1 :: -1][:2], pieces[place + 1 : place + 3]):
+                    gap, other, *_ = *beside, ""
+                    if (
+                        gap == " "
+                        and isinstance(other, _Slot)
+                        and _FIRST_NAME.fullmatch(self.tags[other.tag])
+                    ):
+                        pieces[place] = piece._replace(first_name=other.tag)
+                        break
+
+    def _is_female(self, tag: int, filling: Filling) -> bool:
+        name = self.values[tag][filling[tag]]
+        return self.tags[tag].startswith("female") or name in self._lexicons["female"]
 
     def _slot(self, tag: re.Match[str], masks: list[int]) -> _Slot:
         name, path = tag[4], [field or index for field, index in _STEP.findall(tag[5])]
@@ -225,6 +260,8 @@ class Template:
         values: Any = [] if is_mask else self._lexicons.get(base)
         if values is None:
             raise InputError(f"there is no lexicon '{base}'", hint=suggest(base, self._lexicons))
+        if isinstance(values, NotInLanguage):
+            raise values.fault(base)
         while isinstance(values, Mapping):
             if not path or path[0] not in values:
                 hint = suggest(path[0] if path else "", values)

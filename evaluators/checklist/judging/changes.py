@@ -6,6 +6,9 @@ from difflib import SequenceMatcher
 from runtally.evaluators.checklist.shapes import Example, texts_of
 
 _WORD = re.compile(r"\w+|\s+|.")
+_FULL_STOP = re.compile(r"^[.。]\s*(?=\w)")
+# Each of these is drawn at random, so only its kind can be shared by several variants.
+_RANDOM_ADDITIONS = {"a URL": re.compile(r"https?://\S+"), "an @handle": re.compile(r"@\w+")}
 
 # Words that stayed, then those that went, then those that came.
 DiffPart = tuple[str, str, str]
@@ -43,3 +46,21 @@ def edit_summary(original: Example, variant: Example) -> str:
         for _, removed, added in word_diff(old, new)
     )
     return " … ".join(dict.fromkeys(filter(None, edits))) or "no change"
+
+
+def describe_edits(original: Example, variant: Example) -> list[str]:
+    """List what was done to make a variant, in words that other variants with that edit share."""
+    edits = []
+    for old, new in zip(texts_of(original), texts_of(variant), strict=True):
+        if old != new and old.casefold() == new.casefold():
+            case = "upper" if new.isupper() else "lower" if new.islower() else "title"
+            edits.append(f"in {case} case")
+            continue
+        for _, removed, added in word_diff(old, new):
+            for verb, words in (("removing", removed), ("adding", added)):
+                if words := _FULL_STOP.sub("", words).strip():
+                    kinds = (
+                        kind for kind, form in _RANDOM_ADDITIONS.items() if form.fullmatch(words)
+                    )
+                    edits.append(f"{verb} " + next(kinds, f'"{words}"'))
+    return list(dict.fromkeys(edits))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from runtally.evaluators.checklist.generation.languages import base_language
 from runtally.evaluators.checklist.generation.lexicons import suite_lexicons
 from runtally.evaluators.checklist.generation.masks import default_model
 from runtally.evaluators.checklist.generation.resources import Resources
@@ -98,7 +99,10 @@ def _build(
     """Check a header and its tests. `where` locates a test by its id, or the suite for None."""
     with faults_at(where(None)):
         keys = KeyReader(header, "the suite", _HEADER_KEYS)
-        task, language = keys.text("task", "text", TASKS), keys.text("language", "en")
+        task, language = (
+            keys.text("task", "text", TASKS),
+            base_language(keys.text("language", "en")),
+        )
         suite = LoadedSuite(keys.text("name"), task, read_labels(keys, task))
         suite.multi_label = task != QA and keys.flag("multi_label")
         seed = Option("seed", "", "integer", default=0)
@@ -110,6 +114,7 @@ def _build(
             suite_lexicons(keys.raw("lexicons"), language, folder, suite.inputs),
             keys.text("mask_model", default_model(language)),
             keys.text("wordnet", "") or None,
+            language,
         )
         if len(definitions) > MOST_TESTS:
             hint = f"The limit is {MOST_TESTS:,}. One test may have many cases, in 'data'."

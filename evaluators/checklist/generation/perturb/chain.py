@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from runtally.evaluators.checklist.generation.lexicons import Lexicons
+from runtally.evaluators.checklist.generation.languages import NotInLanguage
+from runtally.evaluators.checklist.generation.lexicons import Lexicons, built_in
 from runtally.evaluators.checklist.generation.perturb import (
     contextual,
     contractions,
@@ -36,7 +37,6 @@ _OnText = Callable[[str, SeededRandom], list[str]]
 _PLAIN: dict[str, Callable[[str], list[str]]] = {
     "punctuation": surface.punctuation,
     "strip_punctuation": surface.strip_punctuation,
-    "case": surface.letter_case,
     "contractions": contractions.contractions,
     "contract": lambda text: [contractions.contract(text)],
     "expand_contractions": lambda text: [contractions.expand(text)],
@@ -46,7 +46,7 @@ _PLAIN: dict[str, Callable[[str], list[str]]] = {
 _ENTITIES = ("names", "places", "numbers")
 # Each kind's own keys, besides `kind` and `in`.
 _KEYS: dict[str, Sequence[str]] = {
-    **dict.fromkeys((*_PLAIN, "swap"), ()),
+    **dict.fromkeys((*_PLAIN, "case", "swap"), ()),
     **dict.fromkeys(("places", "numbers", "urls_and_handles", "neutral_words", "synonyms"), ("n",)),
     "typos": ("n", "typos"),
     "append": ("n", "phrases"),
@@ -61,6 +61,10 @@ _SIDES: dict[str, dict[str, list[tuple[int, ...]]]] = {
     PAIR: {"one": [(0,), (1,)], "both": [(0, 1)], "first": [(0,)], "second": [(1,)]},
     QA: {"question": [(1,)], "passage": [(0,)], "both": [(0, 1)]},
 }
+_ENGLISH_ONLY = (
+    *("contractions", "contract", "expand_contractions", "add_negation", "remove_negation"),
+    *("neutral_words", "synonyms"),
+)
 _DEFAULT_N = 5
 MOST_VARIANTS = 1000
 MOST_STEPS = MOST_TYPOS = 100
@@ -121,6 +125,7 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     task = resources.suite.task
     sided = () if kind in ("swap", "function") else ("in",)
     keys = KeyReader(values, f"the perturbation '{kind}'", ("kind", *sided, *_KEYS[kind]))
+    _check_language(kind, keys, lexicons, resources.language)
     if kind == "function":
         function = load_function(keys.raw("function"), resources.folder, resources.suite.inputs)
         return partial(_by_user, function, task)
@@ -146,11 +151,32 @@ def _read_step(given: Any, lexicons: Lexicons, resources: Resources) -> _Step:
     return partial(_on_sides, _on_text(kind, keys, n, lexicons, resources), sides)
 
 
+def _check_language(kind: str, keys: KeyReader, lexicons: Lexicons, language: str) -> None:
+    """Refuse a perturbation that would find nothing in the suite's language, or put English in."""
+    hint = "Use 'replace' or 'append' with words of your own, or a function."
+    if language == "en":
+        return
+    if kind in _ENGLISH_ONLY:
+        raise InputError(f"'{kind}' is for English, and the language is '{language}'", hint=hint)
+    english = built_in()["irrelevant_sentence"]
+    if kind == "irrelevant_sentence" and "phrases" not in keys and lexicons[kind] == english:
+        raise InputError(f"'{kind}' has no sentences in '{language}'", hint="Give its 'phrases'.")
+    for name in {"names": ("male", "female"), "places": ("city",)}.get(kind, ()):
+        if isinstance(words := lexicons[name], NotInLanguage):
+            raise InputError(
+                f"for '{kind}', {words.fault(name).message}", hint=words.fault(name).hint
+            )
+    if kind == "names" and not any(str(name)[:1].isupper() for name in lexicons["male"]):
+        raise InputError(f"'names' goes by capital letters, and '{language}' has none", hint=hint)
+
+
 def _on_text(
     kind: str, keys: KeyReader, n: int, lexicons: Lexicons, resources: Resources
 ) -> _OnText:
     if kind in _PLAIN:
         return lambda text, rng: _PLAIN[kind](text)
+    if kind == "case":
+        return lambda text, rng: surface.letter_case(text, resources.language)
     if kind == "typos":
         return partial(surface.typos, n=n, size=keys.count("typos", 1, MOST_TYPOS))
     if kind == "urls_and_handles":
@@ -162,7 +188,12 @@ def _on_text(
         if not groups or not all(isinstance(g, list | tuple) and len(g) > 1 for g in groups):
             hint = 'Write words: [["film", "movie"], ["big", "large"]].'
             raise InputError("'replace' needs groups of words that may change places", hint=hint)
-        return partial(surface.replace_words, n=n, groups=[list(map(str, g)) for g in groups])
+        return partial(
+            surface.replace_words,
+            n=n,
+            groups=[list(map(str, g)) for g in groups],
+            language=resources.language,
+        )
     usual = "irrelevant_sentence" if kind == "irrelevant_sentence" else None
     phrases = _named(keys.raw("phrases") or usual, lexicons)
     if not phrases or not all(isinstance(phrase, str) for phrase in phrases):

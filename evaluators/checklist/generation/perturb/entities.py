@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from runtally.evaluators.checklist.generation.languages import JOINING, is_unspaced
 from runtally.evaluators.checklist.generation.lexicons import Lexicons
 from runtally.evaluators.checklist.generation.perturb.surface import whole_word_pattern
 from runtally.evaluators.checklist.generation.sampling import SeededRandom
@@ -13,9 +14,14 @@ Change = tuple[str, str]
 
 _CAPITALISED = re.compile(r"(?<![\w@#])(?=([^\W\d_a-z][^\W\d_]+)(?: ([A-Z][a-z][^\W\d_]*))?\b)")
 # Not part of a word, a decimal, a date or a time.
-_INTEGER = re.compile(r"(?<![\w/#@])(?<!\d[.,:-])(?:0|[1-9]\d{0,11})(?![\w/]|[.,:-]\d)")
+_INTEGER = re.compile(
+    rf"(?<!{JOINING})(?<![/#@])(?<!\d[.,:-])(?:0|[1-9]\d{{0,11}})"
+    rf"(?!{JOINING}|[/月号点時]|[.,:-]\d|日(?!間)|时)"
+)
 # In a rating, the number is the sentiment.
-_RATING = re.compile(r"\d+ out of \d+|\d+[ -]stars?|\d+ ?%", re.IGNORECASE)
+_RATING = re.compile(
+    r"\d+ out of \d+|\d+[ -]stars?|\d+ ?[%％]|\d+[颗つ]?星|星\d+|\d+分(?![钟鐘間])", re.IGNORECASE
+)
 # In short messages these stand for "to" and "for".
 _NUMBER_WORDS = ("2", "4")
 # With one of these before it, or a capital after it, a place is part of another name.
@@ -114,4 +120,9 @@ def _places(lexicons: Lexicons) -> re.Pattern[str]:
 @lru_cache(maxsize=8)
 def _any_of(words: tuple[str, ...]) -> re.Pattern[str]:
     longest_first = sorted(words, key=len, reverse=True)
-    return re.compile(rf"(?<![\w@#])(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+    spaced, unspaced = (
+        "|".join(re.escape(word) for word in longest_first if is_unspaced(word[:1]) == kind)
+        or "(?!)"
+        for kind in (False, True)
+    )
+    return re.compile(rf"(?<![@#])(?<!{JOINING})(?:{spaced})(?!{JOINING})|{unspaced}")

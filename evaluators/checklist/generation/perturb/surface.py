@@ -5,9 +5,12 @@ import string
 from collections.abc import Sequence
 
 from runtally.evaluators.checklist.generation.articles import article
+from runtally.evaluators.checklist.generation.languages import JOINING, full_stop, is_unspaced
 from runtally.evaluators.checklist.generation.sampling import SeededRandom
 
 _FINAL_PUNCTUATION = re.compile(r"[.!?…,;:。！？\s]*")
+# In Turkish, i keeps its dot as a capital, and I has none as a small letter.
+_DOTTED_I = str.maketrans("i", "İ"), str.maketrans("Iİ", "ıi")
 _ALPHABET = string.ascii_letters + string.digits
 
 
@@ -41,17 +44,21 @@ def strip_punctuation(text: str) -> list[str]:
 
 def punctuation(text: str) -> list[str]:
     """Make the variants without final punctuation, and with a full stop in its place."""
-    return [variant for bare in strip_punctuation(text) for variant in (bare, f"{bare}.")]
+    return [
+        variant for bare in strip_punctuation(text) for variant in (bare, bare + full_stop(bare))
+    ]
 
 
-def letter_case(text: str) -> list[str]:
+def letter_case(text: str, language: str = "en") -> list[str]:
     """Make the variants in lower case, in upper case, and with each word capitalised."""
-    return [text.lower(), text.upper(), re.sub(r"(?<!\S)\w", lambda found: found[0].upper(), text)]
+    up, down = _DOTTED_I if language in ("tr", "az") else ({}, {})
+    title = re.sub(r"(?<!\S)\w", lambda found: found[0].translate(up).upper(), text)
+    return [text.translate(down).lower(), text.translate(up).upper(), title]
 
 
 def append(text: str, rng: SeededRandom, n: int, phrases: Sequence[str]) -> list[str]:
     """Make up to `n` variants, each with one of the phrases at the end."""
-    return [f"{_with_full_stop(text)} {phrase}" for phrase in rng.sample(phrases, n)]
+    return [_joined(_with_full_stop(text), phrase) for phrase in rng.sample(phrases, n)]
 
 
 def add_sentence(text: str, rng: SeededRandom, n: int, sentences: Sequence[str]) -> list[str]:
@@ -59,7 +66,7 @@ def add_sentence(text: str, rng: SeededRandom, n: int, sentences: Sequence[str])
     return [
         variant
         for sentence in rng.sample(sentences, n)
-        for variant in (f"{_with_full_stop(text)} {sentence}", f"{sentence} {text}")
+        for variant in (_joined(_with_full_stop(text), sentence), _joined(sentence, text))
     ]
 
 
@@ -74,11 +81,11 @@ def urls_and_handles(text: str, rng: SeededRandom, n: int) -> list[str]:
 
 
 def replace_words(
-    text: str, rng: SeededRandom, n: int, groups: Sequence[Sequence[str]]
+    text: str, rng: SeededRandom, n: int, groups: Sequence[Sequence[str]], language: str = "en"
 ) -> list[str]:
     """Make up to `n` variants, each with one word or phrase replaced by another of its group."""
     variants = [
-        replace_span(text, found.start(), found.end(), other)
+        replace_span(text, found.start(), found.end(), other, language)
         for group in groups
         for word in group
         for found in re.finditer(whole_word_pattern(word), text, re.IGNORECASE)
@@ -90,13 +97,15 @@ def replace_words(
 
 def whole_word_pattern(words: str) -> str:
     """Make a pattern that finds these words, but not inside a word, nor the "do" of "don't"."""
-    return rf"(?<!\w)(?<!\w['’]){re.escape(words)}(?!\w|['’](?!s\b)\w)"
+    before = "" if is_unspaced(words[:1]) else rf"(?<!{JOINING})(?<!\w['’])"
+    after = "" if is_unspaced(words[-1:]) else rf"(?!{JOINING}|['’](?!s\b)\w)"
+    return before + re.escape(words) + after
 
 
-def replace_span(text: str, start: int, end: int, words: str) -> str:
-    """Replace `text[start:end]`, keeping its case and making any "a" or "an" before it agree."""
+def replace_span(text: str, start: int, end: int, words: str, language: str = "en") -> str:
+    """Replace `text[start:end]`, keeping its case and making any English "a" or "an" agree."""
     before = text[:start]
-    if found := re.search(r"(?<![\w'’-])([Aa])n? $", before):
+    if language == "en" and (found := re.search(r"(?<![\w'’-])([Aa])n? $", before)):
         before = f"{before[: found.start()]}{found[1]}{article(words)[1:]} "
     return before + match_case(words, text[start:end]) + text[end:]
 
@@ -110,4 +119,9 @@ def match_case(words: str, like: str) -> str:
 
 def _with_full_stop(text: str) -> str:
     text = text.rstrip()
-    return f"{text}." if text[-1:].isalnum() else text
+    return text + full_stop(text) if text[-1:].isalnum() else text
+
+
+def _joined(first: str, second: str) -> str:
+    """Put two sentences together. A full-width stop has its own space."""
+    return first + second if first.endswith(("。", "！", "？")) else f"{first} {second}"

@@ -138,7 +138,7 @@ def test_a_labelled_file_has_accuracy_and_macro_f1_and_its_columns_as_tags(bench
     run = bench.run("checklist", suite="pets.csv", model=model)
     assert value_of(run, "predict", name="accuracy") == 0.6
     assert value_of(run, "predict", name="F1") == pytest.approx((4 / 6 + 2 / 3 + 0) / 3)
-    (table,) = bench.breakdowns(run)["predict"]
+    *_, table = bench.breakdowns(run)["predict"]
     assert [(f.key, f.values["fail_rate"]) for f in table.findings] == [
         ("app", 1 / 2),
         ("web", 1 / 3),

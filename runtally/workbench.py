@@ -22,10 +22,17 @@ from runtally.plugin.files.text import MOST_BYTES, hash_file
 from runtally.plugin.options import read_options
 from runtally.records.breakdowns import Breakdown, Finding, SideBySide, side_by_side
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
+from runtally.records.decisions import Imported
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Input, Run
-from runtally.runner.context import compare_items, review_run, view_of
+from runtally.runner.context import (
+    compare_items,
+    conflicting_decisions,
+    read_basis,
+    review_run,
+    view_of,
+)
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.redaction import Secrets
@@ -336,11 +343,22 @@ class Workbench:
         return QueryResult(self.path, query, find_items)
 
     def ties(
-        self, run: Reference, *, queue: str | None = None, blind: bool = False
+        self,
+        run: Reference,
+        *,
+        queue: str | None = None,
+        blind: bool = False,
+        share: str | None = None,
     ) -> list[dict[str, Any]]:
         """What `runtally ties --json` prints: the open ties, or another queue."""
         review = review_run(self.path, self._whole(run), None)
+        if share is not None:
+            review.take_share(share)
         return list(review.listing(queue, blind=blind).data)
+
+    def tie_status(self, run: Reference) -> Any:
+        """Say whether the open ties could change the ranking, as `ties --status --json` does."""
+        return review_run(self.path, self._whole(run), None).status().data
 
     def decide(
         self,
@@ -362,6 +380,10 @@ class Workbench:
         self, file: _Path, *, label: str | None = None, note: str | None = None
     ) -> list[Run]:
         """The runs in a store or a file of results. Those imported before are not added again."""
+        return list(self.merge(file, label=label, note=note).runs)
+
+    def merge(self, file: _Path, *, label: str | None = None, note: str | None = None) -> Imported:
+        """Do as `import_`, and also say which decisions were added and which of them conflict."""
         path = locate(self.folder, os.fspath(file))
         if path.exists() and self.path.exists() and path.samefile(self.path):
             raise InputError("is the store in use", where=path, hint="Name another with --db.")
@@ -369,11 +391,14 @@ class Workbench:
             if label or note:
                 hint = "Change them afterwards with 'runtally edit'."
                 raise InputError("the runs of a store keep their labels and notes", hint=hint)
-            return [self.show(uuid) for uuid in merge_store(path.resolve(), self.path)]
+            uuids, added = merge_store(path.resolve(), self.path)
+            found = [self.show(uuid) for uuid in uuids]
+            disputed = {u for run in found if added for u in conflicting_decisions(self.path, run)}
+            return Imported(found, added, [one for one in added if one.uuid in disputed])
         with self._store() as store:
             known = runs.imported_run(store, hash_file(path, MOST_BYTES).sha256)
         run = known or start_run(self.path, import_request(path, self.folder, label, note))
-        return [self._analysed(run)]
+        return Imported([self._analysed(run)])
 
     def edit(
         self,
@@ -446,7 +471,7 @@ class Workbench:
         return changed_items(self.path, source, case, chosen) if source else []
 
     def _analysed(self, run: Run) -> Run:
-        return with_analysis(self.path, run, holds_together, case_pairing)
+        return with_analysis(self.path, run, holds_together, case_pairing, read_basis)
 
     def _context(self) -> Context:
         return Context(self.folder, load_config(self._config or find_config(self.folder)))

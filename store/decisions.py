@@ -1,5 +1,6 @@
 """The append-only log of people's decisions."""
 
+import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,12 @@ from typing import Any
 from runtally.records.decisions import Decision
 from runtally.store.database import from_json, open_store, to_json
 from runtally.store.texts import read_text
+
+
+def decision_of(row: sqlite3.Row) -> Decision:
+    """Read a row of the table `decisions`."""
+    same = ("subject", "author", "note", "uuid", "made_at")
+    return Decision(**{name: row[name] for name in same}, value=from_json(row["value"]))
 
 
 @dataclass(frozen=True)
@@ -19,39 +26,34 @@ class StoredDecisions:
 
     path: Path
     evaluator: str
+    # For an exported store, which reading must not change.
+    read_only: bool = False
 
     def read(self, subjects: Collection[str], after: int = 0) -> tuple[list[Decision], int]:
         """Read the decisions about these texts, and where the log ends. See `DecisionLog`."""
-        with open_store(self.path) as store:
+        with open_store(self.path, read_only=self.read_only) as store:
             rows = store.rows(
                 "SELECT * FROM decisions WHERE id > ? AND evaluator = ? ORDER BY id",
                 [after, self.evaluator],
             )
-        found = [
-            Decision(
-                **{name: row[name] for name in ("subject", "author", "note", "uuid", "made_at")},
-                value=from_json(row["value"]),
-            )
-            for row in rows
-            if row["subject"] in subjects
-        ]
+        found = [decision_of(row) for row in rows if row["subject"] in subjects]
         return found, rows[-1]["id"] if rows else after
 
     def subjects(self) -> set[str]:
         """Return the digest of every text that has a decision."""
-        with open_store(self.path) as store:
+        with open_store(self.path, read_only=self.read_only) as store:
             sql = "SELECT DISTINCT subject FROM decisions WHERE evaluator = ?"
             return {row["subject"] for row in store.rows(sql, [self.evaluator])}
 
     def read_subject(self, subject: str) -> bytes | None:
         """Return the text with this digest, or None if the store does not have it."""
-        with open_store(self.path) as store:
+        with open_store(self.path, read_only=self.read_only) as store:
             is_kept = store.rows("SELECT 1 FROM texts WHERE sha256 = ?", [subject])
             return read_text(store, subject) if is_kept else None
 
     def run_records(self, name: str) -> list[Any]:
         """Return the distinct records of this name among the runs that hold a decided text."""
-        with open_store(self.path) as store:
+        with open_store(self.path, read_only=self.read_only) as store:
             rows = store.rows(
                 """SELECT DISTINCT value FROM records JOIN runs ON runs.id = run_id
                    WHERE name = ? AND evaluator = ? AND run_id IN (

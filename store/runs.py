@@ -160,6 +160,13 @@ def imported_run(store: Store, sha256: str) -> Run | None:
     return read_run(store, rows[0]["id"]) if rows else None
 
 
+def read_all_records(store: Store, evaluator: str, name: str) -> list[Any]:
+    """Return the distinct records of this name among an evaluator's runs."""
+    sql = """SELECT DISTINCT value FROM records JOIN runs ON runs.id = run_id
+             WHERE name = ? AND evaluator = ?"""
+    return [from_json(row["value"]) for row in store.rows(sql, [name, evaluator])]
+
+
 def read_records(store: Store, run_id: int) -> dict[str, Any]:
     """Read a run's `Batch.records`, by name."""
     rows = store.rows("SELECT name, value FROM records WHERE run_id = ? ORDER BY name", [run_id])

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from runtally.plugin.files.outputs import replacing
+from runtally.records.decisions import Decision
 from runtally.records.errors import StoreError
 from runtally.records.runs import FOREIGN, Run
 from runtally.store.database import Store, open_store
+from runtally.store.decisions import decision_of
 from runtally.store.liveness import Liveness
 from runtally.store.runs import RUN_TABLES, delete_rows, read_run, run_ids
 from runtally.store.texts import read_text
@@ -45,11 +47,12 @@ def write_store(store_path: Path, runs: Sequence[Run], target: Path) -> int:
         return int(into.rows("SELECT count(*) FROM decisions")[0][0])
 
 
-def merge_store(file: Path, store_path: Path) -> list[str]:
+def merge_store(file: Path, store_path: Path) -> tuple[list[str], list[Decision]]:
     """Copy the runs and decisions of `file` into the store, except runs that are still running.
 
     Returns:
-        The UUIDs of those runs, including any that the store already had.
+        The UUIDs of those runs, including any that the store already had; and the decisions that
+        it did not have.
 
     Raises:
         StoreError: The file is not a sound store.
@@ -67,10 +70,10 @@ def merge_store(file: Path, store_path: Path) -> list[str]:
         for run in stopped:
             _ = run.metrics  # One that cannot be scored would spoil the list of runs for good.
         with open_store(store_path, create=True) as into:
-            _copy_decisions(source, into, None)
+            added = _copy_decisions(source, into, None)
             for run in stopped:
                 _copy_run(source, into, run)
-    return [run.uuid for run in stopped]
+    return [run.uuid for run in stopped], added
 
 
 def _copy_run(source: Store, into: Store, run: Run) -> None:
@@ -113,13 +116,16 @@ def _copy_texts(source: Store, into: Store, run: Run) -> None:
             _copy_rows(source, select, [name], into, "texts (sha256, part, zstd)")
 
 
-def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> None:
-    """Copy the decisions on these texts, or all of them if `subjects` is None."""
+def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> list[Decision]:
+    """Copy the decisions on these texts, or all if `subjects` is None, and return the new ones."""
     columns = _columns(into, "decisions")
     rows = source.rows(f"SELECT {columns} FROM decisions ORDER BY id")
-    wanted = [tuple(row) for row in rows if subjects is None or row["subject"] in subjects]
     with into.writing():
-        into.insert(f"decisions ({columns})", wanted, "ON CONFLICT DO NOTHING")
+        known = {uuid for (uuid,) in into.rows("SELECT uuid FROM decisions")}
+        wanted = [row for row in rows if subjects is None or row["subject"] in subjects]
+        new = [row for row in wanted if row["uuid"] not in known]
+        into.insert(f"decisions ({columns})", [tuple(row) for row in new])
+        return [decision_of(row) for row in new]
 
 
 def _copy_rows(source: Store, select: str, parameters: Any, into: Store, table: str) -> None:

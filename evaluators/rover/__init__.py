@@ -7,7 +7,8 @@
 3. `scoring` counts each system's entities against that reference and the gold, line by line.
 
 From a stored run, `review` lets people resolve ties, `reference_files` writes the reference,
-`view` shows one line and `items` lists the entities for SQL. `tools` and `convert` record nothing.
+`view` shows one line, `items` lists the entities for SQL, and `basis` says what the scores rest on.
+`tools` and `convert` record nothing.
 This module, `options` and `item_table` only declare things, since `runtally --help` imports them.
 """
 
@@ -18,11 +19,13 @@ from typing import TYPE_CHECKING
 from runtally.evaluators.rover.item_table import ENTITIES
 from runtally.evaluators.rover.options import RUN_OPTIONS, TOOLS
 from runtally.plugin import (
+    Basis,
     CaseView,
     Context,
     Evaluator,
     Export,
     ItemChunk,
+    Metric,
     Options,
     Plan,
     Review,
@@ -40,7 +43,7 @@ _BUNDLED = Path(__file__).parent / "bundled"
 class Rover(Evaluator):
     """Declares the options, tools and items, and imports the code behind each hook when needed."""
 
-    summary = "Vote over BRAT annotations, and score each system."
+    summary = "Vote over BRAT or CoNLL annotations, and score each system."
     options = RUN_OPTIONS
     tools = TOOLS
     exports = (Export("brat", lazy_function(f"{__name__}.reference_files:export_brat")),)
@@ -71,6 +74,18 @@ class Rover(Evaluator):
         from runtally.evaluators.rover.review.commands import TieReview
 
         return TieReview(view, options, context, by)
+
+    def basis(self, run: Run, metric: Metric, context: Context) -> Basis:
+        """Say whether scores are accuracy or agreement, with the open ties and the decisions."""
+        from runtally.evaluators.rover.basis import describe_basis
+
+        return describe_basis(run, metric, context)
+
+    def conflicting_decisions(self, run: Run, context: Context) -> set[str]:
+        """Find the decisions that contradict each other, without taking the vote."""
+        from runtally.evaluators.rover.basis import conflicting_decisions
+
+        return conflicting_decisions(run, context)
 
     def holds_together(self, run: Run, tag: str, group: str) -> bool:
         """The lines of one document belong together."""

@@ -7,22 +7,28 @@ from runtally.plugin import Option, Tool, lazy_function
 
 _METHODS = Path(__file__).parent / "voting" / "methods"
 _TEXTS = Option(
-    "texts", "The folder of .txt files.", positional=True, required=True, metavar="TEXT_DIR"
+    "texts",
+    "The folder of .txt files, or a CoNLL file whose tokens make the texts.",
+    positional=True,
+    required=True,
+    metavar="TEXTS",
 )
 _SYSTEMS = Option(
     "systems",
-    "Folders of .ann files (or .a1 and .a2), named as the texts are. NAME=PATH names one.",
+    "CoNLL files, or folders of .ann (or .a1 and .a2, or .conll) files that are named as the texts"
+    " are. NAME=PATH names one.",
     many=True,
     positional=True,
     required=True,
-    metavar="SYSTEM_DIR",
+    metavar="SYSTEM",
 )
-_GOLD = Option("gold", "A folder of gold .ann files.", metavar="DIR")
+_GOLD = Option("gold", "The gold annotations, in any form that a system's have.", metavar="PATH")
 _VOTE = Option(
     "vote",
-    "Plurality by region or by character, or the Perl scripts' output.",
-    choices=tuple(dict.fromkeys(["region", *sorted(p.stem for p in _METHODS.glob("[a-z]*.py"))])),
-    default="region",
+    "pooled also counts a string's votes elsewhere; crowd weighs many uneven annotators; region"
+    " and char are plain pluralities; legacy is the Perl scripts' output.",
+    choices=tuple(dict.fromkeys(["pooled", *sorted(p.stem for p in _METHODS.glob("[a-z]*.py"))])),
+    default="pooled",
 )
 _DIVISOR = Option(
     "divisor",
@@ -39,8 +45,9 @@ _TIES = Option(
 )
 _MISSING = Option(
     "missing",
-    "What a missing .ann means: no answer, or that nothing was found.",
-    choices=("abstain", "empty"),
+    "What a missing .ann means: no answer, that nothing was found, or that the text was not"
+    " theirs to do.",
+    choices=("abstain", "empty", "partial"),
     default="abstain",
 )
 _THRESHOLD = Option(
@@ -53,6 +60,35 @@ _THRESHOLD = Option(
 )
 _FORCE = Option("force", "Replace files that are there, except inputs.", "flag", writes=True)
 _OTHER_TEXTS = Option("texts", "The folder of .txt files, if they lie apart.", metavar="DIR")
+_COLUMNS = (
+    Option(
+        "scheme",
+        "The scheme of CoNLL tags. Default: recognised when reading, BIO when writing.",
+        choices=("BIO", "IOB1", "BIOES", "IO"),
+    ),
+    Option(
+        "column",
+        "The column of tags to read. Default: the last, or both of GermEval's.",
+        "integer",
+        positive=True,
+        metavar="N",
+    ),
+    Option("nested", "Read every column of entity tags, as layers of one annotation.", "flag"),
+    Option(
+        "token_column",
+        "The column of tokens. Default: the first that is not their numbers.",
+        "integer",
+        positive=True,
+        metavar="N",
+    ),
+)
+_GOLD_COLUMN = Option(
+    "gold_column",
+    "The gold's column of tags, as --column is the systems'.",
+    "integer",
+    positive=True,
+    metavar="N",
+)
 
 RUN_OPTIONS = (
     _TEXTS,
@@ -72,6 +108,8 @@ RUN_OPTIONS = (
     Option("out", "Write the reference here, as BRAT.", metavar="DIR", writes=True),
     _FORCE,
     Option("keep_going", "Treat a system's bad file as missing, and go on.", "flag"),
+    *_COLUMNS,
+    _GOLD_COLUMN,
 )
 
 TOOLS = (
@@ -92,13 +130,15 @@ TOOLS = (
             _THRESHOLD,
             _OTHER_TEXTS,
             _MISSING,
+            *_COLUMNS,
+            _GOLD_COLUMN,
         ],
     ),
     Tool(
         "agree",
         "Print the agreement between each pair of systems.",
         lazy_function(f"{__package__}.tools:agree"),
-        [_TEXTS, _SYSTEMS, _MISSING],
+        [_TEXTS, _SYSTEMS, _MISSING, *_COLUMNS],
     ),
     Tool(
         "align",
@@ -116,7 +156,7 @@ TOOLS = (
         "check",
         "List everything that is odd in BRAT files; exit 1 if anything is.",
         lazy_function(f"{__package__}.tools:check"),
-        [_TEXTS, _SYSTEMS],
+        [_TEXTS, _SYSTEMS, *_COLUMNS],
     ),
     Tool(
         "convert",
@@ -132,28 +172,7 @@ TOOLS = (
             Option("out", "A folder, or one .conll file.", required=True, metavar="PATH"),
             Option("to", "Default: what the source is not.", choices=("brat", "conll")),
             replace(_OTHER_TEXTS, help="The texts that the tokens or offsets refer to."),
-            Option(
-                "scheme",
-                "Default: recognised when reading, BIO when writing.",
-                choices=("BIO", "IOB1", "BIOES", "IO"),
-            ),
-            Option(
-                "column",
-                "The column of tags to read. Default: the last, or both of GermEval's.",
-                "integer",
-                positive=True,
-                metavar="N",
-            ),
-            Option(
-                "nested", "Read every column of entity tags, as layers of one annotation.", "flag"
-            ),
-            Option(
-                "token_column",
-                "The column of tokens. Default: the first that is not their numbers.",
-                "integer",
-                positive=True,
-                metavar="N",
-            ),
+            *_COLUMNS,
             Option("words", "Write punctuation as tokens of its own.", "flag"),
             _FORCE,
         ],

@@ -4,10 +4,13 @@ A vote is too quick to be worth sharing out, and proposals need every document a
 """
 
 from collections.abc import Generator
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from threading import Event
+from typing import Any
 
+from runtally.evaluators.rover.corpus.conll_inputs import ColumnOptions
 from runtally.evaluators.rover.corpus.files import (
     CORPUS_RECORD,
     SPLIT_AT_LINES,
@@ -17,16 +20,17 @@ from runtally.evaluators.rover.corpus.files import (
     stored_corpus,
 )
 from runtally.evaluators.rover.formats.warnings import summarise
-from runtally.evaluators.rover.reference_files import check_out, write_reference
+from runtally.evaluators.rover.reference_files import WRITTEN_TO, check_out, write_reference
 from runtally.evaluators.rover.scoring.agreement import agreements, near_identical
 from runtally.evaluators.rover.scoring.metrics import count_names, define_metrics
 from runtally.evaluators.rover.scoring.results import Scorer
 from runtally.evaluators.rover.voting.versions import OTHER_VERSIONS
 from runtally.evaluators.rover.voting.vote import VOTE, CorpusVote
 from runtally.plugin import (
+    COVERAGE,
+    PROFILE,
     Batch,
     Context,
-    Input,
     InputError,
     Layout,
     Options,
@@ -65,10 +69,17 @@ def plan_again(view: RunView, options: Options, context: Context) -> Plan:
 
 
 def find_inputs(options: Options, context: Context, out: Path | None = None) -> Corpus:
-    """Read the folders of texts, systems and gold that the options name, skipping `out`."""
+    """Read the texts, systems and gold that the options name, skipping `out`.
+
+    A CoNLL file in the place of the texts is the first system too, unless it is named again.
+    """
+    texts = context.path(options["texts"])
     gold = context.path(options["gold"]) if options.get("gold") else None
     systems = named_paths(options["systems"], context.folder)
-    return find_corpus(context.path(options["texts"]), systems, gold, out=out)
+    named = [path.resolve() for path in (gold, *systems.values()) if path]
+    if texts.is_file() and texts.resolve() not in named:
+        systems = named_paths([str(texts), *options["systems"]], context.folder)
+    return find_corpus(texts, systems, gold, out=out, columns=ColumnOptions.of(options))
 
 
 def check_options(options: Options) -> None:
@@ -84,17 +95,13 @@ def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) 
         vote = CorpusVote(corpus, options, context)
     has_gold = corpus.gold_folder is not None
     decisions = vote.decision_ids
-    systems = [
-        System(name, {"folder": folder, "votes": name in vote.voters})
-        for name, folder in corpus.folders.items()
-    ]
-    applied = {"decisions": len(decisions), "hash of decisions": short_digest(decisions)}
-    systems.append(System(VOTE, {"voters": vote.voters} | applied))
+    systems = _systems(vote)
     metrics = define_metrics(corpus.systems, has_gold)
 
     def run(stop: Event) -> Generator[Batch, None, None]:
         record, texts = corpus.to_record(), [file.content for file in corpus.files()]
         record[SPLIT_AT_LINES] = not vote.reproduction
+        record[WRITTEN_TO] = out and str(out)
         if (versions := vote.versions) and versions.other_versions:
             # Kept with the run, so that an exported store has the decisions that it took.
             record[OTHER_VERSIONS] = versions.other_versions
@@ -107,21 +114,39 @@ def _plan(corpus: Corpus, options: Options, context: Context, out: Path | None) 
         yield Batch([], warnings=vote.warnings() + _proposal_notice(vote))
         if out:
             try:
-                write_reference(vote, out)
+                _, about_files = write_reference(vote, out, context, force=options["force"])
             except InputError as fault:  # The run is sound, and must stay.
                 raise RunFailed(fault.message, where=fault.where) from fault
+            yield Batch([], warnings=about_files)
 
     return Plan(
         layout=Layout(systems, count_names(has_gold), metrics, _settings(vote, options)),
-        inputs=[Input(file.path, file.content.digest) for file in corpus.files()],
+        inputs=corpus.inputs(),
         tasks=[Task("vote", run)],
-        total=len(systems) * sum(len(document.lines) for document in vote.documents),
+        total=sum(len(vote.scored_on(one)) * len(one.lines) for one in vote.documents),
         warnings=[
             *near_identical(agreements(vote.documents, vote.voters)),
             *summarise(vote.file_warnings),
             *corpus.warnings,
         ],
     )
+
+
+def _systems(vote: CorpusVote) -> list[System]:
+    """Describe the systems, and last the vote."""
+    infos: dict[str, dict[str, Any]] = {
+        name: {"folder": folder, "votes": name in vote.voters}
+        for name, folder in vote.corpus.folders.items()
+    }
+    decisions = vote.decision_ids
+    applied = {"decisions": len(decisions), "hash of decisions": short_digest(decisions)}
+    infos[VOTE] = {"voters": vote.voters} | applied
+    for name, info in infos.items():
+        if coverage := vote.coverage(name):
+            info[COVERAGE] = asdict(coverage)
+    for voter, profile in vote.profiles().items():
+        infos[voter][PROFILE] = profile
+    return [System(name, info) for name, info in infos.items()]
 
 
 def _settings(vote: CorpusVote, options: Options) -> dict[str, str]:

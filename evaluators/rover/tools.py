@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.console import Group
 
+from runtally.evaluators.rover.corpus.conll_inputs import ColumnOptions
 from runtally.evaluators.rover.corpus.documents import Document, ignored_links, read_documents
 from runtally.evaluators.rover.corpus.files import Corpus, DocumentFiles, File, find_corpus
 from runtally.evaluators.rover.formats.spans import Span
@@ -77,21 +78,28 @@ def score(options: Options, context: Context) -> ToolOutput:
     gold = context.path(options["gold"])
     texts = context.path(options["texts"]) if options["texts"] else gold
     corpus = find_corpus(
-        texts, named_paths(options["systems"], context.folder), gold, gold_leads=True
+        texts,
+        named_paths(options["systems"], context.folder),
+        gold,
+        gold_leads=True,
+        columns=ColumnOptions.of(options),
     )
-    documents, file_warnings = read_documents(
-        corpus, missing_is_empty=options["missing"] == "empty"
-    )
-    hint = "Add the file, or --missing empty if it found nothing there."
-    raise_together([InputError(why, hint=hint) for d in documents for why in d.absent.values()])
+    documents, file_warnings = read_documents(corpus, missing=options["missing"])
+    is_partial = options["missing"] == "partial"
+    hint = "Add the file; or --missing empty if it found nothing, or partial if it had only a part."
+    absences = [] if is_partial else [why for d in documents for why in d.absent.values()]
+    raise_together([InputError(why, hint=hint) for why in absences])
     _refuse_unchecked_inclusive_ends(documents, corpus)
     first = 3 * MODES.index(mode)
-    tables = {
-        system: _label_rows(documents, system, first, options["threshold"])
-        for system in corpus.systems
+    own = {system: [d for d in documents if system in d.answers] for system in corpus.systems}
+    tables = {name: _label_rows(own[name], name, first, options["threshold"]) for name in own}
+    titles = {
+        name: name + f" ({len(own[name])} of {counted(len(documents), 'text')})" * is_partial
+        for name in own
     }
     printed = "\n".join(
-        (f"{one_line(system).plain}\n" if len(tables) > 1 else "") + _brateval_table(rows)
+        f"{one_line(titles[system]).plain}\n" * (len(tables) > 1 or is_partial)
+        + _brateval_table(rows)
         for system, rows in tables.items()
     )
     warnings = [*summarise(file_warnings), *corpus.warnings]
@@ -101,7 +109,8 @@ def score(options: Options, context: Context) -> ToolOutput:
             f"offsets were not checked in {counted(untexted, 'document')} with no .txt file in"
             f" {texts}; --texts names another folder"
         )
-    return ToolOutput(printed, {"match": mode, "systems": tables, "warnings": warnings}, warnings)
+    data = {"match": mode, "systems": tables, "texts": {name: len(own[name]) for name in own}}
+    return ToolOutput(printed, data | {"warnings": warnings}, warnings)
 
 
 def agree(options: Options, context: Context) -> ToolOutput:
@@ -113,13 +122,19 @@ def agree(options: Options, context: Context) -> ToolOutput:
     corpus = find_inputs(options, context)
     if len(corpus.systems) < 2:
         raise InputError("agreement needs two systems or more")
-    documents, file_warnings = read_documents(
-        corpus, missing_is_empty=options["missing"] == "empty"
-    )
+    documents, file_warnings = read_documents(corpus, missing=options["missing"])
     pairs = agreements(documents, corpus.systems)
-    scores = {frozenset((pair.first, pair.second)): percent(pair.f1()) for pair in pairs}
+    is_partial = any(pair.texts < len(documents) for pair in pairs)
+    scores = {
+        frozenset((pair.first, pair.second)): percent(pair.f1()) + f" ({pair.texts})" * is_partial
+        for pair in pairs
+    }
     names = corpus.systems
-    matrix = table("F1", *map(str, range(1, len(names))), right=range(1, len(names)))
+    matrix = table(
+        "F1 (shared texts)" if is_partial else "F1",
+        *map(str, range(1, len(names))),
+        right=range(1, len(names)),
+    )
     for number, name in enumerate(names):
         cells = [scores[frozenset((name, other))] for other in names[:number]]
         matrix.add_row(one_line(f"{number + 1} {name}"), *cells)
@@ -129,7 +144,10 @@ def agree(options: Options, context: Context) -> ToolOutput:
     means = table("Over the pairs", "mean", "deviation", right=[1, 2])
     for label, spread in spreads.items():
         means.add_row(one_line(label), percent(spread["mean"]), percent(spread["deviation"]))
-    listed = [{"systems": [pair.first, pair.second], "f1": pair.f1()} for pair in pairs]
+    listed = [
+        {"systems": [pair.first, pair.second], "f1": pair.f1(), "texts": pair.texts}
+        for pair in pairs
+    ]
     warnings = [*summarise(file_warnings), *corpus.warnings]
     warnings += ignored_links(documents, "only entities are compared")
     return ToolOutput(Group(matrix, "", means), {"pairs": listed, "labels": spreads}, warnings)
@@ -151,7 +169,7 @@ def _refuse_unchecked_inclusive_ends(documents: Sequence[Document], corpus: Corp
     """
     folders = {corpus.gold_folder: [document.gold for document in documents]}
     folders |= {
-        path: [d.answers[system] for d in documents] for system, path in corpus.folders.items()
+        path: [d.answers.get(system) for d in documents] for system, path in corpus.folders.items()
     }
     is_short = {}
     for folder, files in folders.items():

@@ -7,13 +7,16 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from runtally.analysis.limits import group_breaches
+from runtally.records.basis import Basis
 from runtally.records.cases import CasePairing
 from runtally.records.diffs import Source
-from runtally.records.metrics import Rate
+from runtally.records.metrics import Metric, Rate
 from runtally.records.runs import Rates, Run
 
 # An evaluator's answer to `Evaluator.holds_together`.
 UnitRule = Callable[[Run, str, str], bool]
+# Asks an evaluator for `Evaluator.basis`, given the store.
+BasisReader = Callable[[Path, Run, Metric], Basis]
 
 
 def with_analysis(
@@ -21,9 +24,10 @@ def with_analysis(
     run: Run,
     unit_rule: UnitRule,
     pairing_of: Callable[[str], CasePairing | None],
+    read_basis: BasisReader,
 ) -> Run:
-    """Let a whole run answer for `rates`, `breaches`, `holds_together` and `pairing`."""
-    return replace(run, analysis=_Analysis(store_path, run, unit_rule, pairing_of))
+    """Let a whole run answer for `rates`, `breaches`, `holds_together`, `pairing` and `basis`."""
+    return replace(run, analysis=_Analysis(store_path, run, unit_rule, pairing_of, read_basis))
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,13 @@ class _Analysis:
     whole: Run
     unit_rule: UnitRule
     pairing_of: Callable[[str], CasePairing | None]
+    read_basis: BasisReader
 
     def pairing(self) -> CasePairing | None:
         return self.pairing_of(self.whole.evaluator)
+
+    def basis(self, metric: Metric) -> Basis:
+        return self.read_basis(self.store_path, self.whole, metric)
 
     def breaches(self, run: Run) -> dict[tuple[str, str], str]:
         return group_breaches(run)

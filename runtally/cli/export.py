@@ -1,10 +1,13 @@
 """`runtally export` and `runtally import`: runs as files."""
 
+from collections import Counter
+
 import click
 
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.surroundings import workbench
+from runtally.records.decisions import Imported
 
 
 @click.command(cls=Command, params=[json_option])
@@ -34,12 +37,29 @@ def import_(file: str, label: str | None, note: str | None, as_json: bool) -> No
 
     bench = workbench()
     before = set(bench.run_ids(""))
-    found = bench.import_(file, label=label, note=note)
+    imported = bench.merge(file, label=label, note=note)
+    found = list(imported.runs)
     new = [run for run in found if run.id not in before]
     output.warn(warning for run in new for warning in run.warnings)
     if as_json:
         output.print_json([run.to_json() | {"new": run in new} for run in found])
-        return
-    output.show(runs_table(found))
-    if len(new) < len(found):
-        output.tell(f"{len(found) - len(new)} of {len(found)} had been imported before.")
+    else:
+        output.show(runs_table(found))
+        if len(new) < len(found):
+            output.tell(f"{len(found) - len(new)} of {len(found)} had been imported before.")
+    if imported.decisions:
+        output.tell(_decisions_added(imported))
+
+
+def _decisions_added(imported: Imported) -> str:
+    """Say whose decisions an import added, and how many of them conflict."""
+    from runtally.plugin.display import counted
+
+    authors = Counter(decision.author for decision in imported.decisions)
+    added = ", ".join(f"{counted(n, 'decision')} by {name}" for name, n in authors.most_common())
+    if not (conflicts := len(imported.conflicts)):
+        return f"Added {added}, with no conflict."
+    return (
+        f"Added {added}. {conflicts} conflict{'s' * (conflicts == 1)} with someone else's, so"
+        " neither applies: 'runtally ties RUN --queue conflicts' lists them."
+    )

@@ -20,8 +20,10 @@ from runtally.plugin.files.text import decode, read_bytes, read_stream
 @click.option(
     "--queue",
     metavar="NAME",
-    help="List this queue instead of the open ties: close, decided, all, ...",
+    help="Open or list this queue instead of the open ties: priority, close, decided, all, ...",
 )
+@click.option("--share", metavar="K/N", help="Take only the Kth of N people's parts of the work.")
+@click.option("--status", is_flag=True, help="Say whether the open ties could change the ranking.")
 @click.option("--apply", "source", metavar="FILE", help="Record the decisions in JSON; - is stdin.")
 @click.option("--settle", is_flag=True, help="Let the applied decisions settle conflicts.")
 @click.option("--by", metavar="NAME", help="Who decides. Default: $RUNTALLY_USER, else the login.")
@@ -30,6 +32,8 @@ def ties(
     reference: str,
     as_list: bool,
     queue: str | None,
+    share: str | None,
+    status: bool,
     source: str | None,
     settle: bool,
     by: str | None,
@@ -39,6 +43,10 @@ def ties(
     """Resolve a run's ties in the panel, or list and decide them as JSON."""
     if settle and source is None:
         raise click.UsageError("--settle needs --apply; in the panel, use the queue 'conflicts'.")
+    if status and (source is not None or as_list or queue):
+        raise click.UsageError("--status goes without --apply, --list and --queue.")
+    if share is not None and (status or source is not None):
+        raise click.UsageError("--share divides the panel and the list, not --apply or --status.")
     bench = workbench()
     if source is not None:
         piped = source == "-"
@@ -48,8 +56,15 @@ def ties(
             (f"{name}:{line}", value) for line, value in json_objects(decode(data, name), name)
         ]
         output.report(bench.review(reference, by).apply(choices, settle=settle), as_json)
-    elif as_json or as_list or queue or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        listing = bench.review(reference, by).listing(queue, blind=blind)
+        return
+    run = bench.show(reference)
+    review = bench.review(reference, by)  # Before the panel, so that a refusal stays on the screen.
+    if share is not None:
+        review.take_share(share)
+    if status:
+        output.report(review.status(), as_json)
+    elif as_json or as_list or queue == "all" or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        listing = review.listing(queue, blind=blind)
         output.warn(listing.warnings)
         if as_json:
             for entry in listing.data:
@@ -60,14 +75,14 @@ def ties(
         from runtally.tui.app import open_app
         from runtally.tui.panels import open_panel
 
-        run = bench.show(reference)
-        review = bench.review(run, by)  # Here, so that a refusal stays on the screen.
-        open_app(bench, over=lambda: open_panel(bench, run, review, blind=blind))
+        if queue:
+            review.listing(queue, blind=blind)  # Refuses a queue that does not exist.
+        open_app(bench, over=lambda: open_panel(bench, run, review, blind=blind, queue=queue))
 
 
 @click.command(cls=Command, params=[json_option])
 @click.argument("reference", metavar="RUN")
-@click.option("--label", help="A name by which other commands find the new run.")
+@click.option("--label", help="A name by which other commands find the new run. Default: the same.")
 @click.option("--note", help="Any words to keep with it.")
 def rescore(reference: str, as_json: bool, **options: Any) -> None:
     """Record a new run from a run's stored inputs, with the decisions made so far."""

@@ -40,6 +40,12 @@ def as_junit(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
 
 
 def _fill_suite(suite: Element, store_path: Path, run: Run, system: str) -> None:
+    facts = {"basis": run.basis().statement, "coverage": str(run.coverage(system) or "")}
+    if any(facts.values()):
+        properties = SubElement(suite, "properties")
+        for name, value in facts.items():
+            if value:
+                SubElement(properties, "property", name=name, value=_xml_safe(value))
     limited = [group for group, info in run.layout.groups.items() if info.limit is not None]
     for result in matching_results(store_path, run, CaseFilter([system])):
         groups = result.group_counts or [result.case.group]
@@ -51,7 +57,7 @@ def _fill_suite(suite: Element, store_path: Path, run: Run, system: str) -> None
             _add_outcome(test, "failure", f"{system} {reason}")
     for warning in run.partial_warnings:
         _add_outcome(_add_test(suite, system, "the run is finished"), "error", warning)
-    suite.set("tests", str(len(suite)))
+    suite.set("tests", str(len(suite.findall("testcase"))))
     for total, outcome in _TOTALS.items():
         suite.set(total, str(len(suite.findall(f"testcase/{outcome}"))))
 

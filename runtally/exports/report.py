@@ -113,6 +113,11 @@ def _run(run: Run) -> Iterator[str]:
     yield f"<h2>{_text(runs.run_title(run))}</h2>"
     yield f'<p class="aside">{_text(runs.run_facts(run))}</p>'
     yield from _warnings(run.caveats)
+    if statement := run.basis().statement:
+        yield f"<p>{_text(statement)}</p>"
+    headings, facts = runs.system_facts(run)
+    if headings:
+        yield _table(["System", *headings], ([name, *cells] for name, cells in facts.items()))
     yield f"<h3>{_text(metric.name)}</h3>"
     overall = [s for s in run.metrics if (s.name, s.group) == (metric.name, ALL)]
     yield charts.bars([(score.system, score.value) for score in overall], run.is_share(metric))

@@ -44,7 +44,7 @@ def as_parquet(store_path: Path, chosen: Sequence[RunSelection]) -> bytes:
     import pyarrow.parquet as pq
 
     header, rows = _flat_table(store_path, chosen)
-    kinds = {"run": pa.int64()} | dict.fromkeys(_TEXT_COLUMNS, pa.string())
+    kinds = {"run": pa.int64()} | dict.fromkeys((*_TEXT_COLUMNS, "basis"), pa.string())
     schema = pa.schema({name: kinds.get(name, pa.float64()) for name in header})
     columns = list(zip(*rows, strict=True)) or [()] * len(header)
     file = io.BytesIO()
@@ -57,19 +57,23 @@ def _flat_table(
 ) -> tuple[list[str], Iterator[list[Any]]]:
     """Return the header and the rows that CSV and Parquet share."""
     names = list(dict.fromkeys(name for run, _ in chosen for name in run.layout.counts))
+    # A last column, only where an evaluator has something to say.
+    bases = {run.name: run.basis().statement for run, _ in chosen}
+    last = ["basis"] * any(bases.values())
 
     def row(run: Run, result: Result) -> list[Any]:
         case, tags = result.case, orjson.dumps(result.case.tags or {}).decode()
         texts = [result.system, case.group, case.key, case.name, tags, result.status]
         rest = [result.message, steps_text(result.steps), result.seconds]
-        return [run.id, run.uuid, *texts, *rest, *map(_counts(run, result).get, names)]
+        counts = map(_counts(run, result).get, names)
+        return [run.id, run.uuid, *texts, *rest, *counts, *(bases[run.name] for _ in last)]
 
     rows = (
         row(run, result)
         for run, system in chosen
         for result in _read_results(store_path, run, system)
     )
-    return ["run", *_TEXT_COLUMNS, "seconds", *(f"count.{name}" for name in names)], rows
+    return ["run", *_TEXT_COLUMNS, "seconds", *(f"count.{name}" for name in names), *last], rows
 
 
 def _counts(run: Run, result: Result) -> dict[str, float | None]:

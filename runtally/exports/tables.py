@@ -9,7 +9,16 @@ from runtally.analysis.tables.ranking import Ranking
 from runtally.plugin.display import one_line, plain
 from runtally.plugin.files.outputs import escape_formula
 from runtally.records.cases import ALL
-from runtally.views.ranking import BEST, TIED, columns_of, legend, rows_of, warnings_of
+from runtally.views.ranking import (
+    BEST,
+    TIED,
+    basis_of,
+    columns_of,
+    coverage_of,
+    legend,
+    rows_of,
+    warnings_of,
+)
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -58,7 +67,8 @@ def ranking_csv(rankings: Sequence[Ranking]) -> str:
     """Write rankings as one CSV table of unrounded scores.
 
     After the scores come each metric's `p` and `verdict`, and with seeds their number and each
-    score's deviation. It is printed, so control codes in names become pictures.
+    score's deviation. Last come `coverage` and `basis`, if the evaluator gives them. It is printed,
+    so control codes in names become pictures.
     """
     ranks, columns = rows_of(rankings), columns_of(rankings)
     cells: list[tuple[str, Sequence[object]]] = [
@@ -80,6 +90,10 @@ def ranking_csv(rankings: Sequence[Ranking]) -> str:
             is_main = len(rankings) == 1 and column.group == ALL
             deviations = [column.scores(label)[1] for label in ranks]
             cells += [("sd" if is_main else f"{column.heading} sd", deviations)]
+    if coverage := coverage_of(rankings):
+        cells += [("coverage", [plain(coverage[label]).plain for label in ranks])]
+    if basis := basis_of(rankings):
+        cells += [("basis", [plain(basis).plain] * len(ranks))]
     headings, values = zip(*cells, strict=True)
     return safe_csv([plain(name).plain for name in headings], zip(*values, strict=True))
 
@@ -97,6 +111,11 @@ def _cells(
         figures = (column.figure(label) for column in columns)
         cells = (one.written(marks.get(one.mark, "%s"), plus_minus) for one in figures)
         rows.append([str(rank or ""), text(label), *cells])
+    if coverage := coverage_of(rankings):
+        for row, cell in zip(
+            rows, ["Coverage", *map(coverage.get, rows_of(rankings))], strict=True
+        ):
+            row.insert(2, text(cell or ""))
     return rows
 
 

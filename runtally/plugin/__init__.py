@@ -28,6 +28,7 @@ from runtally.plugin.interface import (
     lazy_function,
 )
 from runtally.plugin.options import Option, Options
+from runtally.records.basis import COVERAGE, PROFILE, Basis, Coverage, comparable
 from runtally.records.cases import (
     ALL,
     ID_TAG,
@@ -62,9 +63,12 @@ from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
 __all__ = [
     "ALL",
+    "COVERAGE",
     "ID_TAG",
     "NO_GROUP",
+    "PROFILE",
     "UNKNOWN_CONTENT",
+    "Basis",
     "Batch",
     "BreakdownQuery",
     "Cache",
@@ -74,6 +78,7 @@ __all__ = [
     "Cluster",
     "Context",
     "Counts",
+    "Coverage",
     "Decision",
     "DecisionLog",
     "Evaluator",
@@ -105,6 +110,7 @@ __all__ = [
     "Tool",
     "ToolOutput",
     "add_up",
+    "comparable",
     "digest",
     "faults_at",
     "lazy_function",

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from runtally.plugin.config import Config
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, Options
+from runtally.records.basis import Basis
 from runtally.records.cases import Batch, Cache, CasePairing, CaseView
 from runtally.records.decisions import DecisionLog
 from runtally.records.items import ItemChunk, ItemTable
+from runtally.records.metrics import Metric
 from runtally.records.run_view import RunView
 from runtally.records.runs import Input, Layout, Run
 
@@ -74,6 +76,7 @@ class Context:
         cache: The values that runs have stored in `Batch.cached`.
         cluster: The workers of `--scheduler`, if it was given.
         read_records: Gives a run's `Batch.records`, with those from before it was resumed.
+        read_all_records: Gives the distinct records of one name among this evaluator's runs.
     """
 
     folder: Path
@@ -83,6 +86,7 @@ class Context:
     cache: Cache | None = None
     cluster: Cluster | None = None
     read_records: Callable[[Run], Mapping[str, Any]] | None = None
+    read_all_records: Callable[[str], Sequence[Any]] | None = None
 
     def path(self, value: str) -> Path:
         """Resolve a path from the options against `folder`, not the working directory."""
@@ -212,6 +216,16 @@ def lazy_function(target: str) -> Callable[..., Any]:
 class Review(Protocol):
     """The ties that a run leaves for people to decide. `runtally ties` works through this."""
 
+    def take_share(self, share: str) -> None:
+        """Keep only one person's part of the work, which is given as `K/N`.
+
+        Raises:
+            InputError: That is not a share.
+        """
+
+    def status(self) -> ToolOutput:
+        """Say how many ties are open, and whether they could still change the ranking."""
+
     def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
         """List the ties of one queue, with an entry of `data` for each.
 
@@ -281,6 +295,18 @@ class Evaluator(ABC):
         asked of old runs too.
         """
         return False
+
+    def basis(self, run: Run, metric: Metric, context: Context) -> Basis:
+        """Say what the scores by a metric rest on, if that is more than a fixed gold standard.
+
+        It is printed with them by `show`, `table` and the exports. It is asked anew each time, of
+        old and unfinished runs too, so it may count the decisions that were made since.
+        """
+        return Basis()
+
+    def conflicting_decisions(self, run: Run, context: Context) -> set[str]:
+        """Return the UUIDs of the decisions on a run's texts that contradict each other."""
+        return set()
 
     def read_items(self, view: RunView) -> Iterable[ItemChunk]:
         """Rebuild the `items` of every system from what a run stored, a chunk at a time.

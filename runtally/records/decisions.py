@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import Any, Protocol
 from uuid import uuid4
 
+from runtally.records.runs import Run
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -26,6 +28,21 @@ class Decision:
     note: str = ""
     uuid: str = field(default_factory=lambda: str(uuid4()))
     made_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import brought.
+
+    Attributes:
+        runs: The file's runs, including any that the store had already.
+        decisions: The entries of the file's log that the store did not have.
+        conflicts: Those of them that contradict someone else's, so that neither applies.
+    """
+
+    runs: Sequence[Run]
+    decisions: Sequence[Decision] = ()
+    conflicts: Sequence[Decision] = ()
 
 
 class DecisionLog(Protocol):

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from runtally.records.basis import COVERAGE, PROFILE, Basis, Coverage
 from runtally.records.cases import ALL, CasePairing, Counts
 from runtally.records.digests import short_digest
 from runtally.records.errors import InputError, suggest
@@ -34,11 +35,25 @@ class System:
 
     Attributes:
         name: Its unique name in the run.
-        info: JSON values that identify it, such as its command, version or revision.
+        info: JSON values that identify it, such as its command, version or revision. The keys
+            `coverage` and `profile` are shown beside its scores.
     """
 
     name: str
     info: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """The part of the data that it is scored on, if its evaluator has said."""
+        given = self.info.get(COVERAGE)
+        is_coverage = isinstance(given, dict) and given.keys() == Coverage.__annotations__.keys()
+        return Coverage(**self.info[COVERAGE]) if is_coverage else None
+
+    @property
+    def profile(self) -> Mapping[str, str]:
+        """What its evaluator has found out about it besides scores, as texts by their headings."""
+        given = self.info.get(PROFILE)
+        return {name: str(text) for name, text in given.items()} if isinstance(given, dict) else {}
 
 
 @dataclass(frozen=True)
@@ -162,6 +177,9 @@ class RunAnalysis(Protocol):
     def pairing(self) -> CasePairing | None:
         """Answer `Run.pairing`."""
 
+    def basis(self, metric: Metric) -> Basis:
+        """Answer `Run.basis`."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -263,6 +281,14 @@ class Run:
         """How its cases are found in another version of their file, if not by key."""
         return self._analysed().pairing()
 
+    def basis(self, metric: Metric | None = None) -> Basis:
+        """Say what the scores by a metric, the main one by default, rest on as of now."""
+        return self._analysed().basis(metric or self.layout.main_metric)
+
+    def coverage(self, system: str) -> Coverage | None:
+        """Return the part of the data that a system is scored on, if its evaluator has said."""
+        return self.layout.systems[self.systems.index(system)].coverage
+
     def is_share(self, metric: Metric) -> bool:
         """Whether a metric is printed in percent, and not as a plain number such as a mean error.
 
@@ -363,6 +389,7 @@ class Run:
             "warnings": self.caveats,
             "signature": self.layout.signature,
             "settings": self.layout.settings,
+            "basis": self.basis().to_json(),
             "options": self.options,
             "provenance": asdict(self.provenance),
             "systems": [asdict(system) for system in self.layout.systems],

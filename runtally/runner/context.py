@@ -9,9 +9,11 @@ from typing import Any
 from runtally.plugin import Context, Evaluator, Review, ToolOutput
 from runtally.plugin.config import Config
 from runtally.plugin.options import Options, read_options
+from runtally.records.basis import Basis
 from runtally.records.cases import CaseFilter, Result
 from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError
+from runtally.records.metrics import Metric
 from runtally.records.run_view import RunView
 from runtally.records.runs import IMPORTED, Run
 from runtally.runner.registry import evaluator_names, load_evaluator
@@ -19,21 +21,39 @@ from runtally.store.cases import matching_results
 from runtally.store.database import open_store, open_store_of
 from runtally.store.decisions import StoredDecisions
 from runtally.store.prediction_cache import StoredCache
-from runtally.store.runs import read_inputs, read_records, read_run
+from runtally.store.runs import read_all_records, read_inputs, read_records, read_run
 from runtally.store.texts import read_text
 
 
 def store_context(
-    path: Path, evaluator: str, folder: Path, config: Config, *, resuming: bool = False
+    path: Path,
+    evaluator: str,
+    folder: Path,
+    config: Config,
+    *,
+    resuming: bool = False,
+    read_only: bool = False,
 ) -> Context:
     """Make the `Context` for a run, with the decisions and the cache of the store at `path`."""
 
     def records_of(run: Run) -> dict[str, Any]:
-        with open_store(path) as store:
+        with open_store(path, read_only=read_only) as store:
             return read_records(store, run.id)
 
-    decisions = StoredDecisions(path, evaluator)
-    return Context(folder, config, decisions, resuming, StoredCache(path), read_records=records_of)
+    def all_records(name: str) -> list[Any]:
+        with open_store(path, read_only=read_only) as store:
+            return read_all_records(store, evaluator, name)
+
+    decisions = StoredDecisions(path, evaluator, read_only)
+    return Context(
+        folder,
+        config,
+        decisions,
+        resuming,
+        StoredCache(path),
+        read_records=records_of,
+        read_all_records=all_records,
+    )
 
 
 def text_reader(store_path: Path, run: Run) -> Callable[[str], bytes]:
@@ -109,6 +129,25 @@ def export_run(path: Path, run: Run, form: str, out: Path, *, force: bool) -> To
     evaluator, options, context = _reopen(path, run)
     exports = {export.format: export for export in evaluator.exports}
     return exports[form].write(run_view(path, run.id), options, context, out, force)
+
+
+def read_basis(store_path: Path, run: Run, metric: Metric) -> Basis:
+    """Ask a run's evaluator, if it is installed here, what the scores by a metric rest on."""
+    if run.evaluator not in evaluator_names():
+        return Basis()
+    path = run.source or store_path
+    context = store_context(
+        path, run.evaluator, Path(run.provenance.folder), Config(), read_only=bool(run.source)
+    )
+    return load_evaluator(run.evaluator).basis(run, metric, context)
+
+
+def conflicting_decisions(path: Path, run: Run) -> set[str]:
+    """Ask a run's evaluator, if it is installed here, which decisions on its texts conflict."""
+    if run.evaluator not in evaluator_names():
+        return set()
+    context = store_context(path, run.evaluator, Path(run.provenance.folder), Config())
+    return load_evaluator(run.evaluator).conflicting_decisions(run, context)
 
 
 def _reopen(path: Path, run: Run) -> tuple[Evaluator, Options, Context]:

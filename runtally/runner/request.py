@@ -135,6 +135,7 @@ def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     declared = load_evaluator(run.evaluator).options
     writing = {option.name for option in declared if option.writes}
     options = {name: value for name, value in run.options.items() if name not in writing}
+    label = run.label if label is None else label
     note = note or f"run {run.id}, rescored"
     folder, own = run.provenance.folder, is_own(run)
     return Request(run.evaluator, options, folder, None, label, note, rescores=run.id, own=own)

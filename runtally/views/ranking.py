@@ -1,5 +1,6 @@
 """Rankings by some metrics as one table: for the terminal, and as cells for other formats."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -84,6 +85,27 @@ def warnings_of(rankings: Sequence[Ranking]) -> list[str]:
     return list(dict.fromkeys(warning for one in rankings for warning in one.warnings))
 
 
+def coverage_of(rankings: Sequence[Ranking]) -> dict[str, str]:
+    """Describe each row's coverage by its label. It is empty if no row has one."""
+    rows = [row for one in rankings for row in one.standings]
+    if not any(row.coverage for row in rows):
+        return {}
+    return {row.label: str(row.coverage or "") for row in rows}
+
+
+def basis_of(rankings: Sequence[Ranking]) -> str:
+    """Say what the rankings rest on. A statement names its runs, unless it is true of all."""
+    runs: dict[str, dict[str, None]] = defaultdict(dict)
+    for ranking in rankings:
+        for run, basis in ranking.basis.items():
+            runs[basis.statement][run] = None
+    every = {run for names in runs.values() for run in names}
+    return " ".join(
+        statement if names.keys() == every else f"Run {', '.join(names)}: {statement}"
+        for statement, names in runs.items()
+    )
+
+
 def legend(rankings: Sequence[Ranking], best: str = BEST, tied: str = TIED) -> str:
     """Explain a table's figures, and its marks, which are called `best` and `tied`."""
     rows = [row for one in rankings for row in one.standings]
@@ -115,16 +137,17 @@ def legend(rankings: Sequence[Ranking], best: str = BEST, tied: str = TIED) -> s
     )
     if untested := len({row.label for row in rows if row.rank and row.verdict is None}):
         sentences.append(f"{untested} could not be tested against the best")
-    return ". ".join(sentences) + "."
+    return f"{'. '.join(sentences)}. {basis_of(rankings)}".rstrip()
 
 
 def ranking_report(rankings: Sequence[Ranking]) -> RenderableType:
     """Show rankings as one table for the terminal, with its legend."""
-    columns = columns_of(rankings)
-    headings = (column.heading for column in columns)
-    shown = table("Rank", "System", *headings, right=[0, *range(2, 2 + len(columns))], keys=2)
+    columns, coverage = columns_of(rankings), coverage_of(rankings)
+    headings = [*["Coverage"] * bool(coverage), *(column.heading for column in columns)]
+    shown = table("Rank", "System", *headings, right=[0, *range(2, 2 + len(headings))], keys=2)
     for label, rank in rows_of(rankings).items():
-        cells = (_text(column.figure(label)) for column in columns)
+        cells = [one_line(coverage[label])] if coverage else []
+        cells += [_text(column.figure(label)) for column in columns]
         shown.add_row(str(rank or ""), one_line(label), *cells)
     return Group(shown, "", one_line(legend(rankings), "dim"))
 

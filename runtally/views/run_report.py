@@ -19,6 +19,7 @@ from runtally.views.runs import (
     run_title,
     score_rows,
     shown_groups,
+    system_facts,
     totals_table,
 )
 from runtally.views.scores import score_cells, score_headers
@@ -72,9 +73,23 @@ def run_report(
         tables[place:place] = [Group(matrix, plain(interval_note(run), "dim")), members]
     totals = {tally.system: tally for tally in run.tallies if tally.group == (group or ALL)}
     tables.append(totals_table([(system, totals[system]) for system in order if system in totals]))
-    if notes := dict.fromkeys(metric.about for metric in shown if metric.about):
+    tables += _about_systems(run, order)
+    bases = [run.basis(metric).statement for metric in chosen or [run.layout.main_metric]]
+    if notes := dict.fromkeys(filter(None, [*bases, *(metric.about for metric in shown)])):
         tables.append(plain("\n".join(notes), "dim"))
     return Group(*parts, *(part for one in tables for part in ("", one)))
+
+
+def _about_systems(run: Run, order: Sequence[str]) -> list[Table]:
+    """Make a table of the systems' coverage and profiles, if their evaluator has given any."""
+    headings, rows = system_facts(run)
+    is_beside_ranks = headings == ["Coverage"] and len(order) > MOST_SYSTEM_COLUMNS
+    if not headings or is_beside_ranks:
+        return []
+    listing = table("System", *headings)
+    for system in order:
+        listing.add_row(*map(one_line, [system, *rows[system]]))
+    return [listing]
 
 
 def _by_system(heading: str, run: Run, rows: Iterable[Sequence[Text]]) -> RenderableType:
@@ -87,10 +102,11 @@ def _by_system(heading: str, run: Run, rows: Iterable[Sequence[Text]]) -> Render
 
 def _ranked(metric: Metric, group: str | None, scores: Sequence[SystemScore]) -> RenderableType:
     heading = metric.name if group in (None, ALL) else f"{metric.name} in {group}"
-    ranked = table(*score_headers(heading), right=[0, 2, 4], keys=2)
+    beside = ["Coverage"] * any(score.coverage for score in scores)
+    ranked = table(*score_headers(heading), *beside, right=[0, 2, 4], keys=2)
     ranked.columns[3].no_wrap = True
-    for cells in score_cells(scores, _BAR_CELLS):
-        ranked.add_row(*cells)
+    for score, cells in zip(scores, score_cells(scores, _BAR_CELLS), strict=True):
+        ranked.add_row(*cells, *(one_line(str(score.coverage or "")) for _ in beside))
     return ranked
 
 

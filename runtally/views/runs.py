@@ -95,6 +95,17 @@ def run_facts(run: Run) -> Text:
     return Text("\n").join(lines)
 
 
+def system_facts(run: Run) -> tuple[list[str], dict[str, list[str]]]:
+    """Return the headings of the systems' coverage and profiles, and each system's texts."""
+    facts = {
+        system.name: ({"Coverage": str(system.coverage)} if system.coverage else {})
+        | dict(system.profile)
+        for system in run.layout.systems
+    }
+    headings = list(dict.fromkeys(heading for own in facts.values() for heading in own))
+    return headings, {name: [own.get(h, "") for h in headings] for name, own in facts.items()}
+
+
 def score_text(scored: Score | None, metric: Metric, is_share: bool) -> Text:
     """Format a score. A plain proportion shows its two counts too."""
     if scored is None:

@@ -31,6 +31,8 @@ def test_decide_edit_undo_quit_reopen_rerun_and_export(bench, monkeypatch):
         await app.press("l")
         await app.sees("4 ORG 5 PROD")
         await app.press("l", *"VIN", "enter")
+        await app.sees("Make the new label 'VIN'?")
+        await app.press("y")
         await app.sees("✓ VIN “Côtes-du-Rhône”")
         await app.press("1")
         await app.sees("✓ LIEU “musée des Confluences”", "musee:2")
@@ -134,5 +136,43 @@ def test_a_decision_that_cannot_be_saved_is_not_shown_as_made(bench):
         await open_panel(app)
         await app.press("1")
         await app.sees("Not saved: full", "8 of 8 ties open", "marche:1")
+
+    drive(bench, journey)
+
+
+def test_a_decision_is_copied_to_the_places_that_stay_ticked_and_undone_at_once(bench):
+    text = "Oslo is far. Rome won. To Rome. In Rome. ROME\n"
+    places = ["0 4", "13 17", "26 30", "35 39", "41 45"]
+    run = bench.run(
+        "rover", **corpus(text, a=[f"LOC {p}" for p in places], b=[f"ORG {p}" for p in places])
+    )
+
+    async def journey(app):
+        await open_panel(app)
+        await app.sees("A tie. LOC “Oslo” scores 0.50", "may change the ranking by agreement")
+        await app.press("tab")
+        await app.sees("[priority 5]", "disputed in 3 other places")
+        await app.press("down", "i")
+        await app.sees("Same string ORG “Rome”", "2 of 3 other places ticked", "[ ] ≠", "In Rome")
+        await app.press("space", "enter")
+        await app.sees("✓ ORG “Rome”, here and in 1 other place", "[priority 3]")
+        assert [region["start"] for region in bench.ties(run, queue="decided")] == [13, 35]
+        await app.press("u")
+        await app.sees("Undone in 2 places", "[priority 5]")
+
+    drive(bench, journey)
+
+
+def test_each_decision_in_a_conflict_has_a_key(bench):
+    run = bench.run("rover", **corpus("From Paris.\n", a=["PER Paris"], b=["LOC Paris"]))
+    (region,) = bench.ties(run)
+    for name, label in (("ann", "CITY"), ("bob", "TOWN")):
+        bench.decide(run, [region | {"spans": [{"label": label, "start": 5, "end": 10}]}], by=name)
+
+    async def journey(app):
+        await open_panel(app)
+        await app.sees("CITY decided by ann", "[4] └───┘ TOWN decided by bob")
+        await app.press("4")
+        await app.sees("✓ TOWN “Paris”", "0 of 1 ties open")
 
     drive(bench, journey)

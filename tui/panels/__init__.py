@@ -20,7 +20,9 @@ def words_panel(bench: Browser) -> Screen[None]:
     return WordsScreen(bench)
 
 
-def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False) -> Screen[None]:
+def open_panel(
+    bench: Browser, run: Run, review: Review, *, blind: bool = False, queue: str | None = None
+) -> Screen[None]:
     """Make the screen for resolving a run's ties.
 
     Args:
@@ -28,6 +30,7 @@ def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False)
         run: The run whose ties are shown.
         review: What `Browser.review` opened for that run.
         blind: Hide which system gave which reading.
+        queue: The queue to begin with, if not the most urgent.
 
     Raises:
         InputError: If the run's evaluator has no such screen.
@@ -37,4 +40,4 @@ def open_panel(bench: Browser, run: Run, review: Review, *, blind: bool = False)
 
     if not isinstance(review, TieReview):
         raise InputError(f"{run.evaluator} has no panel", hint="Use --list, --json and --apply.")
-    return TiesScreen(bench, run, review, blind=blind)
+    return TiesScreen(bench, run, review, blind=blind, queue=queue)

@@ -103,14 +103,15 @@ def ignored_links(documents: Iterable[Document], why: str) -> list[str]:
 
 
 def read_documents(
-    corpus: Corpus, *, repair: bool = True, missing_is_empty: bool = False, keep_going: bool = False
+    corpus: Corpus, *, repair: bool = True, missing: str = "abstain", keep_going: bool = False
 ) -> tuple[list[Document], list[FileWarning]]:
     """Parse every file of a corpus.
 
     Args:
         corpus: The files.
         repair: Mend miscounted offsets, and cut spans at line breaks.
-        missing_is_empty: Take a system's missing file to mean that it found no entity.
+        missing: What a system's missing file means: `abstain` that it has no answer, `empty` that
+            it found no entity, or `partial` that it was not given the text, which needs no warning.
         keep_going: Treat a system's bad file as missing. The texts and gold must be good.
 
     Returns:
@@ -146,7 +147,6 @@ def read_documents(
             )
         answers, absent = {}, {}
         for system, folder in corpus.folders.items():
-            where = f"{folder}/{sources.name}.ann"
             if system in sources.answers:
                 try:
                     answers[system] = read(sources.answers[system], text)
@@ -155,14 +155,18 @@ def read_documents(
                     message = f"{fault.message}, so {system} has no vote here and no scores"
                     gaps.append(FileWarning("bad file", fault.where, message))
                     faults += [] if keep_going else [fault]
-            elif missing_is_empty:
+            elif missing == "empty":
                 answers[system] = Annotations()
+            elif missing == "partial":
+                absent[system] = "was not given this text"
             else:
                 absent[system] = f"{system} has no file for {sources.name}"
                 message = (
                     f"is missing: {system} has no file for this text, so it has no vote here and"
-                    " no scores. If it found nothing here, add --missing empty"
+                    " no scores. If it found nothing here, add --missing empty; if it was given"
+                    " only some texts, --missing partial"
                 )
+                where = f"{folder}/{sources.name}.ann"
                 gaps.append(FileWarning(f"missing file of {system}", where, message))
         documents.append(Document(number, sources, text or "", gold, answers, absent))
     raise_together(faults)

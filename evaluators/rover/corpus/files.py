@@ -2,25 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 from pathlib import Path
 from typing import Any
 
+from runtally.evaluators.rover.corpus.conll_inputs import ColumnOptions, ConllInputs
+from runtally.evaluators.rover.corpus.listing import list_annotations, list_documents, list_files
 from runtally.evaluators.rover.formats.warnings import FileWarning, summarise
-from runtally.plugin import Faults, InputError, RunView, Text, raise_together
-from runtally.plugin.files.text import decode, read_bytes, unreadable
+from runtally.plugin import Faults, Input, InputError, RunView, Text, raise_together
+from runtally.plugin.files.text import decode
 
 # The run's record that names its files.
 CORPUS_RECORD = "corpus"
 # A key of that record, true if the run cut spans at line breaks. Older runs lack it, and did not.
 SPLIT_AT_LINES = "split at lines"
 
-# The BioNLP shared tasks give some entities in an .a1 file, and systems add the rest in an .a2.
-_PART_SUFFIXES = (".a1", ".a2")
-# brat would read these parts too: some of those tasks' coreferences and relations.
+# Beside .a1 and .a2, brat would read these too: some BioNLP tasks' coreferences and relations.
 _UNREAD_SUFFIXES = (".co", ".rel")
 _ENTITY_ID = re.compile(rb"^T\d+(?=\s)", re.MULTILINE)
 
@@ -85,12 +84,15 @@ class Corpus:
         folders: Each system's folder, by the system's name.
         gold_folder: None if there is no gold.
         warnings: What to tell the user about files that were passed over.
+        converted: The CoNLL files that texts or annotations were made from. What was made from one
+            has a path below it, as if the file were a folder.
     """
 
     documents: Sequence[DocumentFiles]
     folders: Mapping[str, str]
     gold_folder: str | None
     warnings: Sequence[str]
+    converted: Sequence[Input] = ()
     # The files that the warnings sum up. They are not stored.
     ignored: Sequence[FileWarning] = ()
 
@@ -99,8 +101,14 @@ class Corpus:
         """The systems' names, in the order in which they were given."""
         return list(self.folders)
 
+    def inputs(self) -> list[Input]:
+        """List the files on disk that were read, with their hashes."""
+        made = tuple(f"{source.path}/" for source in self.converted)
+        read = (file for file in self.files() if not file.path.startswith(made))
+        return [*self.converted, *(Input(file.path, file.content.digest) for file in read)]
+
     def files(self) -> Iterator[File]:
-        """Yield every file that was read, as it is on disk."""
+        """Yield every text and BRAT file, as it is on disk or was made from CoNLL columns."""
         for sources in self.documents:
             for file in filter(None, (sources.text, sources.gold, *sources.answers.values())):
                 yield from file.parts or [file]
@@ -118,6 +126,7 @@ class Corpus:
             "folders": self.folders,
             "gold_folder": self.gold_folder,
             "warnings": self.warnings,
+            "converted": [[source.path, source.sha256] for source in self.converted],
             "documents": [
                 {
                     "name": sources.name,
@@ -158,7 +167,10 @@ def stored_corpus(view: RunView) -> Corpus:
         )
         for entry in record["documents"]
     ]
-    return Corpus(documents, record["folders"], record["gold_folder"], record["warnings"])
+    converted = [Input(*source) for source in record.get("converted", ())]
+    return Corpus(
+        documents, record["folders"], record["gold_folder"], record["warnings"], converted
+    )
 
 
 def find_corpus(
@@ -168,15 +180,17 @@ def find_corpus(
     *,
     out: Path | None = None,
     gold_leads: bool = False,
+    columns: ColumnOptions | None = None,
 ) -> Corpus:
     """Find and read the files of each document.
 
     Args:
-        texts: The folder of .txt files, each of which is a document.
-        systems: Each system's folder, by its name.
-        gold: The folder of gold annotations.
+        texts: The folder of .txt files, each a document; or CoNLL files to make them of.
+        systems: Each system's BRAT folder, CoNLL file or folder of those, by its name.
+        gold: The gold annotations, likewise.
         out: Where the reference will be written, which is not searched.
         gold_leads: Make a document of each gold file instead, whether it has a text or not.
+        columns: What the user said of the CoNLL files.
 
     Raises:
         InputError: If a folder or file cannot be read, or there are no documents or annotations.
@@ -184,15 +198,26 @@ def find_corpus(
     folders = list(dict.fromkeys([texts, *systems.values(), *([gold] if gold else [])]))
     raise_together(
         [
-            InputError("is not a folder", where=folder, hint="Name a folder of BRAT files.")
+            InputError(
+                "is not a folder or a file",
+                where=folder,
+                hint="Name a BRAT folder or a CoNLL file.",
+            )
             for folder in folders
-            if not folder.is_dir()
+            if not folder.exists()
         ]
     )
     apart = {os.path.realpath(folder) for folder in (*folders, *([out] if out else []))}
-    text_files = list_files(texts, ".txt", apart)
-    gold_files = list_annotations(gold, apart) if gold else {}
-    answers = {system: list_annotations(folder, apart) for system, folder in systems.items()}
+    conll = ConllInputs(columns or ColumnOptions(), apart)
+    text_files = conll.texts(texts, list_files(texts, ".txt", apart) if texts.is_dir() else {})
+    sources: dict[str | None, Path] = dict(systems.items())
+    sources |= {None: gold} if gold else {}
+    listed = {
+        name: list_annotations(path, apart) if path.is_dir() else {}
+        for name, path in sources.items()
+    }
+    listed |= conll.annotations({n: sources[n] for n in sources if not listed[n]}, text_files)
+    gold_files, answers = listed.get(None, {}), {system: listed[system] for system in systems}
     names = sorted(gold_files if gold_leads else text_files)
     if not names:
         place, suffix = (gold, ".ann") if gold_leads else (texts, ".txt")
@@ -200,8 +225,7 @@ def find_corpus(
         raise InputError(f"holds no {suffix} file", where=place, hint=hint)
     given = [*zip(systems.values(), answers.values(), strict=True)]
     given += [(gold, gold_files)] if gold else []
-    hint = f"It should hold files such as {names[0]}.ann, or .a1 and .a2."
-    hint += " 'runtally rover convert' reads CoNLL."
+    hint = f"It should hold files such as {names[0]}.ann, .a1 and .a2, or .conll."
     useless = [folder for folder, files in given if files.keys().isdisjoint(names)]
     # One system with nothing is a system with missing files, and is reported as that.
     if gold in useless or set(systems.values()) <= set(useless):
@@ -219,7 +243,7 @@ def find_corpus(
     message = "was not read. To include it, add its lines to the .ann, or else to the .a2"
     extra += [
         FileWarning(".co or .rel file", str(path), message)
-        for folder in dict.fromkeys(folder for folder, _ in given)
+        for folder in dict.fromkeys(folder for folder, _ in given if folder.is_dir())
         for name, paths in sorted(list_documents(folder, _UNREAD_SUFFIXES, apart).items())
         if name in known
         for path in paths
@@ -228,11 +252,11 @@ def find_corpus(
 
     def load(path: Path | None) -> File | None:
         with faults.caught():
-            return None if path is None else File(str(path), Text(read_bytes(path)))
+            return None if path is None else File(str(path), Text(conll.read(path)))
         return None
 
     shared_a1 = {name: paths[0] for name, paths in gold_files.items() if _is(paths[0], ".a1")}
-    shared_a1 |= list_files(texts, ".a1", apart)
+    shared_a1 |= list_files(texts, ".a1", apart) if texts.is_dir() else {}
 
     def load_annotations(files: Mapping[str, list[Path]], name: str) -> File | None:
         paths = files.get(name, [])
@@ -262,12 +286,9 @@ def find_corpus(
     ]
     raise_together(faults)
     folder_names = {system: str(folder) for system, folder in systems.items()}
-    return Corpus(documents, folder_names, str(gold) if gold else None, summarise(extra), extra)
-
-
-def list_annotations(folder: Path, apart: Collection[str] = ()) -> dict[str, list[Path]]:
-    """Map each document's name to those of its .ann, .a1 and .a2 that exist, in that order."""
-    return list_documents(folder, (".ann", *_PART_SUFFIXES), apart)
+    extra += conll.warnings
+    gold_folder = str(gold) if gold else None
+    return Corpus(documents, folder_names, gold_folder, summarise(extra), conll.inputs, extra)
 
 
 def _is(path: Path, suffix: str) -> bool:
@@ -276,39 +297,3 @@ def _is(path: Path, suffix: str) -> bool:
 
 def _entity_ids(file: File) -> set[bytes]:
     return set(_ENTITY_ID.findall(file.content.data))
-
-
-def list_files(folder: Path, suffix: str, apart: Collection[str] = ()) -> dict[str, Path]:
-    """Map each document's name to its file with this suffix."""
-    return {name: paths[0] for name, paths in list_documents(folder, (suffix,), apart).items()}
-
-
-def list_documents(
-    folder: Path, suffixes: Sequence[str], apart: Collection[str] = ()
-) -> dict[str, list[Path]]:
-    """Map each document's name to its files in a folder and its subfolders, hidden ones aside.
-
-    Args:
-        folder: Where to look.
-        suffixes: The kinds of file that are wanted, in the order in which to list them.
-        apart: The real paths of subfolders to skip, because they have a role of their own.
-    """
-    found: dict[str, dict[str, Path]] = {}
-    seen = {os.path.realpath(folder), *apart}
-
-    def refuse(error: OSError) -> None:
-        raise unreadable(error.filename, error)
-
-    for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        real = {name: os.path.realpath(Path(root, name)) for name in sorted(folders)}
-        folders[:] = [
-            name
-            for name, path in real.items()
-            if not name.startswith((".", "__MACOSX")) and path not in seen
-        ]
-        seen.update(real.values())
-        prefix = "".join(f"{part}/" for part in Path(root).relative_to(folder).parts)
-        for suffix, name in product(suffixes, files):
-            if name.lower().endswith(suffix) and not name.startswith("."):
-                found.setdefault(prefix + name[: -len(suffix)], {})[suffix] = Path(root, name)
-    return {name: list(paths.values()) for name, paths in found.items()}

@@ -159,7 +159,7 @@ def _parse(
             unknown.append((number, line))
     hint = "An entity is T1<TAB>LABEL START END<TAB>text."
     if unknown and alone and not entities and not others:
-        hint += " 'runtally rover convert' reads CoNLL columns."
+        hint += " If it has CoNLL columns, end its name with .conll."
         raise InputError("is not a BRAT file", where=f"{where}:{unknown[0][0]}", hint=hint)
     for number, line in unknown:
         message = f"{_quote(line)} is not a BRAT line, and was skipped. {hint}"

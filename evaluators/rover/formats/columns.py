@@ -15,7 +15,9 @@ DOCUMENT_START = "-DOCSTART-"
 _ROWS_THAT_PROVE_A_WIDTH = 20
 _LEAST_NUMBERS = 0.7
 _QUOTED = re.compile(r'".*"')
-_NUMBER = re.compile(r"\d+([-.]\d+)?")
+# A spreadsheet may have turned 2 into 2E+00, or into an error such as #NUM!.
+_NUMBER = re.compile(r"\d+([-.,]\d+)?([Ee][-+]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#([A-Z][A-Z/0_]*[!?]|N/A|#{2,})")
 _TOKEN_HEADING = re.compile(r"(token|word|form|text)s?", re.IGNORECASE)
 _TAG_HEADING = re.compile(
     r".*(tag|label)s?|(ner?|bio|iob2?|entity|gold|pred)([-_].*)?", re.IGNORECASE
@@ -91,7 +93,8 @@ def read_table(
     kept = [
         row if len(row.cells) == width else row._replace(cells=layout.mend(row, where, repairs))
         for row in rows
-        if not row.cells[0].startswith("#") or (not numbers and layout.is_token(row))
+        if not row.cells[0].startswith("#")
+        or ((not numbers or _SPREADSHEET_ERROR.fullmatch(row.cells[0])) and layout.is_token(row))
     ]
     table = Table(kept, width, layout.token_at)
     forms = set(table.column(table.token_at))

@@ -53,6 +53,16 @@ class Format:
     nested: bool = False
 
 
+class SeveralTagColumns(InputError):
+    """A file has columns of tags that differ, and nothing says which is meant.
+
+    Attributes:
+        numbers: Those columns, counted from 1.
+    """
+
+    numbers: Sequence[int] = ()
+
+
 class _TagColumn(NamedTuple):
     """A column that was read. Its entities count the rows of the whole file."""
 
@@ -85,11 +95,13 @@ def read_conll(
         columns = columns[-1:]
     elif not given.nested and not _is_germeval(content, columns):
         *firsts, last = (str(column.number) for column in columns)
-        raise InputError(
+        error = SeveralTagColumns(
             f"has tags in columns {', '.join(firsts)} and {last}, which may be gold and prediction",
             where=where,
             hint="Choose one with --column N, or add --nested to read them all as one annotation.",
         )
+        error.numbers = [column.number for column in columns]
+        raise error
     for column in columns:
         repairs.update(column.repairs)
     entities = sorted({entity for column in columns for entity in column.entities})

@@ -6,15 +6,19 @@ from typing import Any
 
 from runtally.evaluators.rover.formats.spans import Span, Spans, span_of
 from runtally.evaluators.rover.formats.whitespace import all_split_at_lines
-from runtally.evaluators.rover.review.session import QueueEntry
+from runtally.evaluators.rover.review.queue_entry import QueueEntry
+from runtally.evaluators.rover.review.repeats import Copy
 from runtally.evaluators.rover.voting.document_state import UNPROPOSED, DocumentState
 from runtally.evaluators.rover.voting.regions import Reading, Region
 from runtally.plugin import InputError, suggest
 
+# The value of "identical" that copies a decision to the same string whatever its readings.
+ANY_READINGS = "string"
+
 _ACTIONS = ("choose", "spans", "defer")
 # A listed region may be handed back whole, with an action added.
-_LISTED = ("line", "kind", "queue", "tie", "open", "readings", "reference", "decisions")
-_KEYS = ("document", "start", "end", "text", "note", "keep", *_ACTIONS, *_LISTED)
+_LISTED = ("line", "kind", "queue", "tie", "open", "readings", "reference", "why", "decisions")
+_KEYS = ("document", "start", "end", "text", "note", "keep", "identical", *_ACTIONS, *_LISTED)
 
 # For a character of a text: where it was decided, and how.
 Claims = dict[tuple[str, int], tuple[str, Spans | None]]
@@ -49,6 +53,11 @@ def read_choice(
     for flag in ("defer", "keep"):
         if not isinstance(choice.get(flag, False), bool):
             raise InputError(f"'{flag}' must be true or false")
+    identical = choice.get("identical", False)
+    if not isinstance(identical, bool) and identical != ANY_READINGS:
+        raise InputError(f"""'identical' must be true, false or "{ANY_READINGS}\"""")
+    if identical and actions == ["defer"]:
+        raise InputError("'identical' copies a decision, and 'defer' is none", hint="Keep one.")
     name = str(choice.get("document"))
     if name not in states:
         raise InputError(f"the run has no document '{name}'", hint=suggest(name, states))
@@ -145,6 +154,14 @@ def _range(start: Any, end: Any, text: str) -> tuple[int, int]:
         hint = f"They must be whole numbers with 0 <= start < end <= {len(text)}."
         raise InputError(f"start and end are {start!r} and {end!r}", hint=hint)
     return start, end
+
+
+def claim_copy(claimed: Claims, copy: Copy, where: str) -> bool:
+    """Do as `claim` for a copy, but return False if the file has decided that place already."""
+    state = copy.entry.state
+    covers = state.cover(copy.entry.region, copy.spans)
+    is_taken = any((state.document.digest, n) in claimed for piece in covers for n in range(*piece))
+    return not is_taken and claim(claimed, copy.entry, copy.spans, False, where)
 
 
 def claim(claimed: Claims, entry: QueueEntry, spans: Spans | None, keep: bool, where: str) -> bool:

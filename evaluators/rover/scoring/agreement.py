@@ -1,11 +1,12 @@
 """Agreement between pairs of systems: F1 over their exact entities."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.spans import Span
 from runtally.plugin import ratio
 
 _NEAR_IDENTICAL = 0.95
@@ -20,12 +21,14 @@ class Agreement:
     Attributes:
         first: One system.
         second: The other.
+        texts: How many such documents there are.
         shared: How many both gave.
         given: How many the first gave, plus how many the second did.
     """
 
     first: str
     second: str
+    texts: int = 0
     shared: Counter[str] = field(default_factory=Counter)
     given: Counter[str] = field(default_factory=Counter)
 
@@ -38,15 +41,31 @@ class Agreement:
 
 def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Agreement]:
     """Compare each pair of the systems."""
-    pairs = [Agreement(*pair) for pair in combinations(systems, 2)]
+    pairs = {pair: Agreement(*pair) for pair in combinations(systems, 2)}
+    # Documents with the same systems are added up first, so that no step is by document and pair.
+    texts: Counter[tuple[str, ...]] = Counter()
+    given: dict[tuple[str, ...], dict[str, Counter[str]]] = defaultdict(
+        lambda: defaultdict(Counter)
+    )
+    backed: Counter[tuple[tuple[str, ...], str]] = Counter()
     for document in documents:
-        spans = {name: set(document.answers[name].spans) for name in document.answers}
-        labels = {name: Counter([span.label for span in found]) for name, found in spans.items()}
-        for pair in pairs:
-            if pair.first in spans and pair.second in spans:
-                pair.shared.update(span.label for span in spans[pair.first] & spans[pair.second])
-                pair.given.update(labels[pair.first] + labels[pair.second])
-    return pairs
+        present = tuple(name for name in systems if name in document.answers)
+        texts[present] += 1
+        backers: dict[Span, tuple[str, ...]] = {}
+        for name in present:
+            spans = set(document.answers[name].spans)
+            given[present][name].update([span.label for span in spans])
+            for span in spans:
+                backers[span] = (*backers.get(span, ()), name)
+        backed.update([(names, span.label) for span, names in backers.items() if names[1:]])
+    for present, labels in given.items():
+        for first, second in combinations(present, 2):
+            pairs[first, second].texts += texts[present]
+            pairs[first, second].given.update(labels[first] + labels[second])
+    for (names, label), times in backed.items():
+        for pair in combinations(names, 2):
+            pairs[pair].shared[label] += times
+    return list(pairs.values())
 
 
 def near_identical(pairs: Iterable[Agreement]) -> list[str]:

@@ -44,9 +44,11 @@ class Scorer:
         reference = None if spans is None else Annotations(spans)
         voted = _packed_by_line(document, spans or ())
         cases = self._cases(state, voted)
-        for system in self._vote.corpus.systems:
-            yield from self._system_results(document, system, reference, cases)
-        yield from self._vote_results(state, reference, cases, voted)
+        for system in self._vote.scored_on(document):
+            if system == VOTE:
+                yield from self._vote_results(state, reference, cases, voted)
+            else:
+                yield from self._system_results(document, system, reference, cases)
 
     def _cases(self, state: DocumentState, voted: Sequence[_Packed]) -> list[Case]:
         """Make a case of each line, with the gold's and the vote's entities as its detail."""

@@ -1,7 +1,7 @@
 """What a way of voting implements. Each module of `methods` is one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.spans import Span, Spans
 from runtally.evaluators.rover.voting.regions import Region
 from runtally.plugin import Options
+from runtally.plugin.display import counted
 
 
 class Outcome(NamedTuple):
@@ -30,6 +31,8 @@ class VoteMethod(ABC):
 
     # How the panel describes an outcome that no voter proposed.
     title = "the vote"
+    # Whether it has a `profile` of each voter, for which the vote is taken before the run begins.
+    profiles_voters = False
 
     def __init__(self, options: Options, documents: Sequence[Document], voters: Sequence[str]):
         self.options, self.documents, self.voters = options, documents, voters
@@ -38,6 +41,26 @@ class VoteMethod(ABC):
     @abstractmethod
     def decide(self, region: Region, text: str) -> Outcome:
         """Choose a region's entities from its `readings`. `text` is the whole document."""
+
+    def learn(self, regions: Mapping[Document, Sequence[Region]]) -> None:  # noqa: B027 - optional.
+        """Look at the whole corpus, before `decide` is asked about any of its regions."""
+
+    def scores(self, region: Region, text: str) -> Mapping[Span, float]:
+        """Rate each proposed span of a region from 0 to 1. By default, by its share of the votes.
+
+        The queue `priority` takes these for the chances that the spans are right.
+        """
+        return region.shares()
+
+    def explain(self, region: Region, text: str) -> str:
+        """Say in a sentence, which names no voter, why a region's outcome won."""
+        votes, voters = region.readings[0].votes, region.voters
+        leaders = "The top readings each have" if region.margin == 0 else "The top reading has"
+        return f"{leaders} {votes} of {counted(voters, 'vote')}."
+
+    def profile(self, voter: str) -> Mapping[str, str]:
+        """Describe what `learn` found out about a voter, as texts by their headings."""
+        return {}
 
     def settings(self) -> str:
         """Describe the options that change the outcome, for the run's signature."""

@@ -105,12 +105,30 @@ def vote_links(
     for depth in range(max(len(voter.answer.links) for voter in voters)):
         vote.take_layer(depth)
     links = vote.result.links
+    vote.result.orphaned += _clear_triggers(links)
     classes = equivalence_classes(link for link in links if link.kind == EQUIVALENCE)
     links[:] = [link for link in links if link.kind != EQUIVALENCE] + [
         link._replace(arguments=tuple(sorted(link.arguments, key=_by_id))) for link in classes
     ]
     links.sort(key=lambda link: _WRITTEN_ORDER.index(link.kind))
     return vote.result
+
+
+def _clear_triggers(links: list[Link]) -> int:
+    """Take attributes, normalisations and notes off events' triggers, where brat refuses them.
+
+    A note moves to the trigger's event. The others are dropped, and their number is returned.
+    """
+    events = {link.arguments[0][1]: link.name for link in links if link.kind == EVENT}
+    kept = []
+    for link in links:
+        event = events.get(link.arguments[0][1])
+        if event is None or link.kind not in (ATTRIBUTE, NORMALISATION, NOTE):
+            kept.append(link)
+        elif link.kind == NOTE:
+            kept.append(link._replace(arguments=(("", event),)))
+    dropped, links[:] = len(links) - len(kept), kept
+    return dropped
 
 
 class _LinkVote:
@@ -157,10 +175,9 @@ class _LinkVote:
         trigger = link.arguments[0][1]
         if trigger not in voter.ids or len(kept) == 1 < len(link.arguments):
             return None
-        span = voter.answer.named.get(trigger)
-        follows_trigger = span is not None and span.label == link.type
-        event_type = self._labels[voter.ids[trigger]] if follows_trigger else link.type
-        return link._replace(type=event_type, arguments=kept)
+        # brat refuses a file unless each event has its trigger's label, and ends a type at a colon.
+        label = self._labels.get(voter.ids[trigger], ":")
+        return None if ":" in label else link._replace(type="_".join(label.split()), arguments=kept)
 
     def _decide(self, question: Question, given: Mapping[_Voter, list[Link]]) -> None:
         """Vote on the links that compete for one place, such as the relation between two entities.

@@ -55,7 +55,6 @@ class Region:
     kind: str
     voted: Spans = ()
     tied: bool = False
-    # Set on a proposal: the share of the string's occurrences that do not support it.
     doubt: float | None = None
 
     @property
@@ -76,7 +75,25 @@ class Region:
     @property
     def has_majority(self) -> bool:
         """True if more than half of the voters gave the first reading."""
-        return 2 * self.readings[0].votes > sum(reading.votes for reading in self.readings)
+        return 2 * self.readings[0].votes > self.voters
+
+    @property
+    def voters(self) -> int:
+        """The number of voters who have a file for its document."""
+        return sum([len(reading.systems) for reading in self.readings])
+
+    def votes(self) -> dict[Span, int]:
+        """Count the voters who gave each span, whatever else they gave."""
+        votes: dict[Span, int] = {}
+        for spans, systems, _ in self.readings:
+            for span in spans if systems else ():
+                votes[span] = votes.get(span, 0) + len(systems)
+        return votes
+
+    def shares(self) -> dict[Span, float]:
+        """Give each span's `votes` as a share of the voters."""
+        voters = self.voters
+        return {span: votes / voters for span, votes in self.votes().items()}
 
 
 def find_regions(ballots: Mapping[str, Sequence[Span]]) -> list[Region]:

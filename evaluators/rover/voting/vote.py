@@ -1,7 +1,7 @@
 """From a corpus and a run's options to each document's reference."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from runtally.evaluators.rover.corpus.documents import Document, read_documents
@@ -16,7 +16,7 @@ from runtally.evaluators.rover.voting.link_vote import LabelRoles, LinkResult, v
 from runtally.evaluators.rover.voting.proposals import add_proposals
 from runtally.evaluators.rover.voting.regions import Reading, Region, find_regions
 from runtally.evaluators.rover.voting.versions import VersionedLog
-from runtally.plugin import Context, Decision, InputError, Options, suggest
+from runtally.plugin import Context, Coverage, Decision, InputError, Options, short_digest, suggest
 from runtally.plugin.display import counted
 
 # The system that stands for the vote itself.
@@ -28,6 +28,7 @@ class CorpusVote:
 
     Attributes:
         corpus: The files.
+        is_partial: Each system is scored on the texts that it has a file for.
         voters: The systems that vote, in the order in which the systems were given.
         documents: The parsed files.
         file_warnings: What was odd about them.
@@ -43,12 +44,13 @@ class CorpusVote:
 
     def __init__(self, corpus: Corpus, options: Options, context: Context) -> None:
         self.corpus = corpus
+        self.is_partial = options["missing"] == "partial"
         self.voters = _voters(options["voters"], corpus.systems)
         method = load_method(options["vote"])
         self.documents, self.file_warnings = read_documents(
             corpus,
             repair=not issubclass(method, Reproduction),
-            missing_is_empty=options["missing"] == "empty",
+            missing=options["missing"],
             keep_going=options["keep_going"],
         )
         self.method = method(options, self.documents, self.voters)
@@ -80,6 +82,10 @@ class CorpusVote:
     def states(self) -> list[DocumentState]:
         """Each document's regions, voted on and overlaid with the standing choices."""
         regions = {document: self._regions(document) for document in self.documents}
+        self.method.learn(regions)
+        for document, found in regions.items():
+            for region in found:
+                self._decide(region, document.text)
         if len(self.voters) == 1 and not self.reproduction:
             add_proposals(regions, self.voters[0])
         choices = defaultdict(list)
@@ -116,6 +122,30 @@ class CorpusVote:
         text, roles = state.document.text, self._label_roles
         return vote_links(answers, state.reference(), text, roles, omit_ties=self.method.omit_ties)
 
+    def scored_on(self, document: Document) -> list[str]:
+        """List the systems that have results on a document, with the vote last.
+
+        With `--missing partial`, those that were not given it have none, so that a comparison of
+        two systems takes the texts that they share.
+        """
+        if not self.is_partial:
+            return [*self.corpus.systems, VOTE]
+        has_reference = self.reproduction or not document.answers.keys().isdisjoint(self.voters)
+        return [*document.answers, *([VOTE] if has_reference else [])]
+
+    def coverage(self, system: str) -> Coverage | None:
+        """Describe the texts that a system or the vote is scored on; None unless `is_partial`."""
+        if not self.is_partial:
+            return None
+        texts = [one.digest for one in self.documents if system in self.scored_on(one)]
+        return Coverage(len(texts), len(self.documents), "texts", short_digest(texts)[:8])
+
+    def profiles(self) -> dict[str, Mapping[str, str]]:
+        """Return what the method has found out about each voter, if it is one that does."""
+        if not (self.method.profiles_voters and self.states):
+            return {}
+        return {voter: self.method.profile(voter) for voter in self.voters}
+
     def ties(self) -> tuple[int, int]:
         """Return how many ties are open, and how many there are."""
         found = [state.tie(region) for state in self.states for region in state.regions]
@@ -128,6 +158,12 @@ class CorpusVote:
             for state in self.states
             if not state.voters and not self.reproduction
         ]
+        lone = sum(len(state.voters) == 1 for state in self.states)
+        if self.is_partial and lone and len(self.voters) > 1:
+            messages.append(
+                f"{counted(lone, 'text')} had one voter, who agrees with the vote there by"
+                " definition"
+            )
         statuses = [
             _reviewed_status(state, region)
             for state in self.states
@@ -193,18 +229,19 @@ class CorpusVote:
         ]
 
     def _regions(self, document: Document) -> list[Region]:
-        """Find a document's regions, and let the method decide each."""
+        """Find a document's regions, with each voter's reading of them."""
         answers = document.answers
         ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
         if not self.reproduction and (bare := padding_to_trim(ballots, document.text)):
             self._trimmed += sum(span in bare for spans in ballots.values() for span in spans)
             ballots = {v: [bare.get(span, span) for span in spans] for v, spans in ballots.items()}
-        regions = find_regions(ballots)
-        for region in regions:
-            region.voted, region.tied = self.method.decide(region, document.text)
-            if region.voted and all(reading.spans != region.voted for reading in region.readings):
-                region.readings = [*region.readings, Reading(region.voted, (), self.method.title)]
-        return regions
+        return find_regions(ballots)
+
+    def _decide(self, region: Region, text: str) -> None:
+        """Let the method decide a region. An outcome that no voter gave becomes a reading."""
+        region.voted, region.tied = self.method.decide(region, text)
+        if region.voted and all(reading.spans != region.voted for reading in region.readings):
+            region.readings = [*region.readings, Reading(region.voted, (), self.method.title)]
 
 
 def _reviewed_status(state: DocumentState, region: Region) -> str:

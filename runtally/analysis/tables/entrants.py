@@ -13,6 +13,7 @@ from runtally.analysis.comparability import (
 )
 from runtally.analysis.seeds import group_seeds, picked_systems
 from runtally.analysis.tables.outputs import ScoredOutput, join_runs, on_equal_groups, score_outputs
+from runtally.records.basis import Coverage
 from runtally.records.cases import ALL
 from runtally.records.errors import InputError, suggest
 from runtally.records.metrics import Metric
@@ -67,6 +68,16 @@ class Entrant:
     def groups(self) -> list[str]:
         """The groups that it was scored in."""
         return list(dict.fromkeys(g for one in self.outputs for g in one.values if g != ALL))
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """The part of the data that its systems are scored on, added up if they differ."""
+        distinct = {one.key: one for run, name in self.systems if (one := run.coverage(name))}
+        parts = [distinct[key] for key in sorted(distinct)]
+        if not parts:
+            return None
+        part, whole = sum(one.part for one in parts), sum(one.whole for one in parts)
+        return Coverage(part, whole, parts[0].unit, "+".join(one.key for one in parts))
 
     def mean(self, group: str = ALL) -> float | None:
         """Its seeds' mean score, or None if any of them has no score."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from runtally.analysis.comparability import rule_warnings, sharing_warning
 from runtally.analysis.statistics.corrections import against_the_best
 from runtally.analysis.tables.entrants import Entrant, Field, TableOptions, gather
+from runtally.records.basis import Basis, Coverage, comparable
 from runtally.records.cases import ALL
 from runtally.records.diffs import Delta
 from runtally.records.metrics import Units, unit_name
@@ -32,6 +33,7 @@ class Standing:
         p: That of its difference from the best, corrected over all pairs of rows.
         verdict: `tied` means not significantly worse than the best. None if it was not tested.
         units: The tags whose values that test took as drawn by chance.
+        coverage: The part of the data that it is scored on, if its evaluator has said.
     """
 
     rank: int | None
@@ -47,6 +49,7 @@ class Standing:
     p: float | None = None
     verdict: Literal["best", "tied", "worse"] | None = None
     units: Units = field(default_factory=dict)
+    coverage: Coverage | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Ranking:
         groups: The groups of all rows.
         standings: The rows. Those without a rank are last.
         warnings: What stands in the way of comparing them.
+        basis: What the scores rest on, for each run whose evaluator has said, by the run's name.
     """
 
     metric: str
@@ -72,6 +76,7 @@ class Ranking:
     groups: Sequence[str]
     standings: Sequence[Standing]
     warnings: Sequence[str]
+    basis: Mapping[str, Basis] = field(default_factory=dict)
 
     def best_in(self, group: str) -> float | None:
         """The best score that a ranked row has in a group."""
@@ -82,13 +87,17 @@ class Ranking:
     def to_json(self) -> dict[str, Any]:
         """Return its entry in the `tables` of `runtally table --json`."""
         rows = [asdict(row) | {"unit": unit_name(row.units)} for row in self.standings]
-        return asdict(self) | {"standings": rows}
+        return asdict(self) | {
+            "standings": rows,
+            "basis": {run: basis.to_json() for run, basis in self.basis.items()},
+        }
 
 
 def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions) -> Ranking:
     """Rank the systems that were named.
 
-    A system has no rank if it has no score, or errors that the metric leaves out.
+    A system has no rank if it has no score, errors that the metric leaves out, or another part of
+    the data than the others.
 
     Raises:
         InputError: If an option does not fit these runs, or they are of different evaluators.
@@ -101,6 +110,13 @@ def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions
         found.entrants, key=lambda row: (row.mean() is None, sign * (row.mean() or 0))
     )
     ranked = [row for row in in_order if row.mean() is not None and _answered_all(row)]
+    alike = comparable([row.coverage for row in ranked])
+    if unlike := len(ranked) - len(alike):
+        warnings.append(
+            f"{unlike} of the systems have no rank, since they were not scored on the same data;"
+            " 'runtally diff' compares two on the cases that they share"
+        )
+    ranked = [row for index, row in enumerate(ranked) if index in alike]
     unranked = [row for row in in_order if not any(row is other for other in ranked)]
     values = [row.mean() for row in ranked]
     standings = [_standing(row, values.index(row.mean()) + 1) for row in ranked]
@@ -117,7 +133,14 @@ def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions
         groups,
         [*standings, *(_standing(row, None) for row in unranked)],
         list(dict.fromkeys([*warnings, *_lacking(unranked, groups)])),
+        _bases(found),
     )
+
+
+def _bases(found: Field) -> dict[str, Basis]:
+    runs = {run.name: run for row in found.entrants for run, _ in row.systems}
+    bases = {name: run.basis(run.metric(found.metric.name)) for name, run in runs.items()}
+    return {name: basis for name, basis in bases.items() if basis.statement}
 
 
 def _answered_all(row: Entrant) -> bool:
@@ -128,7 +151,7 @@ def _standing(row: Entrant, place: int | None) -> Standing:
     runs = list(dict.fromkeys(run.id for run, _ in row.systems))
     means, deviations = ({g: read(g) for g in row.groups} for read in (row.mean, row.deviation))
     scores = (row.mean(), means, row.deviation(), deviations, len(row.outputs))
-    return Standing(place, row.label, runs[0], row.name, *scores, runs)
+    return Standing(place, row.label, runs[0], row.name, *scores, runs, coverage=row.coverage)
 
 
 def _lacking(unranked: Sequence[Entrant], groups: Sequence[str]) -> list[str]:

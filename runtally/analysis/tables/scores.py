@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from runtally.records.basis import Coverage, comparable
 from runtally.records.diffs import Source
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
@@ -19,6 +20,7 @@ class SystemScore:
         low: The lower end of its 95% interval. An unfinished run has none.
         high: The upper end.
         is_share: Whether these are fractions that are printed in percent.
+        coverage: The part of the data that it is scored on, if its evaluator has said.
     """
 
     system: str
@@ -27,12 +29,14 @@ class SystemScore:
     low: float | None
     high: float | None
     is_share: bool
+    coverage: Coverage | None = None
 
 
 def ranked_scores(run: Run, metric: Metric, group: str) -> list[SystemScore]:
     """Rank a run's systems from its stored sums, with no intervals.
 
-    A system has no rank if it has no score, or errors that the metric leaves out.
+    A system has no rank if it has no score, errors that the metric leaves out, or another part of
+    the data than the others.
     """
     values = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == group}
     sign, is_share = -1 if metric.higher_is_better else 1, run.is_share(metric)
@@ -41,9 +45,11 @@ def ranked_scores(run: Run, metric: Metric, group: str) -> list[SystemScore]:
         for system, value in values.items()
         if value is not None and not run.unanswered(system, metric, group)
     }
+    alike = comparable([run.coverage(system) for system in costs])
+    costs = {system: cost for index, (system, cost) in enumerate(costs.items()) if index in alike}
     in_order = sorted(costs.values())
     return [
-        SystemScore(system, rank, values.get(system), None, None, is_share)
+        SystemScore(system, rank, values.get(system), None, None, is_share, run.coverage(system))
         for system in sorted(run.systems, key=lambda name: (name not in costs, costs.get(name, 0)))
         for rank in [in_order.index(costs[system]) + 1 if system in costs else None]
     ]

@@ -114,7 +114,9 @@ def test_the_small_scoring_cases(bench, data):
 
 
 def test_real_systems_get_brateval_s_counts_in_every_mode(bench, data):
-    run = bench.run("rover", **real(data), gold=data / "real/gold", ties="omit", out="out")
+    run = bench.run(
+        "rover", **real(data), gold=data / "real/gold", vote="region", ties="omit", out="out"
+    )
     for system, modes in load(data / "real/expected/brateval.json")["gold"].items():
         for theirs, ours in MODES.items():
             expected = triples(modes[theirs])
@@ -143,7 +145,7 @@ def test_the_character_vote_and_pairwise_agreement(bench, data):
 
 
 def test_the_large_texts(bench, data):
-    run = bench.run("rover", **mlia(data), ties="omit", out="out")
+    run = bench.run("rover", **mlia(data), vote="region", ties="omit", out="out")
     assert counts_of(run, "rover", "ties") == [15726, 15726]
     assert sum(len(written(path)) for path in Path("out").glob("*.ann")) == 326
     assert len(bench.tool("rover", "check", **mlia(data))["findings"]) == 21

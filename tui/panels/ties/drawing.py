@@ -1,16 +1,20 @@
 """What the panel and its editor show, as rows of text."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.widget import Widget
 
-from runtally.evaluators.rover.formats.spans import Range, Span
+from runtally.evaluators.rover.formats.spans import Range, Span, Spans, touching
 from runtally.evaluators.rover.formats.wording import NO_ENTITY, quoted, spans_in_words
-from runtally.evaluators.rover.review.session import QueueEntry, ReviewSession
-from runtally.plugin.display import bar, one_line
+from runtally.evaluators.rover.review.queue_entry import QueueEntry
+from runtally.evaluators.rover.review.session import ReviewSession
+from runtally.evaluators.rover.voting.regions import Reading
+from runtally.plugin.display import bar, counted, one_line
 from runtally.tui.panels.ties.passage import LEAD, Passage
 from runtally.views.runs import local_time
 
@@ -98,20 +102,63 @@ def passage_rows(
     return [*shown, *[Text()] * height][:height]
 
 
+class Offer(NamedTuple):
+    """What a number key decides: a reading, or what someone decided in a conflict.
+
+    Attributes:
+        spans: The entities.
+        reading: The voters' reading that has them, if any does.
+        deciders: In a conflict, the people who decided on them.
+        keep: They leave alone the other regions that they reach into.
+    """
+
+    spans: Spans
+    reading: Reading | None
+    deciders: tuple[str, ...] = ()
+    keep: bool = False
+
+
+def offers(entry: QueueEntry) -> list[Offer]:
+    """List a region's readings, and after them any decision in conflict that is none of those."""
+    found = {reading.spans: Offer(reading.spans, reading) for reading in entry.region.readings}
+    for choice in entry.state.choices_on(entry.region.ranges) if entry.queue == "conflicts" else ():
+        if choice.spans is not None:
+            spans = touching(choice.spans, entry.region.ranges)
+            known = found.get(spans, Offer(spans, None, keep=choice.reach != choice.covers))
+            found[spans] = known._replace(deciders=(*known.deciders, choice.decision.author))
+    return list(found.values())
+
+
 def reading_options(entry: QueueEntry, blind: bool) -> list[ReadingRow]:
-    """Make a numbered row for each reading of a region, without the systems' names if `blind`."""
+    """Make a numbered row for each of the `offers`, without the systems' names if `blind`."""
     options = []
-    for number, reading in enumerate(entry.region.readings, 1):
-        votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
-        if entry.region.doubt is not None:
-            votes = "proposed" if reading.grounds else "as it is"
-        elif reading.grounds:
-            votes = ""
-        backers = reading.grounds or ("" if blind else ", ".join(reading.systems))
-        options.append(
-            ReadingRow(f"[{number if number < 10 else ' '}] {votes}", reading.spans, backers)
-        )
+    for number, (spans, reading, deciders, _) in enumerate(offers(entry), 1):
+        votes, backers = "", [f"decided by {', '.join(deciders)}"] if deciders else []
+        if reading:
+            if entry.region.doubt is not None:
+                votes = "proposed" if reading.grounds else "as it is"
+            elif not reading.grounds:
+                votes = f"{reading.votes} {'●' * min(reading.votes, _MOST_DOTS)}"
+            backers.append(reading.grounds or ("" if blind else ", ".join(reading.systems)))
+        gutter = f"[{number if number < 10 else ' '}] {votes}"
+        options.append(ReadingRow(gutter, spans, "; ".join(filter(None, backers))))
     return options
+
+
+def reason_rows(why: str, repeats: int, width: int) -> list[Text]:
+    """Say why the vote came out as it did, and in how many other places the string is disputed."""
+    lines = textwrap.wrap(one_line(why).plain, max(width, 20), max_lines=2, placeholder=" …")
+    rows = [Text(line, "dim") for line in lines]
+    if repeats:
+        rows.append(
+            Text(f"This string is disputed in {counted(repeats, 'other place')}: i shows them.")
+        )
+    return rows
+
+
+def done_to(verb: str, entries: Sequence[QueueEntry]) -> str:
+    """Say that something was done to some regions, or nothing if there are none."""
+    return f"{verb} in {len(entries)} places." if entries[1:] else f"{verb}." * bool(entries)
 
 
 def rule(words: Text, width: int) -> Text:
@@ -120,7 +167,7 @@ def rule(words: Text, width: int) -> Text:
     return line + Text("─" * (width - line.cell_len), "dim")
 
 
-def outcome(entry: QueueEntry, spans: Sequence[Span] | None) -> Text:
+def outcome(entry: QueueEntry, spans: Sequence[Span] | None, copies: int) -> Text:
     """Describe the decision that was just saved. `spans` is None if the region was deferred."""
     text = entry.state.document.text
     words = quoted(text[entry.region.start : entry.region.end])
@@ -130,9 +177,9 @@ def outcome(entry: QueueEntry, spans: Sequence[Span] | None) -> Text:
         return one_line(
             f"! Someone else decided {words} otherwise: see 'conflicts'.", "bold yellow"
         )
-    return one_line(
-        f"✓ {spans_in_words(spans, text) if spans else f'{words}: {NO_ENTITY}'}", "green"
-    )
+    what = spans_in_words(spans, text) if spans else f"{words}: {NO_ENTITY}"
+    also = f", here and in {counted(copies, 'other place')}" * bool(copies)
+    return one_line(f"✓ {what}{also}", "green")
 
 
 def place_row(entry: QueueEntry, counter: str) -> Text:
@@ -218,7 +265,8 @@ def ranking_rows(
         moved = before[system] - rank
         arrow = ("↑", "green") if moved > 0 else ("↓", "red") if moved else " "
         value = "     n/a" if score is None else f"{score:8.2%}"
-        cells.append(Text.assemble((f"{rank + 1:2} ", "dim"), name, value, arrow))
+        place = rank + 1 if system in session.live_scores.ranked else ""
+        cells.append(Text.assemble((f"{place:2} ", "dim"), name, value, arrow))
     columns = max(width // cells[0].cell_len, 1)
     rows = min(-(-len(cells) // columns), max(height - 1, 1))
     return [

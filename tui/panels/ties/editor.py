@@ -1,6 +1,6 @@
 """Changing a reading's labels and bounds, and adding spans that nobody proposed."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -9,11 +9,13 @@ from textual.screen import Screen
 
 from runtally.evaluators.rover.formats.spans import Spans
 from runtally.evaluators.rover.formats.wording import spans_in_words
-from runtally.evaluators.rover.review.session import QueueEntry, ReviewSession
+from runtally.evaluators.rover.review.queue_entry import QueueEntry
+from runtally.evaluators.rover.review.session import ReviewSession
 from runtally.evaluators.rover.review.span_editor import SpanEditor
+from runtally.plugin import suggest
 from runtally.plugin.display import one_line
 from runtally.tui.panels.ties.drawing import Canvas, ReadingRow, passage_rows, place_row
-from runtally.tui.screens.dialogs import Ask
+from runtally.tui.screens.dialogs import Ask, Confirm
 from runtally.tui.widgets.key_bar import KeyBar
 
 _KEYS = (
@@ -24,7 +26,14 @@ _KEYS = (
 )
 
 
-class EditorScreen(Screen[Spans | None]):
+class Edited(NamedTuple):
+    """The spans to save, and whether to offer them for the other places with the same string."""
+
+    spans: Spans
+    is_for_repeats: bool
+
+
+class EditorScreen(Screen[Edited | None]):
     """Edits a reading, and is dismissed with its spans, or with None if cancelled.
 
     With `quick`, choosing a label for a reading of one span saves it too.
@@ -33,6 +42,7 @@ class EditorScreen(Screen[Spans | None]):
     HELP = "The reading that you will save. Edits act on the span marked ›."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "save", "Save", id="save", tooltip="Save this as your decision."),
+        Binding("i", "save(True)", "Save in identical places too", show=False, id="save-repeats"),
         Binding("escape,q", "dismiss(None)", "Cancel", id="back", tooltip="Leave it as it was."),
         *(
             Binding(
@@ -81,10 +91,10 @@ class EditorScreen(Screen[Spans | None]):
         yield self._canvas
         yield KeyBar()
 
-    def action_save(self) -> None:
+    def action_save(self, is_for_repeats: bool = False) -> None:
         """Close the editor with the edited spans."""
         if self.is_active:
-            self.dismiss(self._draft.result)
+            self.dismiss(Edited(self._draft.result, is_for_repeats))
 
     def action_edit(self, change: str, *steps: int) -> None:
         """Call the method of the `SpanEditor` that `change` names."""
@@ -108,18 +118,28 @@ class EditorScreen(Screen[Spans | None]):
             self._relabel(self._session.labels[number - 1])
 
     def action_type_label(self) -> None:
-        """Ask for any label, and give it to the current span."""
-        self.app.push_screen(Ask("Label", known=self._session.labels), self._relabel)
+        """Ask for any label, and give it to the current span. A new one must be confirmed."""
+        labels = self._session.labels
 
-    def _relabel(self, typed: str | None) -> None:
-        if label := "_".join((typed or "").split()):
-            labels = self._session.labels
-            if label not in labels:
-                labels.append(label)
-            self._draft.relabel(label)
-            self._canvas.refresh()
-            if self._quick and len(self._draft.spans) == 1:
-                self.action_save()
+        def typed(words: str | None) -> None:
+            label = "_".join((words or "").split())
+            if label in labels:
+                self._relabel(label)
+            elif label:
+                question = f"Make the new label '{label}'? {suggest(label, labels)}"
+                self.app.push_screen(
+                    Confirm(question), lambda yes: self._relabel(label) if yes else None
+                )
+
+        self.app.push_screen(Ask("Label", known=labels), typed)
+
+    def _relabel(self, label: str) -> None:
+        if label not in self._session.labels:
+            self._session.labels.append(label)
+        self._draft.relabel(label)
+        self._canvas.refresh()
+        if self._quick and len(self._draft.spans) == 1:
+            self.action_save()
 
     def _rows(self, width: int, height: int) -> list[Text]:
         draft, text = self._draft, self._entry.state.document.text

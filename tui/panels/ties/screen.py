@@ -3,7 +3,7 @@
 import gc
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -13,8 +13,10 @@ from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
 from runtally.evaluators.rover.formats.spans import Spans, touching
-from runtally.evaluators.rover.review.commands import TieReview
-from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES, QueueEntry
+from runtally.evaluators.rover.review.commands import TieReview, outlook_in_words
+from runtally.evaluators.rover.review.queue_entry import QueueEntry
+from runtally.evaluators.rover.review.repeats import Copy
+from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES
 from runtally.evaluators.rover.review.span_editor import SpanEditor
 from runtally.plugin import Decision
 from runtally.plugin.display import counted, one_line
@@ -22,7 +24,8 @@ from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing
 from runtally.tui.panels.ties.drawing import Canvas
-from runtally.tui.panels.ties.editor import EditorScreen
+from runtally.tui.panels.ties.editor import Edited, EditorScreen
+from runtally.tui.panels.ties.repeats import RepeatsScreen
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Confirm
 from runtally.tui.widgets.key_bar import KeyBar
@@ -40,6 +43,7 @@ class TiesScreen(WorkbenchScreen):
         run: The run.
         review: Its regions, opened for the person who decides.
         blind: Hide which system said what.
+        queue: The queue to begin with, if not the most urgent.
     """
 
     HELP = (
@@ -54,6 +58,7 @@ class TiesScreen(WorkbenchScreen):
         _key("e", "edit", "Edit", "Change the bounds and labels of the reading at ›.", show=True),
         _key("l", "label", "Label", "Take the reading at › with another label.", show=True),
         _key("a", "add", "Add", "Take the reading at › with one more span."),
+        _key("i", "repeat", "Identical", "Take the reading at › wherever this string is disputed."),
         _key("u", "undo", "Undo", "Take back your last decision.", show=True),
         _key("r,ctrl+r", "redo", "Redo", "Make it again.", show=True),
         _key("enter", "accept", "Accept", "Choose the reading at ›."),
@@ -70,18 +75,21 @@ class TiesScreen(WorkbenchScreen):
         _key("q", "leave_app", "Quit", "Leave the app. Nothing is unsaved.", show=True),
     ]
 
-    def __init__(self, bench: Browser, run: Run, review: TieReview, *, blind: bool) -> None:
+    def __init__(
+        self, bench: Browser, run: Run, review: TieReview, *, blind: bool, queue: str | None = None
+    ) -> None:
         super().__init__(bench)
         self._run, self._review, self._blind = run, review, blind
         self.session = session = review.session
+        session.prioritise()
         systems = session.vote.corpus.systems
         shuffled = random.sample(systems, len(systems))
         self._aliases = {system: f"system {n}" for n, system in enumerate(shuffled, 1)}
         self._ranks = {system: rank for rank, (system, _) in enumerate(session.live_scores.ranking)}
         self._on_entry = session.vote.decision_ids
-        self._queue = self._next_queue() or "ties"
+        self._queue = queue or self._next_queue() or "ties"
         self.entry: QueueEntry | None = None
-        self._pointer = self._usual_pointer = 0
+        self._pointer = self._usual_pointer = self._repeats = 0
         self._notes: dict[QueueEntry, str] = {}
         self._status = Text()
         self._canvases = (Canvas(self._title, "title"), Canvas(self._body, "ties-body"))
@@ -110,8 +118,13 @@ class TiesScreen(WorkbenchScreen):
 
     def action_choose(self, number: int) -> None:
         """Decide on the reading with this number, counted from 1."""
-        if self.entry and number <= len(self.entry.region.readings):
-            self._decide(self.entry.region.readings[number - 1].spans)
+        if self.entry and number <= len(offers := drawing.offers(self.entry)):
+            self._decide(offers[number - 1].spans, keep=offers[number - 1].keep)
+
+    def action_repeat(self) -> None:
+        """Show the other places with this string, to give them the reading at the pointer."""
+        if self.entry:
+            self._offer_copies(self._pointed_spans(self.entry))
 
     def action_accept(self) -> None:
         """Decide on the reading at the pointer; in an empty queue, open the next."""
@@ -143,33 +156,36 @@ class TiesScreen(WorkbenchScreen):
     def action_undo(self) -> None:
         """Take back the last decision, and show its region."""
         with self._saving():
-            entry = self.session.undo()
-            self._status = Text("Undone." if entry else "Nothing of yours is left to undo.", "dim")
-            if entry:
-                self._queue = entry.queue
-                self._show(entry)
+            entries = self.session.undo()
+            said = drawing.done_to("Undone", entries) or "Nothing of yours is left to undo."
+            self._status = Text(said, "dim")
+            if entries:
+                if self._queue not in self.session.queues_of(entries[0]):
+                    self._queue = entries[0].queue
+                self._show(entries[0])
 
     def action_redo(self) -> None:
         """Make the last undone decision again, and move on."""
         with self._saving():
-            entry = self.session.redo()
-            self._status = Text("Redone." if entry else "There is nothing to redo.", "dim")
-            if entry:
-                self._show_from(entry.number + 1)
+            entries = self.session.redo()
+            said = drawing.done_to("Redone", entries) or "There is nothing to redo."
+            self._status = Text(said, "dim")
+            if entries:
+                self._show_after(entries[0])
 
     def action_point(self, step: int) -> None:
         """Move the pointer to the next or the previous reading."""
         if self.entry:
-            self._pointer = (self._pointer + step) % len(self.entry.region.readings)
+            self._pointer = (self._pointer + step) % len(drawing.offers(self.entry))
             self._redraw()
 
     def action_step(self, step: int) -> None:
         """Show the queue's next or previous region."""
         queue = self.session.queues[self._queue]
         if self.entry and queue:
-            number = self.entry.number
+            number = self.session.position(self.entry, self._queue)
             place = bisect_right(queue, number) if step > 0 else bisect_left(queue, number) - 1
-            self._show(self.session.entries[queue[place % len(queue)]])
+            self._show(self.session.entry_at(queue[place % len(queue)], self._queue))
 
     def action_turn(self, step: int) -> None:
         """Open the next or the previous queue that is not empty."""
@@ -216,7 +232,14 @@ class TiesScreen(WorkbenchScreen):
         """Quit the app."""
         self._leave(self.app.exit)
 
-    def _decide(self, spans: Spans | None, *, stay: bool = False, keep: bool = False) -> None:
+    def _decide(
+        self,
+        spans: Spans | None,
+        *,
+        stay: bool = False,
+        keep: bool = False,
+        copies: Sequence[Copy] = (),
+    ) -> None:
         """Save `spans` for the region, or defer it if None, and move on unless told to `stay`."""
         entry = self.entry
         if entry is None:
@@ -225,32 +248,50 @@ class TiesScreen(WorkbenchScreen):
             # Only in their own queue: a key meant for the next tie must never settle a conflict.
             settle, note = self._queue == "conflicts", self._notes.get(entry, "")
             draft = self.session.draft_decision(entry, spans, note, settle=settle, keep=keep)
-            if draft:
-                self.session.record([draft])
-            self._status = drawing.outcome(entry, spans) if draft else Text()
+            if drafts := self.session.draft_copies(draft, copies, note):
+                self.session.record(drafts)
+            self._status = drawing.outcome(entry, spans, len(copies)) if drafts else Text()
             self._notes.pop(entry, None)
             if stay:
                 self._show(entry)
             else:
-                self._show_from(entry.number + 1)
+                self._show_after(entry)
+
+    def _offer_copies(self, spans: Spans, *, keep: bool = False) -> None:
+        """Show where `spans` could be copied, and then save them here and in the places ticked."""
+        if (entry := self.entry) is None:
+            return
+
+        def save(copies: list[Copy] | None) -> None:
+            if copies is not None:
+                self._decide(spans, keep=keep, copies=copies)
+
+        self.app.push_screen(
+            RepeatsScreen(entry, spans, self.session.repeats.copies(entry, spans)), save
+        )
+
+    def _pointed_spans(self, entry: QueueEntry) -> Spans:
+        """Return the reading at the pointer, or the region's decision if that has not moved."""
+        ranges = entry.region.ranges
+        if entry.queue in ("decided", "changed") and self._pointer == self._usual_pointer:
+            decided = {s for choice in entry.state.choices_on(ranges) for s in choice.spans or ()}
+            return touching(sorted(decided), ranges)
+        return drawing.offers(entry)[self._pointer].spans
 
     def _edit(self, *, quick: bool = False, add: bool = False) -> None:
         if (entry := self.entry) is None:
             return
-        state, region = entry.state, entry.region
-        spans = region.readings[self._pointer].spans
-        if entry.queue in ("decided", "changed") and self._pointer == self._usual_pointer:
-            decided = {s for choice in state.choices_on(region.ranges) for s in choice.spans or ()}
-            spans = touching(sorted(decided), region.ranges)
+        state, region, spans = entry.state, entry.region, self._pointed_spans(entry)
         labels = [span.label for reading in region.readings for span in reading.spans]
         draft = SpanEditor(state, region, spans, [*labels, *self.session.labels, "entity"][0])
         if add and spans:
             draft.index = len(spans) - 1
             draft.add()
 
-        def save(edited: Spans | None) -> None:
+        def save(edited: Edited | None) -> None:
             if edited is not None:
-                self._decide(edited, keep=draft.keeps_neighbours)
+                act = self._offer_copies if edited.is_for_repeats else self._decide
+                act(edited.spans, keep=draft.keeps_neighbours)
 
         self.app.push_screen(EditorScreen(self.session, entry, draft, quick=quick), save)
 
@@ -259,6 +300,8 @@ class TiesScreen(WorkbenchScreen):
         if any(d.uuid not in known and d.author != self.session.by for d in decisions):
             self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
         self.session.take(decisions)
+        if self.entry:  # A conflict that someone else has settled offers less.
+            self._pointer %= len(drawing.offers(self.entry))
 
     def _filter(self, search: str | None) -> None:
         if search is not None:
@@ -309,19 +352,24 @@ class TiesScreen(WorkbenchScreen):
         self._queue = queue
         self._show_from(0)
 
+    def _show_after(self, entry: QueueEntry) -> None:
+        self._show_from(self.session.position(entry, self._queue) + 1)
+
     def _show_from(self, number: int) -> None:
         """Show the queue's first region from this number on, wrapping round at the end."""
         queue = self.session.queues[self._queue]
-        self._show(
-            self.session.entries[queue[bisect_left(queue, number) % len(queue)]] if queue else None
-        )
+        position = queue[bisect_left(queue, number) % len(queue)] if queue else None
+        self._show(None if position is None else self.session.entry_at(position, self._queue))
 
     def _show(self, entry: QueueEntry | None) -> None:
         """Show a region, with the pointer on the reading that won the vote."""
         self.entry, self._pointer = entry, 0
-        if entry and entry.region.voted and entry.region.doubt is None:
-            offered = [reading.spans for reading in entry.region.readings]
-            self._pointer = offered.index(entry.region.voted)
+        offered = [reading.spans for reading in entry.region.readings] if entry else []
+        if entry and entry.region.doubt is None and entry.region.voted in offered:
+            # An open tie that is left out has not been won by "no entity".
+            is_omitted = entry.region.tied and not entry.region.voted
+            self._pointer = 0 if is_omitted else offered.index(entry.region.voted)
+        self._repeats = len(self.session.repeats.others(entry)) if entry else 0
         self._usual_pointer = self._pointer
         self._redraw()
 
@@ -333,6 +381,7 @@ class TiesScreen(WorkbenchScreen):
         facts = [
             f"run {self._run.id}",
             f"as {self.session.by}",
+            *([f"share {self.session.share}"] if self.session.share else []),
             *(["blind"] if self._blind else []),
         ]
         facts += [f"/{' '.join(self.session.search)}"] if self.session.search else []
@@ -348,14 +397,17 @@ class TiesScreen(WorkbenchScreen):
             self._status,
             *drawing.ranking_rows(session, self._ranks, aliases, (width, height // 5)),
         ]
+        if outlook := outlook_in_words(session, aliases or {}):
+            below.insert(1, one_line(outlook, "dim"))
         above = [drawing.queue_row(session, self._queue, width)]
         if entry is None:
             return [*above, *self._finished(width, height - 1 - len(below)), *below]
         queue = session.queues[self._queue]
-        place = f"{bisect_left(queue, entry.number) + 1} of {len(queue)}"
-        place = place if entry.queue == self._queue else entry.queue
+        place = f"{bisect_left(queue, session.position(entry, self._queue)) + 1} of {len(queue)}"
+        place = place if self._queue in session.queues_of(entry) else entry.queue
         above.append(drawing.rule(drawing.place_row(entry, place), width))
-        said = drawing.decision_rows(entry)
+        said = drawing.reason_rows(session.explain(entry), self._repeats, width)
+        said += drawing.decision_rows(entry)
         said += [one_line(f"Note: {note}", "italic")] if (note := self._notes.get(entry)) else []
         options = drawing.reading_options(entry, self._blind)
         size = width, height - len(above) - len(said) - len(below)

@@ -185,8 +185,8 @@ def test_undo_passes_over_a_decision_that_someone_has_overruled(bench, run):
         bench.decide(run, [PARIS | {"choose": choose}], by=by, settle=settle)
     session = bench.review(run, "one").session
     assert (session.undo(), session.redo(), exported(bench, run)) == (
-        None,
-        None,
+        [],
+        [],
         (["PER Paris"], 0),
     )
 

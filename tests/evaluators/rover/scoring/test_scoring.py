@@ -59,7 +59,7 @@ def test_a_missing_file_is_no_vote_for_nothing_and_leaves_no_partial_score(bench
     assert {"name": "vote.exact.F1", "group": "all", "after": 0.4}.items() <= next(
         d for d in shared if d["group"] == "all"
     ).items()
-    emptied = bench.run("rover", **inputs, missing="empty")
+    emptied = bench.run("rover", **inputs, missing="empty", vote="region")
     assert counts_of(emptied, "a", "vote.exact.F1") == [4, 1, 0]
 
 

@@ -1,3 +1,4 @@
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from support import cli
 from support.brat import DEMO_RUN, corpus, counts_of, save, words_in, written
 
 from runtally import InputError
+from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.spans import share_characters, span_of
 from runtally.evaluators.rover.scoring.matching import BITS, EXACT, OVERLAP, match
 from runtally.evaluators.rover.voting.interface import load_method
@@ -28,13 +30,15 @@ BALLOTS = st.lists(BALLOT, min_size=1, max_size=5)
 
 def vote(ballots, method="region", omit=False):
     regions = find_regions({str(n): b for n, b in enumerate(ballots)})
-    decide = load_method(method)({"ties": "omit" if omit else "first"}, [], []).decide
-    outcomes = [(decide(region, TEXT), region.kind) for region in regions]
+    voters = [str(n) for n in range(len(ballots))]
+    voting = load_method(method)({"ties": "omit" if omit else "first"}, [], voters)
+    voting.learn({Document(0, None, TEXT, None, dict.fromkeys(voters), {}): regions})
+    outcomes = [(voting.decide(region, TEXT), region.kind) for region in regions]
     voted = sorted(span for outcome, _ in outcomes for span in outcome.spans)
     return voted, [(outcome.tied, kind) for outcome, kind in outcomes]
 
 
-@given(BALLOTS, st.randoms(), st.sampled_from(["region", "char"]), st.booleans())
+@given(BALLOTS, st.randoms(), st.sampled_from(["region", "char", "pooled", "crowd"]), st.booleans())
 def test_the_order_of_systems_and_of_lines_never_matters(ballots, random, method, omit):
     shuffled = [
         random.sample(ballot, len(ballot)) for ballot in random.sample(ballots, len(ballots))
@@ -42,9 +46,19 @@ def test_the_order_of_systems_and_of_lines_never_matters(ballots, random, method
     assert vote(shuffled, method, omit) == vote(ballots, method, omit)
 
 
-@given(BALLOT, st.integers(1, 4), st.sampled_from(["region", "char"]))
+@given(BALLOT, st.integers(1, 4), st.sampled_from(["region", "char", "pooled", "crowd"]))
 def test_unanimous_input_comes_back_unchanged(ballot, voters, method):
     assert vote([ballot] * voters, method, omit=True)[0] == sorted(set(ballot))
+
+
+@given(BALLOTS, BALLOT, st.sampled_from(["pooled", "crowd"]), st.booleans())
+def test_scored_votes_invent_nothing_and_keep_what_all_voters_gave(ballots, shared, method, omit):
+    ballots = [[*ballot, *shared] for ballot in ballots]
+    voted, _ = vote(ballots, method, omit)
+    assert set(shared) <= set(voted) <= {span for ballot in ballots for span in ballot}
+    for one, other in combinations(voted, 2):
+        if share_characters(one.ranges, other.ranges):
+            assert any(one in ballot and other in ballot for ballot in ballots)
 
 
 @given(BALLOTS, st.booleans())
@@ -126,7 +140,7 @@ def test_only_voters_vote_but_all_are_scored_and_twins_are_pointed_out(bench):
     many = [f"A {n} {n + 1}" for n in range(0, 24, 2)]
     inputs = corpus(text, team1=many, team2=many, other=many[:1], third=many[:1])
     assert "team1 and team2 are near-identical" in bench.run("rover", **inputs).warnings[0]
-    run = bench.run("rover", **inputs, voters=["team1", "other", "third"], out="out")
+    run = bench.run("rover", **inputs, voters=["team1", "other", "third"], vote="region", out="out")
     assert (run.warnings, written("out/doc.ann")) == ([], ["A 0 1"])
     assert counts_of(run, "team2", "vote.exact.F1") == [1, 11, 0]
     with pytest.raises(InputError, match="Did you mean 'team"):

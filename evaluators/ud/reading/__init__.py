@@ -11,7 +11,8 @@ Data passes through the modules in this order:
 5. `words` selects the syntactic words of some of its sentences, which is what gets scored.
 
 All of them use `fields` (what CoNLL-U's values mean) and `columns` (array helpers and
-vocabularies). `lookups` holds what the metrics need to know about each distinct value.
+vocabularies). `lookups` holds what the metrics need to know about each distinct value, and
+`notices` sums up the warnings about many files.
 
 A *row* is any token line: a word, a multiword token (`3-4`) or an empty node (`3.1`). The *running
 text* is the tokens' forms end to end without spaces, and its offsets count UTF-8 bytes.

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from rich.terminal_theme import TerminalTheme
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
@@ -28,6 +29,16 @@ from runtally.tui.widgets.key_bar import by_importance
 POLL_SECONDS = 0.5
 # How long a thread that computes may keep the keys' thread waiting, each time that it must wait.
 _SWITCH_SECONDS = 0.0005
+# Black, red, green, yellow, blue, magenta, cyan and white on a dark theme. Textual's own red is
+# too dark to read, and red is what reports use for all that went wrong.
+_DARK_COLOURS = TerminalTheme(
+    (18, 18, 18),
+    (224, 224, 224),
+    [
+        *((26, 26, 26), (255, 112, 112), (130, 210, 110), (235, 195, 90)),
+        *((110, 160, 255), (220, 130, 230), (90, 190, 215), (200, 200, 200)),
+    ],
+)
 
 
 def open_app(bench: Browser, over: Callable[[], Screen[None]] | None = None) -> None:
@@ -74,7 +85,10 @@ class RuntallyApp(App[None]):
 
     def __init__(self, bench: Browser, over: Callable[[], Screen[None]] | None = None) -> None:
         self._repainter = Repainter()
-        super().__init__(driver_class=sparing_driver(self._repainter))
+        # Under NO_COLOR, Textual drops colours only if told this. Otherwise red becomes dark grey.
+        as_they_are = True if "NO_COLOR" in os.environ else None
+        super().__init__(driver_class=sparing_driver(self._repainter), ansi_color=as_they_are)
+        self.ansi_theme_dark = _DARK_COLOURS
         self._jobs = Background(self, lambda: self.is_running)
         self._first_screen = over
         self.bench = bench
@@ -104,7 +118,7 @@ class RuntallyApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         """Handle an event. After a resize, nothing is known of what the terminal shows."""
         if isinstance(event, events.Resize):
-            self._repainter.forget()
+            self._repainter.resize(*event.size)
         await super().on_event(event)
 
     async def on_key(self, event: events.Key) -> None:

@@ -6,6 +6,7 @@ shows, and rewrites each frame as its difference from that.
 """
 
 import re
+import sys
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,10 +42,16 @@ class Repainter:
     def __init__(self) -> None:
         self._rows: dict[int, dict[int, _Cell]] = {}
         self._pen = _PLAIN
+        self._width = self._height = sys.maxsize
 
     def forget(self) -> None:
         """Assume nothing of what the terminal shows, so that the next frame is sent whole."""
         self._rows = {}
+
+    def resize(self, width: int, height: int) -> None:
+        """Note the terminal's new size. Its cells may now be anywhere."""
+        self._width, self._height = width, height
+        self.forget()
 
     def rewrite(self, data: str) -> str:
         """Return what to send in place of `data`. Anything but a frame is sent as it is."""
@@ -64,6 +71,9 @@ class Repainter:
 
     def _paint(self, row: int, column: int, styled: str) -> list[str]:
         """List the codes and characters that bring one stretch of a row up to date."""
+        # A frame for the size before may still come. The terminal would pile it up at its edge.
+        if row > self._height:
+            return []
         pieces = ["", *_STYLE.split(styled)]
         if not all(map(_is_one_cell, set("".join(pieces[1::2])))):
             # Terminals disagree on the width of such characters, so no cell of the row is sure.
@@ -75,7 +85,7 @@ class Repainter:
             pen, space = _pens(codes)
             for character in text:
                 cell = (character, space if character == " " else pen)
-                if shown.get(column) != cell:
+                if shown.get(column) != cell and column <= self._width:
                     shown[column] = cell
                     if cursor is None:
                         sent.append(f"\x1b[{row};{column}H")

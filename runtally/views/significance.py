@@ -33,8 +33,11 @@ def units_text(units: Units) -> str:
     return _and([f"{count} {tag if count == 1 else _plural(tag)}" for tag, count in units.items()])
 
 
-def conclusion(pair: Pair) -> Text:
-    """Say in a sentence how the main metric changed, and whether that is beyond chance."""
+def conclusion(pair: Pair, *, brief: bool = False) -> Text:
+    """Say in a sentence how the main metric changed, and whether that is beyond chance.
+
+    With `brief`, it leaves out what the test rests on and what it could detect.
+    """
     line, whole = one_line(f"{pair.label}: ", "bold"), pair.overall
     if whole is None or whole.delta is None:
         name = whole.name if whole else "Their metrics"
@@ -44,6 +47,11 @@ def conclusion(pair: Pair) -> Text:
         said += f" ({_interval(whole)})"
     if whole.p is None:
         return Text.assemble(line, one_line(f"{said}."))
+    if brief and not pair.are_seeds:
+        verdict = whole.verdict or ("could be chance" if whole.delta else "no change")
+        return Text.assemble(
+            line, one_line(f"{said}: "), (verdict, _VERDICT_LOOKS.get(verdict, ""))
+        )
     return Text.assemble(
         line, one_line(f"{said}, over {_basis(pair, whole)}: "), _verdict(pair, whole)
     )

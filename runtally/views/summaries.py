@@ -1,7 +1,7 @@
 """Short accounts of a run, a system or a group, for the pane beside a list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from runtally.analysis.tables.scores import SystemScore, ranked_scores
-from runtally.plugin.display import bar, counted, one_line, plain, table, warning_text
+from runtally.plugin.display import bar, counted, one_line, percent, plain, table, warning_text
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
@@ -37,12 +37,20 @@ def bar_room(run: Run, metric: Metric, width: int, *, intervals: bool) -> int:
 
 
 def ranked_table(run: Run, metric: Metric, group: str, width: int) -> Table:
-    """Rank a run's systems from its stored sums, with bars but no intervals."""
+    """Rank a run's systems from its stored sums, with bars. A matrix's group has intervals too."""
     scores: Sequence[SystemScore] = ranked_scores(run, metric, group)
-    ranked = table(*score_headers(metric.name)[:4], right=[0, 2], keys=2)
+    has_intervals = group in run.layout.groups and metric == run.layout.main_metric
+    if has_intervals:
+        rates = (run.rates.by_group.get((score.system, group)) for score in scores)
+        scores = [
+            replace(score, low=rate.low, high=rate.high) if rate else score
+            for score, rate in zip(scores, rates, strict=True)
+        ]
+    columns = 5 if has_intervals else 4
+    ranked = table(*score_headers(metric.name)[:columns], right=[0, 2, 4], keys=2)
     ranked.box, ranked.header_style, ranked.collapse_padding = None, "dim", False
-    for cells in score_cells(scores, bar_room(run, metric, width, intervals=False)):
-        ranked.add_row(*cells[:4])
+    for cells in score_cells(scores, bar_room(run, metric, width, intervals=has_intervals)):
+        ranked.add_row(*cells[:columns])
     return ranked
 
 
@@ -71,7 +79,10 @@ def run_summary(run: Run, width: int) -> RenderableType:
 
 
 def group_rows(run: Run, metric: Metric, systems: Sequence[str]) -> list[GroupRow]:
-    """Score each group, and last `all`. A matrix's groups have intervals, and ✗ past a limit."""
+    """Score each group, and last `all`. A matrix's groups have ✗ past a limit.
+
+    For one or two systems, there is room for a matrix's counts and intervals too.
+    """
     if not (run.layout.groups and metric == run.layout.main_metric):
         scores = {(s.group, s.system): s for s in run.scored_by(metric).metrics}
         is_share = run.is_share(metric)
@@ -84,7 +95,8 @@ def group_rows(run: Run, metric: Metric, systems: Sequence[str]) -> list[GroupRo
         if (rate := run.rates.by_group.get((system, group))) is None:
             return Text()
         mark = "✗ " if (system, group) in run.breaches else ""
-        return Text.assemble((mark, "bold red"), rate_text(rate, counts=True))
+        shown = rate_text(rate, counts=True) if len(systems) <= 2 else percent(rate.value)
+        return Text.assemble((mark, "bold red"), shown)
 
     return [GroupRow(group, [cell(s, group) for s in systems]) for group in run.layout.groups]
 
@@ -109,7 +121,7 @@ def system_summary(run: Run, metric: Metric, systems: Sequence[str]) -> Renderab
     # The first column changes with the cursor, and the others should then stay where they are.
     listing.columns[1].min_width = min(max(map(cell_len, run.systems)), _WIDEST_BAR // 2)
     for row in sorted(by_metric, key=lambda row: row.name != metric.name):
-        if any(cell.plain not in ("", "n/a") for cell in row.scores):
+        if any(cell.plain and not cell.plain.endswith("n/a") for cell in row.scores):
             listing.add_row(one_line(row.name), *row.scores)
         for part in by_group if row.name == metric.name else ():
             listing.add_row(one_line(f"  in {part.name}", "dim"), *part.scores)

@@ -38,10 +38,11 @@ def test_the_orders_follow_the_metric_on_each_case(bench, evaluator, one, other)
     assert [gaps[key] for key in losing] == sorted(gaps.values())
 
     diff = bench.diff(f"1:{other}", f"1:{one}")
-    for first in ("losses", "gains"):
+    for first, sign in (("losses", -1), ("gains", 1)):
         diff.select(2, first=first)
-        listed = [gaps[difference.case] for difference in diff.differences()]
-        assert len(set(listed)) > 1 and listed == sorted(listed, reverse=first == "gains")
+        sizes = [max(sign * gaps[difference.case], 0) for difference in diff.differences()]
+        assert sizes == sorted(sizes, reverse=True)
+    assert len(set(sizes)) > 2
 
 
 def test_without_severities_the_main_metric_puts_the_worst_first(bench):

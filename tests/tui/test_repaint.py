@@ -60,8 +60,8 @@ def test_only_what_changed_is_sent_until_the_terminal_may_have_changed():
     assert repainter.rewrite(line.replace("41.5", "42.6")) == "\x1b[3;8H\x1b[31m2\x1b[1C6\x1b[39m"
     assert repainter.rewrite("\x1b[2J") == "\x1b[2J"
     assert "score" in repainter.rewrite(line)
-    repainter.forget()
-    assert "score" in repainter.rewrite(line)
+    repainter.resize(4, 3)
+    assert repainter.rewrite(line + frame([(4, 1, [("", "x")])])) == "\x1b[3;1H\x1b[31mscor\x1b[39m"
 
 
 def test_a_row_with_wide_or_combining_characters_is_sent_whole_and_so_is_the_next():

@@ -1,5 +1,7 @@
 """A run's tabs, with few systems and with many."""
 
+import re
+
 from support import spelling_files
 from support.app import drive, field_of
 
@@ -10,8 +12,10 @@ def test_two_keys_show_the_best_of_25_and_where_it_loses_most_to_the_second(benc
     async def journey(user):
         await user.sees("team1 95.00%")
         await user.do("enter", "25 systems", "›○ 1 team1 95.00%", "○ 2 team2", "86.3 to 98.3")
-        await user.do("d", "team2 → team1", "where team1 loses most", "›k40", "team1 wrote wxxxx")
-        await user.do("O", "where team1 gains most", "›k2 ")
+        await user.do(
+            "d", "team2 → team1", "team1's largest losses first", "›k40", "team1 wrote wxxxx"
+        )
+        await user.do("O", "team1's largest gains first", "›k2 ")
 
         # A choice of systems, and of a metric, holds across the tabs.
         await user.do("S j j space G space", "● 25 team25", "● chosen")
@@ -62,5 +66,17 @@ def test_the_detail_is_under_a_narrow_list_and_beside_a_wide_one(bench):
         await user.pilot.resize_terminal(130, 24)
         await user.until(lambda: "appel" in user.text.split("\n")[2])
         assert row_of(user, "one wrote appel") == row_of(user, "Text")
+
+    drive(bench, journey)
+
+
+def test_a_table_that_is_too_wide_cuts_no_name_and_scrolls_to_the_rest(bench):
+    bench.run("spelling", **field_of(12))
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter p a enter v", "Group team1 team2")
+        assert re.fullmatch(r"│›neg( +\d+/12 [\d.]+%){4} +│", user.text.split("\n")[3])
+        await user.do("right " * 7, "team11 team12")
 
     drive(bench, journey)

@@ -156,10 +156,8 @@ class DiffList(TableScreen):
     def _show_heading(self, diff: "Diff") -> None:
         tag, value = self._place
         within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
-        order = f"{self._first} first" if self._first else ""
-        if self._first and len(diff.pairs) == 1:
-            verb = "loses" if self._first == "losses" else "gains"
-            order = f"where {diff.pairs[0].other.label} {verb} most"
+        whose = f"{diff.pairs[0].other.label}'s " if len(diff.pairs) == 1 else ""
+        order = f"{whose}largest {self._first} first" if self._first else ""
         self.set_heading(counted(diff.listed, "case") + within, order, f"up to level {diff.level}")
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
@@ -250,8 +248,9 @@ class DiffList(TableScreen):
     def _take(self, diff: "Diff") -> None:
         self._diff = diff
         lines = warning_lines(diff.warnings)
-        lines += map(significance.conclusion, diff.pairs[:_MOST_PAIRS])
-        if len(diff.pairs) == 1:
+        is_one = len(diff.pairs) == 1
+        lines += [significance.conclusion(p, brief=not is_one) for p in diff.pairs[:_MOST_PAIRS]]
+        if is_one:
             facts = [diffs.counts_line(diff.pairs[0]), *diffs.where_lines(diff.pairs[0], 1)]
             lines.append(Text("; ").join(facts))
         if len(diff.pairs) > _MOST_PAIRS:

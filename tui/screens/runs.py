@@ -269,7 +269,7 @@ class RunsScreen(RunControls):
             right=[0],
             elastic=[4, 5],
         )
-        self.table.show(rows, None if under else 0)
+        self.table.show(rows, None if under else 0, refit=True)
         if under and under.id in ids:
             self.table.find(lambda run: run.id == under.id, ids.index(under.id))
         self.refresh_bindings()

@@ -27,6 +27,8 @@ _SPARE_PAGES = 4
 _DRAWN_LINES = 256
 _MIN_COLUMN_WIDTH = 9
 _GAP = 2
+# Reversed, a full bar would look empty.
+_BARS = "[▁-▏\N{NO-BREAK SPACE}]+"
 # Sorting reads every row, which a long list must never need.
 _MAX_SORTED_ROWS = 10_000
 
@@ -123,10 +125,12 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         """Replace the rows, and put the cursor at `cursor` if that is given.
 
         While the headers stay the same, the sort order is kept and columns only grow, so that a
-        live table holds still. With `refit` both begin anew.
+        live table holds still. With `refit`, columns may shrink too.
         """
-        if not self._rows or self._rows.headers != rows.headers or refit:
+        is_another = not self._rows or self._rows.headers != rows.headers
+        if is_another or refit:
             self._content_widths = [one_line(header).cell_len for header in rows.headers]
+        if is_another:
             self._sorted_by = None
         self._rows = rows
         self._pages.clear()
@@ -176,6 +180,7 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
             text = self._line("›" if chosen else " ", row[1], Style())
             if chosen:
                 style = self.get_component_rich_style("paged-table--cursor")
+                text.highlight_regex(_BARS, "not reverse")
         else:
             text = Text()
         return self._strip(text, style, round(self.scroll_x))
@@ -327,9 +332,14 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
 
     def _line(self, mark: str, cells: Sequence[Text], style: Style) -> Text:
         assert self._rows
-        fitted = []
+        fitted, start = [], len(mark)
         for number, (cell, width) in enumerate(zip(cells, self._widths, strict=True)):
-            text = shortened(cell, width)
+            # A column that the edge would cut through waits to be scrolled to.
+            left, right = round(self.scroll_x), round(self.scroll_x) + self.size.width - 1
+            is_cut = start < left < start + width or start < right < start + width
+            is_hidden = is_cut and width <= self.size.width // 2
+            text = Text() if is_hidden else shortened(cell, width)
+            start += width + _GAP
             text.stylize(style)
             text.align("right" if number in self._rows.right else "left", width)
             fitted.append(text)

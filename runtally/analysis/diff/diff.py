@@ -199,8 +199,8 @@ class Diff:
     ) -> None:
         """List the differences up to this level that hold every word of `search`.
 
-        A group or a tag narrows the list alone, not the summary or the deltas. `first` orders it
-        by how far the main metric on each case lies below or above the base's.
+        A group or a tag narrows the list alone, not the summary or the deltas. `first` puts
+        first the cases whose main metric lies below, or above, the base's: the furthest at the top.
         """
         if level not in (1, 2, 3):
             raise InputError(f"there is no level {level}", hint="Choose 1, 2 or 3.")

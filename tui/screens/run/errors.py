@@ -134,7 +134,8 @@ class ErrorsTab(Tab):
             title, keys = f"{first.system}: {first.title}", list(first.rows)
             headers = breakdowns.finding_headers(first)
         else:
-            title, keys = f"{first.title}: {first.compared[0]}", shown.keys
+            value, keys = first.compared[0], shown.keys
+            title = first.title if value in first.title else f"{first.title}: {value}"
             headers = breakdowns.side_by_side_headers(shown)
         self.set_heading(f"Table {number + 1} of {len(self._tables)}", title, self.scope.words)
         gaps = [

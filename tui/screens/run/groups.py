@@ -23,8 +23,8 @@ class GroupsTab(Tab):
 
     NAME = "Groups"
     HELP = (
-        "The chosen systems in each group, or on each test. A test's rate has its 95% interval in"
-        " brackets, and ✗ if it is past its limit. Open a row to see its cases, the worst first."
+        "The chosen systems in each group, or on each test. A test's rate has its 95% interval, and"
+        " ✗ if it is past its limit. Open a row to see its cases, the worst first."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "split", "Errors", id="errors", tooltip="This row's errors, or its fillings."),

@@ -111,7 +111,8 @@ class ScoresTab(Tab):
             compared if sign.strip() else "",
         )
         listed = [score for score in scores if holds_words(score.system, self.search)]
-        under = self.table.current
+        # The cursor keeps its system when the ranks change, unless it is on the best.
+        under = self.table.current if self.table.cursor else None
         rows = Rows.of(
             ["", *score_headers(metric.name)],
             listed,
@@ -119,7 +120,7 @@ class ScoresTab(Tab):
             empty="No system matches. Esc clears the filter.",
             right=[1, 3, 5],
         )
-        self.table.show(rows, refit=room != self._bar_cells)
+        self.table.show(rows, refit=True)
         self._bar_cells = room
         if under and under.system in (names := [score.system for score in listed]):
             self.table.find(lambda score: score.system == under.system, names.index(under.system))

@@ -1,12 +1,15 @@
 -- Number the differences that pass a filter, so that any page of them is cheap.
 CREATE OR REPLACE TABLE listed AS
 SELECT row_number() OVER (
-    ORDER BY
-        round(CASE $first::text WHEN 'losses' THEN least_gain WHEN 'gains' THEN -most_gain END, 12),
-        if($first::text IS NULL, NULL, weight) DESC,
-        level, comparison_group, position, key
+    ORDER BY lead DESC, if(lead > 0, weight, 0) DESC, level, comparison_group, position, key
 ) - 1 AS number, *
-FROM differences
+FROM (
+    -- How large a loss or a gain is, if those are to come first. For any other case it is 0.
+    SELECT *, greatest(0, round(
+        CASE $first::text WHEN 'losses' THEN -least_gain WHEN 'gains' THEN most_gain END, 12
+    )) AS lead
+    FROM differences
+)
 WHERE level <= $level
     AND list_bool_and(list_append(
         [contains(lower(concat_ws(' ', key, name, grp, change)), word) FOR word IN $words::text[]],

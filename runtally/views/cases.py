@@ -57,9 +57,9 @@ def grade_text(status: Status, value: float | None, is_share: bool) -> Text | No
         return status_text(status, metric_value(value, False))
     # Rounded down, so that only a perfect result reads 100.
     sign, figure = _HEIGHTS[int(value * (len(_HEIGHTS) - 1))], int(100 * value + 1e-9)
-    return Text(
-        f"{sign} {figure}", "green" if status == "pass" else "yellow" if value >= 0.5 else "red"
-    )
+    if status == "pass":
+        return status_text(status, str(figure))
+    return Text(f"{sign} {figure}", "yellow" if value >= 0.5 else "red")
 
 
 def results_table(results: Sequence[Result], run: Run | None = None) -> Table:

@@ -24,10 +24,17 @@ _SCORE_CELLS, _INTERVAL_CELLS = 18, 15
 
 @dataclass(frozen=True)
 class GroupRow:
-    """A group or a metric, with its score for each of some systems."""
+    """A group or a metric, with its score for each of some systems.
+
+    Attributes:
+        name: Its name.
+        scores: A cell for each system.
+        brief: The same without counts and intervals, if those are given.
+    """
 
     name: str
     scores: Sequence[Text]
+    brief: Sequence[Text] = ()
 
 
 def bar_room(run: Run, metric: Metric, width: int, *, intervals: bool) -> int:
@@ -79,10 +86,7 @@ def run_summary(run: Run, width: int) -> RenderableType:
 
 
 def group_rows(run: Run, metric: Metric, systems: Sequence[str]) -> list[GroupRow]:
-    """Score each group, and last `all`. A matrix's groups have ✗ past a limit.
-
-    For one or two systems, there is room for a matrix's counts and intervals too.
-    """
+    """Score each group, and last `all`. A matrix's groups have intervals, and ✗ past a limit."""
     if not (run.layout.groups and metric == run.layout.main_metric):
         scores = {(s.group, s.system): s for s in run.scored_by(metric).metrics}
         is_share = run.is_share(metric)
@@ -91,14 +95,17 @@ def group_rows(run: Run, metric: Metric, systems: Sequence[str]) -> list[GroupRo
             for group in shown_groups(run, metric)
         ]
 
-    def cell(system: str, group: str) -> Text:
+    def cell(system: str, group: str, brief: bool) -> Text:
         if (rate := run.rates.by_group.get((system, group))) is None:
             return Text()
         mark = "✗ " if (system, group) in run.breaches else ""
-        shown = rate_text(rate, counts=True) if len(systems) <= 2 else percent(rate.value)
+        shown = percent(rate.value) if brief else rate_text(rate, counts=True)
         return Text.assemble((mark, "bold red"), shown)
 
-    return [GroupRow(group, [cell(s, group) for s in systems]) for group in run.layout.groups]
+    return [
+        GroupRow(group, *([cell(s, group, brief) for s in systems] for brief in (False, True)))
+        for group in run.layout.groups
+    ]
 
 
 def system_summary(run: Run, metric: Metric, systems: Sequence[str]) -> RenderableType:

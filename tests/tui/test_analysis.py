@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
+from rich.text import Text
 from support import spelling_files
 from support.app import drive
 
+from runtally.tui.widgets.fitting import shortened
 from runtally.tui.widgets.sorting import sort_key
 
 
@@ -116,3 +118,10 @@ def test_cells_sort_by_what_they_show():
         ["NAL-2", "NAL-10"],
     ):
         assert sorted([*ordered[1:], ordered[0]], key=sort_key) == ordered
+
+
+@pytest.mark.parametrize(
+    ("width", "shown"), [(21, "best 55.22% of twenty"), (18, "best 55.22% of tw…"), (9, "best…")]
+)
+def test_a_text_is_cut_anywhere_but_in_a_figure(width, shown):
+    assert shortened(Text("best 55.22% of twenty"), width).plain == shown

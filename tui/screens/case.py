@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -19,15 +20,21 @@ from runtally.tui.widgets.key_bar import KeyBar
 from runtally.views.cases import item_changes_report, versions_report
 from runtally.views.trends import history_report
 
-_LONGEST_KEY = 16
+_LONGEST_KEY, _LEAST_TEXT = 16, 24
+# What a column of grades takes at the least, with its gap.
+_GRADE_CELLS = 8
 
 
-def shows_keys(cases: Iterable[tuple[str, str]]) -> bool:
-    """Decide from its first (key, name) pairs whether a list has a column of keys.
+def shows_keys(cases: Iterable[tuple[str, str]], columns: Sequence[str], width: int) -> bool:
+    """Decide whether a list has a column of keys, or leaves the room to the cases' texts.
 
-    A long key would leave no room for the text, so it is shown in the detail alone.
+    Args:
+        cases: Its first few cases, as keys and names.
+        columns: The headings of its other columns.
+        width: The cells that it has.
     """
-    return all(len(key) <= _LONGEST_KEY or not name for key, name in cases)
+    spare = width - _LEAST_TEXT - sum(max(cell_len(name) + 2, _GRADE_CELLS) for name in columns)
+    return all(len(key) <= min(_LONGEST_KEY, spare) or not name for key, name in cases)
 
 
 def case_heading(case: Case) -> str:

@@ -92,6 +92,7 @@ class DiffList(TableScreen):
     def compare_anew(self, references: Sequence[int | str], **options: Any) -> None:
         """Drop what is shown, and compare these runs or systems."""
         self._references, self._diff, self._place = references, None, (None, ALL)
+        self._first = _ORDERS[0]
         self.set_text(".summary", "")
         self.table.show(Rows.of([], [], lambda _: []))
         self._compare(**options)
@@ -142,7 +143,9 @@ class DiffList(TableScreen):
         columns = [first.label, *(pair.other.label for pair in diff.pairs)]
         columns = columns if has_one_base else [f"run {number}" for number in runs]
         columns = ["System", *columns] if len(groups) > 1 else columns
-        is_keyed = shows_keys((one.case, one.name) for one in diff.differences(0, 10))
+        sample = ((one.case, one.name) for one in diff.differences(0, 10))
+        width = self.table.size.width or self.app.size.width
+        is_keyed = shows_keys(sample, [*columns, "Change"], width)
         rows = Rows(
             ["Case", "Text", *columns, "Change"][not is_keyed :],
             diff.listed,

@@ -4,12 +4,12 @@ from rich.text import Text
 
 
 def shortened(text: Text, width: int) -> Text:
-    """Return a copy that is at most `width` cells wide. It is cut between words if it has any."""
+    """Return a copy that is at most `width` cells wide. A word with a digit is not cut in two."""
     cut = Text.assemble(text)
     if cut.cell_len > width:
-        cut.truncate(width)
-        if (space := cut.plain.rstrip().rfind(" ")) > 0:
-            return cut[:space] + Text("…")
-        cut = Text.assemble(text)
         cut.truncate(width, overflow="ellipsis")
+        kept, _, begun = cut.plain.removesuffix("…").rpartition(" ")
+        word = text.plain[len(kept) + 1 :].partition(" ")[0]
+        if kept and word != begun and any(map(str.isdigit, word)):
+            return cut[: len(kept)] + Text("…")
     return cut

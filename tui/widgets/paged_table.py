@@ -157,7 +157,8 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
     def render_line(self, y: int) -> Strip:
         """Draw one line of the widget. Line 0 is the header, which does not scroll away."""
         index = round(self.scroll_y) + y - 1 if y else -1
-        key = (index, index == self.cursor, self.scroll_x, self.size.width, self.rich_style)
+        room = self.scrollable_content_region.width
+        key = (index, index == self.cursor, self.scroll_x, room, self.rich_style)
         if (line := self._drawn.get(key)) is None:
             line = self._drawn[key] = self._draw(y, index)
         return line
@@ -335,7 +336,8 @@ class PagedTable(ScrollView, Generic[Item], can_focus=True):
         fitted, start = [], len(mark)
         for number, (cell, width) in enumerate(zip(cells, self._widths, strict=True)):
             # A column that the edge would cut through waits to be scrolled to.
-            left, right = round(self.scroll_x), round(self.scroll_x) + self.size.width - 1
+            left = round(self.scroll_x)
+            right = left + self.scrollable_content_region.width
             is_cut = start < left < start + width or start < right < start + width
             is_hidden = is_cut and width <= self.size.width // 2
             text = Text() if is_hidden else shortened(cell, width)

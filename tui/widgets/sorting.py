@@ -13,7 +13,7 @@ def sort_key(text: str) -> SortKey:
     """Make a key that sorts percentages and quantities by size, then words (2 before 10)."""
     from natsort import natsort_key
 
-    text = text.strip().lstrip("*▁▂▃▄▅▆▇█ ")
+    text = text.strip().lstrip("*✓▁▂▃▄▅▆▇█ ")
     words = natsort_key(text.casefold())
     if found := _PERCENT.search(text):
         return 0, float(found[1]), words

@@ -90,7 +90,8 @@ class CasesTab(Tab):
 
         def show(positions: Sequence[int], first: list[Result]) -> None:
             is_named = any(result.case.name for result in first)
-            is_keyed = shows_keys((one.case.key, one.case.name) for one in first)
+            sample = ((one.case.key, one.case.name) for one in first)
+            is_keyed = shows_keys(sample, systems, self.table.size.width or self.app.size.width)
 
             def fetch(start: int, stop: int) -> list[list[Result]]:
                 results = self.bench.results_at(run, positions[start:stop], systems)

@@ -17,6 +17,9 @@ from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.cases import case_report
 from runtally.views.summaries import GroupRow, group_rows, ranked_table
 
+# What a row of tests needs for its type, the cursor's mark and the scroll bar.
+_OTHER_CELLS = 8
+
 
 class GroupsTab(Tab):
     """Lists the groups with the chosen systems' scores. The detail ranks all systems in one."""
@@ -29,6 +32,13 @@ class GroupsTab(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "split", "Errors", id="errors", tooltip="This row's errors, or its fillings."),
     ]
+
+    _listed: tuple[Sequence[str], Sequence[GroupRow]] | None = None
+
+    def on_paged_table_resized(self) -> None:
+        """Give the rows their counts and intervals if there is now room, or take those away."""
+        if self._listed and self.is_open:
+            self._list(*self._listed)
 
     def show_run(self) -> None:
         """Score the groups in the background, since intervals may take a while."""
@@ -67,7 +77,10 @@ class GroupsTab(Tab):
         self.choose_metric(self.table.current.name if self.table.current else ALL)
 
     def _list(self, systems: Sequence[str], found: Sequence[GroupRow]) -> None:
-        tests = self.shared.run.layout.groups
+        self._listed, tests = (systems, found), self.shared.run.layout.groups
+
+        widths = (sum(c.cell_len + 2 for c in (Text(r.name), *r.scores)) for r in found)
+        fits = max(widths, default=0) + _OTHER_CELLS <= self.table.size.width
 
         def words(row: GroupRow) -> str:
             test = tests.get(row.name)
@@ -79,7 +92,7 @@ class GroupsTab(Tab):
                 if tests
                 else []
             )
-            return [one_line(row.name), *kind, *row.scores]
+            return [one_line(row.name), *kind, *(row.scores if fits else row.brief or row.scores)]
 
         listed = [row for row in found if holds_words(words(row), self.search)]
         named = ["Test", "Type"] if tests else ["Group"]
@@ -92,7 +105,7 @@ class GroupsTab(Tab):
             empty="Nothing matches. Esc clears the filter.",
             right=range(len(named), len(named) + len(systems)),
         )
-        self.table.show(rows)
+        self.table.show(rows, refit=True)
 
 
 def _scope(row: GroupRow) -> Scope:

@@ -114,9 +114,14 @@ def report(name: str, app: App) -> None:
     up, down = "\x1b[5~", "\x1b[6~"
     keys = ["j"] * 70 + [down] * 30 + ["G"] + [up] * 30 + ["k"] * 70
     app.settle(2)
-    times = [1000 * app.press(key) for key in keys]
-    median, high = statistics.median(times), statistics.quantiles(times, n=100)[-1]
-    print(f"a key in {name}: median {median:.0f}, 99% {high:.0f}, longest {max(times):.0f} ms")
+    times = {"clock": [], "CPU": []}
+    for key in keys:
+        before = app.cpu_seconds()
+        times["clock"].append(1000 * app.press(key))
+        times["CPU"].append(1000 * (app.cpu_when_painted - before))
+    for kind, own in times.items():
+        median, high = statistics.median(own), statistics.quantiles(own, n=100)[-1]
+        print(f"a key in {name}, {kind}: median {median:.0f}, 99% {high:.0f} ms")
 
 
 def main() -> None:

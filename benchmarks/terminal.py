@@ -1,4 +1,4 @@
-"""The real command on a pseudo-terminal of 80x24, for the benchmarks beside this file."""
+"""The real command on a pseudo-terminal of 80x24, on Linux, for the benchmarks beside this file."""
 
 import codecs
 import contextlib
@@ -34,7 +34,7 @@ class App:
         # 24-bit colours are the longest to send.
         environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
         command = [BIN / "runtally", *map(str, arguments)]
-        self.received = 0
+        self.received, self.cpu_when_painted = 0, 0.0
         self._lines = [" " * COLUMNS] * ROWS
         self._row = self._column = 0
         self._decode, self._unread = codecs.getincrementaldecoder("utf-8")().decode, ""
@@ -73,6 +73,7 @@ class App:
         painted = time.perf_counter()
         while self._read(0.002):
             painted = time.perf_counter()
+        self.cpu_when_painted = self.cpu_seconds()
         self.settle()
         return painted
 
@@ -90,8 +91,11 @@ class App:
         while self._read(quiet_seconds):
             pass
 
+    def cpu_seconds(self) -> float:
+        """The time that the thread which answers keys has spent on a core."""
+        return int(Path(f"/proc/{self._process.pid}/schedstat").read_bytes().split()[0]) / 1e9
+
     def peak_mebibytes(self) -> float:
-        """Linux only."""
         status = Path(f"/proc/{self._process.pid}/status").read_text(encoding="utf-8")
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 

@@ -44,13 +44,14 @@ def run_status(run: Run) -> Text:
     return status_text(run.status, f"{run.status} {run.progress}")
 
 
-def run_row(run: Run) -> list[Text]:
+def run_row(run: Run, *, best_only: bool = False) -> list[Text]:
     """The cells under `RUN_HEADERS`. A finished run shows its best systems' main metric."""
     named = run.systems
     if run.status == "finished":
         scores = ranked_scores(run, run.layout.main_metric, ALL)
         scored = [s for s in scores if run.layout.main_metric.applies_to(s.system)]
         named = [f"{s.system} {metric_value(s.value, s.is_share)}" for s in scored]
+        named = named[:1] if best_only else named
     if len(named) > MOST_SYSTEM_COLUMNS:
         named = [*named[:_MOST_SYSTEMS_NAMED], f"and {len(named) - _MOST_SYSTEMS_NAMED} more"]
     return [

@@ -16,6 +16,7 @@ from runtally.tui.widgets.path_input import PathSuggester
 from runtally.views.commands import run_command
 
 
+@pytest.mark.slow
 def test_an_empty_store_offers_the_demo(bench, monkeypatch):
     monkeypatch.setattr(welcome, "evaluator_names", lambda: ["ud"])
 
@@ -27,6 +28,7 @@ def test_an_empty_store_offers_the_demo(bench, monkeypatch):
     assert len(bench.runs()) == len(load_evaluator("ud").demos)
 
 
+@pytest.mark.slow
 def test_the_form_completes_paths_folds_the_rest_and_shows_its_command(bench):
     spelling_files(**{"my one": {"a": "APPLE"}, "my two": {}})
 

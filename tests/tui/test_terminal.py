@@ -9,6 +9,7 @@ import termios
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from support import RUNTALLY, execute, spelling_files, wait_until, write
 from support.brat import DEMO_RUN
 
@@ -88,6 +89,7 @@ def test_an_edit_box_sends_no_escape_code_from_a_note_and_keeps_the_note(bench):
     assert bench.show(1).note == note
 
 
+@pytest.mark.slow
 def test_q_returns_at_once_while_a_diff_is_computed(bench, monkeypatch):
     bench.run("spelling", **spelling_files(one={}, two={}))
     write(

@@ -12,10 +12,8 @@ from textual.geometry import Size
 
 from runtally.analysis.tables.curves import Curve
 from runtally.analysis.tables.ranking import Ranking
-from runtally.analysis.tables.scores import ranked_scores
 from runtally.browser import Browser
-from runtally.plugin.display import counted, metric_value, one_line, warning_text
-from runtally.records.cases import ALL
+from runtally.plugin.display import counted, warning_text
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
@@ -276,8 +274,5 @@ class RunsScreen(RunControls):
 
     def _cells(self, run: Run) -> list[Text]:
         """Make a run's row, with a star if it is marked. Its detail has the other systems."""
-        number, *rest, systems = run_row(run)
-        if run.status == "finished" and (scores := ranked_scores(run, run.layout.main_metric, ALL)):
-            best = scores[0]
-            systems = one_line(f"{best.system} {metric_value(best.value, best.is_share)}")
-        return [Text("* " if run.id in self._marked else "", "bold") + number, *rest, systems]
+        number, *rest = run_row(run, best_only=True)
+        return [Text("* " if run.id in self._marked else "", "bold") + number, *rest]

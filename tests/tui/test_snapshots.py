@@ -49,7 +49,9 @@ TOURS = {
 }
 
 
-@pytest.mark.parametrize("tour", [pytest.param(t, marks=[pytest.mark.slow] * t.startswith("25")) for t in TOURS])
+@pytest.mark.parametrize(
+    "tour", [pytest.param(t, marks=[pytest.mark.slow] * t.startswith("25")) for t in TOURS]
+)
 def test_the_screens_look_as_they_did(bench, tour, monkeypatch):
     monkeypatch.setenv("RUNTALLY_USER", "tester")
     if tour == "checklist":

@@ -111,7 +111,8 @@ def _place(labels: Sequence[str], value: Any, *, by_number: bool = False) -> int
     is_number = re.fullmatch("[0-9]{1,18}", digits) and int(digits) < len(labels)
     if is_number and (by_number or not are_numbered_otherwise(labels)):
         return int(digits)
-    raise InputError(f"{value!r} is not one of the suite's labels", hint=suggest(spelt, labels))
+    hint = "For sets, write multi_label: true." if set_members(spelt) else suggest(spelt, labels)
+    raise InputError(f"{value!r} is not one of the suite's labels", hint=hint)
 
 
 def read_case_label(value: Any, suite: LoadedSuite, *, frozen: bool = False) -> Any:

@@ -16,6 +16,8 @@ from runtally.plugin.processes import Stopped
 # Raise this whenever the same weights would give other answers, to leave the cache behind.
 _DECODING_VERSION = 1
 _TOKENS_PER_BATCH = 1024
+# On a CPU, padding costs as much as text, so a much shorter row waits for the next batch.
+_SHORTEST_SHARE = 0.85
 _MOST_TOKENS = 8192
 _READING_WINDOW = 384
 _LONGEST_ANSWER = 30
@@ -64,7 +66,10 @@ class HubModel(Model):
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         head = "QuestionAnswering" if self._task == QA else "SequenceClassification"
-        return self._checkpoint.load(head, self._settings["device"])
+        tokenizer, model = self._checkpoint.load(head, self._settings["device"])
+        if self._task != QA:
+            _skip_unread_tokens(model)
+        return tokenizer, model
 
     def _classify(
         self, tokenizer: Any, model: Any, examples: Sequence[Example], stop: Event
@@ -131,6 +136,9 @@ class HubModel(Model):
             if stop.is_set():
                 raise Stopped
             size = fixed or max(_TOKENS_PER_BATCH // max(lengths[waiting[0]], 1), 1)
+            if not fixed and model.device.type == "cpu":
+                shortest = _SHORTEST_SHARE * lengths[waiting[0]]
+                size = sum(lengths[row] >= shortest for row in waiting[:size])
             rows, waiting = waiting[:size], waiting[size:]
             batch = tokenizer.pad(
                 {name: [encoded[name][row] for row in rows] for name in names},
@@ -141,6 +149,23 @@ class HubModel(Model):
             with torch.inference_mode():
                 output = model(**batch.to(model.device))
             yield rows, output
+
+
+def _skip_unread_tokens(model: Any) -> None:
+    """Run a classifier's last feed-forward block on the first token alone.
+
+    The heads of these architectures read no other, and the block treats each token by itself. Its
+    output is broadcast over the others, so the logits stay the same.
+    """
+    if getattr(model.config, "chunk_size_feed_forward", 0):
+        return
+    if model.config.model_type == "distilbert":
+        block = model.base_model.transformer.layer[-1].ffn
+    elif model.config.model_type in ("bert", "roberta", "xlm-roberta"):
+        block = model.base_model.encoder.layer[-1].intermediate
+    else:
+        return
+    block.register_forward_pre_hook(lambda _, inputs: (inputs[0][:, :1],))
 
 
 def _length_limit(tokenizer: Any, model: Any) -> int:

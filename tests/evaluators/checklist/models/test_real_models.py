@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from threading import Event
 
 import httpx
 import pytest
@@ -206,3 +207,32 @@ def test_a_cluster_gives_a_real_model_s_local_verdicts(bench, tmp_path):
     local = alone.run("checklist", **options)
     assert (spread.metrics, verdicts(bench, spread)) == (local.metrics, verdicts(alone, local))
     assert set(verdicts(bench, spread)) == {"P", "F"}
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "bert", "roberta", "xlm-roberta", "electra"])
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_each_architecture_answers_as_it_does_one_text_at_a_time(kind, multi_label):
+    import torch
+    import transformers
+
+    from runtally.evaluators.checklist.models.hugging_face import HubModel
+
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SST2)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {"vocab_size": len(tokenizer), "pad_token_id": 0, "initializer_range": 0.5}
+    problem = "multi_label_classification" if multi_label else None
+    config = transformers.AutoConfig.for_model(kind, num_labels=3, problem_type=problem, **sizes)
+    plain = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    for part in (plain, tokenizer):
+        part.save_pretrained("tiny")
+    texts = ["Good.", *(f"It was {'very ' * n}late, and cold too." for n in range(6))]
+    settings = {"device": None, "batch_size": None}
+    model = HubModel("tiny", settings, Path.cwd(), "text", multi_label=multi_label)
+    for text, answer in zip(texts, model.predict(texts, Event()), strict=True):
+        logits = plain(tokenizer(text, return_tensors="pt").input_ids).logits[0]
+        if multi_label:
+            assert answer["label"] == [f"LABEL_{n}" for n in range(3) if logits[n].sigmoid() > 0.5]
+        else:
+            expected = pytest.approx(logits.softmax(0).tolist(), abs=1e-4)
+            assert [*answer["probabilities"].values()] == expected

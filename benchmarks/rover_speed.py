@@ -1,22 +1,24 @@
-"""`runtally run rover` beside the Perl scripts and nervaluate, and on ever larger texts.
+"""`runtally run rover` beside the Perl scripts and another version, and on ever larger inputs.
 
-Usage: python benchmarks/rover_speed.py DATA [--perl CHECKOUT] [--divisor 2]
+Usage: python benchmarks/rover_speed.py DATA [--perl CHECKOUT] [--other RUNTALLY] [--megabytes 10]
 
-DATA has ref/ with the texts, and sys1/, sys2/ and sys3/. CHECKOUT is grouin/evaluation; with it,
-nervaluate must be installed. Without it, only the growth is measured.
+DATA has ref/ with the texts, and sys1/, sys2/ and sys3/. CHECKOUT is grouin/evaluation, and
+RUNTALLY is another version's command. --nervaluate times that scorer too. Times are CPU seconds.
 """
 
 import argparse
-import json
+import random
 import shlex
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import Measured, measure, measure_run, median
+from measuring import BIN, Measured, measure, measure_run
 
 SYSTEMS = ("sys1", "sys2", "sys3")
-MEGABYTES = (1.25, 2.5, 5, 10)
+# Documents, voters, and words in each document's one line. Each shape is then made 4 times larger.
+SHAPES = {"documents": (500, 3, 20), "voters": (10, 10, 500), "words in a line": (1, 3, 40_000)}
 
 
 def entities(path: Path) -> list[tuple[str, int, int, str]]:
@@ -54,30 +56,36 @@ def vote_with_perl(scripts: Path, data: Path, divisor: str, out: Path) -> Measur
     return measure("sh", "-c", " && ".join(commands))
 
 
-def compare(scripts: Path, data: Path, divisor: str) -> bool:
+def compare(data: Path, arguments: argparse.Namespace) -> bool:
     inputs = [data / "ref", *(data / system for system in SYSTEMS)]
+    same = True
     with tempfile.TemporaryDirectory() as scratch:
         theirs, ours = Path(scratch, "perl"), Path(scratch, "ours")
         theirs.mkdir()
 
-        def run(*options: object) -> Measured:
-            return measure_run("rover", *inputs, "--out", ours, "--force", *options)
+        def run(command: Path, *options: object) -> float:
+            store = Path(tempfile.mkdtemp(dir=scratch), "runs.db")
+            options += ("--out", ours, "--force", "--db", store, "--json")
+            return measure(command, "run", "rover", *inputs, *options).cpu_seconds
 
-        # Ours runs on both sides of each peer, since a shared machine's speed drifts.
-        runs = [run()]
-        perl = vote_with_perl(scripts, data, divisor, theirs)
-        runs += [run(), run()]
-        scorer = measure(sys.executable, __file__, data, "--score", theirs)
-        region = median([*runs, run(), run()])
-        legacy = run("--vote", "legacy", "--divisor", divisor)
-        same = all(
-            path.read_bytes() == (ours / path.name).read_bytes() for path in theirs.iterdir()
-        )
-    print(f"Perl {perl.seconds:.1f} s + nervaluate {scorer.seconds:.1f} s")
-    for name, measured in (("region", region), ("legacy", legacy)):
-        ratio = (perl.seconds + scorer.seconds) / measured.seconds
-        print(f"runtally {name} {measured.seconds:.2f} s, {ratio:.1f} times as fast")
-    print(f"the legacy vote {'equals' if same else 'DIFFERS FROM'} the Perl scripts' output")
+        # In turns, since a shared machine's speed drifts.
+        commands = {"runtally": BIN / "runtally", "the other version": arguments.other}
+        rounds = [{name: run(c) for name, c in commands.items() if c} for _ in range(3)]
+        times = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
+        if arguments.perl:
+            perl = vote_with_perl(arguments.perl, data, arguments.divisor, theirs)
+            times["the Perl scripts"] = perl.cpu_seconds
+            if arguments.nervaluate:
+                scorer = measure(sys.executable, __file__, data, "--score", theirs)
+                times["nervaluate"] = scorer.cpu_seconds
+            options = ("--vote", "legacy", "--divisor", arguments.divisor)
+            times["--vote legacy"] = run(BIN / "runtally", *options)
+            same = all(p.read_bytes() == (ours / p.name).read_bytes() for p in theirs.iterdir())
+            print(
+                f"the legacy vote {'equals' if same else 'DIFFERS FROM'} the Perl scripts' output"
+            )
+    for name, seconds in times.items():
+        print(f"{name:18} {seconds:6.2f} s {seconds / times['runtally']:6.1f} times", flush=True)
     return same
 
 
@@ -103,25 +111,49 @@ def build(data: Path, megabytes: float, folder: Path) -> None:
         (folder / name).write_bytes(content.encode())
 
 
-def grow(data: Path) -> None:
-    print("MB of text, 4 systems    ties  wall s    MiB  s per MB")
-    for megabytes in MEGABYTES:
-        with tempfile.TemporaryDirectory() as scratch:
-            # In a process of its own: a child's peak memory starts from its parent's.
-            measure(sys.executable, __file__, data, "--build", megabytes, scratch)
-            run = measure_run("rover", *sorted(Path(scratch).iterdir()))
-        ties = next(m["counts"] for m in json.loads(run.printed)["metrics"] if m["name"] == "ties")
-        print(
-            f"{megabytes:21} {ties['total']:7} {run.seconds:7.1f} {run.mebibytes:6.0f}"
-            f" {run.seconds / megabytes:9.2f}",
-            flush=True,
-        )
+def grow(data: Path, megabytes: float) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        # In a process of its own: a child's peak memory starts from its parent's.
+        measure(sys.executable, __file__, data, "--build", megabytes, scratch)
+        run = measure_run("rover", *sorted(Path(scratch).iterdir()))
+    print(f"{megabytes:g} MB, 4 systems: {run.cpu_seconds:.1f} s, {run.mebibytes:.0f} MiB")
+
+
+def time_shape(documents: int, voters: int, words: int) -> float:
+    """Time a run on random annotations of words."""
+    draw = random.Random(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, name) for name in ("texts", *(f"s{n}" for n in range(voters)))]
+        for folder in folders:
+            folder.mkdir()
+        for number in range(documents):
+            forms = [f"{draw.randrange(10_000):04}" for _ in range(words)]
+            (folders[0] / f"{number}.txt").write_text(" ".join(forms))
+            for folder in folders[1:]:
+                lines = (
+                    f"T{n + 1}\t{draw.choice('AAB')} {5 * n} {5 * n + 4}\t{form}\n"
+                    for n, form in enumerate(forms)
+                    if draw.random() < 0.4
+                )
+                (folder / f"{number}.ann").write_text("".join(lines))
+        return measure_run("rover", *folders).cpu_seconds
+
+
+def scale() -> None:
+    start_up = time_shape(1, 3, 1)
+    for axis, (name, shape) in enumerate(SHAPES.items()):
+        larger = [size * 4 if n == axis else size for n, size in enumerate(shape)]
+        small, large = (time_shape(*sizes) - start_up for sizes in (shape, larger))
+        print(f"4 times the {name}: {small:.2f} s to {large:.2f} s after start-up", flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--perl", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--other", type=Path, metavar="RUNTALLY")
+    parser.add_argument("--nervaluate", action="store_true")
+    parser.add_argument("--megabytes", type=float, default=10)
     parser.add_argument("--divisor", default="2")
     parser.add_argument("--score", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--build", nargs=2, help=argparse.SUPPRESS)
@@ -131,8 +163,9 @@ def main() -> int:
     elif arguments.build:
         build(arguments.data, float(arguments.build[0]), Path(arguments.build[1]))
     else:
-        same = not arguments.perl or compare(arguments.perl, arguments.data, arguments.divisor)
-        grow(arguments.data)
+        same = compare(arguments.data, arguments)
+        scale()
+        grow(arguments.data, arguments.megabytes)
         return int(not same)
     return 0
 

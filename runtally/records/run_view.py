@@ -18,6 +18,7 @@ class RunView:
         run: The run, with its options, layout and scores.
         inputs: The files that it read, which may be gone by now.
         read_results: Yields every stored result with its logs, in the order of the cases.
+        read_texts: Does as `read_text` for many digests at once, which is much quicker.
     """
 
     records: Mapping[str, Any]
@@ -25,3 +26,4 @@ class RunView:
     run: Run
     inputs: Sequence[Input]
     read_results: Callable[[], Iterable[Result]]
+    read_texts: Callable[[Iterable[str]], Mapping[str, bytes]]

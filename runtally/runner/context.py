@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +81,11 @@ def view_of(path: Path, run: Run) -> RunView:
     def results() -> Iterator[Result]:
         return matching_results(path, run, CaseFilter(), logs=True)
 
-    return RunView(records, text_reader(path, run), run, inputs, results)
+    def texts(digests: Iterable[str]) -> dict[str, bytes]:
+        with open_store_of(path, run) as store:
+            return {digest: read_text(store, digest) for digest in digests}
+
+    return RunView(records, text_reader(path, run), run, inputs, results, texts)
 
 
 def compare_items(

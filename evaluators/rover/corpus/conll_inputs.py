@@ -150,10 +150,15 @@ class ConllInputs:
         self, file: _Source, files: Sequence[_Source], texts: Mapping[str, str]
     ) -> dict[str, list[Span]]:
         """Return a file's entities in each text that it has."""
+        if not (texts := _named_texts(file.name, texts)):
+            message = "has no text, and was ignored"
+            self.warnings.append(FileWarning("file without a text", str(file.path), message))
+            return {}
         try:
             tagged, repairs = self._tags(file, files)
             repairs = Counter(repairs)
-            spans = place_entities(tagged, _texts_of(file, tagged, texts), file.path, repairs)
+            own = {name: texts[name] for name in texts_spelt_out(tagged, texts) or texts}
+            spans = place_entities(tagged, own, file.path, repairs)
         except InputError as fault:
             if file.system is None or not self._options.keep_going:
                 raise
@@ -209,17 +214,16 @@ class ConllInputs:
         return self._parsed[path, given]
 
 
-def _texts_of(
-    file: _Source, tagged: Sequence[TaggedDocument], texts: Mapping[str, str]
-) -> Mapping[str, str]:
-    """Choose a file's texts: the one of its name, those that its documents spell out, or all."""
-    if file.name is not None:
-        if file.name in texts:
-            return {file.name: texts[file.name]}
-        texts = {name: text for name, text in texts.items() if name.rpartition("-")[0] == file.name}
-        if not texts:
-            raise InputError(f"has no text {file.name}.txt", where=file.path)
-    return {name: texts[name] for name in texts_spelt_out(tagged, texts) or texts}
+def _named_texts(name: str | None, texts: Mapping[str, str]) -> Mapping[str, str]:
+    """Choose the texts that a file may have: that of its name, or those numbered after it.
+
+    A lone file has no name, and may have any.
+    """
+    if name is None:
+        return texts
+    if name in texts:
+        return {name: texts[name]}
+    return {other: text for other, text in texts.items() if other.rpartition("-")[0] == name}
 
 
 def _entities(tagged: Sequence[TaggedDocument]) -> list[Entity]:

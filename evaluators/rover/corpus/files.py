@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -148,11 +147,17 @@ def stored_corpus(view: RunView) -> Corpus:
     if CORPUS_RECORD not in view.records:
         raise InputError("the run has not stored its inputs yet", hint="Let it finish first.")
     record = view.records[CORPUS_RECORD]
-    read: Callable[[str], Text] = cache(lambda digest: Text(view.read_text(digest)))
+    digests = {
+        digest
+        for entry in record["documents"]
+        for named in filter(None, (entry["text"], entry["gold"], *entry["answers"].values()))
+        for digest in named[1::2]
+    }
+    contents = {digest: Text(data) for digest, data in view.read_texts(digests).items()}
 
     def file(named: list[str]) -> File:
         pairs = zip(named[::2], named[1::2], strict=True)
-        return join_parts([File(path, read(digest)) for path, digest in pairs])
+        return join_parts([File(path, contents[digest]) for path, digest in pairs])
 
     # A name becomes a path when the reference is written, and the store may be a stranger's.
     for name in (entry["name"] for entry in record["documents"]):

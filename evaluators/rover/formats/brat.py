@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
+from operator import eq
 
 from runtally.evaluators.rover.formats import offsets
 from runtally.evaluators.rover.formats.links import Link, format_link, read_links
@@ -17,7 +18,8 @@ from runtally.plugin.display import counted
 
 _PAIR = r"\d{1,15} +\d{1,15}"
 _RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"
-_PLAIN = re.compile(r"T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)")
+# Any line. If it is a plain entity, the groups are its label, its offsets and its text column.
+_LINE = re.compile(r"^(?:T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)|.*)$", re.MULTILINE)
 # The label is bounded, and has no space at either end, so that matching takes linear time.
 _TABBED = re.compile(rf"\s*(T\S*) *\t+ *(?! )([^\t]{{1,200}}?)(?<! ) +({_RANGES}) *(?:\t(.*))?")
 _SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
@@ -59,28 +61,13 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
         InputError: If the file has lines, but none of them is BRAT.
     """
     read = Annotations()
-    lines = content.split("\n")
-    # Nearly every line is plain and right, and is done with here.
-    rest = []
-    for number, line in enumerate(lines, 1):
-        if text is not None and (plain := _PLAIN.fullmatch(line)):
-            label, first, last, words = plain.groups()
-            start, end = int(first), int(last)
-            if (
-                len(words) == end - start > 0
-                and text[start:end] == words
-                and (words.isprintable() or not LINE_BREAK.search(words))
-            ):
-                read.spans.append(Span(start, end, sys.intern(label)))
-                continue
-        if line and not line.isspace():
-            rest.append((number, line))
+    read.spans, rest = _plain_entities(content, text or "")
     link_lines = [(number, line) for number, line in rest if _LINK.match(line)]
     if link_lines:  # Links need the ids, which the quick pass does not keep.
-        read.spans, rest = [], list(enumerate(lines, 1))
+        read.spans, rest = [], list(enumerate(content.split("\n"), 1))
     entities = _parse(rest, where, read.warnings, alone=not read.spans)
     if text is not None and _may_be_miscounted(entities, read.spans, text):
-        everything = _parse(enumerate(lines, 1), where, [], alone=False)
+        everything = _parse(enumerate(content.split("\n"), 1), where, [], alone=False)
         if recounted := _recount(everything, text, where, read.warnings, repair=repair):
             read.spans, entities = [], recounted
     taken = [(entity.name, _take(entity, text, where, read, repair)) for entity in entities]
@@ -88,8 +75,7 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
         read.links = read_links(link_lines, taken, where, read.warnings)
         read.named = {name: span for name, span in taken if span}
     read.spans.sort()
-    if len(set(read.spans)) < len(read.spans):
-        repeats = sum(times - 1 for times in Counter(read.spans).values())
+    if repeats := sum(map(eq, read.spans, islice(read.spans, 1, None))):
         message = f"{counted(repeats, 'repeat')} of an entity; each is scored, but has no vote"
         read.warnings.append(FileWarning("repeated entity", where, message))
     return read
@@ -135,6 +121,25 @@ def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> 
             lines.append(f"T{number}\t{'_'.join(span.label.split())} {ranges}\t{words}\n")
     lines += [f"{format_link(link)}\n" for link in links]
     return "".join(lines).encode()
+
+
+def _plain_entities(content: str, text: str) -> tuple[list[Span], list[tuple[int, str]]]:
+    """Read the lines that are plain and right, as nearly all are, and number the others."""
+    spans, rest = [], []
+    for number, line in enumerate(_LINE.finditer(content), 1):
+        label, first, last, words = line.groups()
+        if words:
+            start, end = int(first), int(last)
+            if (
+                len(words) == end - start
+                and text[start:end] == words
+                and (words.isprintable() or not LINE_BREAK.search(words))
+            ):
+                spans.append(Span(start, end, sys.intern(label)))
+                continue
+        if line[0].strip():
+            rest.append((number, line[0]))
+    return spans, rest
 
 
 def _parse(

@@ -40,6 +40,9 @@ def trimmed(span: Span, text: str) -> Span:
     """Return a span without white space at the ends of its fragments, unless that is all it has."""
     if not (span.fragments or text[span.start].isspace() or text[span.end - 1].isspace()):
         return span
+    if not span.fragments:
+        start, end = trimmed_range(span.start, span.end, text)
+        return Span(start, end, span.label) if start < end else span
     pieces = [trimmed_range(a, b, text) for a, b in span.ranges if text[a:b].strip()]
     return span_of(span.label, pieces) if pieces else span
 
@@ -50,17 +53,24 @@ def padding_to_trim(ballots: Mapping[str, Sequence[Span]], text: str) -> dict[Sp
     Padding does that where voters pad one entity differently, and where two neighbours both take
     the space between them, which would join their regions. Other spans stay as they were given.
     """
-    spans = {span for ballot in ballots.values() for span in ballot}
-    padded = {span: bare for span in spans if (bare := trimmed(span, text)) != span}
+    padded = {
+        span: bare
+        for ballot in ballots.values()
+        for span in ballot
+        if (text[span.end - 1].isspace() or text[span.start].isspace() or span.fragments)
+        and (bare := trimmed(span, text)) != span
+    }
     forms = defaultdict(list)
     for span, bare in padded.items():
         forms[bare].append(span)
+    bares = set(forms)
+    given_bare = {span for ballot in ballots.values() for span in bares.intersection(ballot)}
     leading = {n for span, bare in padded.items() for n in range(span.start, bare.start)}
     trailing = {n for span, bare in padded.items() for n in range(bare.end, span.end)}
     return {
         span: bare
         for span, bare in padded.items()
-        if bare in spans
+        if bare in given_bare
         or len(forms[bare]) > 1
         or not trailing.isdisjoint(range(span.start, bare.start))
         or not leading.isdisjoint(range(bare.end, span.end))

@@ -122,7 +122,7 @@ def _region(choice: Mapping[str, Any], state: DocumentState) -> Region:
     if any(region.kind != UNPROPOSED for region in near):
         hint = f"The nearest is from {near[0].start} to {near[0].end}."
         raise InputError(f"there is no region from {start} to {end}", hint=hint)
-    return Region(((start, end),), [Reading((), state.voters)], UNPROPOSED)
+    return Region.of(((start, end),), [Reading((), state.voters)], UNPROPOSED)
 
 
 def _span(item: Any, text: str, given_labels: Collection[str] = ()) -> Span:

@@ -186,7 +186,7 @@ def outlook_in_words(session: ReviewSession, aliases: Mapping[str, str] | None) 
     if not (pairs := session.unsettled()):
         return "The open ties cannot change the ranking by agreement."
     named = [
-        " and ".join(aliases.get(system, system) for system in pair)
+        " vs ".join(aliases.get(system, system) for system in pair)
         for pair in pairs[:_PAIRS_NAMED]
         if aliases is not None
     ]

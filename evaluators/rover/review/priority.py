@@ -43,9 +43,12 @@ def expected_gain(entry: QueueEntry, method: VoteMethod) -> float:
     region = entry.region
     if region.doubt is not None:
         return _ADDITION * (1 - region.doubt / 2)
+    voted = set(region.voted)
     return sum(
-        _REMOVAL * (1 - score) if span in region.voted else _ADDITION * score
-        for span, score in method.scores(region, entry.state.document.text).items()
+        _REMOVAL * (1 - score) if span in voted else _ADDITION * score
+        for span, score in zip(
+            region.spans, method.scores(region, entry.state.document.text), strict=True
+        )
     )
 
 

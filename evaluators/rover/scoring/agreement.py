@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from operator import attrgetter
 
 from runtally.evaluators.rover.corpus.documents import Document
-from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.voting.regions import Voters, backed_spans
 from runtally.plugin import ratio
 
 _NEAR_IDENTICAL = 0.95
@@ -51,13 +52,12 @@ def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Ag
     for document in documents:
         present = tuple(name for name in systems if name in document.answers)
         texts[present] += 1
-        backers: dict[Span, tuple[str, ...]] = {}
-        for name in present:
-            spans = set(document.answers[name].spans)
-            given[present][name].update([span.label for span in spans])
-            for span in spans:
-                backers[span] = (*backers.get(span, ()), name)
-        backed.update([(names, span.label) for span, names in backers.items() if names[1:]])
+        ballots = [document.answers[name].spans for name in present]
+        for name, spans in zip(present, ballots, strict=True):
+            given[present][name].update(map(attrgetter("label"), set(spans)))
+        named = Voters(present).named
+        shared = ((span, bits) for span, bits in backed_spans(ballots) if bits.bit_count() > 1)
+        backed.update((named(bits), span.label) for span, bits in shared)
     for present, labels in given.items():
         for first, second in combinations(present, 2):
             pairs[first, second].texts += texts[present]

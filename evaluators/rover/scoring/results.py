@@ -56,12 +56,13 @@ class Scorer:
         golden = document.gold and _packed_by_line(
             document, document.gold.spans + document.gold.strays
         )
-        kinds: list[dict[str, None]] = [{} for _ in document.lines]
+        kinds: list[list[str]] = [[] for _ in document.lines]
         for region in state.regions:
             found = kinds[bisect_right(document.bounds, region.start)]
-            found[region.kind] = None
-            if region.tied:
-                found["tie"] = None
+            if region.kind not in found:
+                found.append(region.kind)
+            if region.tied and "tie" not in found:
+                found.append("tie")
         cases = []
         for index, line in enumerate(document.lines):
             gold = golden[index] if golden else None
@@ -75,7 +76,7 @@ class Scorer:
                     position=document.position(line),
                     fingerprint=xxh3_64_hexdigest(f"{line.text}{placed}".encode()),
                     name=line.text[:_LONGEST_NAME].lstrip("\ufeff"),
-                    tags={"document": document.name, "disagreement": list(kinds[index])},
+                    tags={"document": document.name, "disagreement": kinds[index]},
                     detail={"text": document.digest, "start": line.start, "gold": gold}
                     | {"vote": voted[index]},
                 )
@@ -99,7 +100,7 @@ class Scorer:
             if other:
                 count(cells, first, document, other, answer, self._threshold)
         judged = bool(document.gold if self._has_gold else reference)
-        entities = _packed_by_line(document, [*answer.spans, *answer.strays])
+        entities = map(pack, _by_line(document, [*answer.spans, *answer.strays]))
         for case, cell, given in zip(cases, cells, entities, strict=True):
             yield self._result(system, case, cell, given, judged)
 
@@ -190,10 +191,15 @@ def _add_ties(result: Result, still_open: int, total: int) -> None:
         result.group_counts = {**result.group_counts, group: (*counts[:-2], still_open, total)}
 
 
-def _packed_by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
-    """Share spans out among the lines on which they start, in their stored form."""
-    lines: list[_Packed] = [[] for _ in document.lines]
+def _by_line(document: Document, spans: Iterable[Span]) -> list[list[Span]]:
+    """Share spans out among the lines on which they start."""
+    lines: list[list[Span]] = [[] for _ in document.lines]
     bounds = document.bounds
-    for packed in pack(spans):
-        lines[bisect_right(bounds, packed[1])].append(packed)
+    for span in spans:
+        lines[bisect_right(bounds, span.start)].append(span)
     return lines
+
+
+def _packed_by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
+    """Do as `_by_line`, and give the spans their stored form."""
+    return list(map(pack, _by_line(document, spans)))

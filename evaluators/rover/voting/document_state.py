@@ -67,7 +67,7 @@ class DocumentState:
     def _ensure_region(self, ranges: Sequence[Range]) -> None:
         """Add a region where there is none, so that the panel can reach a choice there."""
         if ranges and not self.regions_on(ranges):
-            self.regions.append(Region(merged(ranges), [Reading((), self.voters)], UNPROPOSED))
+            self.regions.append(Region.of(merged(ranges), [Reading((), self.voters)], UNPROPOSED))
             for piece in merged(ranges):
                 insort(self._pieces, (*piece, len(self.regions) - 1))
 
@@ -117,6 +117,8 @@ class DocumentState:
 
     def undecided_spans(self, region: Region) -> Spans:
         """Return the entities that won a region, but for those that a choice overrules."""
+        if not self.choices:
+            return region.voted
         choices = self.choices_on(region.ranges)
         judged = [
             piece for choice in choices if self.is_in_force(choice) for piece in choice.covers
@@ -129,7 +131,9 @@ class DocumentState:
         """Return the reference's entities in order: all, or those that touch some ranges."""
         regions = self.regions if within is None else self.regions_on(within)
         choices = self.choices if within is None else self._choices_near(within)
-        spans = {span for region in regions for span in self.undecided_spans(region)}
+        spans = {
+            span for region in regions if region.voted for span in self.undecided_spans(region)
+        }
         spans.update(span for r in choices if self.is_in_force(r) for span in r.spans or ())
         return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
 

@@ -45,8 +45,8 @@ class VoteMethod(ABC):
     def learn(self, regions: Mapping[Document, Sequence[Region]]) -> None:  # noqa: B027 - optional.
         """Look at the whole corpus, before `decide` is asked about any of its regions."""
 
-    def scores(self, region: Region, text: str) -> Mapping[Span, float]:
-        """Rate each proposed span of a region from 0 to 1. By default, by its share of the votes.
+    def scores(self, region: Region, text: str) -> Sequence[float]:
+        """Rate each of a region's `spans` from 0 to 1. By default, by its share of the votes.
 
         The queue `priority` takes these for the chances that the spans are right.
         """

@@ -123,9 +123,9 @@ def _revised(
         kind = OTHER_LABEL if given else OTHER_BOUNDS if own else MISSED
         # A mere resemblance comes after every repeat.
         doubt = alike + 1 - rivals[0][1] / max(totals[one.key], rivals[0][1])
-        proposals.append(
-            Region(ranges, [*readings, Reading(own, (voter,))], kind, own, doubt=doubt)
-        )
+        proposal = Region.of(ranges, [*readings, Reading(own, (voter,))], kind)
+        proposal.voted, proposal.doubt = own, doubt
+        proposals.append(proposal)
         absorbed |= touched
     kept = [region for number, region in enumerate(regions) if number not in absorbed]
     return sorted([*kept, *proposals], key=lambda region: region.start)

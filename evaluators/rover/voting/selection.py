@@ -1,16 +1,18 @@
 """Choosing a region's entities by their scores, for the votes that rate each span by itself."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import cache
 
-from runtally.evaluators.rover.formats.spans import Span, share_characters
+from runtally.evaluators.rover.formats.spans import Span, Spans, share_characters
 from runtally.evaluators.rover.voting.interface import Outcome
 from runtally.evaluators.rover.voting.regions import Region
 
 # Scores are compared to this many places, so that the order of a sum cannot break a tie.
 PLACES = 9
+_NOTHING, _OPEN_TIE = Outcome(()), Outcome((), tied=True)
 
 
-def select(region: Region, scores: Mapping[Span, float], least: float, omit_ties: bool) -> Outcome:
+def select(region: Region, scores: Sequence[float], least: float, omit_ties: bool) -> Outcome:
     """Accept the spans that score `least` or more, the best first, but never two rivals.
 
     Two spans are rivals if they share a character, unless they go together: at least half of those
@@ -22,69 +24,71 @@ def select(region: Region, scores: Mapping[Span, float], least: float, omit_ties
     accepted.
 
     Args:
-        region: The region, with the voters' readings.
-        scores: The score of each span in those readings, rounded to `PLACES`.
+        region: The region.
+        scores: The score of each of its `spans`, rounded to `PLACES`.
         least: The lowest score that is accepted.
         omit_ties: Leave out the spans that are tied.
     """
-    if len(region.readings) == 1:
-        return Outcome(region.readings[0].spans)
-    votes, voters = region.votes(), region.voters
-    order = sorted(votes, key=lambda s: (votes[s] < voters, -scores[s], -votes[s], s.label, s))
-    together = _votes_together(region)
-    accepted: list[Span] = []
-    tied: set[Span] = set()
-    beaten: set[Span] = set()
-    for span in order:
-        if span in beaten:
+    spans, backers, voters = region.spans, region.backers, region.voters
+    votes = [bits.bit_count() for bits in backers]
+    order = sorted(
+        [(n < voters, -scores[at], -n, spans[at].label, at) for at, n in enumerate(votes)]
+    )
+    overlapping = _overlapping(spans)
+    accepted: set[int] = set()
+    tied: set[int] = set()
+    beaten: set[int] = set()
+    for _, _, _, _, at in order:
+        if at in beaten:
             continue
-        score = scores[span]
-        overlapped = [other for other in order if other != span and _overlap(span, other)]
-        rivals = {
-            other
-            for other in overlapped
-            if 2 * together.get((span, other), 0) < min(votes[span], votes[other])
-        }
-        is_sure = votes[span] == voters or any(
-            2 * together.get((span, other), 0) > voters for other in overlapped if other in accepted
-        )
-        silent = sum(
-            len(systems)
-            for spans, systems, _ in region.readings
-            if span not in spans and rivals.isdisjoint(spans)
-        )
-        nothing = round(silent / voters, PLACES)
-        is_level = score == nothing or any(scores[other] == score for other in rivals - beaten)
-        is_tied = is_level and not is_sure and (score >= least or score >= nothing)
+        score, given = scores[at], backers[at]
+        is_sure, is_level, rivals, spoken = votes[at] == voters, False, [], given
+        for other in overlapping[at]:
+            together = 2 * (given & backers[other]).bit_count()
+            if together < votes[at] and together < votes[other]:
+                rivals.append(other)
+                spoken |= backers[other]
+                is_level |= scores[other] == score and other not in beaten
+            elif together > voters and other in accepted:
+                is_sure = True
+        nothing = _rounded_share(voters - spoken.bit_count(), voters)
+        is_tied = not is_sure and (is_level or score == nothing) and score >= min(least, nothing)
         if is_tied:
-            tied.add(span)
+            tied.add(at)
         if is_sure or score >= least:
-            accepted.append(span)
+            accepted.add(at)
         if is_sure or score >= least or is_tied:
-            beaten |= rivals
-    kept = [span for span in accepted if not (omit_ties and span in tied)]
-    return Outcome(tuple(sorted(kept)), bool(tied))
+            beaten.update(rivals)
+    if not accepted:
+        return _OPEN_TIE if tied else _NOTHING
+    kept = [spans[at] for at in sorted(accepted) if not (omit_ties and at in tied)]
+    return Outcome(tuple(kept), bool(tied))
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    if one.start >= other.end or other.start >= one.end:
-        return False
-    return not (one.fragments or other.fragments) or share_characters(one.ranges, other.ranges)
+def _overlapping(spans: Spans) -> list[list[int]]:
+    """List, for each of some sorted spans, the indexes of those that share a character with it."""
+    found: list[list[int]] = [[] for _ in spans]
+    for at, span in enumerate(spans):
+        for later in range(at + 1, len(spans)):
+            other = spans[later]
+            if other.start >= span.end:
+                break
+            if not (span.fragments or other.fragments) or share_characters(
+                span.ranges, other.ranges
+            ):
+                found[at].append(later)
+                found[later].append(at)
+    return found
 
 
-def _votes_together(region: Region) -> dict[tuple[Span, Span], int]:
-    """Count the voters who gave both of two spans that overlap, for each order of the two."""
-    together: dict[tuple[Span, Span], int] = {}
-    for spans, systems, _ in region.readings:
-        for index, one in enumerate(spans):
-            for other in spans[index + 1 :]:
-                if other.start >= one.end:
-                    break
-                for pair in ((one, other), (other, one)):
-                    together[pair] = together.get(pair, 0) + len(systems)
-    return together
+@cache
+def _rounded_share(part: int, whole: int) -> float:
+    return round(part / whole, PLACES)
 
 
-def leaders(region: Region, scores: Mapping[Span, float]) -> list[Span]:
-    """Return the spans that explain an outcome: those that won, or else the best that did not."""
-    return [*region.voted] or sorted(scores, key=lambda span: (-scores[span], span))[:1]
+def leaders(region: Region, scores: Sequence[float]) -> list[tuple[Span, float, int]]:
+    """Return the spans that won, or else the best that did not, each with its score and votes."""
+    rated = list(zip(region.spans, scores, map(int.bit_count, region.backers), strict=True))
+    voted = set(region.voted)
+    won = [one for one in rated if one[0] in voted]
+    return won or [min(rated, key=lambda one: (-one[1], -one[2], one[0].label))]

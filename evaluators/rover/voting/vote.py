@@ -14,7 +14,7 @@ from runtally.evaluators.rover.voting.document_state import DocumentState
 from runtally.evaluators.rover.voting.interface import Reproduction, load_method
 from runtally.evaluators.rover.voting.link_vote import LabelRoles, LinkResult, vote_links
 from runtally.evaluators.rover.voting.proposals import add_proposals
-from runtally.evaluators.rover.voting.regions import Reading, Region, find_regions
+from runtally.evaluators.rover.voting.regions import Region, find_regions
 from runtally.evaluators.rover.voting.versions import VersionedLog
 from runtally.plugin import Context, Coverage, Decision, InputError, Options, short_digest, suggest
 from runtally.plugin.display import counted
@@ -233,15 +233,15 @@ class CorpusVote:
         answers = document.answers
         ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
         if not self.reproduction and (bare := padding_to_trim(ballots, document.text)):
-            self._trimmed += sum(span in bare for spans in ballots.values() for span in spans)
-            ballots = {v: [bare.get(span, span) for span in spans] for v, spans in ballots.items()}
+            self._trimmed += sum(sum(map(bare.__contains__, spans)) for spans in ballots.values())
+            ballots = {voter: list(map(bare.get, spans, spans)) for voter, spans in ballots.items()}
         return find_regions(ballots)
 
     def _decide(self, region: Region, text: str) -> None:
         """Let the method decide a region. An outcome that no voter gave becomes a reading."""
         region.voted, region.tied = self.method.decide(region, text)
-        if region.voted and all(reading.spans != region.voted for reading in region.readings):
-            region.readings = [*region.readings, Reading(region.voted, (), self.method.title)]
+        if region.voted:
+            region.offer(region.voted, self.method.title)
 
 
 def _reviewed_status(state: DocumentState, region: Region) -> str:

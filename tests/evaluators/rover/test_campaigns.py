@@ -26,6 +26,7 @@ def parts():
     }
 
 
+@pytest.mark.slow
 def test_each_is_scored_on_their_own_texts_and_ranked_only_against_like_coverage(bench, parts):
     assert "--missing partial" in bench.run("rover", **parts).warnings[0]
     run = bench.run("rover", **parts, missing="partial")

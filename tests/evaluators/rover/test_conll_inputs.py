@@ -48,10 +48,12 @@ def test_conll_and_brat_are_mixed_and_a_file_may_have_only_some_texts(bench):
     corpus("Nothing here.\n", "another", brat=[])
     corpus("Mira  Holt\nleft Oslo", brat=["LOC Oslo"])
     columns("folder/doc.conll", WRONG)
+    save("folder/scores.tsv", "0.5")
     systems = ["brat", "folder", columns("file.conll", WRONG)]
     run = bench.run("rover", texts="texts", systems=systems, missing="partial", out="out")
     assert words_in("out/doc.ann") == ["PER Mira", "LOC Oslo"]
     assert [run.coverage(name).part for name in run.systems] == [2, 1, 1, 2]
+    assert "scores.tsv: has no text, and was ignored" in run.warnings[0]
 
 
 def test_a_column_of_gold_before_the_prediction_is_passed_over_only_on_evidence(bench):

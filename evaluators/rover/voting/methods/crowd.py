@@ -52,21 +52,18 @@ class CrowdVote(VoteMethod):
         """Accept the spans that are at least as likely as not."""
         return select(region, self.scores(region, text), _LEAST_SCORE, self.omit_ties)
 
-    def scores(self, region: Region, text: str) -> Mapping[Span, float]:
+    def scores(self, region: Region, text: str) -> Sequence[float]:
         """Give each span the probability of its least likely tag, or else its share of votes."""
-        return self._scores.get(region) or {
-            span: round(share, PLACES) for span, share in region.shares().items()
-        }
+        return self._scores.get(region) or [round(share, PLACES) for share in region.shares()]
 
     def explain(self, region: Region, text: str) -> str:
         """Give the score of each span that won, or of the best that did not."""
-        scores, votes = self.scores(region, text), region.votes()
         how = "weighed by reliability" if region in self._scores else "counted equally"
         return " ".join(
-            f"{spans_in_words([span], text)} scores {scores[span]:.2f}"
-            f"{f', under {_LEAST_SCORE}' * (scores[span] < _LEAST_SCORE)}:"
-            f" {votes[span]} of {counted(region.voters, 'vote')}, {how}."
-            for span in leaders(region, scores)
+            f"{spans_in_words([span], text)} scores {score:.2f}"
+            f"{f', under {_LEAST_SCORE}' * (score < _LEAST_SCORE)}:"
+            f" {votes} of {counted(region.voters, 'vote')}, {how}."
+            for span, score, votes in leaders(region, self.scores(region, text))
         )
 
     def profile(self, voter: str) -> Mapping[str, str]:
@@ -93,9 +90,9 @@ class _Record:
     def add(self, given: Spans, won: Spans) -> None:
         """Count a region."""
         self.entities += len(given) + len(won)
-        extra = [span for span in given if span not in won]
+        extra, missed = sorted(set(given) - set(won)), sorted(set(won) - set(given))
         self.shared += len(given) - len(extra)
-        for span in (span for span in won if span not in given):
+        for span in missed:
             near = [other for other in extra if share_characters(span.ranges, other.ranges)]
             if not near:
                 self.confusions[f"misses {span.label}"] += 1
@@ -133,7 +130,7 @@ class _TokenVotes:
 
     def _add_region(self, region: Region, text: str) -> None:
         """Add a region's tokens, which end at white space and at the bounds of any span."""
-        spans = region.votes()
+        spans = region.spans
         bounds = sorted({bound for span in spans for bound in (span.start, span.end)})
         starts = [t.start() for piece in pairwise(bounds) for t in _TOKEN.finditer(text, *piece)]
         origin = len(self._copies)
@@ -155,7 +152,7 @@ class _TokenVotes:
             for span, (first, stop) in places.items()
         }
 
-    def span_scores(self) -> dict[Region, dict[Span, float]]:
+    def span_scores(self) -> dict[Region, list[float]]:
         """Score each span by its least likely tag, or by the next token not continuing it."""
         if not self._tokens_of:
             return {}
@@ -170,7 +167,7 @@ class _TokenVotes:
             return round(float(min(chances)), PLACES)
 
         return {
-            region: {span: score(span, *place) for span, place in places.items()}
+            region: [score(span, *place) for span, place in places.items()]
             for region, places in self._tokens_of.items()
         }
 

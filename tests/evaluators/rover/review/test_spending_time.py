@@ -111,9 +111,10 @@ def test_the_outlook_never_calls_a_ranking_settled_that_some_choice_would_change
     )
 
 
+@pytest.mark.slow
 def test_the_commands_say_who_decided_what_and_what_an_import_added(bench, run):
     assert (
-        "may change the ranking by agreement: a and b"
+        "may change the ranking by agreement: a vs b"
         in cli("ties", 1, "--status", "--db", bench.path).stdout
     )
     bench.export(run, format="store", out="two.db")

@@ -14,8 +14,8 @@ from runtally.plugin.files.names import stem
 SPLITS = ("test", "dev", "train")
 
 _ENDINGS = tuple(f".{kind}{gz}" for kind in ("conllu", "conll", "conllup") for gz in ("", ".gz"))
-# A large split comes in parts, such as `cs_pdt-ud-train-c`.
-_RELEASE_NAME = re.compile(rf"(\w+)-ud-({'|'.join(SPLITS)})(-\w+)?")
+# A large split comes in parts, such as `cs_pdt-ud-train-c` and `de_hdt-ud-train-a-1`.
+_RELEASE_NAME = re.compile(rf"(\w+)-ud-({'|'.join(SPLITS)})(-[\w-]+)?")
 # What may stand beside the name of a gold file that is from no release, as in `news.pred.conllu`.
 _OUTPUT_WORDS = frozenset(
     """conll conllu dev out output parsed pred predicted prediction predictions preds sys system
@@ -70,6 +70,12 @@ def spelt_alike(name: str, golds: Mapping[str, Path]) -> list[str]:
     lengths = {genre: _longest_match(words, gold) for genre, gold in golds.items()}
     longest = max(lengths.values())
     return [genre for genre, length in lengths.items() if length == longest > 0]
+
+
+def without_split(path: Path) -> Path:
+    """Take the split out of a name such as `news-test.conllu`, unless it is a release's."""
+    kept = [word for word in words_of(stem(path)) if word not in SPLITS]
+    return path if release_name(path) else path.with_name(f"{'-'.join(kept) or '-'}.conllu")
 
 
 def splits_named(name: str) -> set[str]:

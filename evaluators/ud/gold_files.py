@@ -8,6 +8,8 @@ from runtally.evaluators.ud.file_names import (
     is_treebank_folder,
     release_name,
     spelt_alike,
+    splits_named,
+    without_split,
 )
 from runtally.evaluators.ud.reading.sources import STDIN
 from runtally.plugin import Context, Faults, InputError, raise_together
@@ -74,23 +76,37 @@ def find_gold(paths: Sequence[Path], split: str | None) -> dict[str, Path]:
     return dict(sorted(golds.items(), key=lambda item: item[1].name))
 
 
-def find_training(paths: Sequence[Path], golds: Mapping[str, Path]) -> dict[str, list[Path]]:
-    """Give each gold file the files of `--train` that are named like it.
+def find_training(
+    paths: Sequence[Path], golds: Mapping[str, Path]
+) -> tuple[dict[str, list[Path]], list[Path]]:
+    """Give each gold file the files of `--train` that are named like it, whatever their split.
 
-    If no training file is named like any gold file, each gold file gets them all.
+    If nothing in one of the paths is named like any gold file, each gold file gets all of it.
+
+    Returns:
+        Each group's training files, and those that no group gets, other than a whole release's.
 
     Raises:
         InputError: A path is missing or has no usable file.
     """
-    files = [file for path in paths for file in _files(path, None, "train")[0]]
-    own: dict[str, list[Path]] = {genre: [] for genre in golds}
-    for file in dict.fromkeys(files):
-        for genre in spelt_alike(stem(file), golds):
-            own[genre].append(file)
-    # In a whole release, the files that match nothing are other treebanks'.
-    if any(own.values()) or any(map(is_release, paths)):
-        return own
-    return dict.fromkeys(golds, files)
+    names = {genre: without_split(gold) for genre, gold in golds.items()}
+    takers: dict[Path, list[str]] = {}
+    unused = []
+    for path in paths:
+        files = _files(path, None, "train")[0]
+        # Beside its training data, a folder often holds the test data.
+        files = [file for file in files if "train" in splits_named(stem(file))] or files
+        own = {
+            file: spelt_alike(named.code if (named := release_name(file)) else stem(file), names)
+            for file in files
+        }
+        # In a whole release, the files that match nothing are other treebanks'.
+        if not is_release(path):
+            own = own if any(own.values()) else {file: list(golds) for file in files}
+            unused += [file for file in files if not own[file]]
+        takers |= {file: genres for file, genres in own.items() if genres}
+    training = {genre: [file for file in takers if genre in takers[file]] for genre in golds}
+    return training, [file for file in unused if file not in takers]
 
 
 def _files(path: Path, split: str | None, usual: str = "test") -> tuple[list[Path], bool]:

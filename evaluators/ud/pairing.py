@@ -1,7 +1,7 @@
 """Finds the gold files, and pairs each with every system's output for it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -79,6 +79,7 @@ def pair_files(options: Options, context: Context) -> tuple[list[Genre], list[tu
     if not options["keep_going"]:
         raise_together(faults)
     answered = {g for own in outputs.values() for g, file in own.items() if isinstance(file, Path)}
+    training, spare = find_training([locate(one, context) for one in options["train"]], golds)
     releases = set(filter(is_release, gold_paths))
     # Few experiments take on all of a release's treebanks.
     unused = [
@@ -88,9 +89,7 @@ def pair_files(options: Options, context: Context) -> tuple[list[Genre], list[tu
         text = f"left out {counted(len(unused), 'treebank')} that no system has: {_listed(unused)}"
         notices.append((GOLD, Notice("treebanks left out", text)))
         golds = {genre: gold for genre, gold in golds.items() if genre not in unused}
-    training = find_training([locate(written, context) for written in options["train"]], golds)
-    if options["train"] and (untrained := [genre for genre in golds if not training[genre]]):
-        text = f"--train has no file for {_listed(untrained)}, so no word there is seen or unseen"
+    if options["train"] and (text := _training_warning(golds, training, spare)):
         notices.append((GOLD, Notice("no training file", text)))
 
     @cache
@@ -173,6 +172,19 @@ def _candidates(
             if named & wanted or not (named or (is_lone and len(files) > 1)):
                 fitting[genre][1 + 2 * is_lone + (not named)].append(file)
     return {genre: by_fit[min(by_fit)] for genre, by_fit in fitting.items()}
+
+
+def _training_warning(
+    genres: Iterable[str], training: Mapping[str, Sequence[Path]], spare: Sequence[Path]
+) -> str:
+    """Name the genres that have no training file, and the training files that have no genre."""
+    said = []
+    if untrained := [genre for genre in genres if not training[genre]]:
+        said.append(f"has no file for {_listed(untrained)}, so no word there is seen or unseen")
+    if spare:
+        listed = _listed([file.name for file in spare])
+        said.append(f"leaves out what is named like no gold file: {listed}")
+    return f"--train {'; it '.join(said)}" if said else ""
 
 
 def _is_plain_folder(path: Path, golds: Mapping[str, Path]) -> bool:

@@ -69,7 +69,7 @@ class Breakdown:
 class SeedMean(NamedTuple):
     """A value's mean over a configuration's seeds, and its standard deviation if there are several.
 
-    The mean is None if the value is undefined for any seed.
+    The mean is None if the value is undefined for any seed, or the seeds lack different groups.
     """
 
     mean: float | None
@@ -118,7 +118,8 @@ class SideBySide:
             for table in self.tables[system]
         ]
         known = [value for value in values if value is not None]
-        if len(known) < len(values):
+        coverages = {frozenset(table.left_out) for table in self.tables[system]}
+        if len(known) < len(values) or len(coverages) > 1:
             return SeedMean(None)
         if len(known) == 1:
             return SeedMean(known[0])

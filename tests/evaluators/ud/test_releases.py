@@ -115,3 +115,36 @@ def test_each_kind_of_warning_comes_once_and_the_gravest_first(bench):
     assert capitals.endswith("; likewise for 2 more files, of t1, t2 (6 in all)")
     undefined = [value_of(run, name, name="GramEval.Overall") is None for name in run.systems]
     assert undefined == [False, False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("gold", "train", "seen"),
+    [
+        ("ud/UD_Aa-One", ["ud/UD_Aa-One"], [True, False]),
+        ("ud/UD_Aa-One", ["ud/UD_Aa-One", "extra.conllu"], [True, True]),
+        ("ud/UD_Bb-Two", ["ud/UD_Bb-Two"], [True, True]),
+        ("bb_two.conllu", ["ud"], [True, True]),
+        ("plain/test.conllu", ["plain"], [True, False]),
+        ("genres/news-test.conllu", ["genres"], [True, False]),
+    ],
+)
+def test_all_training_data_counts_and_the_test_data_does_not(bench, gold, train, seen):
+    code = "bb_two" if "two" in gold.lower() else "aa_one"
+    for name in ("out", "bb_two", "plain/test", "genres/news-test"):
+        write(f"{name}.conllu", sentence(code, "test"))
+    for name in ("plain/train", "genres/news-train"):
+        write(f"{name}.conllu", sentence(code, "train"))
+    for name in ("extra", "genres/wiki-train", "ud/UD_Bb-Two/bb_two-ud-train-a-1"):
+        write(f"{name}.conllu", sentence("Other", "test"))
+    run = bench.run("ud", gold=gold, systems="out.conllu", train=train)
+    assert [flag for (flag,) in bench.sql("SELECT seen FROM ud_words ORDER BY id").rows()] == seen
+    spare = "--train leaves out what is named like no gold file: wiki-train.conllu"
+    assert run.warnings == [spare] * ("genres" in gold)
+
+
+def test_seeds_that_were_measured_on_other_treebanks_have_no_mean(bench):
+    outputs("a/seed1/{code}")
+    outputs("a/seed2/{code}", codes=["bb_two"])
+    run = bench.run("ud", gold="ud", systems=["a/seed1=pred/a/seed1", "a/seed2=pred/a/seed2"])
+    (compared,) = bench.side_by_side(run, by="direction")
+    assert compared.value("a", "root").mean is None

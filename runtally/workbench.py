@@ -305,7 +305,7 @@ class Workbench:
     ) -> Curve:
         """Set a score against the number in the systems' names, such as their epoch."""
         options = TableOptions(metric, average, seeds)
-        return read_curve(self._resolve_all(plotted, seeds), options, group)
+        return read_curve(self.path, self._resolve_all(plotted, seeds), options, group)
 
     def trend(
         self,

@@ -175,4 +175,8 @@ def _lost_metrics(pair: Pair, allow_missing: bool) -> list[str]:
     undefined = [
         d.name for d in deltas if d.delta is None or not (allow_missing or d.name in after)
     ]
-    return undefined if len(undefined) == len(deltas) else [n for n in undefined if n in before]
+    if len(undefined) == len(deltas):
+        return undefined
+    optional = {m.name for run, _ in pair.other.outputs for m in run.layout.metrics if m.optional}
+    needed = before - (optional - {pair.metrics[0].name})
+    return [name for name in undefined if name in needed]

@@ -39,6 +39,8 @@ class Metric:
             system, which then passes no gate.
         is_share: Whether it is printed in percent, or as a plain number such as a mean error.
             If this is not given, `Run.is_share` judges by the scores.
+        optional: Whether a sound output may leave it undefined. Losing it then fails only the
+            gates that judge by it.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Metric:
     classes: Sequence[str] = ()
     omits_errors: bool = False
     is_share: bool | None = None
+    optional: bool = False
 
     @property
     def is_proportion(self) -> bool:

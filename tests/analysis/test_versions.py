@@ -148,3 +148,55 @@ def test_the_app_shows_a_removed_sentence_and_the_broken_attachments(bench):
         await user.do("i", "0 fixed and 1 broken of 2", "1 nsubj as obj")
 
     drive(bench, journey, size=(140, 60))
+
+
+def test_renumbered_ids_do_not_cross_two_analyses_of_one_text(bench):
+    record(bench, "v1/t", ["1 Dogs", "2 Hi", "3 Hi obj"])
+    record(
+        bench,
+        "v2/t",
+        ["1 New", "2 Dogs", "3 Hi", "4 Hi obj"],
+        ["1 New", "2 Dogs", "3 Hi obl", "4 Hi obj"],
+    )
+    assert counts(bench.diff(1, 2)) == {"added": 1, "same": 2, "regressed": 1}
+
+
+def test_a_table_does_not_add_up_one_file_under_two_names(bench):
+    record(bench, "t", ["a Dogs", "b Cats"], ["a Dogs obj", "b Cats"])
+    record(bench, "renamed", ["a Dogs", "b Cats"])
+    record(bench, "other", ["a Owls", "b Ants"])
+    assert [row.value for row in bench.table(1, 2).standings] == [1, 0.75]
+    assert [row.value for row in bench.table(1, 2, join=True).standings] == [0.875]
+    assert [row.value for row in bench.table(1, 3).standings] == [0.875]
+
+
+def test_the_output_that_an_earlier_release_scored_has_not_changed(bench):
+    shutil.copy(OLD_STORE, bench.path)
+    old = next(run for run in bench.runs() if run.evaluator == "ud")
+    system = old.systems[0]
+    for group in old.groups:
+        results = list(bench.cases(f"{old.id}:{system}", group=group))
+        read = bench.case_view(results[:1], old).read_text
+        gold, output = [r.case.detail for r in results], [r.detail["sentences"][0] for r in results]
+        for folder, places in (("gold", gold), ("out", output)):
+            texts = [read(digest)[start:end].decode() for digest, start, end in places]
+            write(f"{folder}/{group}.conllu", "\n".join(texts) + "\n")
+    new = bench.run("ud", gold="gold", systems=f"{system}=out")
+    assert old.layout.counts != new.layout.counts
+    diff = bench.diff(f"{old.id}:{system}", new)
+    assert (diff.gate_failures(change=True), changes(diff)) == ([], [])
+
+
+def test_other_sentence_ends_fail_only_the_gates_on_grameval(bench):
+    gold = write("t.conllu", conllu("1 Go _ X _ 0 root\n2 on _ X _ 1 obj"))
+    texts = [conllu("1 Go _ X _ 2 obj\n2 on _ X _ 0 root")]
+    texts += [conllu("1 Go _ X _ 0 root") + conllu("1 on _ X _ 0 root")]
+    for text in texts:
+        bench.run("ud", gold=gold, systems=write("p.conllu", text))
+    diff = bench.diff(1, 2)
+    assert diff.gate_failures(max_drop="LAS=0") == []
+    assert "no value for GramEval.LAS" in diff.gate_failures(max_drop="GramEval.LAS=100")[0]
+    assert (
+        "no value for GramEval.LAS"
+        in bench.diff(1, 2, metrics=["GramEval.LAS", "LAS"]).gate_failures()[0]
+    )

@@ -75,4 +75,5 @@ def _grameval(name: str, right: dict[str, str], total: str) -> Metric:
         {"total": len(right)},
         overall="mean",
         about=_BY_LINE,
+        optional=True,
     )

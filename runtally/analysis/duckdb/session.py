@@ -37,6 +37,8 @@ class Session:
     Attributes:
         renamed: By a run's name, a table of the `key` and `grp` that `results_of` is to give the
             case at each `position`. `versions.pair_versions` fills it.
+        shared_counts: If the runs that are compared keep different counts, those of which
+            `results_of` is to make each `score`. `versions.pair_versions` sets it too.
     """
 
     def __init__(self, store_path: Path, *, rebuild: bool = False) -> None:
@@ -54,6 +56,7 @@ class Session:
         self.duck.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         self.duck.execute(named_sql("macros"))
         self.renamed: dict[str, str] = {}
+        self.shared_counts: Sequence[str] = ()
         self._files: dict[str, ResultsFile] = {}
         self._rules: dict[tuple[str, str], Mapping[str, str]] = {}
 
@@ -116,8 +119,12 @@ class Session:
             f" WHEN {results.literal(group)} THEN {results.literal(rule)}"
             for group, rule in self._rules[run.name, system].items()
         )
+        columns = "*"
+        if self.shared_counts:
+            counts = ", ".join(f"count_{run.layout.counts.index(n)}" for n in self.shared_counts)
+            columns = f"* REPLACE (if(groups IS NULL, hash([{counts}]::text), score) AS score)"
         own = f"""(
-            SELECT *, {f"CASE grp {marks} END" if marks else "NULL::text"} AS rule
+            SELECT {columns}, {f"CASE grp {marks} END" if marks else "NULL::text"} AS rule
             FROM {scan(self.results_file(run).path)} WHERE system = {run.systems.index(system)}
         )"""
         if run.name not in self.renamed:

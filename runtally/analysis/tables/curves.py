@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from runtally.analysis.tables.entrants import Entrant, TableOptions, gather
@@ -61,7 +62,9 @@ class Curve:
         return asdict(self)
 
 
-def read_curve(chosen: Sequence[RunSelection], options: TableOptions, group: str = ALL) -> Curve:
+def read_curve(
+    store_path: Path, chosen: Sequence[RunSelection], options: TableOptions, group: str = ALL
+) -> Curve:
     """Set the systems that were named against the numbers in their names, or else in their labels.
 
     If several numbers vary among alike names, the last is `x`, and the others tell series apart.
@@ -69,7 +72,7 @@ def read_curve(chosen: Sequence[RunSelection], options: TableOptions, group: str
     Raises:
         InputError: If no two systems differ in a number, or the metric or the group is unknown.
     """
-    found = gather(chosen, options)
+    found = gather(store_path, chosen, options)
     if not any(group in run.groups for run, _ in chosen):
         chosen[0][0].require_group(group)
     rows = found.entrants

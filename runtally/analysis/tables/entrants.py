@@ -4,6 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from runtally.analysis.comparability import (
     caveat_warnings,
@@ -109,7 +110,7 @@ class Field:
     warnings: Sequence[str]
 
 
-def gather(chosen: Sequence[RunSelection], options: TableOptions) -> Field:
+def gather(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions) -> Field:
     """Score the systems that were named, and make rows of them.
 
     Raises:
@@ -127,7 +128,7 @@ def gather(chosen: Sequence[RunSelection], options: TableOptions) -> Field:
     }
     if not systems:
         raise InputError(f"{metric.name} applies to none of these systems")
-    joined = join_runs(list(systems.values()), metric.name, options.join)
+    joined = join_runs(store_path, list(systems.values()), metric.name, options.join)
     is_zero = options.missing is not None
     outputs = score_outputs(joined, metric.name, metric.overall, missing_is_zero=is_zero)
     warnings += _signature_warnings(runs, is_joined=len(joined) < len(systems))

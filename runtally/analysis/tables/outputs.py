@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from runtally.records.cases import ALL
 from runtally.records.diffs import Source
@@ -30,16 +31,20 @@ class ScoredOutput:
     sources: Sequence[Source]
 
 
-def join_runs(systems: Sequence[_System], metric: str, join: bool | None) -> list[list[_System]]:
+def join_runs(
+    store_path: Path, systems: Sequence[_System], metric: str, join: bool | None
+) -> list[list[_System]]:
     """Gather the runs that scored one system on different groups, such as a treebank each.
 
     A system is known by its name and its run's label, or by the label alone if it is the run's
     only system. If that joins nothing and `join` is True, it is known by its name alone.
 
     Args:
+        store_path: The user's store.
         systems: Each system with its run.
         metric: The name of the metric that is to be shown.
-        join: True to join, False not to, and None to join only if every system's runs fit.
+        join: True to join, False not to, and None to join only if every system's runs fit
+            and hold no file twice under two names.
 
     Raises:
         InputError: If `join` is True and the runs of a system cannot be joined.
@@ -52,7 +57,7 @@ def join_runs(systems: Sequence[_System], metric: str, join: bool | None) -> lis
         found = _gathered(systems, lambda _, name: name)
     if (obstacle := _obstacle(found, metric)) and join:
         raise InputError(obstacle, hint="Name one run for each group, or leave out --join.")
-    return singly if obstacle else found
+    return singly if obstacle or (not join and _repeats_a_file(store_path, found)) else found
 
 
 def score_outputs(
@@ -125,6 +130,20 @@ def _obstacle(joined: Sequence[Sequence[_System]], metric: str) -> str | None:
                     return f"runs {owners[group].name} and {run.name} both score {name} on {group}"
                 owners[group] = run
     return None
+
+
+def _repeats_a_file(store_path: Path, joined: Sequence[Sequence[_System]]) -> bool:
+    """Whether two runs of some system are on one file, which has another name in each."""
+    several = [[run for run, _ in systems] for systems in joined if len(systems) > 1]
+    if not several:
+        return False
+    from runtally.analysis.duckdb.session import Session
+    from runtally.analysis.duckdb.versions import renamed_files
+
+    distinct = {(run.layout.signature, *run.groups): run for runs in several for run in runs}
+    renamed = renamed_files(Session(store_path), list(distinct.values()))
+    owners = ({group: run.name for run in runs for group in run.groups} for runs in several)
+    return any(a in own and b in own and own[a] != own[b] for own in owners for a, b in renamed)
 
 
 def _is_partitioned(run: Run, system: str) -> bool:

@@ -102,7 +102,7 @@ def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions
     Raises:
         InputError: If an option does not fit these runs, or they are of different evaluators.
     """
-    found = gather(chosen, options)
+    found = gather(store_path, chosen, options)
     metric, warnings = found.metric, list(found.warnings)
     groups = list(dict.fromkeys(group for row in found.entrants for group in row.groups))
     sign = -1 if metric.higher_is_better else 1

@@ -1,7 +1,7 @@
--- Each group that only `earlier_cases` has, with each that only `known_cases` has and that is the
--- same file: they share half of the smaller one's cases, and at least one case is unedited.
-WITH old AS (FROM earlier_cases WHERE grp NOT IN (SELECT DISTINCT grp FROM known_cases)),
-new AS (FROM known_cases WHERE grp NOT IN (SELECT DISTINCT grp FROM earlier_cases)),
+-- Each group of the `old` cases, with each of the `new` that is the same file: they share half of
+-- the smaller one's cases, and at least one case is unedited.
+WITH old AS (FROM {old}),
+new AS (FROM {new}),
 unedited AS (
     SELECT a.grp AS old_name, b.grp AS new_name, count(*) AS cases
     FROM (SELECT DISTINCT grp, fingerprint FROM old) AS a

@@ -10,10 +10,12 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
+from runtally.plugin.commands import COMMAND, named_files, split_command
 from runtally.plugin.config import Entry
 from runtally.plugin.files.paths import locate
 from runtally.plugin.options import Option, read_options
@@ -91,6 +93,12 @@ class Repository:
             message = f"has no revision '{revision}'"
             raise InputError(message, where=self.folder, hint=hint) from None
 
+    def merge_bases(self, one: str, other: str) -> list[str]:
+        """Return the latest ancestors that two commits share. Unrelated histories have none."""
+        shared = self.git("rev-list", "--boundary", other, "--not", one).split()
+        edge = [commit[1:] for commit in shared if commit.startswith("-")]
+        return self.git("merge-base", "--independent", *edge).split() if edge else []
+
     def built(self, commit: str, *, may_build: bool = True) -> Path:
         """Return the worktree in which a commit is built, and build it if it is not yet.
 
@@ -155,7 +163,7 @@ def build_entry(entry: Entry, revision: str | None, *, resuming: bool) -> Build 
         resuming: The options come from a store, which must never cause a build.
 
     Raises:
-        InputError: There is no such revision, or it does not build.
+        InputError: There is no such revision, it does not build, or the entry would not run it.
     """
     repository = Repository.of(entry)
     if repository is None:
@@ -166,11 +174,46 @@ def build_entry(entry: Entry, revision: str | None, *, resuming: bool) -> Build 
     with faults_at(entry.where("repo")):
         commit = repository.commit("HEAD" if revision is None else revision)
         worktree = repository.built(commit, may_build=not resuming)
+    _require_own_files(entry, repository.folder, worktree)
     is_bare = repository.git("rev-parse", "--is-bare-repository") == "true"
     if revision is None and not is_bare and repository.git("status", "--porcelain", "-uno"):
         warning = f"'{entry.name}' is built from HEAD, without the uncommitted changes in its repo"
         return Build(worktree, commit, [warning])
     return Build(worktree, commit)
+
+
+def _require_own_files(entry: Entry, checkout: Path, worktree: Path) -> None:
+    """Refuse an entry that would run one and the same program under every commit's name."""
+
+    def refuse(key: str, word: str, instead: str) -> NoReturn:
+        message = f"'{word}' is not the file that a revision of '{entry.name}' builds"
+        raise InputError(message, where=entry.where(key), hint=f"Write {instead}.")
+
+    for key in ("path", "launch"):
+        if (word := entry.values.get(key)) and not locate(worktree, word).is_relative_to(worktree):
+            refuse(key, word, "its path from the top of the repository")
+    for key in ("command", "model"):
+        given = entry.values.get(key) or []
+        words = [given] if isinstance(given, str) else list(map(str, given))
+        if len(words) == 1 and words[0].startswith(COMMAND):
+            words = split_command(words[0])
+        # A program without a slash is looked for on PATH.
+        if words and "/" not in words[0] and named_files(words[:1], worktree):
+            refuse(key, words[0], f"./{words[0]}")
+        for word in words:
+            if inside := _path_in_both(word, checkout, worktree):
+                refuse(key, word, f"./{inside}")
+
+
+def _path_in_both(word: str, checkout: Path, worktree: Path) -> Path | None:
+    """If a word names a file of the checkout that the worktree has too, return it from the top."""
+    with suppress(InputError, OSError):  # It may be a whole script, too long for a name.
+        path = locate(worktree, word)
+        real = path.parent.resolve() / path.name  # A virtual environment's Python is a link.
+        if not path.is_relative_to(worktree) and real.is_relative_to(checkout):
+            inside = real.relative_to(checkout)
+            return inside if (worktree / inside).exists() else None
+    return None
 
 
 def _git(folder: Path, *arguments: str) -> str:

@@ -24,9 +24,9 @@ class Step:
     Attributes:
         commit: Its full hash.
         subject: The first line of its message.
-        verdict: `skipped` if it could not be built or run.
+        verdict: `skipped` if it could not be built or run, or was only as bad as its branch's fork.
         run: The id of its run, if one was recorded.
-        reason: Why it was skipped.
+        reason: Why it was skipped, or why one from before the good end was tried.
     """
 
     commit: str
@@ -113,32 +113,87 @@ def bisect(
             f"'{ends[0]}' and '{ends[1]}' give the same {'results' if case is None else 'result'}",
             hint=f"They are the runs {good_run} and {bad_run}.",
         )
+    search = _Search(runs, found, good, (before, after), on_step)
+    return search.halve(good_run, bad, bad_run)
 
-    def note(commit: str, verdict: Any, run: int | None = None, reason: str = "") -> None:
-        subject = repository.git("log", "--max-count=1", "--format=%s", commit)
-        found.steps.append(Step(commit, subject, verdict, run, reason))
-        if on_step:
-            on_step(found.steps[-1])
 
-    note(good, "good", good_run)
-    note(bad, "bad", bad_run)
-    goods, shown = [good], found.cases
-    while commit := next(_untried(repository, bad, goods, found), None):
+class _Search:
+    """Tries the commits after a good one, given the results of both `ends`, and notes each."""
+
+    def __init__(
+        self,
+        runs: "_Revisions",
+        found: Bisection,
+        good: str,
+        ends: tuple[_Outcomes, _Outcomes],
+        on_step: Callable[[Step], None] | None,
+    ) -> None:
+        self._runs, self._repository, self._found = runs, runs.repository, found
+        self._good, self._before, self._on_step = good, ends[0], on_step
+        self._needs_verdicts = _has_verdicts(ends[1])
+        # The cases that are wrong at each commit where a branch forked. None if it cannot be run.
+        self._forks: dict[str, list[str] | None] = {good: []}
+
+    def halve(self, good_run: int, bad: str, bad_run: int) -> Bisection:
+        """Narrow down the commits up to a bad one, until none that is in doubt can be run."""
+        self._note(self._good, "good", good_run)
+        self._note(bad, "bad", bad_run)
+        cleared, shown = [self._good], self._found.cases
+        while commit := next(_untried(self._repository, bad, cleared, self._found), None):
+            if (tried := self._try(commit)) is None:
+                continue
+            run, wrong = tried
+            if not wrong:
+                cleared.append(commit)
+                self._note(commit, "good", run)
+            elif (inherited := self._inherited(commit)) is None:
+                self._note(commit, "skipped", run, "its branch forked where nothing can be run")
+            elif own := [key for key in wrong if key not in inherited]:
+                bad, shown = commit, own
+                self._note(commit, "bad", run)
+            else:
+                cleared.append(commit)
+                self._note(commit, "skipped", run, "its branch was bad when it forked")
+        order = ("rev-list", "--topo-order", "--reverse")
+        left = self._repository.git(*order, bad, "--not", *cleared).split()
+        return replace(self._found, cases=shown, commit=None if left[1:] else bad, candidates=left)
+
+    def _try(self, commit: str) -> tuple[int, list[str]] | None:
+        """Run a commit, and return its run and its wrong cases, or note that it is skipped."""
         try:
-            run, outcomes = runs.run(commit)
+            run, outcomes = self._runs.run(commit)
         except InputError as fault:
-            note(commit, "skipped", reason=fault.message)
-            continue
-        if _has_verdicts(after) and not _has_verdicts(outcomes):
-            note(commit, "skipped", run, "it answered no case")
-        elif wrong := [key for key in found.cases if _is_wrong(found, key, before, outcomes)]:
-            bad, shown = commit, wrong
-            note(commit, "bad", run)
-        else:
-            goods.append(commit)
-            note(commit, "good", run)
-    left = repository.git("rev-list", "--topo-order", "--reverse", bad, "--not", *goods).split()
-    return replace(found, cases=shown, commit=None if left[1:] else bad, candidates=left)
+            self._note(commit, "skipped", reason=fault.message)
+            return None
+        if self._needs_verdicts and not _has_verdicts(outcomes):
+            self._note(commit, "skipped", run, "it answered no case")
+            return None
+        found = self._found
+        return run, [key for key in found.cases if _is_wrong(found, key, self._before, outcomes)]
+
+    def _inherited(self, commit: str) -> set[str] | None:
+        """Return the cases that were wrong where a commit's branch left the good end's history.
+
+        Such a branch lacks what the good end gained since, which is no fault of its commits. It is
+        None if that cannot be told.
+        """
+        inherited: set[str] = set()
+        for fork in self._repository.merge_bases(self._good, commit):
+            if fork not in self._forks:
+                self._forks[fork] = None
+                if tried := self._try(fork):
+                    run, self._forks[fork] = tried
+                    self._note(fork, "bad" if tried[1] else "good", run, "a branch forked here")
+            if (wrong := self._forks[fork]) is None:
+                return None
+            inherited.update(wrong)
+        return inherited
+
+    def _note(self, commit: str, verdict: Any, run: int | None = None, reason: str = "") -> None:
+        subject = self._repository.git("log", "--max-count=1", "--format=%s", commit)
+        self._found.steps.append(Step(commit, subject, verdict, run, reason))
+        if self._on_step:
+            self._on_step(self._found.steps[-1])
 
 
 class _Revisions:

@@ -17,6 +17,7 @@ esac; done # {}
 """
 # It fails on a syntax error, and counts the builds.
 BUILD = ["sh", "-c", 'sh -n source && cp source built && echo >> "$BUILDS"']
+AUTHOR = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
 
 
 @pytest.fixture(autouse=True)
@@ -124,3 +125,35 @@ def test_it_serves_a_model_that_is_a_command(bench):
     jobs = {"check": {"evaluator": "checklist", "suite": "suite.hjson", "model": ["m"]}}
     write("runtally.hjson", json.dumps({"models": models, "jobs": jobs}))
     assert bench.bisect("check", good=commits[0], bad="main").commit == commits[2]
+
+
+@pytest.mark.slow
+def test_a_branch_that_forked_before_a_fix_is_blamed_only_for_its_own_faults(bench):
+    reasoner_history(1, fails_from=0)
+    write("suite/b.nal", "''expect-cycle(1, 1): OUT b. %1.00;0.90%")
+
+    def commit(a, b, name):
+        write("repo/source", REASONER.format(a, b, name))
+        git(*AUTHOR, "commit", "--all", "--message", name)
+        return git("rev-parse", "HEAD").strip()
+
+    git("checkout", "-b", "side")
+    side = [commit(0.45, b, f"side {n}") for n, b in enumerate([0.9, 0.5, 0.5])]
+    git("checkout", "main")
+    good = commit(0.81, 0.9, "fix")
+    git(*AUTHOR, "merge", "--no-commit", "--strategy=ours", "side")
+    commit(0.81, 0.5, "merge")
+    culprit = commit(0.5, 0.5, "break")
+    assert bench.bisect("nightly", good=good, bad="main", case="a").commit == culprit
+    assert bench.bisect("nightly", good=good, bad="main").commit == side[1]
+
+
+@pytest.mark.parametrize(
+    "runs", [{"command": ["cmd:sh TOP/source"]}, {"command": ["source"]}, {"path": "TOP/source"}]
+)
+def test_an_entry_that_would_not_run_the_revision_is_refused(bench, runs):
+    reasoner_history(1, fails_from=1)
+    config = json.dumps({"reasoners": {"r": {"repo": "repo", **runs}}})
+    write("runtally.hjson", config.replace("TOP", str(Path("repo").absolute())))
+    with pytest.raises(InputError, match="source' is not the file that a revision of 'r' builds"):
+        bench.run("nal", suite="suite", reasoner="r@main")

@@ -30,7 +30,7 @@ def main() -> None:
     times = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         runtally = [BIN / "runtally", "--db", Path(scratch, "runs.db")]
-        measure(*runtally, "run", "rover", *folders)
+        measure(*runtally, "run", "rover", *folders, "--vote", "region")
         with App(*runtally[1:], "ties", "last") as panel:
             print(f"opens in {panel.wait_for(LAST_ROW) - panel.started:.1f} s")
             for key in islice(cycle(KEYS), arguments.keys):

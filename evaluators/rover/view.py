@@ -57,15 +57,16 @@ def _bracketed(
 ) -> Text:
     """Write a line with its spans as `[Anna]PER`, green if they are `right` and otherwise red."""
     marks = []  # Sorted, closing marks come before opening ones, and inner spans close first.
+    wanted = set(right)
     for span in spans:
-        style = "green" if span in right else "red"
+        style = "green" if span in wanted else "red"
         for low, high in span.ranges:
             if low < high <= len(text):
                 closing = f"]{span.label if high == span.end else '…'}"
                 marks += [(low, 1, -high, "[", style), (high, 0, -low, closing, style)]
     line, reached = Text(), min([start, *(mark[0] for mark in marks)])
     for offset, _, _, mark, style in sorted(marks):
-        line += one_line(text[reached:offset].replace("\r", "").lstrip("\ufeff"))
-        line += one_line(mark, f"bold {style}")
+        line.append(one_line(text[reached:offset].replace("\r", "").lstrip("\ufeff")))
+        line.append(one_line(mark, f"bold {style}"))
         reached = offset
     return line + one_line(text[reached:end].lstrip("\ufeff"))

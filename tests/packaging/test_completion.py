@@ -20,7 +20,7 @@ _runtally_completion runtally; echo "${COMPREPLY[@]}"
         ("di", "diff"),
         ("run n", "nal nightly"),
         ("run rover --vo", "--vote --voters"),
-        ("run rover --vote ", "region char legacy"),
+        ("run rover --vote ", "pooled char crowd legacy region"),
         ("run ud --gold ", "FILES"),
         ("run ud ", "FILES"),
         ("ud ev", "eval"),

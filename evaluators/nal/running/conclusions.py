@@ -1,7 +1,7 @@
 """What a reasoner concluded in a test, apart from budgets, evidence, times and spelling."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -32,11 +32,16 @@ class Conclusion(NamedTuple):
     dt: float | None = None
 
 
-def conclusions_digest(outputs: Iterable[Output], dialect: Dialect) -> str:
-    """Hash the set of a test's conclusions. Their order, their cycles and repeats do not count."""
+def conclusions_digest(
+    outputs: Iterable[Output], dialect: Dialect, first_cycles: Sequence[int | None]
+) -> str:
+    """Hash the set of a test's conclusions, with the cycles at which its expectations were met.
+
+    The conclusions' order, their repeats and their other cycles do not count.
+    """
     logged = (LoggedOutput(output, None, False) for output in outputs)
     found = {conclusion_of(one.output, dialect) for one in derived(logged, {}, dialect)}
-    return short_digest(sorted(map(repr, found)))
+    return short_digest([sorted(map(repr, found)), first_cycles])
 
 
 def derived(

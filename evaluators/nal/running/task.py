@@ -12,7 +12,12 @@ from runtally.evaluators.nal.reasoners.launching import Reasoner
 from runtally.evaluators.nal.reasoners.session import Session
 from runtally.evaluators.nal.running.conclusions import conclusions_digest
 from runtally.evaluators.nal.running.native_trial import NativeTrial, require_native
-from runtally.evaluators.nal.running.trial import ExpectationUnmet, Trial, require_expressible
+from runtally.evaluators.nal.running.trial import (
+    EXACT_CYCLES,
+    ExpectationUnmet,
+    Trial,
+    require_expressible,
+)
 from runtally.evaluators.nal.suite.loading import NalTest
 from runtally.plugin import (
     Batch,
@@ -108,14 +113,18 @@ class TestBatch:
         )
         status, message = _play(trial, session)
         judged = status in ("pass", "fail")
+        detail = trial.detail()
+        # Later cycles are known only with --exact-steps, which must not make a change.
+        cycles = [check["first_cycle"] for check in detail["checks"]]
+        cycles = [cycle if (cycle or 0) <= EXACT_CYCLES else None for cycle in cycles]
         return result(
             status,
             message,
             steps=trial.steps if judged else None,
             seconds=session.seconds if judged else None,
-            detail=trial.detail(),
+            detail=detail,
             logs=session.logs(),
-            answer=conclusions_digest(session.outputs, session.dialect) if judged else "",
+            answer=conclusions_digest(session.outputs, session.dialect, cycles) if judged else "",
         ), trial.warnings
 
 

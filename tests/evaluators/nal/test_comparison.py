@@ -72,3 +72,10 @@ def test_a_run_with_no_hash_of_its_conclusions_is_not_called_changed(bench):
     report = json.loads(cli("diff", 1, 2, "--json").stdout)
     assert (report["summary"]["same"], report["differences"]) == (1, [])
     assert "without a hash of its outputs" in report["warnings"][0]
+
+
+def test_a_delay_that_the_steps_hide_is_a_change(bench):
+    test = "a.\n9\n''expect-contains: OUT goal."
+    sooner, later = (run(bench, f"{cycle}={GOAL}", test=test) for cycle in (2, 5))
+    assert changes(bench, sooner, later) == [("goal", "later", 2)]
+    assert bench.diff(sooner, later).gate_failures(change=True)

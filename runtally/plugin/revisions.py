@@ -114,7 +114,10 @@ class Repository:
             if done.exists() and worktree.is_dir():
                 return worktree
             if not may_build:
-                hint = "Resuming builds nothing. Run that revision once yourself, then resume."
+                hint = (
+                    "Resuming builds nothing. If the branch has moved since the run began, start a"
+                    " new run. Otherwise run that revision once yourself, then resume."
+                )
                 raise InputError(f"the commit {commit[:12]} is not built here", hint=hint)
             done.unlink(missing_ok=True)
             shutil.rmtree(worktree, ignore_errors=True)

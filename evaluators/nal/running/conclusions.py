@@ -32,6 +32,22 @@ class Conclusion(NamedTuple):
     dt: float | None = None
 
 
+class Echoes:
+    """Finds the inputs that OpenNARS 3.0 prints again as `OUT`, with the same stamp."""
+
+    def __init__(self) -> None:
+        self._inputs: set[str] = set()
+
+    def is_echo(self, output: Output) -> bool:
+        """Tell whether an output repeats an input. It must be given each output, in order."""
+        line = output.line.strip()
+        if not (stamped := line.endswith("}") and _STAMPED.fullmatch(line)):
+            return False
+        if output.type == "IN":
+            self._inputs.add(stamped[1])
+        return output.type == "OUT" and stamped[1] in self._inputs
+
+
 def conclusions_digest(
     outputs: Iterable[Output], dialect: Dialect, first_cycles: Sequence[int | None]
 ) -> str:
@@ -49,19 +65,15 @@ def derived(
 ) -> Iterator[LoggedOutput]:
     """Keep the outputs that are conclusions, and add any of the `detail` that a cut log lost.
 
-    OpenNARS 3.0 prints each input again as `OUT`, with the same stamp. That is no conclusion,
-    unless the trial took it for one.
+    The echo of an input is no conclusion, unless the trial took it for one.
     """
     evidence = dict.fromkeys(
         check["output"] for check in detail.get("checks", ()) if check["output"]
     )
-    found, inputs = set(), set()
+    found, echoes = set(), Echoes()
     for logged in outputs:
         kind, line = logged.output.type, logged.output.line.strip()
-        stamped = _STAMPED.fullmatch(line) if line.endswith("}") else None
-        if stamped and kind == "IN":
-            inputs.add(stamped[1])
-        is_echo = stamped and kind == "OUT" and stamped[1] in inputs
+        is_echo = echoes.is_echo(logged.output)
         if line in evidence:
             found.add(line)
         if kind in CONCLUSION_TYPES and (line in evidence or not is_echo):

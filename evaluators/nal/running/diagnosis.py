@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from itertools import permutations
+from itertools import filterfalse, permutations
 from typing import NamedTuple
 
 from runtally.evaluators.nal.narsese.matching import same_numbers, same_tense
 from runtally.evaluators.nal.narsese.truth import FUNCTIONS, Truth
 from runtally.evaluators.nal.reasoners.session import Session
+from runtally.evaluators.nal.running.conclusions import Echoes
 from runtally.evaluators.nal.suite.expectation import Matcher, Output
 from runtally.evaluators.nal.suite.formulas import premises_of, truth_of
 from runtally.evaluators.nal.suite.script import Script
@@ -51,7 +52,8 @@ def diagnose(matcher: Matcher, outputs: Sequence[Output], script: Script, line: 
         script: The test, whose premises may explain a truth value.
         line: The expectation's line in it.
     """
-    expected, nearest = matcher.expected, matcher.nearest(outputs)
+    expected = matcher.expected
+    nearest = matcher.nearest(filterfalse(Echoes().is_echo, outputs))
     wanted = expected.sentence
     if nearest is None:
         causes = {"EXE": "never executed", "ANSWER": "never answered", "OUT": NEVER_DERIVED}

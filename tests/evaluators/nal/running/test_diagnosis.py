@@ -71,3 +71,10 @@ def test_the_reasoners_own_styles_and_an_unknown_operator(bench, ona):
         assert "confidence=0.453600" in found[key].detail["checks"][0]["nearest"]
         assert "the value of deduction(p1, p2)" in found[key].message
     assert "write '''REG hop" in found["hop"].message
+
+
+def test_the_echo_of_a_premise_is_no_wrong_conclusion(bench):
+    write("revision.nal", "a. %1.00;0.90%\n''expect-cycle(2, 1): OUT a. %0.86;0.91%")
+    echo = [f"1={kind}: a. %1.00;0.90% {{0 : 1}}" for kind in ("IN", "OUT")]
+    run = bench.run("nal", suite="revision.nal", reasoner=scripted_reasoner(*echo))
+    assert [result.detail["checks"][0]["cause"] for result in bench.cases(run)] == ["never derived"]

@@ -5,6 +5,9 @@ import re
 from support import spelling_files
 from support.app import drive, field_of
 
+from runtally.evaluators.rover import EVALUATOR as ROVER
+from runtally.evaluators.ud import EVALUATOR as UD
+
 
 def test_two_keys_show_the_best_of_25_and_where_it_loses_most_to_the_second(bench):
     bench.run("spelling", **field_of(25))
@@ -78,5 +81,53 @@ def test_a_table_that_is_too_wide_cuts_no_name_and_scrolls_to_the_rest(bench):
         await user.do("enter p a enter v", "Group team1 team2")
         assert re.fullmatch(r"│›neg( +\d+/12 [\d.]+%){4} +│", user.text.split("\n")[3])
         await user.do("right " * 7, "team11 team12")
+
+    drive(bench, journey)
+
+
+def test_a_diff_does_not_head_its_gains_as_losses(bench):
+    bench.run("spelling", **spelling_files(one={"a": "appel"}, two={}))
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter d", "one → two", "two has no losses here", without=["largest"])
+        await user.do("O", "two's largest gains first")
+
+    drive(bench, journey)
+
+
+def test_errors_pass_over_a_system_that_has_no_rows(bench):
+    bench.run("rover", **ROVER.demos[0])
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter j space", "● 2 rover")
+        await user.do("g space b", "[Errors]", "Table 1 of")
+        await user.do("B", "neuronal: agreement with each", without=["Nothing here"])
+        await user.do("s", "rover: agreement with each", "Nothing here")
+
+    drive(bench, journey)
+
+
+def test_a_case_of_a_diff_opens_on_its_words_and_not_on_the_stored_columns(bench):
+    bench.run("ud", **UD.demos[0])
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter d", "first ·")
+        await user.do("enter", "h History", "Gold tree", "changed In")
+        assert user.text.index("Gold tree") < user.text.index("changed")
+
+    drive(bench, journey, size=(100, 70))
+
+
+def test_opening_a_system_lists_its_own_worst_cases_first(bench):
+    bench.run("spelling", **spelling_files(one={"a": "x"}, two={"c": "x", "d": "x"}))
+
+    async def journey(user):
+        await user.sees("finished")
+        await user.do("enter G enter", "two's worst first", "›c ")
+        await user.do("escape g enter", "one's worst first", "›a ")
+        await user.do("o o o", "cases · worst first")
 
     drive(bench, journey)

@@ -48,9 +48,13 @@ def read_case(
     """Read a case's results, and make its heading and its report. See `CaseScreen`."""
     versions = bench.case_versions(key, sources)
     results = [result for view in versions for result in view.results]
-    changes = item_changes_report(bench.items_between(key, sources) if compared else [])
-    report = versions_report(sources[0][0].evaluator, versions)
-    return results, case_heading(results[-1].case), Group(changes, report)
+    changes = bench.items_between(key, sources) if compared else []
+    parts = [versions_report(sources[0][0].evaluator, versions)]
+    if changes and changes[0].change:
+        parts.insert(0, item_changes_report(changes))
+    elif changes:  # These are the stored columns, which say less than the evaluator's own report.
+        parts += ["", item_changes_report(changes)]
+    return results, case_heading(results[-1].case), Group(*parts)
 
 
 class CaseScreen(WorkbenchScreen):
@@ -60,7 +64,7 @@ class CaseScreen(WorkbenchScreen):
         bench: The store.
         key: The case's key.
         sources: Whose results to show. Each is a run and one of its systems, or None for all.
-        compared: Begin with the items on which the systems differ, as a diff does.
+        compared: Also list the items on which the systems differ, as a diff does.
     """
 
     HELP = "One case, with what each system made of it."

@@ -161,10 +161,12 @@ class DiffList(TableScreen):
         within = f" with {tag}={value}" if tag else "" if value == ALL else f" in {value}"
         whose = f"{diff.pairs[0].other.label}'s " if len(diff.pairs) == 1 else ""
         order = f"{whose}largest {self._first} first" if self._first else ""
+        if self._first and whose and _has_none(diff, self._first, self._options.get("metrics")):
+            order = f"{diff.pairs[0].other.label} has no {self._first} here"
         self.set_heading(counted(diff.listed, "case") + within, order, f"up to level {diff.level}")
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
-        """Give the case the whole screen, beginning with the items that changed."""
+        """Give the case the whole screen, with the items that changed."""
         self.open(CaseScreen(self.bench, event.item.case, self._sources(event.item), compared=True))
 
     def action_level(self, level: int) -> None:
@@ -269,6 +271,21 @@ class DiffList(TableScreen):
         self.set_heading("Diff")
         advice = "To compare runs, go back to their list, mark them with space, and press d."
         self.set_text(".summary", Group(plain(message), Text(advice)))
+
+
+def _has_none(diff: "Diff", first: str, metric: str | None) -> bool:
+    """Tell whether a list lacks the losses, or the gains, that would stand at its top."""
+    top = next(diff.differences(0, 1), None)
+    if top is None or len(sides := diff.comparison_groups[top.comparison_group]) != 2:
+        return False
+    grades = {outcome.side: outcome.grade for outcome in top.outcomes}
+    before, after = (grades.get(side) for side in sides)
+    if before is None or after is None:
+        return False
+    run = sides[1].run
+    graded_by = run.metric(metric) if metric else run.layout.main_metric
+    gain = after - before if graded_by.higher_is_better else before - after
+    return gain >= 0 if first == "losses" else gain <= 0
 
 
 class DiffScreen(DiffList):

@@ -26,11 +26,15 @@ _STATUS_FILTERS: dict[str, Sequence[str]] = {
 
 @dataclass(frozen=True)
 class _Order:
-    """An order of cases: by the worst result of `systems`, if any, or by their loss to `rival`."""
+    """An order of cases: by the worst result of `systems`, if any, or by their loss to `rival`.
+
+    With `is_own`, the filters too look at the results of those systems alone.
+    """
 
     words: str
     systems: Sequence[str] = ()
     rival: str | None = None
+    is_own: bool = False
 
 
 class CasesTab(Tab):
@@ -40,7 +44,8 @@ class CasesTab(Tab):
     HELP = (
         "A row for each case, with the metric on that case alone for each chosen system, or the"
         " status and steps. A filter keeps a case if any of their results passes it; words are"
-        " sought in key, name, group, status and message."
+        " sought in key, name, group, status and message. While one system's worst come first,"
+        " only its results count."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "status", "Status", id="status", tooltip="Show only the next status."),
@@ -58,6 +63,7 @@ class CasesTab(Tab):
         self._status_number = self._order_number = 0
         self._listed: tuple[object, ...] = ()
         self._scope_shown = Scope()
+        self._focus: str | None = None
 
     def show_run(self) -> None:
         """Find and order the cases that pass the filters, in the background."""
@@ -65,11 +71,13 @@ class CasesTab(Tab):
         run, metric, systems = shared.run, shared.metric, shared.systems
         if scope != self._scope_shown:
             self._scope_shown, self._status_number = scope, 0
+        if shared.in_focus != self._focus:
+            self._focus, self._order_number = shared.in_focus, 0
         status = list(_STATUS_FILTERS)[self._status_number % len(_STATUS_FILTERS)]
         orders = self._orders()
         order = orders[self._order_number % len(orders)]
         wanted = CaseFilter(
-            systems,
+            order.systems if order.is_own else systems,
             _STATUS_FILTERS[status],
             scope.group if scope.positions is None else None,
             search=self.search,
@@ -153,4 +161,7 @@ class CasesTab(Tab):
         ]
         is_main = self.shared.metric == self.shared.run.layout.main_metric
         worst = "worst first" if is_main else f"worst {metric} first"
+        if focus := self.shared.in_focus:
+            own = _Order(f"{focus}'s {worst}", [focus], is_own=True)
+            return [own, *losses, _Order(worst, systems), _Order("in order")]
         return [_Order(worst, systems), *losses, _Order("in order")]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
@@ -24,6 +25,8 @@ from runtally.views.plots import Plot
 # A row's examples are the shortest failures among its first cases.
 _EXAMPLES, _LOOKED_AT = 3, 200
 _TALLEST_PLOT = 16
+# What a frame takes from its title, with room for a scroll bar.
+_TITLE_MARGIN = 4
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,13 @@ class ErrorsTab(Tab):
         self._tables: Sequence[SideBySide] = ()
         self._read_for: tuple[object, ...] = ()
         self._table_number = self._view_number = 0
+        self._focus: str | None = None
 
     def show_run(self) -> None:
         """Work out the chosen systems' breakdowns in the background, unless they are at hand."""
         run, systems, group = self.shared.run, self.shared.systems, self.scope.group
+        if self.shared.in_focus != self._focus:
+            self._focus, self._view_number, self.table.cursor = self.shared.in_focus, 0, 0
         # A running run's are not worked out again at each result that it stores.
         if (wanted := (run.status, systems, group)) == self._read_for:
             self._list()
@@ -81,6 +87,11 @@ class ErrorsTab(Tab):
         """Show a few of the cases that a row counts, under the table's plot if it has a scale."""
         run, positions = self.shared.run, item.table.positions(item.key)
         parts: list[RenderableType] = []
+        title, count = item.key, counted(len(positions), "case")
+        if cell_len(f"{title} · {count}") > size.width - _TITLE_MARGIN:
+            # The list has cut this name short too, so it would be seen whole nowhere.
+            parts.append(one_line(title, "bold"))
+            title = ""
         if item.table.first.scale and isinstance(
             plot := breakdowns.breakdown_plot(item.table), Plot
         ):
@@ -92,7 +103,7 @@ class ErrorsTab(Tab):
             view = self.bench.case_view(own, run)
             parts += [Rule(one_line(case_heading(view.case), "dim"), align="left", style="dim")]
             parts += [case_report(run.evaluator, view)]
-        return f"{item.key} · {counted(len(positions), 'case')}", Group(*parts)
+        return f"{title} · {count}" if title else count, Group(*parts)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Offer no choice of metric, since breakdowns have their own."""
@@ -120,8 +131,7 @@ class ErrorsTab(Tab):
         if not self._tables:
             return
         whole = self._tables[number := self._table_number % len(self._tables)]
-        views = [SideBySide({system: own}) for system, own in whole.tables.items()]
-        views = [whole, *views] if len(views) > 1 and whole.first.compared else views
+        views = _views(whole, self._focus)
         shown = views[self._view_number % len(views)]
         first, is_single = shown.first, len(shown.tables) == 1
 
@@ -153,3 +163,14 @@ class ErrorsTab(Tab):
             elastic=[0],
         )
         self.table.show(rows)
+
+
+def _views(whole: SideBySide, focus: str | None) -> list[SideBySide]:
+    """List the ways to see a table: all its systems together, if they compare, and each alone.
+
+    Of those alone, `focus` comes first, and systems without a row come last.
+    """
+    systems = sorted(whole.tables, key=lambda system: system != focus)
+    alone = [SideBySide({system: whole.tables[system]}) for system in systems]
+    alone.sort(key=lambda view: not view.first.rows)
+    return [whole, *alone] if len(alone) > 1 and whole.first.compared else alone

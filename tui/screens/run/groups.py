@@ -1,5 +1,6 @@
 """The Groups tab: a metric in each group. For a matrix, such as checklist's, these are tests."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
@@ -11,6 +12,8 @@ from textual.geometry import Size
 
 from runtally.plugin.display import counted, one_line, percent, plain
 from runtally.records.cases import ALL, CaseFilter
+from runtally.records.metrics import Metric
+from runtally.records.runs import Run
 from runtally.tui.screens.run.tab import Scope, Tab
 from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
@@ -33,7 +36,7 @@ class GroupsTab(Tab):
         Binding("b", "split", "Errors", id="errors", tooltip="This row's errors, or its fillings."),
     ]
 
-    _listed: tuple[Sequence[str], Sequence[GroupRow]] | None = None
+    _listed: tuple[Sequence[str], str | None, Sequence[GroupRow]] | None = None
 
     def on_paged_table_resized(self) -> None:
         """Give the rows their counts and intervals if there is now room, or take those away."""
@@ -42,13 +45,19 @@ class GroupsTab(Tab):
 
     def show_run(self) -> None:
         """Score the groups in the background, since intervals may take a while."""
-        shared, systems = self.shared, self.shared.systems
-        read = partial(group_rows, shared.run, shared.metric, systems)
-        self.background("list", read, partial(self._list, systems))
+        run, metric, systems = self.shared.run, self.shared.metric, self.shared.systems
+        focus = self.shared.in_focus
+
+        def read() -> Sequence[GroupRow]:
+            rows = group_rows(run, metric, systems)
+            return _worst_first(rows, run, metric, focus) if focus else rows
+
+        self.background("list", read, partial(self._list, systems, focus))
 
     def describe(self, item: GroupRow, size: Size) -> tuple[str, RenderableType]:
         """Rank the systems in a group. A test also says what it is, and shows its worst case."""
-        run, systems = self.shared.run, self.shared.systems
+        run, focus = self.shared.run, self.shared.in_focus
+        systems = [focus] if focus else self.shared.systems
         ranked = ranked_table(run, self.shared.metric, item.name, size.width)
         if (test := run.layout.groups.get(item.name)) is None:
             return item.name, ranked
@@ -60,7 +69,11 @@ class GroupsTab(Tab):
         wanted = CaseFilter(systems, ["fail"], item.name, worst_first=True)
         if worst := self.bench.results_at(run, self.bench.case_positions(run, wanted)[:1], systems):
             shown = case_report(run.evaluator, self.bench.case_view(worst, run))
-            parts += ["", Text("Its worst case", "bold"), shown]
+            parts += [
+                "",
+                one_line(f"{focus}'s worst case" if focus else "Its worst case", "bold"),
+                shown,
+            ]
         return item.name, Group(*parts)
 
     def on_paged_table_chosen(self, event: PagedTable.Chosen) -> None:
@@ -76,8 +89,9 @@ class GroupsTab(Tab):
         """List the metrics of the cursor's group."""
         self.choose_metric(self.table.current.name if self.table.current else ALL)
 
-    def _list(self, systems: Sequence[str], found: Sequence[GroupRow]) -> None:
-        self._listed, tests = (systems, found), self.shared.run.layout.groups
+    def _list(self, systems: Sequence[str], focus: str | None, found: Sequence[GroupRow]) -> None:
+        is_reordered = self._listed is not None and self._listed[1] != focus
+        self._listed, tests = (systems, focus, found), self.shared.run.layout.groups
 
         widths = (sum(c.cell_len + 2 for c in (Text(r.name), *r.scores)) for r in found)
         fits = max(widths, default=0) + _OTHER_CELLS <= self.table.size.width
@@ -97,7 +111,8 @@ class GroupsTab(Tab):
         listed = [row for row in found if holds_words(words(row), self.search)]
         named = ["Test", "Type"] if tests else ["Group"]
         number = sum(row.name != ALL for row in listed)
-        self.set_heading(counted(number, named[0].lower()), self.shared.metric.name)
+        order = f"{focus}'s worst first" if focus else ""
+        self.set_heading(counted(number, named[0].lower()), self.shared.metric.name, order)
         rows = Rows.of(
             [*named, *systems],
             listed,
@@ -105,7 +120,18 @@ class GroupsTab(Tab):
             empty="Nothing matches. Esc clears the filter.",
             right=range(len(named), len(named) + len(systems)),
         )
-        self.table.show(rows, refit=True)
+        self.table.show(rows, 0 if is_reordered else None, refit=True)
+
+
+def _worst_first(rows: Sequence[GroupRow], run: Run, metric: Metric, system: str) -> list[GroupRow]:
+    """Sort groups by a system's score. Those in which it has none, and the total, come last."""
+    sign = 1 if metric.higher_is_better else -1
+    merits = {
+        score.group: sign * score.value
+        for score in run.scored_by(metric).metrics
+        if score.system == system and score.group != ALL and score.value is not None
+    }
+    return sorted(rows, key=lambda row: merits.get(row.name, math.inf))
 
 
 def _scope(row: GroupRow) -> Scope:

@@ -79,6 +79,7 @@ class ScoresTab(Tab):
         if system not in shared.systems:
             shared.chosen += [system] if shared.chosen else []
             shared.opened = system
+        shared.studied = system
         self.follow("Groups" if shared.run.layout.groups else "Cases", Scope())
 
     def action_mark(self) -> None:

@@ -51,6 +51,7 @@ class OpenRun:
         metric: The metric that ranks the systems and grades the cases.
         chosen: The systems that the user has chosen, in that order.
         opened: The system whose row was last opened, while none is chosen.
+        studied: The system whose row was last opened, whose failures the tabs then begin with.
         way: The tabs that Esc leads back through, and last the current one, each with its scope.
         screens: The tabs that have been shown. They keep their cursors and what they computed.
     """
@@ -62,6 +63,7 @@ class OpenRun:
         self.metric = run.layout.main_metric
         self.chosen: list[str] = []
         self.opened: str | None = None
+        self.studied: str | None = None
         self.way = [(home, Scope())]
         self.screens: dict[str, Tab] = {}
 
@@ -82,6 +84,11 @@ class OpenRun:
             return list(self.chosen or self.run.systems)
         best, second, *_ = self.ranked
         return [best, self.opened if self.opened not in (None, best) and self.opened else second]
+
+    @property
+    def in_focus(self) -> str | None:
+        """The studied system, if it is one of several that are shown."""
+        return self.studied if len(self.systems) > 1 and self.studied in self.systems else None
 
     @property
     def tabs(self) -> list[str]:
@@ -272,6 +279,7 @@ class Tab(RunControls):
             shared.metric,
             shared.systems,
             [*shared.chosen],
+            shared.studied,
             self.scope,
             self.search,
         )

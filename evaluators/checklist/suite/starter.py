@@ -18,6 +18,7 @@ from runtally.evaluators.checklist.suite.data_file import is_data_file, read_dat
 from runtally.plugin import Context, InputError, Options, ToolOutput
 from runtally.plugin.display import counted, plain
 from runtally.plugin.files.outputs import check_targets, write_files
+from runtally.plugin.files.tables import normalise_column
 
 # For each perturbation that keeps the right answer: its capability, and what it tests.
 _INVARIANCES = {
@@ -27,7 +28,7 @@ _INVARIANCES = {
     "contractions": ("robustness", '"do not" becomes "don\'t", and the other way round.'),
     "urls_and_handles": ("robustness", "A random URL or @handle is added."),
     "irrelevant_sentence": ("robustness", "The passage gains a sentence about something else."),
-    "swap": ("logic", "The two texts change places."),
+    "swap": ("logic", "The two texts change places. Remove this test if their order matters."),
     "names": ("NER", "A person gets another name. Remove this test if the label depends on who."),
     "places": ("NER", "A city or country becomes another. Remove this if the label depends on it."),
     "numbers": ("robustness", "A number moves a little. Remove this if the label depends on it."),
@@ -90,8 +91,10 @@ def _applicable(dataset: Dataset, suite: LoadedSuite, language: str, folder: Pat
     """List the perturbations that suit the task and the language, and change some of the data."""
     lexicons = suite_lexicons(None, language, folder, [])
     resources = Resources(suite, folder, 0, lexicons, "", None, language)
+    # Any pairs with the labels 0 and 1 are taken for duplicates, but entailment has a direction.
+    is_entailment = normalise_column(dataset.columns[0]) == "premise"
     is_unsuited = {
-        "swap": tuple(suite.labels) != DUPLICATES,
+        "swap": tuple(suite.labels) != DUPLICATES or is_entailment,
         "irrelevant_sentence": suite.task != QA,
         "urls_and_handles": suite.task != TEXT,
     }

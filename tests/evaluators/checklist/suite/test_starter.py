@@ -29,6 +29,7 @@ def test_the_suite_has_the_file_s_accuracy_and_the_invariances_that_apply(bench)
     ("row", "options", "tests"),
     [
         ({"question1": "Why?", "question2": "How?", "label": 1}, {}, [*USUAL, "swap"]),
+        ({"premise": "Al ran.", "hypothesis": "He moved.", "label": 0}, {}, USUAL),
         (
             {"context": "Al ran.", "question": "Who?", "answer": "Al"},
             {},

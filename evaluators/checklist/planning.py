@@ -222,7 +222,7 @@ def _read_files(
         form = forms[min(number, len(forms) - 1)] if forms else None
         with faults.caught():
             if form == PredictionTable.form or (not form and is_table_by_id(path)):
-                files.append((name, PredictionTable(path, labels, suite, ids())))
+                files.append((name, PredictionTable(path, labels, suite, ids)))
             else:
                 files.append((name, PredictionFile(path, form, labels, suite.task, examples, rows)))
     raise_together(faults)

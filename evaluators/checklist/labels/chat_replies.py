@@ -114,6 +114,8 @@ def set_in_reply(reply: str, labels: LabelReader) -> Label:
         names = ({labels.names[n] for n in _named(one, labels)} or {str(one)} for one in given)
         return json.dumps(sorted(set().union(*names)), ensure_ascii=False)
     given = re.split(r"\s*[,\n]\s*", _MARKUP.sub("", text).rstrip("."))
+    if [one.casefold() for one in given] == ["none"] and not _named("none", labels):
+        given = []
     if not all(_named(one, labels) for one in given):
         raise UnknownLabel(f"the answer {reply[:80]!r} is not a list of labels")
     return labels.read({"label": given}).label

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from runtally.evaluators.checklist.shapes import (
     EXAMPLE_FIELDS,
     QA,
     Example,
+    Label,
     LoadedSuite,
     Prediction,
     texts_of,
@@ -76,24 +77,32 @@ class ExampleIds:
         meaning: What the ids are, for messages.
         spare: The ids of a data file's rows that have no label. None if they are not known.
         columns: The data's other columns, which a table may repeat.
+        labels: Each example's expected label, in the suite's order.
+        id_column: The data's column that has the ids. None if the examples are numbered.
     """
 
     examples: Mapping[str, Example]
     meaning: str
     spare: frozenset[str] | None
     columns: frozenset[str]
+    labels: Sequence[Label | None]
+    id_column: str | None = None
 
 
-def example_ids(suite: LoadedSuite) -> ExampleIds:
+def example_ids(suite: LoadedSuite, preferred: Sequence[str] = ()) -> ExampleIds:
     """Find each example's id: the data's own if every example has one, or else its number.
+
+    Args:
+        preferred: The names to try first, where the data has several columns of ids.
 
     Raises:
         InputError: The data gives two examples the same id.
     """
     cases = [case for test in suite.tests for case in test.cases()]
     examples = [example for case in cases for example in case.inputs]
+    labels = [case.label_at(index) for case in cases for index in range(len(case.inputs))]
     tags = {normalise_column(tag): tag for case in cases for tag in case.tags or ()}
-    column = next((tags[name] for name in _IDS if name in tags), None)
+    column = next((tags[name] for name in (*preferred, *_IDS) if name in tags), None)
     own = [_plain_id((case.tags or {}).get(column or "", "")) for case in cases]
     if column and suite.rows and not all(own):
         hint = "Give every row one, since predictions are found by it."
@@ -103,12 +112,12 @@ def example_ids(suite: LoadedSuite) -> ExampleIds:
             hint = "Predictions are found by it, so give each example its own."
             raise InputError(f"the data repeats the {column} {_some(repeated)}", hint=hint)
         by_id = dict(zip(own, examples, strict=True))
-        return ExampleIds(by_id, f"the data's '{column}'", None, frozenset(tags))
+        return ExampleIds(by_id, f"the data's '{column}'", None, frozenset(tags), labels, column)
     numbers, total = suite.rows or (range(len(examples)), len(examples))
     by_id = dict(zip(map(str, numbers), examples, strict=True))
     meaning = f"the number of a {'row of the data' if suite.rows else 'line of examples.txt'}"
     spare = frozenset(map(str, range(total))).difference(by_id)
-    return ExampleIds(by_id, f"{meaning}, from 0", spare, frozenset(tags))
+    return ExampleIds(by_id, f"{meaning}, from 0", spare, frozenset(tags), labels)
 
 
 class PredictionTable:
@@ -117,6 +126,7 @@ class PredictionTable:
     Args:
         labels: Reads each row's label or probabilities.
         suite: Gets a warning if the file has ids that the data lacks.
+        find_ids: `example_ids` for that suite, given the names of this file's columns of ids.
 
     Raises:
         InputError: An id is missing, repeated or unknown, or a row holds no prediction.
@@ -125,7 +135,11 @@ class PredictionTable:
     form = "by_id"
 
     def __init__(
-        self, path: Path, labels: LabelReader, suite: LoadedSuite, ids: ExampleIds
+        self,
+        path: Path,
+        labels: LabelReader,
+        suite: LoadedSuite,
+        find_ids: Callable[[tuple[str, ...]], ExampleIds],
     ) -> None:
         data = read_bytes(path)
         self.input, self._path = Input(str(path), digest(data)), path
@@ -136,10 +150,12 @@ class PredictionTable:
             rows = read_table(decode(data, path), path, [[name] for name in _IDS])
         names = dict.fromkeys(name for _, cells in rows for name in cells if name)
         self._columns = {normalise_column(name): name for name in names}
-        by_id = self._rows_by_id(rows)
+        ids = find_ids(tuple(name for name in _IDS if name in self._columns))
+        by_id = self._rows_by_id(rows, self._choose_id_column(ids, suite))
         self._check_ids(by_id, ids, suite)
         self._choose_columns(ids.columns)
         self._predictions = [self._read(by_id[one], ids, one) for one in ids.examples]
+        self._refuse_copied_labels(ids)
 
     def at(self, first: int, size: int) -> list[Prediction]:
         """Return `size` predictions, beginning with that for the suite's example number `first`."""
@@ -148,8 +164,24 @@ class PredictionTable:
     def _find(self, names: Sequence[str]) -> str | None:
         return next((self._columns[name] for name in names if name in self._columns), None)
 
-    def _rows_by_id(self, rows: Sequence[Row]) -> dict[str, Row]:
+    def _choose_id_column(self, ids: ExampleIds, suite: LoadedSuite) -> str | None:
+        """Find the column of ids, and refuse an `index` that fits both the rows and the ids."""
+        if not ids.id_column:
+            return self._find(_IDS)
+        if namesake := self._find([normalise_column(ids.id_column)]):
+            return namesake
         column = self._find(_IDS)
+        if column and normalise_column(column) == "index":
+            rows = [*map(str, suite.rows.numbers if suite.rows else range(len(ids.examples)))]
+            if {*rows} <= {*ids.examples} and rows != [*ids.examples]:
+                raise InputError(
+                    f"'{column}' may number the data's rows, or may be its '{ids.id_column}'",
+                    where=self._path,
+                    hint=f"Give the file the data's '{ids.id_column}', under that name.",
+                )
+        return column
+
+    def _rows_by_id(self, rows: Sequence[Row], column: str | None) -> dict[str, Row]:
         if column is None:
             message = "has no column 'id'" if rows else "holds no prediction"
             hint = "Give each row an 'id' and a 'prediction'; or see --prediction-format."
@@ -203,6 +235,26 @@ class PredictionTable:
         if not (self._label or self._by_label or self._listed or self._confidence):
             hint = f"It has {', '.join(self._columns.values())}. Name the model's 'prediction'."
             raise InputError("has no column of predictions", where=self._path, hint=hint)
+
+    def _refuse_copied_labels(self, ids: ExampleIds) -> None:
+        """Refuse a `label` that is right in every row, if another column may be the model's."""
+        said = [one.label for one in self._predictions]
+        if self._label != self._find(_PREDICTIONS_OR_GOLD) or not self._label or said != ids.labels:
+            return
+        others = [self._columns[name] for name in sorted(ids.columns & {*self._columns} - {*_IDS})]
+        # A predicted label has at least an even share, so a lower score is some other label's.
+        least = 1 / max(len(self._labels.names), 2)
+        if self._confidence and any(
+            one.confidence is not None and one.confidence < least for one in self._predictions
+        ):
+            others.insert(0, self._confidence)
+        if others:
+            raise InputError(
+                f"'{self._label}' equals the right answers, so '{others[0]}' may be the model's",
+                where=self._path,
+                hint="Name the model's column 'prediction'. For a score that is the probability"
+                f" of the second label, remove '{self._label}'.",
+            )
 
     def _read(self, row: Row, ids: ExampleIds, one: str) -> Prediction:
         line, cells = row

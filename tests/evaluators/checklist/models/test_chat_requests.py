@@ -139,10 +139,10 @@ def test_a_class_outside_the_labels_is_a_wrong_answer(bench, server):
 
 
 def test_a_multi_label_suite_asks_for_a_list(bench, server):
-    replies = ['{"label": ["b", "a"]}', "A, b.", '["a", "b", "z"]', "[]", "Who can tell?"]
+    replies = ['{"label": ["b", "a"]}', "A, b.", '["a", "b", "z"]', "[]", "None.", "Who can tell?"]
     suite = suite_file({"data": replies, "label": ["a", "b"]}, labels=[*"abc"], multi_label=True)
     run = bench.run("checklist", suite=suite, model="openai:m", prompt="{text}")
-    assert verdicts(bench, run) == "PPFFE"
+    assert verdicts(bench, run) == "PPFFFE"
     schema = server.requests[0]["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["label"]["type"] == "array"
 

@@ -91,12 +91,29 @@ def test_predictions_are_found_by_id_in_any_order(bench, name, text):
         ("id,pred\nr7,pos\nr3,\nr5,neg", r"p\.csv:3: 'pred' is empty"),
         ("id,pred\nr7,pos\nr3,bad\nr5,neg", r"p\.csv:3: the label 'bad'"),
         ("id,label,bert\nr7,pos,1\nr3,neg,1\nr5,pos,1", "'label' may hold the right answers"),
+        ("id,label,score\nr7,pos,.9\nr3,neg,.8\nr5,pos,.1", "so 'score' may be the model's"),
+        (DATA, "'label' equals the right answers, so 'site' may be the model's"),
         ("id,text,pred\nr7,Awful.,1\nr3,Lovely.,1\nr5,Great.,1", "is not that example's"),
     ],
 )
 def test_a_table_that_does_not_fit_the_data_is_refused(bench, text, message):
     with pytest.raises(InputError, match=f"(?s){message}"):
         bench.run("checklist", suite=write("d.csv", DATA), predictions=write("p.csv", text))
+
+
+def test_a_model_that_is_always_right_may_call_its_columns_label_and_score(bench):
+    answers = write("p.csv", "id,label,score\nr7,pos,.9\nr3,neg,.8\nr5,pos,.5")
+    run = bench.run("checklist", suite=write("d.csv", DATA), predictions=answers)
+    assert verdicts(bench, run) == "PPP"
+
+
+def test_ids_are_matched_with_the_data_s_column_of_the_same_name(bench):
+    data = write("d.csv", "id,idx,text,label\n2,0,a,yes\n0,1,b,no\n1,2,c,no")
+    rows = ",pred\n0,yes\n1,no\n2,no"
+    run = bench.run("checklist", suite=data, predictions=write("p.csv", f"idx{rows}"))
+    assert verdicts(bench, run) == "PPP"
+    with pytest.raises(InputError, match="'index' may number the data's rows, or may be its 'id'"):
+        bench.run("checklist", suite=data, predictions=write("p.csv", f"index{rows}"))
 
 
 def test_without_ids_of_its_own_a_file_s_rows_count_from_0_with_the_unlabelled_ones(bench):

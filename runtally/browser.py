@@ -8,8 +8,8 @@ from runtally.analysis.case_order import order_cases
 from runtally.plugin import Context, Review, ToolOutput
 from runtally.records.breakdowns import Breakdown
 from runtally.records.cases import CaseFilter, CaseView, Result
-from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, StoreError
+from runtally.records.items import ItemChange
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader

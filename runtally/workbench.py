@@ -23,8 +23,8 @@ from runtally.plugin.options import read_options
 from runtally.records.breakdowns import Breakdown, Finding, SideBySide, side_by_side
 from runtally.records.cases import ALL, STATUSES, CaseFilter, Result
 from runtally.records.decisions import Imported
-from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError, suggest
+from runtally.records.items import ItemChange
 from runtally.records.runs import Input, Run
 from runtally.runner.context import (
     compare_items,

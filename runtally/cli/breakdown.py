@@ -1,7 +1,7 @@
 """`runtally breakdown`: an evaluator's own analysis of a run."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,9 +10,11 @@ from runtally.cli.command import Command, json_option
 from runtally.cli.printing import print_results
 from runtally.cli.statistics_options import seeds_option
 from runtally.cli.surroundings import workbench
-from runtally.records.breakdowns import Breakdown, side_by_side
 from runtally.records.errors import InputError, suggest
 from runtally.records.runs import Run
+
+if TYPE_CHECKING:
+    from runtally.records.breakdowns import Breakdown
 
 _TABLE_ROWS = 10
 
@@ -38,6 +40,7 @@ def breakdown(
 ) -> None:
     """Show where systems go wrong, side by side. RUN:SYSTEM shows one in detail."""
     from runtally.analysis.comparability import run_warnings
+    from runtally.records.breakdowns import side_by_side
     from runtally.views.breakdowns import side_by_side_report
 
     bench = workbench()
@@ -60,7 +63,7 @@ def breakdown(
 
 
 def _print_cases(
-    run: Run, tables: dict[str, Sequence[Breakdown]], row: str, limit: int | None, as_json: bool
+    run: Run, tables: dict[str, Sequence["Breakdown"]], row: str, limit: int | None, as_json: bool
 ) -> None:
     every = [(system, table) for system, own in tables.items() for table in own]
     wanted = [(system, table) for system, table in every if row in table.rows]
@@ -75,7 +78,7 @@ def _print_cases(
 
 
 def _json_rows(
-    tables: dict[str, Sequence[Breakdown]], limit: int | None
+    tables: dict[str, Sequence["Breakdown"]], limit: int | None
 ) -> Iterator[dict[str, Any]]:
     for system, own in tables.items():
         for table in own:

@@ -46,7 +46,6 @@ from runtally.records.cases import (
     rule_record,
 )
 from runtally.records.decisions import Decision, DecisionLog
-from runtally.records.diffs import ItemChange
 from runtally.records.digests import digest, short_digest
 from runtally.records.errors import (
     Faults,
@@ -56,7 +55,7 @@ from runtally.records.errors import (
     raise_together,
     suggest,
 )
-from runtally.records.items import BreakdownQuery, ItemChunk, ItemGrading, ItemTable
+from runtally.records.items import BreakdownQuery, ItemChange, ItemChunk, ItemGrading, ItemTable
 from runtally.records.metrics import Metric, Score, add_up, ratio, score
 from runtally.records.run_view import RunView
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System

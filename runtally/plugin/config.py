@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from runtally.plugin.files.hjson_file import HjsonFile, load_hjson
 from runtally.records.errors import InputError, raise_together
+
+if TYPE_CHECKING:
+    from runtally.plugin.files.hjson_file import HjsonFile
 
 FILE_NAME = "runtally.hjson"
 SECTIONS = ("reasoners", "models", "jobs")
@@ -29,7 +31,7 @@ class Entry:
     name: str
     enabled: bool
     values: Mapping[str, Any]
-    file: HjsonFile
+    file: "HjsonFile"
     worktree: Path | None = None
 
     @property
@@ -54,7 +56,7 @@ class Config:
 
     path: Path | None = None
     entries: tuple[Entry, ...] = ()
-    file: HjsonFile | None = None
+    file: "HjsonFile | None" = None
 
     def section(self, name: str) -> dict[str, Entry]:
         """Return one section's entries by name, including those that are switched off."""
@@ -75,13 +77,15 @@ def load_config(path: Path | None) -> Config:
     """
     if path is None:
         return Config()
+    from runtally.plugin.files.hjson_file import load_hjson  # `--help` reads no configuration.
+
     file = load_hjson(path)
     raise_together(file.unknown_keys([*SECTIONS, "keys"]))
     entries = (_entry(file, section, name) for section in SECTIONS for name in file.table(section))
     return Config(path, tuple(entries), file)
 
 
-def _entry(file: HjsonFile, section: str, name: str) -> Entry:
+def _entry(file: "HjsonFile", section: str, name: str) -> Entry:
     values = dict(file.table(section, name))
     enabled = values.pop("enabled", True)
     if not isinstance(enabled, bool):

@@ -1,6 +1,6 @@
 """What a comparison of systems finds."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -281,29 +281,6 @@ class Pair:
     def label(self) -> str:
         """`BASE → OTHER`."""
         return f"{self.base.label} → {self.other.label}"
-
-
-@dataclass(frozen=True)
-class ItemChange:
-    """An item of a case, such as a word, of which the systems made different things.
-
-    Attributes:
-        item: The columns that say which item it is.
-        outcomes: By each system's label, the columns that say what it made of the item; None for
-            a system that does not have it.
-        change: What became of it, such as `lost`, if the evaluator names that.
-        when: When the first system came to it, such as `{"cycle": 3}`, if items come in turn.
-    """
-
-    item: Mapping[str, Any]
-    outcomes: Mapping[str, Mapping[str, Any] | None]
-    change: str = ""
-    when: Mapping[str, int] = field(default_factory=dict)
-
-    def to_json(self, label: str) -> dict[str, Any]:
-        """Return its entry in one system's `changed_items`."""
-        named = {"change": self.change, "when": self.when} if self.change else {}
-        return {"item": self.item, "outcome": self.outcomes.get(label)} | named
 
 
 @dataclass(frozen=True)

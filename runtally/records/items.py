@@ -1,16 +1,38 @@
 """Items: the parts of a case, such as a sentence's words, and the breakdowns made from them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from runtally.records.cases import Result
-from runtally.records.diffs import ItemChange
 from runtally.records.runs import System
 
 ColumnType = Literal["text", "integer", "number", "boolean", "texts", "integers"]
 # Some items: a mapping for each one, or one mapping of whole columns (lists, NumPy or Arrow).
 ItemChunk = Sequence[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class ItemChange:
+    """An item of a case, such as a word, of which the systems made different things.
+
+    Attributes:
+        item: The columns that say which item it is.
+        outcomes: By each system's label, the columns that say what it made of the item; None for
+            a system that does not have it.
+        change: What became of it, such as `lost`, if the evaluator names that.
+        when: When the first system came to it, such as `{"cycle": 3}`, if items come in turn.
+    """
+
+    item: Mapping[str, Any]
+    outcomes: Mapping[str, Mapping[str, Any] | None]
+    change: str = ""
+    when: Mapping[str, int] = field(default_factory=dict)
+
+    def to_json(self, label: str) -> dict[str, Any]:
+        """Return its entry in one system's `changed_items`."""
+        named = {"change": self.change, "when": self.when} if self.change else {}
+        return {"item": self.item, "outcome": self.outcomes.get(label)} | named
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from runtally.plugin.config import Config
 from runtally.plugin.options import Options, read_options
 from runtally.records.basis import Basis
 from runtally.records.cases import CaseFilter, Result
-from runtally.records.diffs import ItemChange
 from runtally.records.errors import InputError
+from runtally.records.items import ItemChange
 from runtally.records.metrics import Metric
 from runtally.records.run_view import RunView
 from runtally.records.runs import IMPORTED, Run

@@ -19,7 +19,7 @@ from runtally.plugin.display import (
     table,
 )
 from runtally.records.cases import Case, CaseView, Result, Status
-from runtally.records.diffs import ItemChange
+from runtally.records.items import ItemChange
 from runtally.records.runs import Run
 from runtally.runner.registry import evaluator_names, load_evaluator
 

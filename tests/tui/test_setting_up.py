@@ -84,6 +84,7 @@ def test_keys_are_remapped_and_the_theme_is_remembered(bench, monkeypatch, tmp_p
     write("runtally.hjson", 'keys: { sql: ["f5", ";"], down: "ctrl+n" }')
 
     async def first(user):
+        await user.sees("›Try the demo")
         await user.do("ctrl+n", "›Start a run", "f5 SQL")
         await user.do("s j", "›Start a run")
         await user.do("semicolon", "F2 runs")

@@ -29,7 +29,6 @@ from runtally.records.diffs import (
     Difference,
     Effort,
     Hotspot,
-    ItemChange,
     Match,
     Outcome,
     Pair,
@@ -37,7 +36,7 @@ from runtally.records.diffs import (
     Summary,
 )
 from runtally.records.errors import InputError, suggest
-from runtally.records.items import ItemSummary
+from runtally.records.items import ItemChange, ItemSummary
 from runtally.store.run_names import RunSelection
 
 _PAGE = 20_000

@@ -10,7 +10,7 @@ from runtally.analysis.comparability import run_warnings
 from runtally.analysis.duckdb.items import ItemSource
 from runtally.analysis.duckdb.session import Session, scan
 from runtally.analysis.duckdb.versions import pair_versions
-from runtally.records.diffs import ItemChange
+from runtally.records.items import ItemChange
 from runtally.store.run_names import RunSelection
 
 

@@ -22,6 +22,7 @@ def noise(rate, trials):
 
 
 @pytest.mark.parametrize("kind", calibration.METRICS)
+@pytest.mark.slow
 def test_false_alarms_coverage_and_power_of_a_diff(kind):
     designs = calibration.DESIGNS.items()
     rates = {name: calibration.pair_rates(design, kind, TRIALS) for name, design in designs}
@@ -38,6 +39,7 @@ def test_false_alarms_coverage_and_power_of_a_diff(kind):
 
 @pytest.mark.parametrize("kind", calibration.METRICS)
 @pytest.mark.parametrize("simulate", [calibration.table_rates, calibration.trend_rates])
+@pytest.mark.slow
 def test_false_alarms_and_power_of_tables_and_trends(simulate, kind):
     rates = simulate(calibration.FAMILY_DESIGNS["independent cases"], kind, 48)
     assert rates["false alarms"] <= MOST_FALSE_ALARMS

@@ -84,6 +84,7 @@ def test_the_small_votes_with_their_ties_and_warnings(bench, data):
 
 
 @pytest.mark.parametrize("divisor", ["2", "3.5"])
+@pytest.mark.slow
 def test_legacy_is_the_perl_output_byte_for_byte(bench, data, divisor):
     legacy = {"vote": "legacy", "divisor": divisor}
     for name, _, folder, inputs in vote_cases(data):
@@ -144,6 +145,7 @@ def test_the_character_vote_and_pairwise_agreement(bench, data):
         assert found[label] == pytest.approx(wanted, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_large_texts(bench, data):
     run = bench.run("rover", **mlia(data), vote="region", ties="omit", out="out")
     assert counts_of(run, "rover", "ties") == [15726, 15726]

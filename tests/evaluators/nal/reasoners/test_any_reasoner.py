@@ -74,6 +74,7 @@ def test_an_absence_that_could_not_have_been_otherwise_is_no_pass(bench):
     assert outcomes(bench, bench.run("nal", suite=timed, reasoner=TOY))["timed"][0] == "skip"
 
 
+@pytest.mark.slow
 def test_ona_described_as_the_manual_has_it_does_as_its_own_dialect(bench, ona):
     manual = (ROOT / "docs" / "nal-reasoners.md").read_text(encoding="utf-8")
     write("runtally.hjson", re.search(r"```hjson\n(reasoners: \{\n  mine:.*?)```", manual, re.S)[1])

@@ -148,6 +148,7 @@ def test_outputs_are_saved_but_never_over_another_file(bench):
     assert (found["clobbers"].status, Path("suite/thesis.txt").read_text()) == ("error", "mine")
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_bundled_suite(bench):
     assert cli("demo").returncode == 0
     failed = [result.case.name for result in bench.cases("demo-nal", status="fail", group="NAL-1")]

@@ -50,6 +50,7 @@ def check_whole_suite(bench, data, name, reasoner):
         assert (test, found) == (test, row["first_seen_cycle"])
 
 
+@pytest.mark.slow
 def test_ona(bench, data, ona):
     check_whole_suite(bench, data, "ona-0.9.2", "ona")
 

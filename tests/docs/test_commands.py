@@ -23,6 +23,7 @@ BEFORE = {
     "diff.md": [NAL_RUN, NAL_RUN],
     "export.md": [UD_RUN, UD_RUN],
     "rover.md": ["runtally rover convert team-a --texts texts --out team-d.conll"],
+    "ties.md": ["runtally run rover texts team-a team-b team-c"],
 }
 ELSEWHERE = {
     "ud-paper.md": "it has a test of its own",

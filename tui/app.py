@@ -95,7 +95,6 @@ class RuntallyApp(App[None]):
         self.animation_level = "none"  # Every frame costs bytes over SSH.
         self._revision: object = None
         self._polling = False
-        self._settings_fault = ""
 
     def on_mount(self) -> None:
         """Apply the user's settings, open the first screens, and begin to poll the store."""
@@ -105,16 +104,14 @@ class RuntallyApp(App[None]):
         try:
             self.set_keymap(read_keymap(self.bench.context().config))
         except RuntallyError as error:
-            self._settings_fault = plain(error).plain
+            self.notify(plain(error).plain, severity="error", markup=False, timeout=15)
         self.push_screen(RunsScreen(self.bench))
         if self._first_screen:
             self.push_screen(self._first_screen())
         self.set_interval(POLL_SECONDS, self._poll)
 
     def on_ready(self) -> None:
-        """Report a fault in the settings, and exempt start-up's objects from garbage collection."""
-        if self._settings_fault:  # Before the first screen is up, a notification may be lost.
-            self.notify(self._settings_fault, severity="error", markup=False, timeout=15)
+        """Exempt all that start-up made from garbage collection."""
         if not self.is_headless:
             gc.freeze()  # Or a collection would walk all that was imported, and hold up a key.
 

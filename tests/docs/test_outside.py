@@ -14,6 +14,8 @@ from support.manual import PAGES, blocks, commands
 
 from runtally.runner import registry
 
+pytestmark = pytest.mark.slow
+
 PAGE = "evaluators.md"
 
 

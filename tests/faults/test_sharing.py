@@ -12,10 +12,11 @@ from support.app import drive
 
 from runtally import InputError, RunFailed, Workbench
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [RUNTALLY, "run", "spelling", "one.tsv", "two.tsv", "--gold", "gold.tsv"]
 
 
-@pytest.mark.slow
 def test_eight_processes_write_to_a_new_store_while_the_app_reads_it(bench):
     files = spelling_files(
         {f"k{n}": f"g{n % 3} w{n}" for n in range(1500)}, one={}, two={"k7": "x"}

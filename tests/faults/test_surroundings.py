@@ -17,6 +17,8 @@ from support import ROOT, RUNTALLY, cli, execute, outcome, spelling_files, witho
 from runtally import RuntallyError, Workbench
 from runtally.plugin.processes import Child
 
+pytestmark = pytest.mark.slow
+
 MANY = {f"k{n}": f"g{n % 3} word{n}" for n in range(6000)}
 RUN = ["run", "spelling", "one.tsv", "--gold", "gold.tsv"]
 

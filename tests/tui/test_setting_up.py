@@ -96,7 +96,8 @@ def test_keys_are_remapped_and_the_theme_is_remembered(bench, monkeypatch, tmp_p
 
     async def second(user):
         assert user.app.theme == "nord"
-        await user.sees("unknown key 'dwon'", "Try the demo")
+        # Where the message wraps depends on the length of the file's path.
+        await user.sees("unknown", "'dwon'", "Try the demo")
 
     drive(bench, first)
     write("runtally.hjson", 'keys: { dwon: "x" }')

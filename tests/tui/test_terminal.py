@@ -15,6 +15,8 @@ from support.brat import DEMO_RUN
 
 from runtally.tui.app import POLL_SECONDS
 
+pytestmark = pytest.mark.slow
+
 # A session leader takes the first terminal that it opens, and is hung up when that closes.
 LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
@@ -89,7 +91,6 @@ def test_an_edit_box_sends_no_escape_code_from_a_note_and_keeps_the_note(bench):
     assert bench.show(1).note == note
 
 
-@pytest.mark.slow
 def test_q_returns_at_once_while_a_diff_is_computed(bench, monkeypatch):
     bench.run("spelling", **spelling_files(one={}, two={}))
     write(

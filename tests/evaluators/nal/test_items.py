@@ -18,6 +18,8 @@ from runtally.evaluators.nal.reasoners.launching import installed_ona
 from runtally.evaluators.nal.reasoners.logs import read_log, sentinel_remnant
 from runtally.evaluators.nal.reasoners.protocol import ConfiguredDialect
 
+pytestmark = pytest.mark.slow
+
 TOY = f"toy=cmd:{sys.executable} {SUPPORT / 'toy_reasoner.py'}"
 CHAIN = "<a --> b>.\n<b --> c>.\n<c --> d>.\n"
 SAID = "kind, term, punctuation, tense, nth, frequency, confidence"

@@ -4,9 +4,12 @@ import json
 import random
 import sys
 
+import pytest
 from support import write
 
 from runtally.evaluators.nal.suite.loading import BUNDLED
+
+pytestmark = pytest.mark.slow
 
 # ONA answers goals that it cannot reach with random operations.
 BABBLES = "food! :|:\n" * 12 + "''outputMustContain('food! :|:')"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import cli, write
 
-pytestmark = pytest.mark.usefixtures("ona")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("ona")]
 
 CHAIN = "<a --> b>.\n<b --> c>.\n<c --> d>.\n<d --> e>.\n"
 # ONA takes several cycles to get from these premises to this conclusion.
@@ -148,7 +148,6 @@ def test_outputs_are_saved_but_never_over_another_file(bench):
     assert (found["clobbers"].status, Path("suite/thesis.txt").read_text()) == ("error", "mine")
 
 
-@pytest.mark.slow
 def test_the_demo_runs_the_bundled_suite(bench):
     assert cli("demo").returncode == 0
     failed = [result.case.name for result in bench.cases("demo-nal", status="fail", group="NAL-1")]

@@ -13,6 +13,8 @@ from runtally.evaluators.ud import EVALUATOR
 from runtally.evaluators.ud.reading import sources
 from runtally.evaluators.ud.scores import comparison
 
+pytestmark = pytest.mark.slow
+
 
 def reference(gold, system):
     loaded = (udeval.load_conllu(io.StringIO(text), "", {}) for text in (gold, system))

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support import RUNTALLY, spelling_files, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def interrupted(arguments, is_at_work):
     """The exit status after Ctrl-C. The limit only turns a hang into a failure."""

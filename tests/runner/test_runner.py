@@ -8,6 +8,8 @@ from support import RUNTALLY, cli, outcome, spelling_files, wait_until, write
 
 from runtally import InputError, RunFailed
 
+pytestmark = pytest.mark.slow
+
 FILES = {"one": {"a": "appel", "d": "ax"}, "two": {"e": "owl"}}
 
 

@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import pytest
 from rich.cells import cell_len
 from support import GOLD, spelling_files, write
 from support.app import drive
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_an_empty_store_to_a_finished_nal_run(bench, ona):

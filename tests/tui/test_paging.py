@@ -6,6 +6,8 @@ import pytest
 from support import spelling_files
 from support.app import drive
 
+pytestmark = pytest.mark.slow
+
 CASES = 450
 
 

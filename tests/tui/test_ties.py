@@ -1,10 +1,13 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 from rich.cells import cell_len
 from support import wait_until
 from support.app import drive
 from support.brat import DEMO_RUN, corpus, counts_of, words_in
+
+pytestmark = pytest.mark.slow
 
 
 async def open_panel(app):

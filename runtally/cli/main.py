@@ -12,7 +12,20 @@ from typing import Any, TextIO
 
 import click
 
-from runtally.cli import bisect, breakdown, diff, export, output, run, runs, sql, table, ties, trend
+from runtally.cli import (
+    bisect,
+    breakdown,
+    demo,
+    diff,
+    export,
+    output,
+    run,
+    runs,
+    sql,
+    table,
+    ties,
+    trend,
+)
 from runtally.cli.command import Group, shared_parameters
 from runtally.cli.interrupts import INTERRUPTED, exit_on_unheard_interrupt
 from runtally.cli.surroundings import workbench
@@ -101,7 +114,7 @@ def runtally(context: click.Context) -> None:
 
 
 for command in (
-    *(run.run, run.resume, run.cancel, run.demo),
+    *(run.run, run.resume, run.cancel, demo.demo),
     *(runs.runs, runs.show, runs.cases, breakdown.breakdown, runs.edit, runs.rm),
     *(diff.diff, bisect.bisect, table.table, table.curve, trend.trend, sql.sql),
     *(ties.ties, ties.rescore, export.export, export.import_),

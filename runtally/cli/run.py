@@ -1,4 +1,4 @@
-"""Commands that make runs: run, resume, cancel and demo."""
+"""Commands that make runs: run, resume and cancel."""
 
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from click.shell_completion import CompletionItem
 
 from runtally.analysis.limits import read_limits
 from runtally.cli import output
-from runtally.cli.command import Command, DeclaredCommand, Group, json_option, shared_parameters
+from runtally.cli.command import Command, DeclaredCommand, Group, shared_parameters
 from runtally.cli.completion import job_names, offer
 from runtally.cli.gates import limit_options
 from runtally.cli.printing import run_and_print
@@ -108,25 +108,3 @@ def cancel(reference: str) -> None:
     """Stop a running run, keeping what is done."""
     workbench().cancel(reference)
     output.tell("Asked the run to stop.")
-
-
-@click.command(cls=Command, params=[json_option])
-def demo(as_json: bool) -> None:
-    """Run the bundled examples, then open the app on a terminal."""
-    bench = workbench()
-    demos = [
-        (name, options) for name in evaluator_names() for options in load_evaluator(name).demos
-    ]
-    faults = []
-    for name, options in demos:
-        try:
-            run_and_print(partial(bench.run, name, **options), as_json)
-        except InputError as fault:
-            faults.append(f"the {name} demo cannot run: {fault}")
-    if len(faults) == len(demos):
-        raise InputError("\n".join(faults))
-    output.warn(faults)
-    if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        from runtally.tui.app import open_app
-
-        open_app(bench)

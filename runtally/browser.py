@@ -16,7 +16,8 @@ from runtally.runner.context import review_run, text_reader
 from runtally.runner.resuming import trust_notice
 from runtally.store import cases, runs
 from runtally.store.run_names import RunSelection
-from runtally.workbench import Reference, Workbench
+from runtally.workbench import Workbench
+from runtally.workbench.base import Reference
 
 
 class Browser(Workbench):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 from runtally.analysis.case_order import order_cases
@@ -13,6 +14,7 @@ from runtally.records.items import ItemChange
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
+from runtally.runner.registry import load_evaluator
 from runtally.runner.resuming import trust_notice
 from runtally.store import cases, runs
 from runtally.store.run_names import RunSelection
@@ -29,6 +31,13 @@ class Browser(Workbench):
     def context(self) -> Context:
         """Return the folder and the freshly read configuration, for a tool or a form."""
         return self._context()
+
+    def for_demo(self, evaluator: str) -> "Browser":
+        """Return a workbench on this store, with the configuration of an evaluator's `demos`."""
+        story, bench = load_evaluator(evaluator).demo_story, copy(self)
+        if story and story.config:
+            bench._config = story.config
+        return bench
 
     def review(self, run: Reference, by: str | None = None) -> Review:
         """Open a run's ties for the person `by`, who is by default the current user."""

@@ -28,6 +28,7 @@ from runtally.plugin import (
     CasePairing,
     CaseView,
     Context,
+    DemoStory,
     Evaluator,
     ItemChunk,
     ItemTable,
@@ -110,6 +111,9 @@ class Checklist(Evaluator):
             {"label": f"demo-week-{week}", "suite": "sentiment", "model": f"ours={model}"}
             for week, model in enumerate(("vader", "textblob", "vader"), 1)
         ),
+    )
+    demo_story = DemoStory(
+        "Two real sentiment models, VADER and TextBlob, take a suite of behavioural tests.", "group"
     )
 
     def plan(self, options: Options, context: Context) -> Plan:

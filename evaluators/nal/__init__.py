@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from runtally.plugin import (
     CaseView,
     Context,
+    DemoStory,
     Evaluator,
     Export,
     ItemChunk,
@@ -35,6 +36,8 @@ from runtally.plugin.files.text import read_bytes
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+_DEMO = Path(__file__).parent / "demo"
 
 
 def _is_suite(word: str) -> bool:
@@ -135,7 +138,13 @@ class Nal(Evaluator):
         compare=lazy_function(f"{__name__}.comparison:compare_conclusions"),
     )
     uses_cluster = True
-    demos = ({"label": "demo-nal", "only": ["NAL-1", "NAL-2", "NAL-4"]},)
+    demos = ({"label": "demo-nal", "suite": ["bundled", _DEMO], "only": ["NAL-1", "NAL-8"]},)
+    demo_story = DemoStory(
+        "The reasoner ONA takes tests of inference and of acting, under two settings: ona is the"
+        " default, and cautious acts only when it is surer (*decisionthreshold=0.7).",
+        "cases",
+        _DEMO / "runtally.hjson",
+    )
     exports = (
         Export("babelnar", lazy_function(f"{__name__}.exchange.old_results:export_results")),
     )

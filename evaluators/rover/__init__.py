@@ -22,6 +22,7 @@ from runtally.plugin import (
     Basis,
     CaseView,
     Context,
+    DemoStory,
     Evaluator,
     Export,
     ItemChunk,
@@ -54,6 +55,11 @@ class Rover(Evaluator):
             "systems": [_BUNDLED / name for name in ("lexique", "regles", "neuronal")],
             "gold": _BUNDLED / "reference",
         },
+    )
+    demo_story = DemoStory(
+        "Three invented systems mark entities in French texts. Their vote is the system rover,"
+        " and each is scored against a gold standard.",
+        "ties",
     )
     items = ENTITIES
 

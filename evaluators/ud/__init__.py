@@ -24,6 +24,7 @@ from runtally.plugin import (
     CasePairing,
     CaseView,
     Context,
+    DemoStory,
     Evaluator,
     ItemChunk,
     ItemGrading,
@@ -174,6 +175,9 @@ class Ud(Evaluator):
             "gold": _BUNDLED / "gold",
             "systems": [_BUNDLED / "careful", _BUNDLED / "hasty"],
         },
+    )
+    demo_story = DemoStory(
+        "Two invented parsers are scored against a small Russian treebank.", "items"
     )
     items = _WORDS
     # Without spaces, so that other tokens do not matter. Early runs kept only the text's start.

@@ -17,6 +17,7 @@ docs/evaluators.md says which names are promised to stay.
 from runtally.plugin.interface import (
     Cluster,
     Context,
+    DemoStory,
     Evaluator,
     Export,
     Plan,
@@ -80,6 +81,7 @@ __all__ = [
     "Coverage",
     "Decision",
     "DecisionLog",
+    "DemoStory",
     "Evaluator",
     "Export",
     "Faults",

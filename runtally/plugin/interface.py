@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from runtally.plugin.config import Config
 from runtally.plugin.files.paths import locate
@@ -200,6 +200,26 @@ class Export:
     write: Callable[[RunView, Options, Context, Path, bool], ToolOutput]
 
 
+@dataclass(frozen=True)
+class DemoStory:
+    """How `runtally demo` tells of the first of an evaluator's `demos`.
+
+    It holds no result. The demo reads the scores and the finding from the run that it has made.
+
+    Attributes:
+        intro: A sentence or two on what is compared, and on which data.
+        look_for: The kind of finding to report. `group` is the group in which the first two
+            systems differ most surely. `cases` are those that only one of them passes. `items` are
+            those that the second fixed and broke, which needs an `ItemGrading`. `ties` is what
+            `Review.status` says. All but `ties` need a run of two systems or more.
+        config: A configuration that the `demos` use in place of the user's.
+    """
+
+    intro: str
+    look_for: Literal["group", "cases", "items", "ties"]
+    config: Path | None = None
+
+
 def lazy_function(target: str) -> Callable[..., Any]:
     """Return a stand-in for the function `MODULE:NAME`, which imports it when it is called.
 
@@ -256,6 +276,7 @@ class Evaluator(ABC):
         options: The options of `runtally run EVALUATOR`.
         tools: Its own commands.
         demos: The options of each run that `runtally demo` makes.
+        demo_story: What the demo says of the first of them. Without it, only the scores.
         items: Declares the parts of its cases, which `read_items` gives.
         pairing: How a diff finds its cases in a file that was renamed or edited. Else by key.
         uses_cluster: Whether it can send work to `--scheduler`, through `Context.remote`.
@@ -266,6 +287,7 @@ class Evaluator(ABC):
     options: Sequence[Option]
     tools: Sequence[Tool] = ()
     demos: Sequence[Mapping[str, Any]] = ()
+    demo_story: DemoStory | None = None
     items: ItemTable | None = None
     pairing: CasePairing | None = None
     uses_cluster = False

@@ -14,7 +14,7 @@ async def open_app(bench):
 
 bench = Browser()
 run = bench.show("last")
-assert run.status == "finished"
+assert {made.status for made in bench.runs()} == {"finished"}
 assert bench.diff(run, run).summary.same == run.done
 bench.export(run, format="html", out="report.html")
 asyncio.run(open_app(bench))

@@ -1,6 +1,5 @@
 """The package as strangers install it. An editable install would hide files that it lacks."""
 
-import json
 import os
 import re
 import shutil
@@ -49,9 +48,11 @@ def install(version, requirement):
 
 
 def assert_the_demo_runs():
-    runs = map(json.loads, run("my venv/bin/runtally", "demo", "--json").stdout.splitlines())
-    made = {(run["evaluator"], run["status"]) for run in runs}
-    assert made == {(name, "finished") for name in ("checklist", "nal", "rover", "ud")}
+    story = run("my venv/bin/runtally", "demo")
+    assert story.stderr == ""
+    told = re.findall(r"\$ runtally \w+ demo-(\w+)", story.stdout)
+    assert told == ["checklist", "nal", "rover", "ud"]
+    assert "only cautious passes" in story.stdout
     run("my venv/bin/python", Path(__file__).with_name("installed_smoke.py"))
 
 

@@ -55,6 +55,14 @@ def test_a_tie_that_is_shown_as_decided_survives_a_kill(bench):
     assert execute(bench.path, "PRAGMA integrity_check") == [("ok",)]
 
 
+def test_the_demo_waits_to_be_read_and_then_opens_the_app():
+    with on_a_terminal("demo") as (terminal, _):
+        expect(terminal, "Open it now? [Y/n]")
+        os.write(terminal, b"\n")
+        expect(terminal, "demo-week-3")
+    os.close(terminal)
+
+
 def test_an_idle_app_is_silent_and_its_run_survives_the_terminal(bench):
     bench.run("spelling", hold="hold", **spelling_files(one={}))
     hold = Path(write("hold", ""))

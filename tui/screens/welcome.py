@@ -71,7 +71,7 @@ def start_demo(bench: Browser) -> list[str]:
     for name in evaluator_names():
         for options in load_evaluator(name).demos:
             try:
-                bench.run(name, detach=True, **options)
+                bench.for_demo(name).run(name, detach=True, **options)
             except InputError as fault:
                 faults.append(f"the {name} demo cannot run: {fault}")
     return faults

@@ -62,7 +62,8 @@ def choose_reasoners(specs: Sequence[str], context: Context) -> tuple[list[Reaso
         with faults.caught():
             reasoner = find_reasoner(value, context, name)
             reasoners.append(replace(reasoner, name=name or file_names.get(value, value)))
-    raise_together(faults)
+    # Several entries may lack the same program.
+    raise_together(list({str(fault): fault for fault in faults}.values()))
     require_unique([reasoner.name for reasoner in reasoners])
     warnings = [f"the reasoner '{name}' is switched off, and was left out" for name in off]
     return reasoners, warnings + [warning for r in reasoners for warning in r.warnings]

@@ -148,13 +148,6 @@ def test_outputs_are_saved_but_never_over_another_file(bench):
     assert (found["clobbers"].status, Path("suite/thesis.txt").read_text()) == ("error", "mine")
 
 
-def test_the_demo_runs_the_bundled_suite(bench):
-    assert cli("demo").returncode == 0
-    failed = [result.case.name for result in bench.cases("demo-nal", status="fail", group="NAL-1")]
-    assert failed == ["conversion", "backward inference"]
-    assert bench.show("demo-nal").metrics[-1].counts == {"passed": 14, "total": 38}
-
-
 def test_list_flags_take_several_words_and_leave_the_suite_its_own(bench):
     for name in ("1.0", "1.1", "1.2"):
         write(f"suite/{name}.nal", "a.\n''await: IN a.")

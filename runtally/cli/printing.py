@@ -46,6 +46,17 @@ def print_run(
         from runtally.views.run_report import run_report
 
         output.show(run_report(run, partial(workbench().scores, run), metrics, group))
+        _tell_first_error(run)
+
+
+def _tell_first_error(run: Run) -> None:
+    """Give the reason for the run's first error, since one cause often explains them all."""
+    if any(tally.errors for tally in run.tallies):
+        first = next(workbench().cases(run, status="error"), None)
+        if first and first.message:
+            output.tell(
+                f"The first error is {first.system}'s, on {first.case.key}: {first.message}"
+            )
 
 
 def print_results(run: Run, results: Iterator[Result], limit: int | None, as_json: bool) -> None:

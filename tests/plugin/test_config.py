@@ -82,6 +82,7 @@ def test_a_float_is_refused_where_its_spelling_matters(bench):
         (["a/x.txt", "a/y.txt"], ["x", "y"]),
         (["r/ckpt-1/pred", "r/ckpt-2/pred", "r/other"], ["ckpt-1", "ckpt-2", "other"]),
         (["a/x.txt", "a/x.gz"], ["x.txt", "x.gz"]),
+        (["e/a/seed1", "e/a/seed2", "e/b/seed1"], ["a/seed1", "a/seed2", "b/seed1"]),
     ],
 )
 def test_default_names(tmp_path, paths, names):

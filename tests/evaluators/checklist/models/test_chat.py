@@ -184,6 +184,7 @@ def test_an_unfinished_or_refused_answer_is_an_error(bench, server):
     assert all("cut off" in said and "--max-tokens" in said for said in (cut, thinks, unclosed))
     assert "content filter" in filtered
     assert refuses == "the model refused: Not that one."
+    assert cut in cli("show", run.id).stderr
 
 
 def test_reasoning_is_no_part_of_the_answer(bench, server):

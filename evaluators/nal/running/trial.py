@@ -214,6 +214,10 @@ class Trial:
     def _command(self, line: int, command: Command) -> None:
         lines = self._dialect.translate_command(command, self._script)
         if lines is None:
+            # Without either of these, the test would be judged on a memory that it did not mean.
+            has_input = any(n < line and isinstance(a, Say) for n, a in self._script.actions)
+            if command.name == "LOA" or (command.name == "RES" and has_input):
+                raise Inexpressible(f"line {line}: {self._dialect.title} has no {command.name}")
             self.warnings.append(
                 f"{self._test.path}:{line}: {command.name} was left out,"
                 f" since {self._dialect.title} has no translation for it"

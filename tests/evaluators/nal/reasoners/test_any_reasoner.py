@@ -34,6 +34,16 @@ def test_a_new_reasoner_needs_only_the_default_protocol(bench):
     assert str(SUPPORT / "toy_reasoner.py") in run.layout.systems[0].info["files"]
 
 
+def test_a_test_that_needs_its_memory_reset_or_loaded_is_skipped_where_it_cannot_be(bench):
+    expected = "''expect-cycle(9, 1): OUT <a --> d>."
+    write("t/forgets.nal", f"{CHAIN}'''RES\n{expected}")
+    write("t/loads.nal", f"'''LOA memory m.json\n{CHAIN}{expected}")
+    write("t/starts.nal", f"'''RES\n{CHAIN}{expected}")
+    bench.run("nal", suite="t", reasoner=TOY)
+    statuses = {key: status for key, (status, _) in outcomes(bench, 1).items()}
+    assert statuses == {"forgets": "skip", "loads": "skip", "starts": "pass"}
+
+
 def test_a_reasoner_whose_clock_runs_unasked_is_refused(bench):
     with pytest.raises(InputError, match="clock of 'free' advances unasked"):
         bench.run("nal", only="1.1", reasoner=f"free={TOY} free-running")

@@ -161,6 +161,8 @@ def _scores(gold: conllu.TokenList, answers: list[_SystemSentence]) -> Text:
         return Text("   ").join(
             one_line(f"{result.system} ", "bold")
             + status_text(result.status, f"{metric} {right}/{len(gold)}")
+            # A full score beside a cross needs its reason.
+            + one_line(f" ({result.message})" * (result.status == "fail" and right == len(gold)))
             for result, metric, right in scores
         )
     alike: dict[str, list[str]] = {}

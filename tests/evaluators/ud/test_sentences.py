@@ -68,3 +68,9 @@ def test_a_sentence_opens_on_its_wrong_words(bench):
     other_tokens = drawn(bench, run, "g:1", 80)
     assert "1 Dogs nsubj → 2 · · ✗ unaligned" in other_tokens
     assert "+ Dogsbark no such word · · ✗ dep" in other_tokens
+
+
+def test_a_sentence_that_fails_with_every_attachment_right_says_why(bench):
+    output = write("a.conllu", GOLD.replace("Number=Plur", "Number=Sing"))
+    run = bench.run("ud", gold=write("g.conllu", GOLD), systems=output)
+    assert drawn(bench, run, "g:2", 80)[1] == "a ✗ LAS 5/5 (wrong: 1 features)"

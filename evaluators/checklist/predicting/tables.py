@@ -46,6 +46,8 @@ _LONE_PROBABILITIES = ("probability", "prob", "score")
 _LABEL_PROBABILITY = re.compile(r"(?:(?:p|prob|proba|probability|score)[_.:])?(.*)", re.DOTALL)
 _MOST_IDS_NAMED = 5
 _HEADER_LINES = 10
+# A third may be written 0.33.
+_ROUNDING = 0.005
 
 
 def is_table_by_id(path: Path) -> bool:
@@ -156,6 +158,8 @@ class PredictionTable:
         self._choose_columns(ids.columns)
         self._predictions = [self._read(by_id[one], ids, one) for one in ids.examples]
         self._refuse_copied_labels(ids)
+        if self._has_low_score():
+            self._predictions = self._with_score_as_probability()
 
     def at(self, first: int, size: int) -> list[Prediction]:
         """Return `size` predictions, beginning with that for the suite's example number `first`."""
@@ -237,16 +241,12 @@ class PredictionTable:
             raise InputError("has no column of predictions", where=self._path, hint=hint)
 
     def _refuse_copied_labels(self, ids: ExampleIds) -> None:
-        """Refuse a `label` that is right in every row, if another column may be the model's."""
+        """Refuse a `label` that is right in every row, unless a model's confidence is beside it."""
         said = [one.label for one in self._predictions]
         if self._label != self._find(_PREDICTIONS_OR_GOLD) or not self._label or said != ids.labels:
             return
         others = [self._columns[name] for name in sorted(ids.columns & {*self._columns} - {*_IDS})]
-        # A predicted label has at least an even share, so a lower score is some other label's.
-        least = 1 / max(len(self._labels.names), 2)
-        if self._confidence and any(
-            one.confidence is not None and one.confidence < least for one in self._predictions
-        ):
+        if self._confidence and self._has_low_confidence():
             others.insert(0, self._confidence)
         if others:
             raise InputError(
@@ -255,6 +255,41 @@ class PredictionTable:
                 hint="Name the model's column 'prediction'. For a score that is the probability"
                 f" of the second label, remove '{self._label}'.",
             )
+        if not self._confidence:
+            raise InputError(
+                f"'{self._label}' equals the right answers, so this may be a copy of the data",
+                where=self._path,
+                hint="Give the model's file. If this is it, name that column 'prediction'.",
+            )
+
+    def _has_low_confidence(self) -> bool:
+        """Tell whether a confidence is under an even share, which the likeliest label never is."""
+        least = 1 / max(len(self._labels.names), 2) - _ROUNDING
+        return any(p.confidence is not None and p.confidence < least for p in self._predictions)
+
+    def _has_low_score(self) -> bool:
+        """Tell whether a `score` was read as the predicted class's confidence, and cannot be."""
+        is_read = self._label and not (self._by_label or self._listed or self._task == QA)
+        is_score = self._confidence and self._confidence == self._columns.get("score")
+        return bool(is_read and is_score) and self._has_low_confidence()
+
+    def _with_score_as_probability(self) -> list[Prediction]:
+        """Read each `score` as the probability of the second of two labels.
+
+        Raises:
+            InputError: It cannot be that, since no threshold on it gives the predictions.
+        """
+        rows = [(int(p.label), p.confidence) for p in self._predictions if p.confidence is not None]
+        first, second = ([score for label, score in rows if label == place] for place in (0, 1))
+        is_binary = len(self._labels.names) == 2 and len(rows) == len(self._predictions)
+        if not is_binary or max(first, default=0) > min(second, default=1):
+            raise InputError(
+                f"'{self._confidence}' is too low in some rows to be the prediction's confidence",
+                where=self._path,
+                hint="If it is, name it 'confidence'. Otherwise remove it, or give each label a"
+                f" column of probabilities, such as 'p_{self._labels.names[-1]}'.",
+            )
+        return [Prediction(label, p if label else 1 - p, (1 - p, p)) for label, p in rows]
 
     def _read(self, row: Row, ids: ExampleIds, one: str) -> Prediction:
         line, cells = row

@@ -1,6 +1,7 @@
 """Data as it is kept, and predictions that are found by their ids."""
 
 import json
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -93,6 +94,9 @@ def test_predictions_are_found_by_id_in_any_order(bench, name, text):
         ("id,label,bert\nr7,pos,1\nr3,neg,1\nr5,pos,1", "'label' may hold the right answers"),
         ("id,label,score\nr7,pos,.9\nr3,neg,.8\nr5,pos,.1", "so 'score' may be the model's"),
         (DATA, "'label' equals the right answers, so 'site' may be the model's"),
+        (re.sub(r",\w+\n", "\n", DATA), "this may be a copy of the data"),
+        ("id,label\nr7,pos\nr3,neg\nr5,pos", "this may be a copy of the data"),
+        ("id,pred,score\nr7,pos,.1\nr3,neg,.8\nr5,neg,.7", "'score' is too low in some rows"),
         ("id,text,pred\nr7,Awful.,1\nr3,Lovely.,1\nr5,Great.,1", "is not that example's"),
     ],
 )
@@ -105,6 +109,22 @@ def test_a_model_that_is_always_right_may_call_its_columns_label_and_score(bench
     answers = write("p.csv", "id,label,score\nr7,pos,.9\nr3,neg,.8\nr5,pos,.5")
     run = bench.run("checklist", suite=write("d.csv", DATA), predictions=answers)
     assert verdicts(bench, run) == "PPP"
+
+
+@pytest.mark.parametrize(
+    ("column", "scores", "confidences"),
+    [
+        ("score", (0.75, 0.125, 0.25), [0.75, 0.875, 0.75]),
+        ("score", (0.75, 0.875, 0.5), [0.75, 0.875, 0.5]),
+        ("confidence", (0.75, 0.125, 0.25), [0.75, 0.125, 0.25]),
+    ],
+)
+def test_a_score_too_low_for_a_confidence_is_the_second_label_s(bench, column, scores, confidences):
+    answers = "id,pred,{}\nr7,pos,{}\nr3,neg,{}\nr5,neg,{}".format(column, *scores)
+    run = bench.run("checklist", suite=write("d.csv", DATA), predictions=write("p.csv", answers))
+    assert verdicts(bench, run) == "PPF"
+    found = bench.sql("SELECT confidence FROM checklist_examples ORDER BY position")
+    assert [row[0] for row in found.rows()] == confidences
 
 
 def test_ids_are_matched_with_the_data_s_column_of_the_same_name(bench):

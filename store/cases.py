@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from runtally.records.cases import ALL, ID_TAG, Case, CaseFilter, Result
 from runtally.records.errors import InputError
 from runtally.records.runs import Run
+from runtally.records.search import fold
 from runtally.store.database import Store, from_json, open_store_of, to_json
 from runtally.store.texts import read_text
 
@@ -177,12 +178,12 @@ def _condition(run: Run, wanted: CaseFilter) -> tuple[str, dict[str, Any]]:
             tag=wanted.tag[0],
             value=wanted.tag[1],
         )
-    for number, word in enumerate(wanted.search.casefold().split()):
-        clause = f"""instr(casefold(c.key || ' ' || c.name || ' ' || c.grp || ' ' || r.status || ' '
+    for number, word in enumerate(fold(wanted.search).split()):
+        clause = f"""instr(fold(c.key || ' ' || c.name || ' ' || c.grp || ' ' || r.status || ' '
             || r.message || ' ' || ifnull({_ID}, '')), :word{number})"""
         if not word.isalnum():
             # A name may be tokenised, so that `bark.` stands there as `bark .`.
-            clause += f" OR instr(replace(casefold(c.name), ' ', ''), :word{number})"
+            clause += f" OR instr(replace(fold(c.name), ' ', ''), :word{number})"
         require(f"({clause})", **{f"word{number}": word})
     return " AND ".join(clauses), parameters
 

@@ -15,6 +15,7 @@ from sqlite_utils import Database
 from runtally.migrations import APPLICATION_ID, STEPS, migrations
 from runtally.records.errors import StoreError
 from runtally.records.runs import Run
+from runtally.records.search import fold
 
 DEFAULT_PATH = Path(".runtally", "runs.db")
 _BUSY_SECONDS = 60
@@ -175,7 +176,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 def _prepare(path: Path, connection: sqlite3.Connection) -> Store:
     connection.execute("PRAGMA trusted_schema = off")  # The file may be a stranger's.
     # SQLite's own LIKE and lower() know only ASCII.
-    connection.create_function("casefold", 1, str.casefold, deterministic=True)
+    connection.create_function("fold", 1, fold, deterministic=True)
     return Store(path, Database(connection, execute_plugins=False))
 
 

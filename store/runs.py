@@ -20,6 +20,7 @@ from runtally.records.runs import (
     RunStatus,
     System,
 )
+from runtally.records.search import holds_words
 from runtally.store.database import Store, from_json
 from runtally.store.liveness import Liveness, work_file
 from runtally.store.tallies import read_tallies
@@ -42,11 +43,10 @@ def run_ids(store: Store, search: str = "") -> list[int]:
         if search
         else "SELECT id FROM runs ORDER BY id DESC"
     )
-    words = search.casefold().split()
     return [
         row["id"]
         for row in rows
-        if all(word in f"{row['words']} {_true_status(store, row)}".casefold() for word in words)
+        if not search or holds_words(f"{row['words']} {_true_status(store, row)}", search)
     ]
 
 

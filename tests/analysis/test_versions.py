@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import asdict
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from support import cli, spelling_files, write
@@ -200,3 +201,17 @@ def test_other_sentence_ends_fail_only_the_gates_on_grameval(bench):
         "no value for GramEval.LAS"
         in bench.diff(1, 2, metrics=["GramEval.LAS", "LAS"]).gate_failures()[0]
     )
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_search_finds_an_accent_however_it_is_encoded(bench, stored, typed):
+    word, search = normalize(stored, "Phở"), normalize(typed, "PHỞ")
+    record(bench, "t", [f"a {word}", "b Pho"])
+    bench.edit(
+        record(bench, "t", [f"a {word}", "b Pho"], [f"a {word} obj", "b Pho obj"]), note=word
+    )
+    assert [result.case.key for result in bench.cases(1, search=search)] == ["t:1"]
+    assert [run.id for run in bench.runs(search)] == [2]
+    diff = bench.diff(1, 2)
+    diff.select(2, search)
+    assert changes(diff) == [("t:1", "regressed")]

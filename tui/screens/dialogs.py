@@ -17,7 +17,8 @@ from textual.widgets import Input, Static
 
 from runtally.plugin import Suggestion
 from runtally.plugin.display import one_line, plain
-from runtally.tui.widgets.filter_bar import FilterBar, holds_words
+from runtally.records.search import holds_words
+from runtally.tui.widgets.filter_bar import FilterBar
 from runtally.tui.widgets.line_input import LineInput
 from runtally.tui.widgets.page import Page
 from runtally.tui.widgets.paged_table import PagedTable, Rows

@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from runtally.browser import Browser
 from runtally.plugin.display import one_line
 from runtally.records.cases import Result
+from runtally.records.search import holds_words
 from runtally.tui.screens.base import TableScreen
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import Rows
 
 

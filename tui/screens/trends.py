@@ -13,11 +13,11 @@ from runtally.analysis.trends import EFFORTS, Point, Trend
 from runtally.browser import Browser
 from runtally.records.cases import ALL
 from runtally.records.runs import Run
+from runtally.records.search import holds_words
 from runtally.tui.screens.base import TableScreen
 from runtally.tui.screens.dialogs import Ask
 from runtally.tui.screens.diff import DiffScreen
 from runtally.tui.screens.run import run_screen
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.trends import POINT_HEADERS, newest_bars, point_cells, trend_plot, trend_title
 

@@ -65,8 +65,3 @@ class FilterBar(Horizontal):
         """Return to the table on Enter."""
         event.stop()
         self.action_leave()
-
-
-def holds_words(text: str, search: str) -> bool:
-    """True if every word of `search` occurs in `text`, in upper or lower case."""
-    return all(word in text.casefold() for word in search.casefold().split())

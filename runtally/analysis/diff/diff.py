@@ -210,7 +210,7 @@ class Diff:
             [{"tag": None, "value": group}] if group and group != ALL else []
         )
         self._places += [{"tag": tag[0], "value": tag[1]}] if tag else []
-        self.level, self._words, self._first = level, search.lower().split(), first
+        self.level, self._words, self._first = level, search.split(), first
         self._listed = None
 
     def differences(self, start: int = 0, stop: int | None = None) -> Iterator[Difference]:

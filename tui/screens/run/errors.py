@@ -14,9 +14,9 @@ from textual.geometry import Size
 
 from runtally.plugin.display import counted, one_line
 from runtally.records.breakdowns import SideBySide
+from runtally.records.search import holds_words
 from runtally.tui.screens.case import case_heading
 from runtally.tui.screens.run.tab import OpenRun, Scope, Tab
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views import breakdowns
 from runtally.views.cases import case_report

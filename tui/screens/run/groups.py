@@ -14,8 +14,8 @@ from runtally.plugin.display import counted, one_line, percent, plain
 from runtally.records.cases import ALL, CaseFilter
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
+from runtally.records.search import holds_words
 from runtally.tui.screens.run.tab import Scope, Tab
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.cases import case_report
 from runtally.views.summaries import GroupRow, group_rows, ranked_table

@@ -11,8 +11,8 @@ from runtally.plugin.display import one_line, plain
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
+from runtally.records.search import holds_words
 from runtally.tui.screens.base import TableScreen
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.runs import metric_rows
 from runtally.views.summaries import ranked_table

@@ -12,9 +12,9 @@ from textual.geometry import Size
 from runtally.analysis.tables.scores import SystemScore, ranked_scores
 from runtally.plugin.display import counted, plain
 from runtally.records.cases import ALL
+from runtally.records.search import holds_words
 from runtally.tui.screens.base import warning_lines
 from runtally.tui.screens.run.tab import OpenRun, Scope, Tab
-from runtally.tui.widgets.filter_bar import holds_words
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.runs import MOST_SYSTEM_COLUMNS, run_status
 from runtally.views.scores import score_cells, score_headers

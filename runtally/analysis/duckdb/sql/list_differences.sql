@@ -12,7 +12,13 @@ FROM (
 )
 WHERE level <= $level
     AND list_bool_and(list_append(
-        [contains(lower(concat_ws(' ', key, name, grp, change)), word) FOR word IN $words::text[]],
+        [
+            contains(
+                nfc_normalize(lower(concat_ws(' ', key, name, grp, change))),
+                nfc_normalize(lower(word))
+            )
+            FOR word IN $words::text[]
+        ],
         true
     ))
     AND (NOT $narrowed OR (comparison_group, key) IN (SELECT (comparison_group, key) FROM placed))

@@ -11,6 +11,7 @@ from runtally.plugin.display import metric_change
 from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, Configuration, Delta, Match, Pair
 from runtally.records.metrics import Metric
+from runtally.records.units import scope_text
 
 _MOST_GROUPS_NAMED = 10
 
@@ -43,7 +44,7 @@ def significant_drops(pair: Pair) -> list[str]:
     if not pair.metrics:
         return [f"{label} has no metric to test"]
     reasons = [
-        f"{label} has a significantly worse {delta.name} in {delta.group}"
+        f"{label} has a significantly worse {delta.name} in {delta.group}{scope_text(delta.fixed)}"
         for delta in pair.main_deltas
         if delta.verdict == "worse"
     ]

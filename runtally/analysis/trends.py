@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,6 +12,7 @@ from runtally.analysis.statistics.corrections import holm
 from runtally.records.cases import UNKNOWN_CONTENT, Status
 from runtally.records.diffs import ALPHA, Configuration, Delta
 from runtally.records.errors import InputError, suggest
+from runtally.records.metrics import Units
 from runtally.records.runs import Run
 from runtally.records.seeds import split_seed
 from runtally.store.database import Store, open_store
@@ -40,6 +41,7 @@ class Point:
         p_adjusted: `p`, with Holm's correction across all the steps of the trend.
         significant_drop: Whether it fell, and `p_adjusted` is under 0.05.
         unanswered: How many cases the metric leaves out because they ended in an error.
+        fixed: The tags that the change depends on, but that have too few values to be units.
     """
 
     run: int
@@ -53,6 +55,7 @@ class Point:
     p_adjusted: float | None = None
     significant_drop: bool = False
     unanswered: int = 0
+    fixed: Units = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -287,7 +290,7 @@ def _mark_drops(
         is_drop = p < ALPHA and delta.verdict == "worse"
         for index in steps[step]:
             points[index] = replace(
-                points[index], p=delta.p, p_adjusted=p, significant_drop=is_drop
+                points[index], p=delta.p, p_adjusted=p, significant_drop=is_drop, fixed=delta.fixed
             )
 
 

@@ -159,6 +159,8 @@ def _comparison(diff: Diff) -> Iterator[str]:
             [name, *significance.delta_cells(delta)] for name, delta in deltas
         ]
         yield _table(["Metric", *significance.DELTA_HEADERS], rows)
+        if note := significance.scope_note(delta for _, delta in deltas):
+            yield f'<p class="aside">{_text(note)}</p>'
     yield f'<p class="aside">{_text(significance.DELTA_NOTE)}</p>'
     groups = diff.comparison_groups
     listed = diff.differences(0, _MOST_DIFFERENCES)

@@ -10,7 +10,7 @@ from rich.text import Text
 from runtally.analysis.tables.ranking import Ranking, Standing
 from runtally.plugin.display import metric_value, one_line, table
 from runtally.records.cases import ALL
-from runtally.views.significance import units_text
+from runtally.records.units import scope_text, units_text
 
 BEST, TIED = "*", "="
 
@@ -135,6 +135,8 @@ def legend(rankings: Sequence[Ranking], best: str = BEST, tied: str = TIED) -> s
         f"{best} marks the best, and {tied} those that are not significantly worse over all"
         f" (paired tests {tests}, at 0.05, corrected for all pairs)"
     )
+    if fixed := {tag: n for row in rows if row.verdict == "worse" for tag, n in row.fixed.items()}:
+        sentences.append(f"The tests hold{scope_text(fixed)}, which are too few to generalise from")
     if untested := len({row.label for row in rows if row.rank and row.verdict is None}):
         sentences.append(f"{untested} could not be tested against the best")
     return f"{'. '.join(sentences)}. {basis_of(rankings)}".rstrip()

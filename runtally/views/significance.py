@@ -1,20 +1,20 @@
 """Whether a difference is real, and where it lies, in tables and in plain words."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from rich.table import Table
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from runtally.plugin.display import counted, metric_change, metric_value, one_line, table
 from runtally.records.cases import ALL
 from runtally.records.diffs import ALPHA, Contribution, Delta, Pair
-from runtally.records.metrics import Units
+from runtally.records.units import scope_text, units_text
 
 DELTA_HEADERS = ("Before", "After", "Change", "95% interval", "p", "")
 DELTA_NOTE = "A share's change is in points. A group's p has Holm's correction."
 LOSS_HEADERS = ("Adds", "Before", "After", "Cases")
 _VERDICT_LOOKS = {"better": "bold green", "worse": "bold red"}
+_SCOPE_MARK = "†"
 _SMALLEST_P = 0.001
 # A slice that holds nearly everything also holds nearly all of the change, which says nothing.
 _LARGEST_WEIGHT = 0.9
@@ -26,11 +26,6 @@ def p_text(p: float) -> str:
         return f"<{_SMALLEST_P}"
     # Rounding must not carry a p across the line that it is judged by.
     return f"{min(p, ALPHA - _SMALLEST_P) if p < ALPHA else p:.3f}"
-
-
-def units_text(units: Units) -> str:
-    """Say what was taken as drawn by chance: `10 adjectives and 18 nouns`."""
-    return _and([f"{count} {tag if count == 1 else _plural(tag)}" for tag, count in units.items()])
 
 
 def conclusion(pair: Pair, *, brief: bool = False) -> Text:
@@ -48,10 +43,9 @@ def conclusion(pair: Pair, *, brief: bool = False) -> Text:
     if whole.p is None:
         return Text.assemble(line, one_line(f"{said}."))
     if brief and not pair.are_seeds:
-        verdict = whole.verdict or ("could be chance" if whole.delta else "no change")
-        return Text.assemble(
-            line, one_line(f"{said}: "), (verdict, _VERDICT_LOOKS.get(verdict, ""))
-        )
+        judged = _short_verdict(whole, scope_text(whole.fixed))
+        otherwise = "could be chance" if whole.delta else "no change"
+        return Text.assemble(line, one_line(f"{said}: "), judged or otherwise)
     return Text.assemble(
         line, one_line(f"{said}, over {_basis(pair, whole)}: "), _verdict(pair, whole)
     )
@@ -65,8 +59,14 @@ def delta_cells(delta: Delta) -> list[Text]:
         Text(metric_change(delta.delta, delta.is_share)),
         Text(_interval(delta)),
         Text("" if delta.p_adjusted is None else p_text(delta.p_adjusted)),
-        Text(delta.verdict or "", _VERDICT_LOOKS.get(delta.verdict or "", "")),
+        _short_verdict(delta, _SCOPE_MARK if delta.fixed else ""),
     ]
+
+
+def scope_note(deltas: Iterable[Delta]) -> str:
+    """Explain the mark that `delta_cells` puts on some verdicts. Empty if none of these has it."""
+    tags = ", ".join(dict.fromkeys(tag for one in deltas if one.verdict for tag in one.fixed))
+    return tags and f"{_SCOPE_MARK} Holds only for the few values that were tested of: {tags}."
 
 
 def overall_deltas(pair: Pair) -> list[tuple[str, Delta]]:
@@ -88,14 +88,15 @@ def shown_deltas(pair: Pair) -> list[tuple[str, Delta]]:
     return [*overall[:1], *group_deltas(pair), *overall[1:]]
 
 
-def deltas_table(heading: str, deltas: Sequence[tuple[str, Delta]]) -> Table:
-    """Make a table with a row for each named delta."""
+def deltas_table(heading: str, deltas: Sequence[tuple[str, Delta]]) -> RenderableType:
+    """Make a table with a row for each named delta, and a footnote if a verdict needs one."""
     listing = table(heading, *DELTA_HEADERS, right=range(1, len(DELTA_HEADERS)))
     for column in listing.columns[1:]:
         column.no_wrap = True
     for name, delta in deltas:
         listing.add_row(one_line(name), *delta_cells(delta))
-    return listing
+    note = scope_note(delta for _, delta in deltas)
+    return Group(listing, one_line(note, "dim")) if note else listing
 
 
 def telling_losses(pair: Pair) -> list[Contribution]:
@@ -136,6 +137,12 @@ def loss_line(loss: Contribution, whole: Delta) -> Text:
     return one_line(f"{loss.name} holds {part} of the {total} ({scores})")
 
 
+def _short_verdict(delta: Delta, scope: str) -> Text:
+    if not delta.verdict:
+        return Text()
+    return one_line(delta.verdict + scope, _VERDICT_LOOKS[delta.verdict])
+
+
 def _verdict(pair: Pair, whole: Delta) -> Text:
     p = f"p = {p_text(whole.p or 0)}".replace("= <", "< ")
     if pair.are_seeds:
@@ -165,16 +172,3 @@ def _basis(pair: Pair, whole: Delta) -> str:
 def _interval(delta: Delta) -> str:
     ends = (metric_change(end, delta.is_share) for end in (delta.low, delta.high))
     return "" if delta.low is None else " to ".join(ends)
-
-
-def _plural(tag: str) -> str:
-    """Put a tag's name in the plural, if it is a word with a regular one."""
-    if not re.fullmatch(r"[A-Za-z_ ]*[a-z]", tag):
-        return f"values of {tag}"
-    if tag.endswith("s"):
-        return f"{tag}es" if tag.endswith(("ss", "us")) else tag
-    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(x|ch|sh)$", r"\1e", tag)) + "s"
-
-
-def _and(parts: Sequence[str]) -> str:
-    return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)

@@ -9,6 +9,7 @@ from rich.text import Text
 from runtally.analysis.trends import EFFORTS, History, Point, Trend
 from runtally.plugin.display import counted, duration, metric_value, one_line, status_text, table
 from runtally.records.cases import ALL
+from runtally.records.units import scope_text
 from runtally.views.plots import DROP, Plot
 from runtally.views.runs import SHORT_TIME, local_time
 from runtally.views.significance import p_text
@@ -29,7 +30,8 @@ def point_cells(trend: Trend, point: Point) -> list[Text]:
     if point.unanswered:
         notes.append(Text(f"{point.unanswered} unanswered", "bold magenta"))
     if point.significant_drop:
-        notes.insert(0, Text(f"{DROP} worse, p {p_text(point.p_adjusted or 0)}", "bold red"))
+        drop = f"{DROP} worse{scope_text(point.fixed)}, p {p_text(point.p_adjusted or 0)}"
+        notes.insert(0, one_line(drop, "bold red"))
     return [
         Text(str(point.run)),
         Text(local_time(point.started_at, SHORT_TIME)),

@@ -9,6 +9,9 @@ from support import cli, spelling_files, write
 from support.checklist import function_model, suite_file
 
 from runtally import InputError
+from runtally.views.ranking import legend
+from runtally.views.significance import conclusion, delta_cells, scope_note
+from runtally.views.trends import point_cells
 
 
 def run_with_mistakes(bench, sizes, **wrong):
@@ -245,10 +248,27 @@ def test_the_columns_of_perturbed_data_hold_nothing_together_even_when_frozen(be
 
 def test_a_verdict_on_too_few_documents_says_that_it_holds_for_just_those(bench):
     run_parsers(bench, [5] * 80, [0] * 80, [1] * 20 + [0] * 60, documents=20)
-    assert "over 80 cases with just these 4 documents: worse" in cli("diff", 1).stdout
+    printed = cli("diff", 1).stdout
+    assert "over 80 cases with just these 4 documents: worse" in printed
+    assert "worse†" in printed and "† Holds only for" in printed
     assert bench.diff(1, unit="document").pairs[0].overall.verdict is None
     run_parsers(bench, [5] * 20, [0] * 20, [1] * 20, documents=20)
     assert "over 1 document: this could be chance" in cli("diff", 2, "--unit", "document").stdout
+
+
+def test_every_report_limits_such_a_verdict_to_those_documents(bench):
+    right, wrong = [0] * 80, [1] * 20 + [0] * 60
+    for new in (right, wrong):
+        run_parsers(bench, [5] * 80, right, new, documents=20)
+    scope, diff = "for just these 4 documents", bench.diff("2:old", "2:new")
+    assert conclusion(diff.pairs[0], brief=True).plain.endswith(f"worse {scope}")
+    assert delta_cells(diff.pairs[0].overall)[-1].plain == "worse†"
+    assert scope_note(diff.pairs[0].main_deltas).endswith("that were tested of: document.")
+    assert {reason.endswith(scope) for reason in diff.gate_failures(significant=True)} == {True}
+    assert f"The tests hold {scope}" in legend([bench.table(2)])
+    assert scope not in legend([bench.table(2, unit="document")])
+    trend = bench.trend("LAS", systems=["new"])
+    assert f"worse {scope}" in point_cells(trend, trend.points[-1])[-1].plain
 
 
 def test_ten_words_that_all_change_leave_room_for_others(bench):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from runtally.browser import Browser
-from runtally.plugin.display import one_line
+from runtally.plugin.display import one_line, plain
 from runtally.records.diffs import Pair
 from runtally.records.search import holds_words
 from runtally.tui.screens.base import TableScreen
@@ -18,6 +18,7 @@ from runtally.views.significance import (
     LOSS_HEADERS,
     delta_cells,
     loss_cells,
+    scope_note,
     shown_deltas,
     telling_losses,
 )
@@ -45,6 +46,7 @@ class _FindingsScreen(TableScreen):
     def __init__(self, bench: Browser, diff: "Diff", narrow: Callable[[Place], None]) -> None:
         super().__init__(bench, self.HEADING)
         self._narrow, self._named = narrow, len(diff.pairs) > 1
+        self._note = self.note(diff.pairs)
         self._found = [
             _Finding(place, [*cells, one_line(pair.label, "dim")])
             for pair in diff.pairs
@@ -55,10 +57,14 @@ class _FindingsScreen(TableScreen):
         """List a pair's rows: what each narrows the cases to, and its cells."""
         raise NotImplementedError
 
+    def note(self, pairs: Sequence[Pair]) -> str:
+        """Write the text above the list."""
+        return self.NOTE
+
     def reload(self) -> None:
         """List the rows that pass the filter."""
         self.set_heading(self.HEADING)
-        self.set_text(".summary", Text(self.NOTE, "dim"))
+        self.set_text(".summary", plain(self._note, "dim"))
         headers = [*self.HEADERS, "Pair"] if self._named else self.HEADERS
         found = [f for f in self._found if holds_words(Text(" ").join(f.cells).plain, self.search)]
         rows = Rows.of(
@@ -82,6 +88,11 @@ class DeltasScreen(_FindingsScreen):
 
     HELP = "How each metric moved, and the main one in each group. Open a row to see its cases."
     HEADING, NOTE, HEADERS = "Is it real?", DELTA_NOTE, ("Metric", *DELTA_HEADERS)
+
+    def note(self, pairs: Sequence[Pair]) -> str:
+        """Explain the columns, and the mark on a verdict that rests on few units."""
+        footnote = scope_note(delta for pair in pairs for _, delta in shown_deltas(pair))
+        return f"{self.NOTE}\n{footnote}".rstrip()
 
     def findings(self, pair: Pair) -> list[tuple[Place, list[Text]]]:
         """List the pair's major metrics, and the main one's groups."""

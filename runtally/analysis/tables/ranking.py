@@ -33,6 +33,7 @@ class Standing:
         p: That of its difference from the best, corrected over all pairs of rows.
         verdict: `tied` means not significantly worse than the best. None if it was not tested.
         units: The tags whose values that test took as drawn by chance.
+        fixed: The tags that the difference depends on, but that have too few values to be units.
         coverage: The part of the data that it is scored on, if its evaluator has said.
     """
 
@@ -49,6 +50,7 @@ class Standing:
     p: float | None = None
     verdict: Literal["best", "tied", "worse"] | None = None
     units: Units = field(default_factory=dict)
+    fixed: Units = field(default_factory=dict)
     coverage: Coverage | None = None
 
 
@@ -207,5 +209,6 @@ def _judged(rows: Sequence[Standing], deltas: Sequence[Delta], found: Field) -> 
             judged.append(row)
             continue
         is_worse = verdict_of(found.metric, delta, p := next(adjusted)) == "worse"
-        judged.append(replace(row, p=p, verdict="worse" if is_worse else "tied", units=delta.units))
+        tested = replace(row, p=p, units=delta.units, fixed=delta.fixed)
+        judged.append(replace(tested, verdict="worse" if is_worse else "tied"))
     return judged

@@ -262,6 +262,7 @@ class Diff:
                 reasons += self._past_margin(margin, pair)
         if not allow_missing:
             reasons += self.gaps(skips=regression)
+            reasons += [_UNKNOWN_OUTPUT] if change and _UNKNOWN_OUTPUT in self.warnings else []
         return list(dict.fromkeys(reasons))
 
     def gaps(self, *, skips: bool = False) -> list[str]:

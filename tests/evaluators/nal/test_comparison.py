@@ -72,6 +72,9 @@ def test_a_run_with_no_hash_of_its_conclusions_is_not_called_changed(bench):
     report = json.loads(cli("diff", 1, 2, "--json").stdout)
     assert (report["summary"]["same"], report["differences"]) == (1, [])
     assert "without a hash of its outputs" in report["warnings"][0]
+    diff = bench.diff(1, 2)
+    assert diff.gate_failures(change=True) == report["warnings"]
+    assert diff.gate_failures() == diff.gate_failures(change=True, allow_missing=True) == []
 
 
 def test_a_delay_that_the_steps_hide_is_a_change(bench):

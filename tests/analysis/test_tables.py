@@ -71,7 +71,7 @@ def test_a_system_scored_treebank_by_treebank_is_one_row(bench):
 def test_runs_with_other_labels_are_joined_only_on_request(bench):
     run(bench, {"aa": 4}, "Irish", mine={"aa": 3})
     run(bench, {"bb": 4}, "Welsh", mine={})
-    assert rows(bench.table(1, 2)) == [(1, "Welsh", 1), (2, "Irish", 0.25)]
+    assert rows(bench.table(1, 2)) == [(None, "Welsh", 1), (None, "Irish", 0.25)]
     assert rows(bench.table(1, 2, join=True)) == [(1, "mine", 0.625)]
 
 

@@ -171,6 +171,27 @@ def test_a_table_does_not_add_up_one_file_under_two_names(bench):
     assert [row.value for row in bench.table(1, 3).standings] == [0.875]
 
 
+@pytest.mark.parametrize("name", ["t", "renamed"])
+def test_a_table_tests_two_versions_of_a_file_as_a_diff_does(bench, name):
+    gold = [f"s{number} Noun{number}" for number in range(12)]
+    record(bench, "v1/t", ["gone Dogs", *gold])
+    record(bench, f"v2/{name}", gold, [f"{sentence} obj" for sentence in gold])
+    _, second = bench.table(1, 2).standings
+    assert (second.rank, second.verdict) == (2, "worse")
+    assert second.p == bench.diff(1, 2).pairs[0].overall.p
+
+
+def test_a_release_that_drops_the_hard_sentence_wins_no_rank(bench):
+    record(bench, "v1/t", ["a Dogs", "b Cats", "c Owls"], ["a Dogs obj", "b Cats", "c Owls"])
+    record(bench, "v2/t", ["b Cats", "c Owls"])
+    table = bench.table(1, 2)
+    assert [(row.run, row.rank, row.verdict) for row in table.standings] == [
+        (2, None, None),
+        (1, None, None),
+    ]
+    assert "the 2 that they share give another order" in table.warnings[-1]
+
+
 def test_the_output_that_an_earlier_release_scored_has_not_changed(bench):
     shutil.copy(OLD_STORE, bench.path)
     old = next(run for run in bench.runs() if run.evaluator == "ud")

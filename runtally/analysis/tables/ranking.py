@@ -5,11 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from runtally.analysis.comparability import rule_warnings, sharing_warning
 from runtally.analysis.statistics.corrections import against_the_best
 from runtally.analysis.tables.entrants import Entrant, Field, TableOptions, gather
-from runtally.records.basis import Basis, Coverage, comparable
-from runtally.records.cases import ALL
+from runtally.analysis.tables.scores import Contender, assign_ranks
+from runtally.records.basis import Basis, Coverage
 from runtally.records.diffs import Delta
 from runtally.records.metrics import Units, unit_name
 from runtally.store.run_names import RunSelection
@@ -98,8 +97,8 @@ class Ranking:
 def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions) -> Ranking:
     """Rank the systems that were named.
 
-    A system has no rank if it has no score, errors that the metric leaves out, or another part of
-    the data than the others.
+    `assign_ranks` says which systems get no rank. Besides, no system gets one if two runs have
+    different cases, and the cases that they share do not bear out the order of their scores.
 
     Raises:
         InputError: If an option does not fit these runs, or they are of different evaluators.
@@ -111,20 +110,26 @@ def rank(store_path: Path, chosen: Sequence[RunSelection], options: TableOptions
     in_order = sorted(
         found.entrants, key=lambda row: (row.mean() is None, sign * (row.mean() or 0))
     )
-    ranked = [row for row in in_order if row.mean() is not None and _answered_all(row)]
-    alike = comparable([row.coverage for row in ranked])
-    if unlike := len(ranked) - len(alike):
+    contenders = [_contender(row) for row in in_order]
+    ranks = assign_ranks(metric, contenders)
+    ranked = [row for row, place in zip(in_order, ranks, strict=True) if place]
+    if unlike := sum(one.is_complete for one in contenders) - len(ranked):
         warnings.append(
             f"{unlike} of the systems have no rank, since they were not scored on the same data;"
             " 'runtally diff' compares two on the cases that they share"
         )
-    ranked = [row for index, row in enumerate(ranked) if index in alike]
-    unranked = [row for row in in_order if not any(row is other for other in ranked)]
-    values = [row.mean() for row in ranked]
-    standings = [_standing(row, values.index(row.mean()) + 1) for row in ranked]
+    standings = [_standing(row, place) for row, place in zip(in_order, ranks, strict=True) if place]
     if len(ranked) > 1 and not metric.descriptive:
-        deltas = _compare_with_best(store_path, ranked, options.unit, warnings)
-        standings[1:] = _judged(standings[1:], deltas, found)
+        # DuckDB and NumPy are slow to import.
+        from runtally.analysis.tables.row_tests import RowTests
+
+        tests = RowTests(store_path, ranked, options.unit)
+        if objection := tests.objection_to_order():
+            ranked, standings = [], []
+            warnings.append(objection)
+        else:
+            standings[1:] = _judged(standings[1:], tests.against_the_best(warnings), found)
+    unranked = [row for row in in_order if not any(row is other for other in ranked)]
     standings = [replace(row, verdict="best") if row.rank == 1 else row for row in standings]
     return Ranking(
         metric.name,
@@ -145,8 +150,9 @@ def _bases(found: Field) -> dict[str, Basis]:
     return {name: basis for name, basis in bases.items() if basis.statement}
 
 
-def _answered_all(row: Entrant) -> bool:
-    return not any(run.unanswered(system, row.outputs[0].metric) for run, system in row.systems)
+def _contender(row: Entrant) -> Contender:
+    unanswered = sum(run.unanswered(system, row.outputs[0].metric) for run, system in row.systems)
+    return Contender(row.mean(), unanswered, row.coverage)
 
 
 def _standing(row: Entrant, place: int | None) -> Standing:
@@ -165,38 +171,6 @@ def _lacking(unranked: Sequence[Entrant], groups: Sequence[str]) -> list[str]:
         if row.mean() is None
         and 0 < len(lacked := [group for group in groups if row.mean(group) is None]) < len(groups)
     ]
-
-
-def _compare_with_best(
-    store_path: Path, ranked: Sequence[Entrant], unit: Sequence[str], warnings: list[str]
-) -> list[Delta]:
-    """Test each other row against the first, and add to `warnings` where they differ in cases."""
-    # DuckDB and NumPy are slow to import.
-    from runtally.analysis.duckdb.samples import SampleReader
-    from runtally.analysis.duckdb.session import Session
-    from runtally.analysis.statistics.significance import compare
-
-    best, reader, deltas = ranked[0], SampleReader(Session(store_path), unit), []
-    reader.check_unit([run for row in ranked for run, _ in row.systems])
-    labelled = [(row.label, *system) for row in ranked for system in row.systems]
-    warnings += rule_warnings(store_path, labelled)
-    for row in ranked[1:]:
-        outputs = [*best.outputs, *row.outputs]
-        metrics = [output.metric for output in outputs]
-        names = list(dict.fromkeys(name for metric in metrics for name in metric.counts_used))
-        sample = reader.read([output.sources for output in outputs], names)
-        deltas.append(compare(metrics, sample, len(best.outputs)))
-        most = max(
-            sum(
-                t.cases
-                for run, s in one.systems
-                for t in run.tallies
-                if (t.system, t.group) == (s, ALL)
-            )
-            for one in outputs
-        )
-        warnings += sharing_warning(best.label, row.label, int(sample.times.sum()), most)
-    return deltas
 
 
 def _judged(rows: Sequence[Standing], deltas: Sequence[Delta], found: Field) -> list[Standing]:

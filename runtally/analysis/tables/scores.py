@@ -1,7 +1,9 @@
 """The systems of one run by one metric, the best first, each with its own interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from runtally.records.basis import Coverage, comparable
 from runtally.records.diffs import Source
@@ -32,27 +34,52 @@ class SystemScore:
     coverage: Coverage | None = None
 
 
-def ranked_scores(run: Run, metric: Metric, group: str) -> list[SystemScore]:
-    """Rank a run's systems from its stored sums, with no intervals.
+class Contender(NamedTuple):
+    """What decides a system's rank.
 
-    A system has no rank if it has no score, errors that the metric leaves out, or another part of
-    the data than the others.
+    Attributes:
+        value: Its score, or None where it is undefined.
+        unanswered: How many cases the metric leaves out because they ended in an error.
+        coverage: The part of the data that it is scored on, if its evaluator has said.
     """
-    values = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == group}
-    sign, is_share = -1 if metric.higher_is_better else 1, run.is_share(metric)
-    costs = {
-        system: sign * value
-        for system, value in values.items()
-        if value is not None and not run.unanswered(system, metric, group)
-    }
-    alike = comparable([run.coverage(system) for system in costs])
-    costs = {system: cost for index, (system, cost) in enumerate(costs.items()) if index in alike}
+
+    value: float | None
+    unanswered: int
+    coverage: Coverage | None
+
+    @property
+    def is_complete(self) -> bool:
+        """True if it has a score, and no error was left out of that score."""
+        return self.value is not None and not self.unanswered
+
+
+def assign_ranks(metric: Metric, contenders: Sequence[Contender]) -> list[int | None]:
+    """Give each contender its rank, in the order given. Equal scores share a rank.
+
+    A contender gets None if it is not complete, or was given another part of the data than the
+    others.
+    """
+    sign = -1 if metric.higher_is_better else 1
+    complete = [index for index, one in enumerate(contenders) if one.is_complete]
+    alike = [complete[n] for n in comparable([contenders[index].coverage for index in complete])]
+    costs = {index: sign * (contenders[index].value or 0) for index in alike}
     in_order = sorted(costs.values())
-    return [
-        SystemScore(system, rank, values.get(system), None, None, is_share, run.coverage(system))
-        for system in sorted(run.systems, key=lambda name: (name not in costs, costs.get(name, 0)))
-        for rank in [in_order.index(costs[system]) + 1 if system in costs else None]
+    return [in_order.index(costs[n]) + 1 if n in costs else None for n in range(len(contenders))]
+
+
+def ranked_scores(run: Run, metric: Metric, group: str) -> list[SystemScore]:
+    """Rank a run's systems from its stored sums, with no intervals. The unranked come last."""
+    values = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == group}
+    contenders = [
+        Contender(values.get(system), run.unanswered(system, metric, group), run.coverage(system))
+        for system in run.systems
     ]
+    ranks, is_share = assign_ranks(metric, contenders), run.is_share(metric)
+    scores = [
+        SystemScore(system, rank, one.value, None, None, is_share, one.coverage)
+        for system, rank, one in zip(run.systems, ranks, contenders, strict=True)
+    ]
+    return sorted(scores, key=lambda score: (score.rank is None, score.rank))
 
 
 def read_scores(store_path: Path, run: Run, metric: Metric, group: str) -> list[SystemScore]:

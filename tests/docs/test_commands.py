@@ -59,6 +59,8 @@ def test_the_commands_run(page, ona, tmp_path):
     with ExitStack() as stack:
         if page == "cluster.md":
             stack.enter_context(closing(Cluster(tmp_path))).fill(1).file.rename("cluster.json")
+        if page == "configuration.md":
+            write("runtally.hjson", blocks(page, "hjson")[0])
         typed = [step for step in steps(page) if not NEEDS_A_MODEL.search(step.command)]
         type_in([*map(Step, BEFORE.get(page, ())), *typed])
 

@@ -22,7 +22,12 @@ BEFORE = {
     "command-line.md": [NAL_RUN],
     "diff.md": [NAL_RUN, NAL_RUN],
     "export.md": [UD_RUN, UD_RUN],
-    "rover.md": ["runtally rover convert team-a --texts texts --out team-d.conll"],
+    "rover.md": [
+        "runtally rover convert team-a --texts texts --out team-d.conll",
+        "cp team-d.conll team-e.conll",
+        f"cp -r '{ROOT}/evaluators/rover/bundled/reference' checked",
+        "cp -r team-a ann && cp -r team-b bob && cp -r team-c eve && rm bob/port.ann",
+    ],
     "ties.md": ["runtally run rover texts team-a team-b team-c"],
 }
 ELSEWHERE = {

@@ -1,6 +1,6 @@
 """The vote of Cyril Grouin's Perl scripts, faults and all, to reproduce published references.
 
-docs/rover.md lists what it loses. Nothing here may be corrected.
+docs/rover-reference.md lists what it loses. Nothing here may be corrected.
 """
 
 import re

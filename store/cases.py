@@ -26,7 +26,8 @@ def case_positions(store: Store, run: Run, wanted: CaseFilter) -> Sequence[int]:
     The list is small enough to hold whole. Pass slices of it to `results_at`.
     """
     condition, parameters = _condition(run, wanted)
-    order = "max(r.severity) DESC NULLS LAST, " if wanted.worst_first else ""
+    # SQLite takes NULL for the least value, so cases without a severity come last.
+    order = "max(r.severity) DESC, " if wanted.worst_first else ""
     cursor = store.db.conn.execute(
         f"""SELECT c.position FROM {_JOINED} WHERE {condition}
             GROUP BY c.position ORDER BY {order} c.position""",

@@ -12,10 +12,12 @@ from runtally.records.cases import CaseFilter, CaseView, Result
 from runtally.records.errors import InputError, StoreError
 from runtally.records.items import ItemChange
 from runtally.records.metrics import Metric
+from runtally.records.pruning import Pruning
 from runtally.records.runs import Run
 from runtally.runner.context import review_run, text_reader
 from runtally.runner.registry import load_evaluator
-from runtally.runner.resuming import trust_notice
+from runtally.runner.resuming import require_resumable, trust_notice
+from runtally.runner.retrying import require_retriable
 from runtally.store import cases, runs
 from runtally.store.run_names import RunSelection
 from runtally.workbench import Workbench
@@ -43,13 +45,23 @@ class Browser(Workbench):
         """Open a run's ties for the person `by`, who is by default the current user."""
         return review_run(self.path, self._whole(run), by)
 
-    def trust_notice(self, run: Reference) -> str | None:
-        """Describe what resuming a run would execute, or return None if it is the user's own."""
-        return trust_notice(self._whole(run))
+    def trust_notice(self, run: Reference, *, retry: bool = False) -> str | None:
+        """Describe what resuming or retrying a run would execute, unless it is the user's own.
+
+        Raises:
+            InputError: It cannot be resumed, or retried, so that there is nothing to ask.
+        """
+        found = self._whole(run)
+        (require_retriable if retry else require_resumable)(found)
+        return trust_notice(found)
 
     def exported(self, chosen: Sequence[Reference], form: str, out: str, force: bool) -> ToolOutput:
         """Export runs as `export` does, and return the summary and warnings to show as well."""
         return self._export(chosen, form, out, force)
+
+    def carry_out(self, planned: Pruning) -> Pruning:
+        """Delete what a dry run of `prune` has shown to the user, and nothing more."""
+        return self._carry_out(planned)
 
     def run_ids(self, search: str) -> list[int]:
         """List the ids of the runs that match every word of `search`, newest first."""

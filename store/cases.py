@@ -13,6 +13,7 @@ from runtally.records.errors import InputError
 from runtally.records.runs import Run
 from runtally.records.search import fold
 from runtally.store.database import Store, from_json, open_store_of, to_json
+from runtally.store.runs import require_present
 from runtally.store.texts import read_text
 
 _PAGE, _NARROW_PAGE = 2000, 50_000
@@ -121,6 +122,7 @@ def each_result(
             page = results_at(
                 store, run, positions[start : start + _PAGE], wanted, log_digests=logs
             )
+            require_present(store, run)
         # Logs may be large, so only one case's are in memory at a time.
         for _, group in groupby(page, key=lambda result: result.case.position):
             results = list(group)
@@ -221,6 +223,7 @@ def narrow_results(store: Store, run: Run) -> Iterator[NarrowResults]:
     ).fetchall():
         after = page[-1][:2]
         yield NarrowResults(*zip(*page, strict=True))
+    require_present(store, run)
 
 
 def tag_names(store: Store, run: Run) -> dict[str, bool]:

@@ -13,7 +13,7 @@ import orjson
 from sqlite_utils import Database
 
 from runtally.migrations import APPLICATION_ID, STEPS, migrations
-from runtally.records.errors import StoreError
+from runtally.records.errors import DiskFull, StoreError
 from runtally.records.runs import Run
 from runtally.records.search import fold
 
@@ -23,11 +23,12 @@ _ROWS_PER_STATEMENT = 100
 _OTHER_FILE_HINT = "Choose another file with --db; this one was not changed."
 _RESTORE_HINT = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
 _DAMAGE_MESSAGES = ("Could not decode", "no such column", "no such table", "malformed")
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
 _HINTS = {
     "SQLITE_NOTADB": _OTHER_FILE_HINT,
     "SQLITE_CORRUPT": _RESTORE_HINT,
     "SQLITE_IOERR": "The disk may be full, or your quota used up.",
-    "SQLITE_FULL": "Free some disk space.",
+    "SQLITE_FULL": "Free some disk space, for example with 'runtally prune'.",
     "SQLITE_READONLY": "Make the file and its folder writable, or choose another with --db.",
     "SQLITE_CANTOPEN": "Check the path and its permissions.",
     "SQLITE_BUSY": "Another program is holding it; try again when that has finished.",
@@ -161,7 +162,9 @@ def store_error(path: Path, error: sqlite3.Error) -> StoreError:
     if str(error).startswith(_DAMAGE_MESSAGES):
         return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE_HINT)
     message = "is not a runtally store" if code == "SQLITE_NOTADB" else str(error)
-    return StoreError(message, where=path, hint=_HINTS.get(code, ""))
+    # SQLite reports a quota as a failed write, and NFS may do so only when the file is synced.
+    kind = DiskFull if _error_name(error, 3) in _NO_ROOM else StoreError
+    return kind(message, where=path, hint=_HINTS.get(code, ""))
 
 
 def _error_name(error: sqlite3.Error, words: int = 2) -> str:
@@ -236,5 +239,8 @@ def _migrate(store: Store) -> None:
     if known - applied:
         # Larger pages suit rows of some hundred bytes. Only a new file takes this up.
         store.db.conn.execute("PRAGMA page_size = 16384")
+        if not applied:
+            # The file can then shrink in place, which a full disk and other writers both need.
+            store.db.conn.execute("PRAGMA auto_vacuum = incremental")
         with store.writing():
             migrations.apply(store.db)

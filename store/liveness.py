@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from uuid import UUID
 
-from runtally.records.errors import StoreError
+from runtally.records.errors import NO_ROOM, DiskFull, StoreError
 
 HEARTBEAT_SECONDS = 15
 # Locks may not reach across hosts, so a run elsewhere lives as long as its heartbeat does.
@@ -25,13 +25,18 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+def work_folder(store_path: Path) -> Path:
+    """Return the folder beside a store that holds its locks and its cache for analysis."""
+    return store_path.with_name(f"{store_path.name}-work")
+
+
 def work_file(store_path: Path, uuid: str, suffix: str) -> Path:
-    """Return the path of one of a run's disposable files, in the folder `STORE-work`.
+    """Return the path of one of a run's disposable files, in the `work_folder`.
 
     Raises:
         ValueError: `uuid` is not one. A forged value could otherwise lead out of the folder.
     """
-    return store_path.with_name(f"{store_path.name}-work") / f"{UUID(uuid)}{suffix}"
+    return work_folder(store_path) / f"{UUID(uuid)}{suffix}"
 
 
 class Liveness:
@@ -94,11 +99,11 @@ class Liveness:
                 self._lock.parent.mkdir(exist_ok=True)
                 descriptor = os.open(self._lock, _CREATE, 0o666)
             except OSError as error:
-                raise StoreError(
-                    f"cannot be written: {error.strerror}",
-                    where=self._lock.parent,
-                    hint="Make the store's folder writable, or choose another with --db.",
-                ) from error
+                message, folder = f"cannot be written: {error.strerror}", self._lock.parent
+                if error.errno in NO_ROOM:
+                    raise DiskFull(message, where=folder, hint="Free some disk space.") from error
+                hint = "Make the store's folder writable, or choose another with --db."
+                raise StoreError(message, where=folder, hint=hint) from error
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # The last holder may have removed the file after we opened it.

@@ -1,4 +1,4 @@
-"""Listing, reading, editing and removing whole runs."""
+"""Listing, reading and editing whole runs."""
 
 import contextlib
 import sqlite3
@@ -22,9 +22,8 @@ from runtally.records.runs import (
 )
 from runtally.records.search import holds_words
 from runtally.store.database import Store, from_json
-from runtally.store.liveness import Liveness, work_file
+from runtally.store.liveness import Liveness
 from runtally.store.tallies import read_tallies
-from runtally.store.texts import drop_texts
 
 LIST_RUNS_HINT = "'runtally runs' lists them."
 RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
@@ -187,31 +186,10 @@ def read_rules(store: Store, run_id: int, system: str) -> dict[str, str]:
     }
 
 
-def remove_run(store: Store, run: Run) -> None:
-    """Delete a run and its work files. Raises `StoreError` if a process is working on it."""
-    with Liveness(store.path, run.uuid).held(), store.writing():
-        delete_rows(store, run.id)
-    stem = work_file(store.path, run.uuid, "")
-    for leftover in stem.parent.glob(f"{stem.name}*"):
-        leftover.unlink(missing_ok=True)
-
-
-def delete_rows(store: Store, run_id: int) -> None:
-    """Delete a run's rows, and the texts that only it uses, in the caller's transaction."""
-    drop_texts(store, run_id)
-    for table in RUN_TABLES:
-        store.db.conn.execute(f"DELETE FROM {table} WHERE run_id = ?", [run_id])
-    store.db.conn.execute("DELETE FROM runs WHERE id = ?", [run_id])
-
-
-def free_space(store: Store) -> None:
-    """Shrink the file after runs were removed."""
-    try:
-        store.db.conn.execute("VACUUM")
-    except sqlite3.OperationalError as error:
-        message = f"the runs were removed, but the file could not shrink: {error}"
-        hint = "Later runs will use the space."
-        raise StoreError(message, where=store.path, hint=hint) from error
+def require_present(store: Store, run: Run) -> None:
+    """Raise `InputError` if a run was removed while it was being read, page by page."""
+    if not store.rows("SELECT 1 FROM runs WHERE uuid = ?", [run.uuid]):
+        raise InputError(f"run {run.name} has been removed meanwhile")
 
 
 def edit_run(

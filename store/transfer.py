@@ -13,7 +13,8 @@ from runtally.records.runs import FOREIGN, Run
 from runtally.store.database import Store, open_store
 from runtally.store.decisions import decision_of
 from runtally.store.liveness import Liveness
-from runtally.store.runs import RUN_TABLES, delete_rows, read_run, run_ids
+from runtally.store.removal import delete_rows
+from runtally.store.runs import RUN_TABLES, read_run, require_present, run_ids
 from runtally.store.texts import read_text
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -85,6 +86,7 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
     lock = Liveness(into.path, run.uuid).held() if ours else contextlib.nullcontext()
     with lock, source.snapshot(), into.writing() as connection:
         columns = _columns(into, "runs")
+        require_present(source, run)
         (row,) = source.rows(f"SELECT {columns} FROM runs WHERE id = ?", [run.id])
         header = dict(row) | {"status": run.status, "seal": FOREIGN}
         if ours:

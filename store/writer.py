@@ -12,6 +12,7 @@ from runtally.records.errors import InputError, StoreError
 from runtally.records.runs import Input, Layout, Provenance, Run, RunStatus
 from runtally.store.database import Store, store_error, to_json
 from runtally.store.liveness import HEARTBEAT_SECONDS, Liveness, now
+from runtally.store.retries import KeptResults, copy_kept_results
 from runtally.store.runs import read_run
 from runtally.store.tallies import PositionedTally, collapse_tallies, tally_batch, write_tallies
 from runtally.store.texts import PendingTexts
@@ -242,8 +243,11 @@ class RunWriter:
 
 
 @contextmanager
-def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
-    """Record a new run as running, and yield its writer while holding its lock."""
+def begin_run(store: Store, new: NewRun, kept: KeptResults | None = None) -> Iterator[RunWriter]:
+    """Record a new run as running, and yield its writer while holding its lock.
+
+    A retry begins with the results that it has `kept`, which are stored together with its header.
+    """
     liveness = Liveness(store.path, new.uuid)
     # The lock comes before the row, so that no reader sees a new run as dead.
     with liveness.held():
@@ -261,6 +265,8 @@ def begin_run(store: Store, new: NewRun) -> Iterator[RunWriter]:
                 "INSERT OR IGNORE INTO inputs (run_id, path, sha256) VALUES (?, ?, ?)",
                 [(run_id, file.path, file.sha256) for file in new.inputs],
             )
+            if kept:
+                copy_kept_results(store, kept, run_id)
         yield RunWriter(store, read_run(store, run_id), liveness)
 
 

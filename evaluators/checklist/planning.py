@@ -36,6 +36,7 @@ from runtally.plugin import (
     Layout,
     Options,
     Plan,
+    Retry,
     System,
     Task,
     raise_together,
@@ -66,6 +67,7 @@ def plan_run(options: Options, context: Context) -> Plan:
     if not models and not options["predictions"]:
         raise InputError("there is nothing to test", hint="Give --model, or --predictions.")
     counter, spool, makers = CaseCounter(suite, tests), Spool(), {}
+    judged_together = []
     seed = suite.seed if options["seed"] is None else options["seed"]
     chosen = {test.id for test in tests}
     with rare_garbage_collection():
@@ -75,19 +77,27 @@ def plan_run(options: Options, context: Context) -> Plan:
                     judge = Judge(test, suite, folder)
                 makers[test.id] = ResultMaker(test, judge, suite, counter)
                 spool.add(test, options["samples"], seed, whole=judge.sees_whole_test)
+                if judge.sees_whole_test:
+                    judged_together.append(test.id)
             elif options["predictions"]:
                 spool.skip(test)
     if not spool.cases:
         raise InputError(spool.warnings[0])
     files = _read_files(options, context, suite, spool.examples)
     require_unique([*(one.name for one in models), *(name for name, _ in files)])
-    tasks = _Tasks(suite, spool, makers)
     systems = [System(one.name, one.model.info) for one in models]
     systems += [
         System(name, {"file": file.input.path, "format": file.form}) for name, file in files
     ]
-    runs = [partial(tasks.ask_model, one, context) for one in models]
-    runs += [partial(tasks.read_file, name, file) for name, file in files]
+
+    def tasks(retry: Retry | None = None) -> Iterator[Task]:
+        for one in models:
+            run = partial(_Work(one.name, suite, spool, makers, retry).ask_model, one, context)
+            yield Task(one.name, partial(run, stored=0), run)
+        for name, file in files:
+            run = partial(_Work(name, suite, spool, makers, retry).read_file, file)
+            yield Task(name, partial(run, stored=0), run)
+
     settings = {
         "cases": f"{spool.cases} with hash {spool.hash}",
         "labels": ", ".join(suite.labels),
@@ -101,25 +111,37 @@ def plan_run(options: Options, context: Context) -> Plan:
     return Plan(
         layout=Layout(systems, counter.names, counter.metrics, settings, groups=groups),
         inputs=[*suite.inputs, *(file.input for _, file in files)],
-        tasks=[
-            Task(system.name, partial(run, stored=0), run)
-            for system, run in zip(systems, runs, strict=True)
-        ],
+        tasks=list(tasks()),
+        retry_tasks=tasks,
+        judged_together=judged_together,
         total=spool.cases * len(systems),
         warnings=[*suite.warnings, *spool.warnings],
         conclude=partial(conclude, suite.labels, context),
     )
 
 
-class _Tasks:
-    """The work of a run's tasks: read the spooled cases, predict them, and judge them.
+class _Work:
+    """One system's task: read the spooled cases, predict them, and judge them.
 
-    A task yields one batch for each chunk of pages. `stored` is the number of batches that an
-    interrupted run stored, and that are left out.
+    It yields one batch for each chunk of pages. `stored` is the number of batches that an
+    interrupted run stored, and that are left out. In a retry it has only the cases to ask again.
     """
 
-    def __init__(self, suite: LoadedSuite, spool: Spool, makers: Mapping[str, ResultMaker]) -> None:
-        self._suite, self._spool, self._makers = suite, spool, makers
+    def __init__(
+        self,
+        system: str,
+        suite: LoadedSuite,
+        spool: Spool,
+        makers: Mapping[str, ResultMaker],
+        retry: Retry | None,
+    ) -> None:
+        self._system, self._suite, self._makers, self._retry = system, suite, makers, retry
+        self._spool = spool
+        # An example that the system has answered, with which to see whether it is down.
+        self._answered: Example | None = None
+        if retry:
+            self._spool, other = spool.select(retry.positions[system])
+            self._answered = other.inputs[0] if other else None
 
     def ask_model(
         self, named: NamedModel, context: Context, stop: Event, stored: int
@@ -130,11 +152,18 @@ class _Tasks:
         if cluster:
             model.close()  # It was opened here only to be checked.
         ask_model = (
-            ask_on_cluster(cluster, name, named.reopen) if cluster else Requester(name, model).ask
+            ask_on_cluster(cluster, name, named.reopen, self._answered)
+            if cluster
+            else Requester(name, model, self._answered).ask
         )
-        task = self._suite.task
         predictor = Predictor(
-            named, ask_model, context.cache, task, self._sample, resuming=stored > 0
+            named,
+            ask_model,
+            context.cache,
+            self._suite.task,
+            self._sample,
+            resuming=stored > 0,
+            retrying=self._retry is not None,
         )
 
         def source(cases: Sequence[KeyedCase], stop: Event) -> tuple[list[Outcomes], Predicted]:
@@ -143,17 +172,15 @@ class _Tasks:
             return [[found[one] for one in keyed.case.inputs] for keyed in cases], replies
 
         with closing(model):
-            yield from self._batches(name, source, model.chunk_size, stop, stored, cluster)
+            yield from self._batches(source, model.chunk_size, stop, stored, cluster)
 
-    def read_file(
-        self, name: str, file: _File, stop: Event, stored: int
-    ) -> Generator[Batch, None, None]:
+    def read_file(self, file: _File, stop: Event, stored: int) -> Generator[Batch, None, None]:
         """Yield the results of one file of predictions."""
 
         def source(cases: Sequence[KeyedCase], stop: Event) -> tuple[list[Outcomes], Predicted]:
             return [file.at(keyed.first, len(keyed.case.inputs)) for keyed in cases], Predicted()
 
-        return self._batches(name, source, _EXAMPLES_PER_CHUNK, stop, stored)
+        return self._batches(source, _EXAMPLES_PER_CHUNK, stop, stored)
 
     def _sample(self) -> list[Example]:
         """Return examples from all over the suite, on which cached answers are checked."""
@@ -164,7 +191,6 @@ class _Tasks:
 
     def _batches(
         self,
-        system: str,
         source: _Source,
         size: int,
         stop: Event,
@@ -180,11 +206,10 @@ class _Tasks:
         chunks = islice(self._spool.chunks(size), stored, None)
         answered = map_in_order(answer, chunks, cluster) if cluster else (answer(c) for c in chunks)
         with closing(answered):
-            yield from self._as_batches(system, answered, stored)
+            yield from self._as_batches(answered, stored)
 
-    def _as_batches(
-        self, system: str, answered: Iterable[_Answered], stored: int
-    ) -> Iterator[Batch]:
+    def _as_batches(self, answered: Iterable[_Answered], stored: int) -> Iterator[Batch]:
+        system, retry = self._system, self._retry
         for number, (chunk, pages, outcomes, replies) in enumerate(answered, stored):
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
             seen = Observations()
@@ -194,13 +219,14 @@ class _Tasks:
                 )
                 results += made
                 warnings += skipped
-            seen.answers.update(all=len(replies.predictions), cached=replies.from_cache)
+            if not retry:  # The first run has counted these examples.
+                seen.answers.update(all=len(replies.predictions), cached=replies.from_cache)
             seen.served_by.update(
                 answer["served_by"] for answer in replies.answers.values() if "served_by" in answer
             )
             found = (one for case in outcomes for one in case if isinstance(one, Prediction))
             seen.count_predictions(found, self._suite)
-            record = seen.as_record(system, number)
+            record = seen.as_record(system, f"{number} again {retry.attempt}" if retry else number)
             yield Batch(results, warnings=warnings, records=record, cached=replies.cached)
 
 

@@ -15,7 +15,7 @@ from runtally.evaluators.checklist.suite import frozen
 from runtally.evaluators.checklist.suite.loading import load_suite, select_tests
 from runtally.plugin import Context, InputError, Options, ToolOutput
 from runtally.plugin.display import counted, one_line, plain, table
-from runtally.plugin.files.outputs import write_files
+from runtally.plugin.files.outputs import refuse_standard_output, write_files
 
 _CONTEXTS = 10
 
@@ -24,6 +24,7 @@ def freeze(options: Options, context: Context) -> ToolOutput:
     """Write the chosen tests to a folder, with every case spelt out."""
     suite, _ = load_suite(options, context)
     suite = replace(suite, tests=select_tests(suite.tests, options["only"]))
+    refuse_standard_output(options["out"], "a frozen suite")
     out = context.path(options["out"])
     made = frozen.freeze(suite, out, force=options["force"], form=options["format"])
     summary = (

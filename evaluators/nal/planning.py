@@ -20,6 +20,7 @@ from runtally.plugin import (
     Layout,
     Options,
     Plan,
+    Retry,
     Task,
     digest,
     short_digest,
@@ -56,23 +57,30 @@ def plan_run(options: Options, context: Context) -> Plan:
         settings["plays of each test"] = str(options["repeat"])
     if tolerances := sorted({str(r.tolerance) for r in reasoners if r.tolerance}):
         settings["tolerance"] = ", ".join(tolerances)
-    batches = [
-        TestBatch(
-            reasoner,
-            batch,
-            options["timeout"],
-            options["exact_steps"],
-            options["repeat"],
-            len(reasoners) == 1,
-        )
-        for reasoner in reasoners
-        for batch in _split_into_batches(entries, reasoner.dialect, fresh=options["fresh"])
-    ]
-    batches.sort(key=_start_order)
+
+    def tasks(retry: Retry | None = None) -> list[Task]:
+        batches = [
+            TestBatch(
+                reasoner,
+                batch,
+                options["timeout"],
+                options["exact_steps"],
+                options["repeat"],
+                len(reasoners) == 1,
+            )
+            for reasoner in reasoners
+            for batch in _split_into_batches(
+                _wanted(entries, reasoner.name, retry), reasoner.dialect, fresh=options["fresh"]
+            )
+        ]
+        batches.sort(key=_start_order)
+        return [Task(b.key, context.remote(b.run, b.reasoner.inputs)) for b in batches]
+
     return Plan(
         layout=Layout([r.system() for r in reasoners], COUNTS, [PASS_RATE], settings),
         inputs=[file for source in (*tests, *reasoners) for file in source.inputs],  # type: ignore[attr-defined]
-        tasks=[Task(b.key, context.remote(b.run, b.reasoner.inputs)) for b in batches],
+        tasks=tasks(),
+        retry_tasks=tasks,
         total=len(tests) * len(reasoners),
         # OpenNARS's shells sleep between lines. ONA does not, and each process takes 1 GB.
         jobs_per_core=2 if all(is_java(r.command[0]) for r in reasoners) else 1,
@@ -97,6 +105,13 @@ def _case(test: NalTest, position: int) -> Case:
         tags={tag: value for tag, value in tags.items() if value} or None,
         detail={"path": str(test.path), "script": digest(test.text.encode())},
     )
+
+
+def _wanted(entries: list[PlacedTest], reasoner: str, retry: Retry | None) -> list[PlacedTest]:
+    """Return the tests that a reasoner plays: all of them, unless the run is a retry."""
+    if retry is None:
+        return entries
+    return [(test, case) for test, case in entries if case.position in retry.positions[reasoner]]
 
 
 def _is_long(test: NalTest) -> bool:

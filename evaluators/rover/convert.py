@@ -27,7 +27,12 @@ from runtally.evaluators.rover.formats.tags import Repairs
 from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.plugin import Context, Faults, InputError, Options, ToolOutput, raise_together
 from runtally.plugin.display import counted
-from runtally.plugin.files.outputs import check_targets, has_content, write_files
+from runtally.plugin.files.outputs import (
+    check_targets,
+    has_content,
+    refuse_standard_output,
+    write_files,
+)
 from runtally.plugin.files.text import decode, decode_exactly, read_bytes
 
 _BRAT_SUFFIXES = (".ann", ".a1", ".a2")
@@ -39,6 +44,7 @@ class _Conversion:
     def __init__(self, options: Options, context: Context) -> None:
         self.options = options
         self.source = context.path(options["source"])
+        refuse_standard_output(options["out"], "converted files")
         self.out = context.path(options["out"])
         self.texts = context.path(options["texts"]) if options["texts"] else None
         self.repairs: Repairs = Counter()

@@ -43,6 +43,7 @@ from runtally.plugin import (
 )
 from runtally.plugin.display import counted
 from runtally.plugin.files.names import named_paths
+from runtally.plugin.files.outputs import refuse_standard_output
 from runtally.plugin.garbage import rare_garbage_collection
 
 _RESULTS_A_BATCH = 1000
@@ -55,6 +56,7 @@ def plan_run(options: Options, context: Context) -> Plan:
         InputError: If an option or an input is wrong, or `--out` must not be written.
     """
     check_options(options)
+    refuse_standard_output(options["out"], "a folder of BRAT files")
     out = context.path(options["out"]) if options["out"] else None
     corpus = find_inputs(options, context, out)
     if out:

@@ -8,6 +8,7 @@ from runtally.cli import output
 from runtally.cli.command import Command, json_option
 from runtally.cli.surroundings import workbench
 from runtally.records.decisions import Imported
+from runtally.records.errors import InputError
 
 
 @click.command(cls=Command, params=[json_option])
@@ -20,10 +21,13 @@ from runtally.records.decisions import Imported
     help="store (default), json, csv, parquet, junit, markdown, latex or html;"
     " brat for a rover run, babelnar for a nal run.",
 )
-@click.option("--out", required=True, metavar="PATH", help="Where to write.")
+@click.option("--out", required=True, metavar="PATH", help="Where to write; - is standard output.")
 @click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
 def export(references: tuple[str, ...], form: str, out: str, force: bool, as_json: bool) -> None:
     """Write runs out as files."""
+    if as_json and out == "-":
+        hint = "For the runs as JSON, give --format json."
+        raise InputError("--json and --out - would both write to standard output", hint=hint)
     output.report(workbench().exported(references, form, out, force), as_json)
 
 

@@ -1,7 +1,6 @@
 """The `runtally` command, and its exit statuses."""
 
 import contextlib
-import errno
 import gc
 import io
 import os
@@ -19,6 +18,7 @@ from runtally.cli import (
     diff,
     export,
     output,
+    prune,
     run,
     runs,
     sql,
@@ -30,11 +30,17 @@ from runtally.cli.command import Group, shared_parameters
 from runtally.cli.interrupts import INTERRUPTED, exit_on_unheard_interrupt
 from runtally.cli.surroundings import workbench
 from runtally.cli.tools import ToolGroup
-from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError
+from runtally.records.errors import (
+    NO_ROOM,
+    DiskFull,
+    InputError,
+    Interrupted,
+    RunFailed,
+    RuntallyError,
+)
 from runtally.runner.registry import evaluator_names
 
 _CLOSED_PIPE = 141
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class MainGroup(Group):
@@ -74,11 +80,11 @@ def _translate_exit_statuses(context: click.Context) -> Iterator[None]:
         _drop_output(sys.stdout, sys.stderr)
         context.exit(_CLOSED_PIPE)
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if error.errno not in NO_ROOM:
             raise
         _drop_output(sys.stdout)
         hint = "Free some space where the output goes, or in TMPDIR."
-        raise RunFailed(str(error.strerror), where=error.filename, hint=hint) from error
+        raise DiskFull(str(error.strerror), where=error.filename, hint=hint) from error
 
 
 def _drop_output(*streams: TextIO) -> None:
@@ -114,8 +120,8 @@ def runtally(context: click.Context) -> None:
 
 
 for command in (
-    *(run.run, run.resume, run.cancel, demo.demo),
-    *(runs.runs, runs.show, runs.cases, breakdown.breakdown, runs.edit, runs.rm),
+    *(run.run, run.resume, run.retry, run.cancel, demo.demo),
+    *(runs.runs, runs.show, runs.cases, breakdown.breakdown, runs.edit, runs.rm, prune.prune),
     *(diff.diff, bisect.bisect, table.table, table.curve, trend.trend, sql.sql),
     *(ties.ties, ties.rescore, export.export, export.import_),
     *map(ToolGroup, evaluator_names()),

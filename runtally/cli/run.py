@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +17,13 @@ from runtally.cli.printing import run_and_print
 from runtally.cli.surroundings import workbench
 from runtally.records.errors import InputError
 from runtally.runner.registry import evaluator_names, load_evaluator
-from runtally.runner.request import COMMON_OPTIONS, JOBS, SCHEDULER, run_options
+from runtally.runner.request import (
+    COMMON_OPTIONS,
+    JOBS_AS_BEFORE,
+    RETRY_OPTIONS,
+    SCHEDULER,
+    run_options,
+)
 
 _DETACH = click.Option(
     ["--detach"], is_flag=True, help="Run in the background, where a closed terminal does no harm."
@@ -80,25 +85,45 @@ def _run(
     run_and_print(partial(bench.run, name, **options), as_json, limits)
 
 
-def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
-    bench = workbench()
-    if not trust and sys.stdin.isatty() and (notice := bench.trust_notice(reference)):
+def _is_trusted(reference: str, trust: bool, *, retry: bool = False) -> bool:
+    """Return `trust`, or on a terminal ask whether someone else's run may be executed."""
+    if trust or not sys.stdin.isatty():
+        return trust
+    if notice := workbench().trust_notice(reference, retry=retry):
         output.tell(notice)
-        if not (trust := click.confirm("Run it?", err=True)):
+        if not click.confirm("Run it?", err=True):
             raise InputError("nothing was run")
-    run_and_print(partial(bench.resume, reference, trust=trust, **options), as_json)
+    return notice is not None
 
 
+def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
+    trust = _is_trusted(reference, trust)
+    run_and_print(partial(workbench().resume, reference, trust=trust, **options), as_json)
+
+
+def _retry(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
+    trust = _is_trusted(reference, trust, retry=True)
+    run_and_print(partial(workbench().retry, reference, trust=trust, **options), as_json)
+
+
+_GOING_ON = [
+    click.Argument(["reference"], metavar="RUN"),
+    click.Option(["--trust"], is_flag=True, help="Run an imported run's commands unasked."),
+    _DETACH,
+]
 resume = DeclaredCommand(
     "resume",
     "Finish an interrupted run, unless its inputs have changed.",
-    [replace(JOBS, help="How many tasks run at once. Default: as before."), SCHEDULER],
+    [JOBS_AS_BEFORE, SCHEDULER],
     _resume,
-    [
-        click.Argument(["reference"], metavar="RUN"),
-        click.Option(["--trust"], is_flag=True, help="Run an imported run's commands unasked."),
-        _DETACH,
-    ],
+    _GOING_ON,
+)
+retry = DeclaredCommand(
+    "retry",
+    "Record a new run that asks again only for the cases that ended in an error.",
+    RETRY_OPTIONS,
+    _retry,
+    _GOING_ON,
 )
 
 

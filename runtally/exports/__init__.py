@@ -5,17 +5,26 @@
 by `store.transfer`, and an evaluator may have formats of its own.
 """
 
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from runtally.analysis.tables.entrants import TableOptions
 from runtally.analysis.tables.ranking import Ranking, rank
 from runtally.exports import junit, report, results, tables
 from runtally.plugin import ToolOutput
 from runtally.plugin.display import counted, plain
-from runtally.plugin.files.outputs import check_targets, write_files
+from runtally.plugin.files.outputs import (
+    STANDARD_OUTPUT,
+    check_targets,
+    refuse_standard_output,
+    write_files,
+)
 from runtally.records.errors import InputError, suggest
+from runtally.records.runs import Run
 from runtally.runner.context import export_run
 from runtally.runner.registry import load_evaluator
 from runtally.store.database import open_store_of
@@ -24,6 +33,7 @@ from runtally.store.runs import read_inputs
 from runtally.store.transfer import write_store
 
 _STORE = "store"
+_BINARY = (_STORE, "parquet")
 
 
 def _ranked(
@@ -44,7 +54,7 @@ _WRITERS: dict[str, Callable[[Path, Sequence[RunSelection]], bytes]] = {
 
 
 def export_runs(
-    store_path: Path, chosen: Sequence[RunSelection], form: str, out: Path, *, force: bool
+    store_path: Path, chosen: Sequence[RunSelection], form: str, out: Path | None, *, force: bool
 ) -> ToolOutput:
     """Write runs to `out` in one format, and return a summary of what was written.
 
@@ -52,7 +62,7 @@ def export_runs(
         store_path: The user's store.
         chosen: The runs, each whole or with one of its systems.
         form: The format's name.
-        out: Where to write. It is never a store in use or one of the runs' inputs.
+        out: Where to write, or None for standard output. It is never a store in use or an input.
         force: Replace a file that is there.
 
     Raises:
@@ -62,6 +72,8 @@ def export_runs(
     runs = list({run.name: run for run, _ in chosen}.values())
     if form not in _WRITERS:
         _require_whole(chosen, form)
+    if out is None:
+        return _to_standard_output(store_path, chosen, runs, form)
     if form not in (_STORE, *_WRITERS):
         return export_run(store_path, runs[0], form, out, force=force)
     inputs = []
@@ -80,6 +92,33 @@ def export_runs(
         write_files({out: _WRITERS[form](store_path, chosen)})
     warnings = [warning for run in runs for warning in run.partial_warnings]
     return ToolOutput(plain(f"Wrote {what} to {out}."), made, warnings)
+
+
+def _to_standard_output(
+    store_path: Path, chosen: Sequence[RunSelection], runs: Sequence[Run], form: str
+) -> ToolOutput:
+    """Write the bytes that a file would get. There is no summary, which would be mixed in."""
+    if form not in (_STORE, *_WRITERS):
+        refuse_standard_output(STANDARD_OUTPUT, f"{form}, which may be several files,")
+    if sys.stdout.isatty() and form in _BINARY:
+        hint = "Redirect the output, or choose another --format."
+        raise InputError(
+            f"the format {form} is binary, so it is not shown on a terminal", hint=hint
+        )
+    if form == _STORE:
+        with TemporaryDirectory() as folder:
+            write_store(store_path, runs, copy := Path(folder, "runs.db"))
+            with copy.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+    elif sys.stdout.isatty():
+        # Users' text must not drive the terminal.
+        text = _WRITERS[form](store_path, chosen).decode().replace("\r\n", "\n")
+        sys.stdout.write(plain(text).plain)
+    else:
+        sys.stdout.buffer.write(_WRITERS[form](store_path, chosen))
+    sys.stdout.flush()
+    warnings = [warning for run in runs for warning in run.partial_warnings]
+    return ToolOutput("", {"files": [], "runs": [run.id for run in runs]}, warnings)
 
 
 def _require_whole(chosen: Sequence[RunSelection], form: str) -> None:

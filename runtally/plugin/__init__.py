@@ -58,6 +58,7 @@ from runtally.records.errors import (
 )
 from runtally.records.items import BreakdownQuery, ItemChange, ItemChunk, ItemGrading, ItemTable
 from runtally.records.metrics import Metric, Score, add_up, ratio, score
+from runtally.records.retries import Retry
 from runtally.records.run_view import RunView
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System
 
@@ -98,6 +99,7 @@ __all__ = [
     "Options",
     "Plan",
     "Result",
+    "Retry",
     "Review",
     "Run",
     "RunFailed",

@@ -1,7 +1,7 @@
 """The interface between runtally and an evaluator: what it supplies, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ from runtally.records.cases import Batch, Cache, CasePairing, CaseView
 from runtally.records.decisions import DecisionLog
 from runtally.records.items import ItemChunk, ItemTable
 from runtally.records.metrics import Metric
+from runtally.records.retries import Retry
 from runtally.records.run_view import RunView
 from runtally.records.runs import Input, Layout, Run
 
@@ -72,7 +73,7 @@ class Context:
         folder: Where relative paths in the options start.
         config: The user's `runtally.hjson`.
         decisions: This evaluator's log of what people have decided.
-        resuming: Whether the run has begun before.
+        resuming: Whether the run has begun before, or is a retry of one that has.
         cache: The values that runs have stored in `Batch.cached`.
         cluster: The workers of `--scheduler`, if it was given.
         read_records: Gives a run's `Batch.records`, with those from before it was resumed.
@@ -134,6 +135,10 @@ class Plan:
         warnings: What the user should know of the inputs. They are stored with the run.
         conclude: Gets the run once all results are stored, and returns more warnings.
         jobs_per_core: The default of `--jobs` for each core. Raise it if tasks often wait.
+        retry_tasks: Gives the tasks of `runtally retry`, which yield exactly the results that a
+            `Retry` names. Leave it out if asking again cannot mend an error.
+        judged_together: The groups in which one case's result depends on the others. An error in
+            such a group makes `retry` ask for all of its cases.
     """
 
     layout: Layout
@@ -143,6 +148,8 @@ class Plan:
     warnings: Sequence[str] = ()
     conclude: Callable[[Run], Sequence[str]] | None = None
     jobs_per_core: int = 1
+    retry_tasks: Callable[[Retry], Iterable[Task]] | None = None
+    judged_together: Collection[str] = ()
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,12 @@
 """runtally's errors. Each says what went wrong, where, and how to mend it."""
 
 import difflib
+import errno
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+# The values of `OSError.errno` that mean `DiskFull`.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class RuntallyError(Exception):
@@ -34,6 +38,12 @@ class InputError(RuntallyError):
 
 class StoreError(RuntallyError):
     """The store cannot be read or written."""
+
+
+class DiskFull(StoreError):
+    """The disk is full, or the user's quota is used up."""
+
+    exit_status = 3
 
 
 class RunFailed(RuntallyError):

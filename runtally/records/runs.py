@@ -351,6 +351,11 @@ class Run:
             raise InputError(f"run {self.name} has no group '{group}'", hint=hint)
 
     @property
+    def has_errors(self) -> bool:
+        """Whether any of its results has the status `error`."""
+        return any(tally.errors for tally in self.tallies)
+
+    @property
     def progress(self) -> str:
         """The results that are stored, as `DONE/TOTAL`, or as `DONE` if the total is not known."""
         return str(self.done) if self.total is None else f"{self.done}/{self.total}"

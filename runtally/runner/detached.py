@@ -15,7 +15,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from runtally.records.errors import InputError, Interrupted, RunFailed, RuntallyError, StoreError
+from runtally.records.errors import (
+    DiskFull,
+    InputError,
+    Interrupted,
+    RunFailed,
+    RuntallyError,
+    StoreError,
+)
 from runtally.runner.execute import resume_run, start_run
 from runtally.runner.request import Request
 
@@ -55,7 +62,7 @@ def _launch(instructions: dict[str, Any]) -> int:
     answer = json.loads(line)
     if "run" in answer:
         return int(answer["run"])
-    kinds = {kind.__name__: kind for kind in (InputError, StoreError)}
+    kinds = {kind.__name__: kind for kind in (InputError, StoreError, DiskFull)}
     raise kinds.get(answer["kind"], RunFailed)(
         answer["message"], where=answer["where"] or None, hint=answer["hint"]
     )

@@ -24,10 +24,13 @@ from runtally.runner.redaction import Secrets, declared_secrets, reveal
 from runtally.runner.registry import load_evaluator
 from runtally.runner.request import Request
 from runtally.runner.resuming import require_unchanged
+from runtally.runner.retrying import only_retried, plan_retry
 from runtally.runner.seals import make_seal
 from runtally.store.database import open_store
+from runtally.store.removal import remove_run
+from runtally.store.retries import read_retry
 from runtally.store.run_names import check_label
-from runtally.store.runs import read_inputs, read_run, remove_run
+from runtally.store.runs import read_inputs, read_run
 from runtally.store.writer import NewRun, RunWriter, begin_run, continue_run
 
 # Called often, with the run's id, the results done, and their total if it is known.
@@ -56,7 +59,10 @@ def start_run(
         Interrupted: A signal or `runtally cancel` stopped it. The results so far are kept.
     """
     check_label(request.label or "")
-    with _prepared(request, path) as (request, plan, secrets, cluster):
+    first, kept = request.retries, None
+    with _prepared(request, path, resuming=first is not None) as (request, plan, secrets, cluster):
+        if first is not None:
+            plan, kept = plan_retry(path, first, plan)
         _require_utf8(
             [json.dumps(asdict(request), ensure_ascii=False), *(file.path for file in plan.inputs)]
         )
@@ -79,7 +85,7 @@ def start_run(
         )
         with open_store(path, create=True) as store, _stop_on_signals() as stop:
             try:
-                with begin_run(store, new) as writer:
+                with begin_run(store, new, kept) as writer:
                     threads = MOST_CALLS if cluster else jobs
                     _execute(plan, secrets, writer, threads, stop, on_progress)
             except InputError:
@@ -112,7 +118,9 @@ def resume_run(
         sealed = (run.evaluator, dict(run.options), origin.folder, origin.config)
         request = Request(*sealed, jobs=jobs, scheduler=scheduler)
         with _prepared(request, path, resuming=True) as (_, plan, secrets, cluster):
-            require_unchanged(run, read_inputs(store, run.id), plan)
+            require_unchanged(run, read_inputs(store, run.id), plan, "resumed")
+            if retry := read_retry(store, run.id):
+                plan = only_retried(plan, retry)
             seal = make_seal(run.uuid, *sealed) or run.seal
             with _stop_on_signals() as stop, continue_run(store, run, seal) as writer:
                 threads = MOST_CALLS if cluster else jobs or origin.jobs

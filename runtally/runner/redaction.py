@@ -6,7 +6,7 @@ A secret is recorded as `<secret:NAME>`, and read from the variable NAME when th
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from runtally.plugin import Plan, Task
 from runtally.plugin.options import Option, Options
 from runtally.records.cases import Batch, Result
 from runtally.records.errors import InputError
+from runtally.records.retries import Retry
 from runtally.records.runs import System
 
 _PLACEHOLDER = re.compile(r"<secret:(\w+)>")
@@ -92,9 +93,10 @@ class Secrets:
 
     def conceal(self, plan: Plan) -> Plan:
         """Return the plan with secrets hidden in its layout, its warnings and all it will yield."""
+        if plan.retry_tasks:
+            plan = replace(plan, retry_tasks=partial(self._retry_tasks, plan))
         if not self._given:
-            tasks = map(self._redact_task, plan.tasks) if self._in_output else plan.tasks
-            return replace(plan, tasks=tasks)
+            return replace(plan, tasks=self._redact_tasks(plan.tasks))
         hide, layout = self.hide_in_output, plan.layout
         systems = [System(self._recorded_name(s.name), self.hide(s.info)) for s in layout.systems]
         metrics = [
@@ -106,7 +108,7 @@ class Secrets:
             layout=replace(
                 layout, systems=systems, metrics=metrics, settings=hide(layout.settings)
             ),
-            tasks=(replace(self._redact_task(task), key=hide(task.key)) for task in plan.tasks),
+            tasks=self._redact_tasks(plan.tasks),
             warnings=[*hide(plan.warnings), *self.warnings],
             conclude=conclude and (lambda run: hide(conclude(run))),
         )
@@ -119,6 +121,19 @@ class Secrets:
         for system in sorted(self._commands, key=len, reverse=True):
             text = text.replace(system, self._recorded_name(system))
         return text
+
+    def _retry_tasks(self, plan: Plan, retry: Retry) -> Iterable[Task]:
+        """Ask the evaluator for a retry's tasks, under the names by which it knows its systems."""
+        assert plan.retry_tasks
+        names = (system.name for system in plan.layout.systems)
+        recorded = self._recorded_name if self._given else str
+        own = {name: retry.positions[recorded(name)] for name in names}
+        return self._redact_tasks(plan.retry_tasks(replace(retry, positions=own)))
+
+    def _redact_tasks(self, tasks: Iterable[Task]) -> Iterable[Task]:
+        if not self._given:
+            return map(self._redact_task, tasks) if self._in_output else tasks
+        return (replace(self._redact_task(t), key=self.hide_in_output(t.key)) for t in tasks)
 
     def _redact_task(self, task: Task) -> Task:
         def batches(run: Callable[..., _Batches], *arguments: Any) -> _Batches:

@@ -31,6 +31,17 @@ COMMON_OPTIONS = (
     JOBS,
     SCHEDULER,
 )
+_TIMEOUT = Option(
+    "timeout", "A new time limit. Default: as before.", "number", positive=True, metavar="SECONDS"
+)
+JOBS_AS_BEFORE = replace(JOBS, help="How many tasks run at once. Default: as before.")
+RETRY_OPTIONS = (
+    _TIMEOUT,
+    Option("label", "A name by which other commands find the new run. Default: the same."),
+    Option("note", "Any words to keep with it. Default: the same."),
+    JOBS_AS_BEFORE,
+    SCHEDULER,
+)
 _EVALUATOR_KEY = Option("evaluator", "Name the job's evaluator.", required=True)
 
 
@@ -48,6 +59,7 @@ class Request:
         jobs: How many tasks run at once, or None for the default.
         scheduler: The Dask cluster to use, if any.
         rescores: The id of a run whose stored inputs take the place of the files.
+        retries: The id of a run whose errors are asked for again, and whose other results are kept.
         own: False if the options and the folder come from a run that is not sealed as the user's.
     """
 
@@ -60,6 +72,7 @@ class Request:
     jobs: int | None = None
     scheduler: str | None = None
     rescores: int | None = None
+    retries: int | None = None
     own: bool = True
 
     def plan(self, store: Path, cluster: Cluster | None = None, *, resuming: bool = False) -> Plan:
@@ -139,6 +152,27 @@ def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     note = note or f"run {run.id}, rescored"
     folder, own = run.provenance.folder, is_own(run)
     return Request(run.evaluator, options, folder, None, label, note, rescores=run.id, own=own)
+
+
+def retry_request(run: Run, given: Options) -> Request:
+    """Make the request that asks again for a run's errors, in that run's folder.
+
+    Args:
+        run: The finished run, which the user trusts.
+        given: The values of `RETRY_OPTIONS`.
+
+    Raises:
+        InputError: One of them is bad, or the run's evaluator has no time limit to change.
+    """
+    chosen, options, origin = read_options(RETRY_OPTIONS, given), dict(run.options), run.provenance
+    if (timeout := chosen.pop(_TIMEOUT.name)) is not None:
+        if _TIMEOUT.name not in options:
+            raise InputError(f"{run.evaluator} runs have no {_TIMEOUT.flag}")
+        options[_TIMEOUT.name] = timeout
+    chosen["label"] = run.label if chosen["label"] is None else chosen["label"]
+    chosen["note"] = chosen["note"] or run.note
+    chosen["jobs"] = chosen["jobs"] or (None if chosen["scheduler"] else origin.jobs)
+    return Request(run.evaluator, options, origin.folder, origin.config, **chosen, retries=run.id)
 
 
 def build_request(name: str, given: Options, folder: Path, config: Config) -> Request:

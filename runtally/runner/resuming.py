@@ -15,17 +15,22 @@ from runtally.store.database import from_json, to_json
 _MOST_CHANGES = 5
 
 
+def require_resumable(run: Run) -> None:
+    """Raise `InputError` if the run is finished or still running."""
+    if run.status in ("finished", "running"):
+        hint = f"'runtally retry {run.id}' asks again for its errors."
+        raise InputError(
+            f"run {run.id} is {run.status}, so there is nothing to resume",
+            hint=hint if run.status == "finished" and run.has_errors else "",
+        )
+
+
 def trust_notice(run: Run) -> str | None:
-    """Describe what resuming a run would execute, for the user to agree to.
+    """Describe what resuming or retrying a run would execute, for the user to agree to.
 
     Returns:
         None if the run is sealed as the user's own, so that there is nothing to ask.
-
-    Raises:
-        InputError: The run is finished or still running.
     """
-    if run.status in ("finished", "running"):
-        raise InputError(f"run {run.id} is {run.status}, so there is nothing to resume")
     if is_own(run):
         return None
     origin = run.provenance
@@ -35,20 +40,21 @@ def trust_notice(run: Run) -> str | None:
     lines = [
         f"Run {run.id}, made on {origin.host}, {doubt}. In the folder",
         f"  {origin.folder}",
-        "resuming does this, and runs any program or Python that it names:",
+        "going on with it does this, and runs any program or Python that it names:",
         f"  {shlex.join(['runtally', 'run', run.evaluator, *words])}",
     ]
     lines += [f"  {s.name} was: {command}" for s in run.layout.systems if (command := _command(s))]
     return "\n".join(" ".join(line.splitlines()) for line in lines)
 
 
-def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
+def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan, action: str) -> None:
     """Check that a fresh plan would continue the same run.
 
     Args:
-        run: The unfinished run.
+        run: The stored run.
         inputs: The files that it recorded.
         plan: What its options give today.
+        action: `resumed` or `retried`, for the message.
 
     Raises:
         InputError: A file, a system, a setting or the evaluator's version has changed.
@@ -74,7 +80,7 @@ def require_unchanged(run: Run, inputs: Sequence[Input], plan: Plan) -> None:
     if changes:
         more = len(changes) - _MOST_CHANGES
         raise InputError(
-            f"run {run.id} cannot be resumed: {', '.join(changes[:_MOST_CHANGES])}"
+            f"run {run.id} cannot be {action}: {', '.join(changes[:_MOST_CHANGES])}"
             + (f", and {more} more" if more > 0 else ""),
             hint="Put things back as they were, or start a new run.",
         )

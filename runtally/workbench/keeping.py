@@ -2,19 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from runtally.plugin import ToolOutput
+from runtally.plugin.files.outputs import STANDARD_OUTPUT
 from runtally.plugin.files.paths import locate
 from runtally.plugin.files.text import MOST_BYTES, hash_file
 from runtally.records.decisions import Imported
 from runtally.records.errors import InputError
+from runtally.records.pruning import PruneRule, Pruning, read_age
 from runtally.records.runs import Run
 from runtally.runner.context import conflicting_decisions
 from runtally.runner.execute import start_run
 from runtally.runner.redaction import Secrets
 from runtally.runner.request import import_request
 from runtally.store import runs
+from runtally.store.pruning import carry_out, plan_pruning, remove_runs
 from runtally.store.run_names import check_label
 from runtally.store.transfer import is_sqlite, merge_store
 from runtally.workbench.base import FilePath, Reference, WorkbenchBase
@@ -24,7 +29,10 @@ class Keeping(WorkbenchBase):
     """Exports, imports, labels and deletes runs."""
 
     def export(self, *exported: Reference, format: str, out: FilePath, force: bool = False) -> Any:
-        """Write runs out as files, and return what the command's `--json` prints."""
+        """Write runs out as files, and return what the command's `--json` prints.
+
+        If `out` is the text `-`, they are written to standard output.
+        """
         return self._export(exported, format, out, force).data
 
     def import_(
@@ -79,15 +87,38 @@ class Keeping(WorkbenchBase):
                 hint = f"Stop it first with 'runtally cancel {run.id}'."
                 raise InputError(f"run {run.id} is still running", hint=hint)
         with self._store() as store:
-            for run in found.values():
-                runs.remove_run(store, run)
-            runs.free_space(store)
+            remove_runs(store, list(found.values()))
         return list(found)
+
+    def prune(
+        self,
+        *,
+        older_than: str | float | timedelta | None = None,
+        keep: int | None = None,
+        evaluator: str | None = None,
+        label: str | None = None,
+        cache: bool = False,
+        dry_run: bool = False,
+    ) -> Pruning:
+        """Delete old runs without asking, and say what went. `PruneRule` describes the keywords.
+
+        Baselines, labelled runs, running runs and runs whose texts have decisions are spared. With
+        `dry_run`, nothing is deleted.
+        """
+        age = None if older_than is None else read_age(older_than)
+        with self._store() as store:
+            planned = plan_pruning(store, PruneRule(age, keep, evaluator, label, cache))
+        planned = replace(planned, runs=[self._analysed(run) for run in planned.runs])
+        return planned if dry_run else self._carry_out(planned)
+
+    def _carry_out(self, planned: Pruning) -> Pruning:
+        with self._store() as store:
+            return carry_out(store, planned)
 
     def _export(
         self, chosen: Sequence[Reference], form: str, out: FilePath, force: bool
     ) -> ToolOutput:
         from runtally.exports import export_runs
 
-        target = locate(self.folder, os.fspath(out))
+        target = None if out == STANDARD_OUTPUT else locate(self.folder, os.fspath(out))
         return export_runs(self.path, self._resolve_all(chosen), form, target, force=force)

@@ -9,8 +9,16 @@ from runtally.records.runs import Run
 from runtally.runner.detached import resume_detached, start_detached
 from runtally.runner.execute import OnProgress, resume_run, start_run
 from runtally.runner.registry import load_evaluator
-from runtally.runner.request import JOBS, SCHEDULER, build_request, rescore_request
-from runtally.runner.resuming import trust_notice
+from runtally.runner.request import (
+    JOBS,
+    SCHEDULER,
+    Request,
+    build_request,
+    rescore_request,
+    retry_request,
+)
+from runtally.runner.resuming import require_resumable, trust_notice
+from runtally.runner.retrying import require_retriable
 from runtally.store.liveness import Liveness
 from runtally.workbench.base import Reference, WorkbenchBase
 
@@ -35,9 +43,7 @@ class Running(WorkbenchBase):
         With `detach`, the run goes on in a process of its own and is returned as it begins.
         """
         request = build_request(name, options, self.folder, self._context().config)
-        if detach:
-            return self.show(start_detached(self.path, request))
-        return self._analysed(start_run(self.path, request, on_progress))
+        return self._start(request, detach, on_progress)
 
     def resume(
         self,
@@ -55,11 +61,33 @@ class Running(WorkbenchBase):
         """
         how = read_options([JOBS, SCHEDULER], {"jobs": jobs, "scheduler": scheduler})
         found = self._whole(run)
-        if (notice := trust_notice(found)) and not trust:
-            raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")
+        require_resumable(found)
+        _require_trusted(found, trust)
         if detach:
             return self.show(resume_detached(self.path, found.id, **how))
         return self._analysed(resume_run(self.path, found.id, **how, on_progress=on_progress))
+
+    def retry(
+        self,
+        run: Reference,
+        *,
+        trust: bool = False,
+        detach: bool = False,
+        on_progress: OnProgress | None = None,
+        **options: Any,
+    ) -> Run:
+        """Record a new run that asks again for a finished run's errors, and copies the rest.
+
+        The first run is unchanged. `trust` is as for `resume`, and the options are the command's:
+        `timeout`, `label`, `note`, `jobs` and `scheduler`.
+
+        Raises:
+            InputError: The run is unfinished or has no errors, or its inputs have changed.
+        """
+        found = self._whole(run)
+        require_retriable(found)
+        _require_trusted(found, trust)
+        return self._start(retry_request(found, options), detach, on_progress)
 
     def rescore(
         self,
@@ -73,9 +101,7 @@ class Running(WorkbenchBase):
         """Record a new run from a run's stored inputs, with the decisions made so far."""
         found = self._whole(run)
         request = rescore_request(found, label, note)
-        if detach:
-            return self.show(start_detached(self.path, request))
-        return self._analysed(start_run(self.path, request, on_progress))
+        return self._start(request, detach, on_progress)
 
     def cancel(self, run: Reference) -> None:
         """Ask a running run to stop. It keeps what is done, and can be resumed."""
@@ -106,3 +132,13 @@ class Running(WorkbenchBase):
         if name not in tools:
             raise InputError(f"{evaluator} has no tool '{name}'", hint=suggest(name, tools))
         return tools[name].run(read_options(tools[name].options, options), self._context()).data
+
+    def _start(self, request: Request, detach: bool, on_progress: OnProgress | None) -> Run:
+        if detach:
+            return self.show(start_detached(self.path, request))
+        return self._analysed(start_run(self.path, request, on_progress))
+
+
+def _require_trusted(run: Run, trust: bool) -> None:
+    if (notice := trust_notice(run)) and not trust:
+        raise InputError(f"{notice}\nNothing was run", hint="If you trust it, add --trust.")

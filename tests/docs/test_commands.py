@@ -18,6 +18,10 @@ NAL_RUN = "runtally run nal my-tests --reasoner ona dev=ona"
 UD_RUN = "runtally run ud --gold gold parser"
 # What a page takes the reader to have done already.
 BEFORE = {
+    "store.md": [
+        "touch flaky; runtally run checklist flaky.json --model 'cmd:python bin/line_model.py'",
+        "rm flaky",
+    ],
     "analysis.md": [UD_RUN, UD_RUN, NAL_RUN],
     "command-line.md": [NAL_RUN],
     "diff.md": [NAL_RUN, NAL_RUN],

@@ -1,4 +1,4 @@
-"""SIGKILL at seeded moments. RUNTALLY_KILLS=50 tries that many on every evaluator."""
+"""SIGKILL at seeded moments. With RUNTALLY_KILLS=125, each of eight tests makes that many."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, SUPPORT, execute, outcome, write
 from support.killing import run_until
+from support.stores import orphans
 
 from runtally import Workbench
 from runtally.evaluators.rover import EVALUATOR as ROVER
@@ -34,12 +35,36 @@ def moments(seed, statements, seconds):
         yield {"seconds": draw.uniform(0, seconds)}
 
 
+def killed_copies(command, store, count, since=""):
+    """Kill a command on so many copies of a store, or on new stores, and yield each one's path."""
+
+    def copy(name):
+        return shutil.copy(store, name) if store else name
+
+    extent = run_until(*command, "--db", copy("whole.db"), since=since)
+    count, kills = int(os.environ.get("RUNTALLY_KILLS", count)), 0
+    for number, moment in enumerate(moments(command[0], *extent)):
+        assert number < 20 * count, "the kills keep missing the command"
+        if run_until(*command, "--db", copy(f"{number}.db"), since=since, **moment) is None:
+            yield f"{number}.db"
+            if (kills := kills + 1) == count:
+                return
+
+
+def write_suite(words):
+    test = {"id": "t", "template": "{a} {b}", "label": "positive"}
+    test["fill"] = {"a": words, "b": [f"n{n}" for n in range(200)]}
+    write("suite.hjson", json.dumps({"labels": ["negative", "positive"], "tests": [test]}))
+    Path(write("model", f"#!/bin/sh\nexec python3 -S '{SUPPORT / 'line_model.py'}'")).chmod(0o755)
+
+
 def reopened(path):
     """The store's own reader is the first to meet the journal that was left."""
     bench = Workbench(path)
     runs = bench.runs()
     if Path(path).exists():
         assert execute(path, "PRAGMA integrity_check") == [("ok",)]
+        assert not execute(path, "SELECT 1 FROM sqlite_master") or orphans(path) == []
     return bench, runs
 
 
@@ -53,10 +78,7 @@ def test_a_killed_run_resumes_to_the_results_of_an_unbroken_one(evaluator, reque
     count = int(os.environ.get("RUNTALLY_KILLS", count))
     if evaluator == "nal":
         request.getfixturevalue("ona")
-    test = {"id": "t", "template": "{a} {b}", "label": "positive"}
-    test["fill"] = {"a": ["good", "bad", "odd"], "b": [f"n{n}" for n in range(200)]}
-    write("suite.hjson", json.dumps({"labels": ["negative", "positive"], "tests": [test]}))
-    Path(write("model", f"#!/bin/sh\nexec python3 -S '{SUPPORT / 'line_model.py'}'")).chmod(0o755)
+    write_suite(["good", "bad", "odd"])
     command = ["run", evaluator, *arguments, "--jobs", 2]
     extent = run_until(*command, "--db", "whole.db", since=BEGINNING)
     expected = outcome(Workbench("whole.db"), 1)
@@ -97,24 +119,58 @@ def test_a_killed_import_leaves_whole_runs_and_can_be_repeated(bench):
     bench.run("ud", gold=UD / "gold", systems=UD / "hasty")
     bench.export(1, 2, format="store", out="both.db")
     expected, held = contents(bench), set()
-    statements, _ = run_until("import", "both.db", "--db", "whole.db")
-    for statement in random.Random(1).sample(range(statements), 20):
-        run_until("import", "both.db", "--db", f"{statement}.db", statement=statement)
-        other, runs = reopened(f"{statement}.db")
+    for path in killed_copies(["import", "both.db"], None, 20):
+        other, runs = reopened(path)
         held.add(len(runs))
         assert contents(other).items() <= expected.items()
         other.import_("both.db")
         assert contents(other) == expected
         assert other.ties(vote.uuid) == bench.ties(vote)
-    assert held == {0, 1, 2}
+    assert len(held) > 1
 
 
 def test_decisions_that_are_killed_count_all_or_not_at_all(bench):
     ties = bench.ties(bench.run("rover", **VOTE))
     write("choices.json", json.dumps([tie | {"choose": 1} for tie in ties[:2]]))
-    command = ["ties", 1, "--apply", "choices.json", "--db"]
-    statements, _ = run_until(*command, shutil.copy(bench.path, "whole.db"))
+    command, left = ["ties", 1, "--apply", "choices.json"], []
+    for path in killed_copies(command, bench.path, 6, since="BEGIN IMMEDIATE"):
+        left.append(reopened(path)[0].ties(1))
+        assert left[-1] in (ties, Workbench("whole.db").ties(1))
     assert len(Workbench("whole.db").ties(1)) == len(ties) - 2
-    for statement in range(statements - 4, statements):  # The last is the commit.
-        run_until(*command, shutil.copy(bench.path, f"{statement}.db"), statement=statement)
-        assert reopened(f"{statement}.db")[0].ties(1) == ties
+    assert ties in left
+
+
+def test_a_killed_retry_leaves_the_first_run_alone_and_is_resumed(bench):
+    write_suite(["good", "bad", "flaky"])
+    write("flaky", "")
+    first = outcome(bench, bench.run("checklist", suite="suite.hjson", model="cmd:./model"))
+    Path("flaky").unlink()
+    resumed = 0
+    for path in killed_copies(["retry", 1], bench.path, 8, since=BEGINNING):
+        other, runs = reopened(path)
+        if runs[0].status == "interrupted":
+            resumed += 1
+            other.resume(2)
+        elif len(runs) == 1:
+            other.retry(1)
+        assert outcome(other, 1) == first
+        assert outcome(other, 2) == outcome(Workbench("whole.db"), 2) != first
+    assert resumed
+
+
+def test_a_killed_prune_leaves_whole_runs_and_can_be_repeated(bench):
+    vote = bench.run("rover", **VOTE | {"label": None})
+    bench.decide(vote, [bench.ties(vote)[0] | {"choose": 1}])
+    for system in ("hasty", "careful", "hasty", "careful"):
+        bench.run("ud", gold=UD / "gold", systems=UD / system)
+    bench.edit(2, label="paper")
+    before, ties, held = contents(bench), bench.ties(vote, queue="all"), set()
+    for path in killed_copies(["prune", "--keep", 0, "--yes"], bench.path, 10, "DELETE"):
+        other, runs = reopened(path)
+        held.add(len(runs))
+        assert contents(other).items() <= before.items()
+        other.prune(keep=0)
+        assert [run.id for run in other.runs()] == [2, 1]
+        assert (other.ties(1, queue="all"), orphans(path)) == (ties, [])
+        assert execute(path, "PRAGMA freelist_count") == [(0,)]
+    assert len(held) > 1

@@ -1,5 +1,6 @@
-"""One store, and many processes or hosts."""
+"""One store, and many processes or hosts. RUNTALLY_WRITERS=32 sets how many write at once."""
 
+import os
 import socket
 import subprocess
 import threading
@@ -17,27 +18,29 @@ pytestmark = pytest.mark.slow
 COMMAND = [RUNTALLY, "run", "spelling", "one.tsv", "two.tsv", "--gold", "gold.tsv"]
 
 
-def test_eight_processes_write_to_a_new_store_while_the_app_reads_it(bench):
+def test_many_processes_write_to_a_new_store_while_the_app_reads_it(bench):
     files = spelling_files(
         {f"k{n}": f"g{n % 3} w{n}" for n in range(1500)}, one={}, two={"k7": "x"}
     )
-    writers = []
+    writers, count = [], int(os.environ.get("RUNTALLY_WRITERS", 8))
 
     async def journey(app):
         await app.sees("No runs yet")
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        writers.extend(subprocess.Popen(COMMAND, **pipes) for _ in range(8))
+        writers.extend(subprocess.Popen(COMMAND, **pipes) for _ in range(count))
         while any(writer.poll() is None for writer in writers):
             app.app.screen.reload()
             await app.pilot.pause(0.1)
             assert not app.app.screen.query("Toast")
-        await app.until(lambda: app.text.count("✓ finished") == 8)
+        await app.until(lambda: f"{count} runs" in app.text and "running" not in app.text)
 
     drive(bench, journey)
-    assert [(writer.returncode, writer.communicate()[1]) for writer in writers] == [(0, b"")] * 8
+    assert [(writer.returncode, writer.communicate()[1]) for writer in writers] == [
+        (0, b"")
+    ] * count
     alone = Workbench("alone.db")
     expected = outcome(alone, alone.run("spelling", **files))
-    assert [outcome(bench, run) == expected for run in range(1, 9)] == [True] * 8
+    assert [outcome(bench, run) == expected for run in range(1, count + 1)] == [True] * count
     assert execute(bench.path, "PRAGMA integrity_check") == [("ok",)]
 
 

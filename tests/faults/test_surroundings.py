@@ -40,24 +40,46 @@ def test_a_run_that_exceeds_its_quota_is_resumed_whole(bench):
     assert outcome(bench, bench.resume(1)) == outcome(bench, bench.run("spelling", **files))
 
 
-def test_a_full_disk_is_named_and_costs_no_stored_run(bench):
+def on_a_small_disk(size, script):
+    """Run a script, in which "$0" is runtally, with the store on a file system of its own."""
     small = ["unshare", "-rm", "sh", "-ec"]
-    mount = "mkdir -p disk; mount -t tmpfs -o size=1m none disk"
+    mount = f"mkdir -p disk; mount -t tmpfs -o size={size} none disk"
     if not shutil.which("unshare") or subprocess.run([*small, mount]).returncode:
         pytest.skip("no file system can be mounted here")
+    script = f"""{mount}; cp runs.db disk; export RUNTALLY_DB=disk/runs.db; set +e
+        {script}; cp disk/runs.db runs.db"""
+    return subprocess.run([*small, script, RUNTALLY], capture_output=True, text=True)
+
+
+def test_a_full_disk_is_named_and_costs_no_stored_run(bench):
     bench.run("spelling", **spelling_files(one={}, two={"a": "x"}))
     spelling_files(MANY, one={})
-    script = f"""{mount}; cp runs.db disk; export RUNTALLY_DB=disk/runs.db; set +e
+    script = f"""
         "$0" {" ".join(RUN)}; echo $?; cat /dev/zero > disk/rest 2> /dev/null
         "$0" export 1 --out disk/copy.db; echo $?
-        "$0" diff 1 --json; ls -A disk; cp disk/runs.db runs.db"""
-    done = subprocess.run([*small, script, RUNTALLY], capture_output=True, text=True)
+        "$0" diff 1 --json; ls -A disk"""
+    done = on_a_small_disk("1m", script)
     ran, exported, diff, *left = done.stdout.splitlines()
-    assert (ran, exported, json.loads(diff)["summary"]["regressed"]) == ("3", "2", 1)
+    assert (ran, exported, json.loads(diff)["summary"]["regressed"]) == ("3", "3", 1)
     assert done.stderr.count("Free some disk space") == 2
     assert "copy.db: " in done.stderr
     assert left == ["rest", "runs.db", "runs.db-work"]
     assert bench.resume(2).done == len(MANY)
+
+
+@pytest.mark.parametrize("command", ["rm 1 2", "prune --keep 1 --yes"])
+def test_on_a_full_disk_the_room_that_removing_asks_for_is_enough(bench, command):
+    files = spelling_files(MANY, one={}, two={})
+    kept = [outcome(bench, bench.run("spelling", **files)) for _ in range(3)][-1]
+    before = bench.path.stat().st_size
+    script = f"""cat /dev/zero > disk/rest 2> /dev/null
+        "$0" {command} 2> said > /dev/null; echo $?; cat said >&2
+        truncate -s -$(sed -n 's/.*up to \\([0-9]*\\) MB.*/\\1/p' said)MB disk/rest
+        "$0" {command} > /dev/null; echo $?"""
+    done = on_a_small_disk("20m", script)
+    assert done.stdout.split() == ["3", "0"], done.stderr
+    assert [outcome(bench, run) for run in bench.runs()] == [kept]
+    assert bench.path.stat().st_size < before / 2
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

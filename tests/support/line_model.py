@@ -19,5 +19,6 @@ for line in sys.stdin:
         print(json.dumps({"label": "negative"}), flush=True)
     if text == "last of the first chunk" and "break-after" in sys.argv:
         Path("broken").touch()
-    answer = {"error": "too odd"} if "odd" in text else {"positive": 0.9 if "good" in text else 0.1}
+    is_odd = "odd" in text or ("flaky" in text and Path("flaky").exists())
+    answer = {"error": "too odd"} if is_odd else {"positive": 0.9 if "good" in text else 0.1}
     print(json.dumps({"id": request["id"]} | answer), flush=True)

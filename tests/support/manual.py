@@ -91,3 +91,8 @@ def lay_out_files():
     shutil.copy(ROOT / "docs/hotels.csv", "hotels.csv")
     write("reviews.txt", "A lovely little hotel.\n")
     Path(write("bin/my-model", "#!/bin/sh\nsed 's/.*/0.7 0.2 0.1/'")).chmod(0o755)
+    fill = {"state": ["good", "flaky"], "n": ["one", "two"]}
+    tests = [{"id": "t", "template": "{state} {n}", "fill": fill, "label": "positive"}]
+    tests.append(tests[0] | {"id": "u", "template": "good {n}", "fill": {"n": [*map(str, range(36))]}})
+    write("flaky.json", json.dumps({"labels": ["negative", "positive"], "tests": tests}))
+    shutil.copy(ROOT / "tests/support/line_model.py", "bin")

@@ -71,21 +71,21 @@ class Help(Report):
 
 
 class Confirm(Dialog[bool]):
-    """A dialog that asks a question, and answers True for yes."""
+    """A dialog that asks a question, and answers True for yes. A `str` is shown as plain text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
     ]
 
-    def __init__(self, question: str) -> None:
+    def __init__(self, question: RenderableType) -> None:
         super().__init__()
-        self._question = question
+        self._question = plain(question) if isinstance(question, str) else question
 
     def compose(self) -> ComposeResult:
         """Lay out the question and the key hints."""
         with Vertical():
-            yield Page(Static(plain(self._question)))
+            yield Page(Static(self._question))
             yield _key_hints("y Yes  n No")
 
 

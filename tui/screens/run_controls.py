@@ -1,4 +1,4 @@
-"""The keys that cancel and resume a run, which the list of runs and a run's screen share."""
+"""The keys that cancel, resume and retry a run, which the list and a run's screen share."""
 
 from functools import partial
 from typing import ClassVar
@@ -10,19 +10,31 @@ from runtally.tui.screens.base import TableScreen
 from runtally.tui.screens.dialogs import Confirm
 from runtally.tui.widgets.paged_table import PagedTable
 
-_ALLOWED_STATUSES = {"cancel": ("running",), "resume": ("interrupted", "failed")}
+_ACTIONS = ("cancel", "resume", "retry")
+
+
+def _offered_action(run: Run | None) -> str | None:
+    """Name the one of `_ACTIONS` that suits a run, if any does."""
+    if run is None:
+        return None
+    if run.status == "finished":
+        return "retry" if run.has_errors else None
+    return "cancel" if run.status == "running" else "resume"
 
 
 class RunControls(TableScreen):
-    """A table screen on which the selected run can be cancelled or resumed."""
+    """A table screen on which the selected run can be cancelled, resumed or retried."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "c", "cancel", "Cancel", id="cancel", tooltip="Stop the run; it keeps what is done."
         ),
         Binding("r", "resume", "Resume", id="resume", tooltip="Finish the interrupted run."),
+        Binding(
+            "r", "retry", "Retry", id="retry", tooltip="Ask again for the errors, as a new run."
+        ),
     ]
-    _status_shown: str | None = None
+    _action_shown: str | None = None
 
     @property
     def selected_run(self) -> Run | None:
@@ -30,17 +42,15 @@ class RunControls(TableScreen):
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Offer cancel and resume only when the run's status allows them."""
-        if action not in _ALLOWED_STATUSES:
+        """Offer cancel, resume and retry only when the run's state allows them."""
+        if action not in _ACTIONS:
             return super().check_action(action, parameters)
-        run = self.selected_run
-        return run is not None and run.status in _ALLOWED_STATUSES[action]
+        return action == _offered_action(self.selected_run)
 
     def on_paged_table_moved(self, event: PagedTable.Moved) -> None:
-        """Update the line of keys if the selected run has another status than the last."""
-        status = self.selected_run.status if self.selected_run else None
-        if status != self._status_shown:
-            self._status_shown = status
+        """Update the line of keys if the selected run is offered another action than the last."""
+        if (action := _offered_action(self.selected_run)) != self._action_shown:
+            self._action_shown = action
             self.refresh_bindings()
 
     def action_cancel(self) -> None:
@@ -51,19 +61,34 @@ class RunControls(TableScreen):
             )
 
     def action_resume(self) -> None:
-        """Resume the selected run in a process of its own. If it is not trusted, ask first."""
+        """Finish the selected run, in a process of its own."""
+        self._go_on(retry=False)
 
-        def resume(trust: bool) -> None:
-            begin = partial(self.bench.resume, run, trust=trust, detach=True)
-            self.background("resume", begin, lambda _: self.reload(), writes=True)
+    def action_retry(self) -> None:
+        """Start a new run that asks again for the selected run's errors."""
+        self._go_on(retry=True)
+
+    def _go_on(self, *, retry: bool) -> None:
+        """Resume or retry the selected run. If it is not trusted, ask first."""
+
+        def begun(started: Run) -> None:
+            if retry:
+                self.tell(f"Run {started.id} asks again for the errors of run {run.id}.")
+            self.reload()
+
+        def begin(trust: bool) -> None:
+            act = self.bench.retry if retry else self.bench.resume
+            self.background(
+                "resume", lambda: act(run, trust=trust, detach=True), begun, writes=True
+            )
 
         def ask(notice: str | None) -> None:
             if notice is None:
-                resume(False)
+                begin(False)
             else:
                 question = Confirm(f"{notice}\n\nRun it?")
-                self.app.push_screen(question, lambda yes: resume(True) if yes else None)
+                self.app.push_screen(question, lambda yes: begin(True) if yes else None)
 
         if (selected := self.selected_run) is not None:
             run = selected
-            self.background("resume", partial(self.bench.trust_notice, run), ask)
+            self.background("resume", partial(self.bench.trust_notice, run, retry=retry), ask)

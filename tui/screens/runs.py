@@ -15,6 +15,7 @@ from runtally.analysis.tables.ranking import Ranking
 from runtally.browser import Browser
 from runtally.plugin.display import counted, warning_text
 from runtally.records.errors import InputError
+from runtally.records.pruning import Pruning
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
 from runtally.tui.screens.dialogs import Ask, Confirm, Report
@@ -27,6 +28,7 @@ from runtally.tui.screens.trends import TrendsScreen
 from runtally.tui.screens.welcome import INTRODUCTION, OFFERS, Offer, offer_report, start_demo
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.curves import curve_report
+from runtally.views.pruning import pruning_outcome, pruning_plan
 from runtally.views.ranking import ranking_report
 from runtally.views.runs import RUN_HEADERS, run_row
 from runtally.views.summaries import run_summary
@@ -67,6 +69,7 @@ class RunsScreen(RunControls):
                 ("X", "export", "Export", "Write the marked runs to a file."),
                 ("I", "import", "Import", "Merge a file of runs."),
                 ("x", "remove", "Delete", "Delete this run."),
+                ("P", "prune", "Prune", "Delete old runs, by age or count, after showing them."),
                 ("D", "demo", "Demo", "Run the bundled examples."),
                 ("w", "words", "Words", "Pick words for a checklist lexicon."),
             )
@@ -226,6 +229,35 @@ class RunsScreen(RunControls):
 
         if run:
             self.app.push_screen(Confirm(f"Delete run {run.id} for good?"), answered)
+
+    def action_prune(self) -> None:
+        """Ask which runs are old, show those that would go, and delete them if the user agrees."""
+
+        def done(pruned: Pruning) -> None:
+            self._marked -= {run.id for run in pruned.runs}
+            self.tell(pruning_outcome(pruned))
+            self.reload()
+
+        def show(planned: Pruning) -> None:
+            def answered(yes: bool | None) -> None:
+                if yes:
+                    self.background(
+                        "prune", lambda: self.bench.carry_out(planned), done, writes=True
+                    )
+
+            if planned.loses_data:
+                self.app.push_screen(Confirm(pruning_plan(planned, summary_first=True)), answered)
+            else:
+                self.app.push_screen(Report(pruning_plan(planned)))
+
+        def plan(text: str | None) -> None:
+            if text := (text or "").strip():
+                keep, age = (int(text), None) if text.isdecimal() else (None, text)
+                find = partial(self.bench.prune, keep=keep, older_than=age, dry_run=True)
+                self.background("prune", find, show)
+
+        question = "Keep how many runs of each evaluator? Or give an age, such as 90d."
+        self.app.push_screen(Ask(question), plan)
 
     def _chosen_ids(self) -> list[int]:
         """List the ids of the marked runs, plus the cursor's run unless several are marked."""

@@ -4,7 +4,7 @@ import os
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -117,6 +117,20 @@ class Spool:
             KeyedCase(key, fingerprint, first, TestCase(*case))
             for key, fingerprint, first, *case in rows
         ]
+
+    def select(self, positions: Collection[int]) -> "tuple[Spool, TestCase | None]":
+        """Copy the cases whose `first` is among `positions` to a spool of their own.
+
+        Returns:
+            That spool, and one of the cases that were left out, if there is any.
+        """
+        chosen, other = Spool(), None
+        for page in self.pages if positions else ():
+            cases = self.read(page)
+            some = [keyed for keyed in cases if keyed.first in positions]
+            chosen._write(page.test, some, sum(len(keyed.case.inputs) for keyed in some))
+            other = other or next((one.case for one in cases if one.first not in positions), None)
+        return chosen, other
 
     def chunks(self, examples: int) -> Iterator[list[Page]]:
         """Group the pages, in order, into chunks of about that many examples."""

@@ -18,9 +18,11 @@ Value = TypeVar("Value")
 _MOST_THREADS = 256
 
 
-def ask_on_cluster(cluster: Cluster, name: str, reopen: Callable[[], Model]) -> Predict:
+def ask_on_cluster(
+    cluster: Cluster, name: str, reopen: Callable[[], Model], answered: Example | None
+) -> Predict:
     """Make a function that puts examples to a worker, which opens the model once with `reopen`."""
-    make = partial(_open_requester, name, reopen)
+    make = partial(_open_requester, name, reopen, answered)
 
     def ask(examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:
         return cluster.call_on(make, partial(_ask, examples), stop) if examples else []
@@ -45,8 +47,8 @@ def map_in_order(
             yield out.popleft().result()
 
 
-def _open_requester(name: str, reopen: Callable[[], Model]) -> Requester:
-    return Requester(name, reopen())
+def _open_requester(name: str, reopen: Callable[[], Model], answered: Example | None) -> Requester:
+    return Requester(name, reopen(), answered)
 
 
 def _ask(examples: Sequence[Example], requester: Requester, stop: Event) -> list[Answer | Failure]:

@@ -62,6 +62,8 @@ class Predictor:
         task: The suite's task.
         sample: Gives examples from all over the suite, on which the cache is checked.
         resuming: Whether some of this model's results are stored already.
+        retrying: Whether these cases ended in an error before. The cache is then not read, since
+            it may hold the very answers that could not be used.
     """
 
     def __init__(
@@ -73,6 +75,7 @@ class Predictor:
         sample: Callable[[], Sequence[Example]],
         *,
         resuming: bool,
+        retrying: bool = False,
     ) -> None:
         self._name, self._ask_model, self._labels = named.name, ask_model, named.labels
         self._task, self._sample, self._resuming = task, sample, resuming
@@ -83,11 +86,13 @@ class Predictor:
             if cache and model.identity
             else None
         )
-        self._unchecked = model.identity_is_declared
+        self._reads_cache = not retrying
+        self._unchecked = model.identity_is_declared and not retrying
         # Hashes of the examples that this run has put to the model, and then to the cache.
         self._asked: set[int] = set()
         self._checking = Lock()  # On a cluster, several chunks are asked at once.
-        self._understood = False
+        # A retry asks only for the hard cases, so it may well get no answer that is a label.
+        self._understood = retrying
         # For each complaint about an unknown label, the first example that caused it.
         self._first_unknown: dict[str, Example] = {}
 
@@ -102,7 +107,7 @@ class Predictor:
             checked = self._check_cache(distinct, replies.warnings, stop) if self._unchecked else {}
         answers = {example: checked[example] for example in distinct if example in checked}
         waiting = [example for example in distinct if example not in answers]
-        stored = self._cache.look_up(waiting) if self._cache else {}
+        stored = self._cache.look_up(waiting) if self._cache and self._reads_cache else {}
         fresh = [example for example in waiting if example not in stored]
         if self._cache:
             self._asked.update(map(hash, [*answers, *fresh]))

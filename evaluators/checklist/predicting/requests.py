@@ -12,12 +12,15 @@ _FAILURES_BEFORE_A_PROBE = 5
 
 
 class Requester:
-    """Cuts examples into requests, so that one that hangs or crashes the model fails alone."""
+    """Cuts examples into requests, so that one that hangs or crashes the model fails alone.
 
-    def __init__(self, name: str, model: Model) -> None:
+    `answered` is an example that the model is known to answer, if there is one yet.
+    """
+
+    def __init__(self, name: str, model: Model, answered: Example | None = None) -> None:
         self._name, self._model = name, model
         self._request_size = model.request_size
-        self._answered: Example | None = None
+        self._answered = answered
         self._failures = 0
 
     def ask(self, examples: Sequence[Example], stop: Event) -> list[Answer | Failure]:

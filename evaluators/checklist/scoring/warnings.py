@@ -42,8 +42,8 @@ class Observations:
             for name in names_in(shown) if suite.multi_label else [shown]:
                 (self.predicted if name in suite.labels else self.unlisted)[name] += times
 
-    def as_record(self, system: str, batch: int) -> dict[str, Any]:
-        """Return these counts as `Batch.records` takes them, under the batch's number."""
+    def as_record(self, system: str, batch: int | str) -> dict[str, Any]:
+        """Return these counts as `Batch.records` takes them, under the batch's name."""
         records = {f"{_RECORD}{batch}:{system}": {name: dict(n) for name, n in vars(self).items()}}
         # Where no change of label was tolerated, the two rules give the same verdicts.
         for test in self.tolerated:

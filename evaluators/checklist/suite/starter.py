@@ -17,7 +17,7 @@ from runtally.evaluators.checklist.shapes import DUPLICATES, QA, TEXT, LoadedSui
 from runtally.evaluators.checklist.suite.data_file import is_data_file, read_data_file
 from runtally.plugin import Context, InputError, Options, ToolOutput
 from runtally.plugin.display import counted, plain
-from runtally.plugin.files.outputs import check_targets, write_files
+from runtally.plugin.files.outputs import check_targets, refuse_standard_output, write_files
 from runtally.plugin.files.tables import normalise_column
 
 # For each perturbation that keeps the right answer: its capability, and what it tests.
@@ -57,6 +57,7 @@ def write_starter(options: Options, context: Context) -> ToolOutput:
     if not is_data_file(path):
         hint = "Give a .csv, .tsv, .jsonl or .parquet file with texts and their labels."
         raise InputError("is not a table", where=path, hint=hint)
+    refuse_standard_output(options["out"], "a suite, which names files beside it,")
     given_out = options["out"] or str(Path(options["data"]).with_suffix(".hjson"))
     out = context.path(given_out)
     if out.suffix != ".hjson":

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from runtally.plugin.files.outputs import write_files
-from runtally.records.errors import InputError
+from runtally.records.errors import DiskFull, InputError
 from runtally.records.runs import Run
 from runtally.store.liveness import work_file
 
@@ -92,6 +92,6 @@ def _is_sound(cached: Path, identity: str) -> bool:
 
 def _publish(built: Path, cached: Path, identity: str) -> None:
     # A folder that is read-only or full only costs the cache.
-    with contextlib.suppress(OSError, InputError):
+    with contextlib.suppress(OSError, InputError, DiskFull):
         checksum = _checksum(built, identity)
         write_files({cached: built.read_bytes(), cached.with_suffix(_CHECKSUM_SUFFIX): checksum})

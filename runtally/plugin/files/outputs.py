@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from uuid import uuid4
 
-from runtally.records.errors import InputError, RuntallyError
+from runtally.records.errors import NO_ROOM, DiskFull, InputError, RuntallyError
 
+# The value of `--out` that names no file.
+STANDARD_OUTPUT = "-"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -41,6 +43,13 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path], *, force: boo
         raise InputError(f"already exists{others}", where=existing[0], hint=hint)
 
 
+def refuse_standard_output(written: str, what: str) -> None:
+    """Raise `InputError` if `--out` is `-`, for an output such as a folder that cannot be piped."""
+    if written == STANDARD_OUTPUT:
+        hint = "Give --out a path; ./- is one that is named -."
+        raise InputError(f"{what} cannot go to standard output", hint=hint)
+
+
 def write_files(files: Mapping[Path, bytes]) -> None:
     """Write each file whole or not at all, making its folders. Call `check_targets` first."""
     for path, data in files.items():
@@ -54,6 +63,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
     Raises:
         InputError: The file or its folder cannot be written.
+        DiskFull: There is no room for it.
     """
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:
@@ -61,7 +71,10 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", where=path) from error
+        message = f"cannot be written: {error.strerror}"
+        if error.errno in NO_ROOM:
+            raise DiskFull(message, where=path, hint="Free some disk space.") from error
+        raise InputError(message, where=path) from error
     except RuntallyError as error:
         error.where = error.where.replace(str(partial), str(path))
         raise

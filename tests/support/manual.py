@@ -93,6 +93,8 @@ def lay_out_files():
     Path(write("bin/my-model", "#!/bin/sh\nsed 's/.*/0.7 0.2 0.1/'")).chmod(0o755)
     fill = {"state": ["good", "flaky"], "n": ["one", "two"]}
     tests = [{"id": "t", "template": "{state} {n}", "fill": fill, "label": "positive"}]
-    tests.append(tests[0] | {"id": "u", "template": "good {n}", "fill": {"n": [*map(str, range(36))]}})
+    tests.append(
+        tests[0] | {"id": "u", "template": "good {n}", "fill": {"n": [*map(str, range(36))]}}
+    )
     write("flaky.json", json.dumps({"labels": ["negative", "positive"], "tests": tests}))
     shutil.copy(ROOT / "tests/support/line_model.py", "bin")

@@ -72,7 +72,7 @@ class _Conversion:
                 self.repairs["spans outside the text dropped"] += len(answer.strays)
                 self.entities += len(answer.spans)
                 columns[document.name] = write_conll(
-                    document.text, answer.spans, scheme, self.options["words"], self.repairs
+                    document.text, list(answer.spans), scheme, self.options["words"], self.repairs
                 )
         self.documents = len(columns)
         if self.out.suffix in CONLL_SUFFIXES:

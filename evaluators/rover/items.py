@@ -12,6 +12,7 @@ from typing import Any
 
 from runtally.evaluators.rover.corpus.files import CORPUS_RECORD, SPLIT_AT_LINES
 from runtally.evaluators.rover.formats.brat import why_stray
+from runtally.evaluators.rover.formats.span_table import SpanTable
 from runtally.evaluators.rover.formats.spans import Span, unpack
 from runtally.evaluators.rover.scoring.matching import BITS, EXACT, MODES, match, match_strays
 from runtally.plugin import ItemChunk, Result, RunView
@@ -100,7 +101,9 @@ class _SystemOnDocument:
         sides = [sorted(self._spans[source]) for source in (reference, "system")]
         sound = [[span for span in side if span not in self._strays] for side in sides]
         strays = [[span for span in side if span in self._strays] for side in sides]
-        modes = [*match(sound[0], sound[1], lambda span: span.words(self._text), self._threshold)]
+        wanted, given = map(SpanTable.of, sound)
+        matched = match(wanted, given, lambda span: span.words(self._text), self._threshold)
+        modes = [side.tolist() for side in matched]
         modes += match_strays(*strays)
         return {
             entity: bits

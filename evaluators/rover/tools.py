@@ -15,7 +15,7 @@ from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.warnings import summarise
 from runtally.evaluators.rover.planning import check_options, find_inputs
 from runtally.evaluators.rover.scoring.agreement import agreements
-from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
+from runtally.evaluators.rover.scoring.counting import FIELDS, count, unpacked
 from runtally.evaluators.rover.scoring.matching import MODES
 from runtally.evaluators.rover.scoring.metrics import OUTCOMES
 from runtally.evaluators.rover.scoring.results import group_of
@@ -51,7 +51,7 @@ def align(options: Options, context: Context) -> ToolOutput:
     fixed = {"voters": [], "missing": "abstain", "keep_going": False}
     vote = CorpusVote(corpus, {**options, **fixed, "vote": options["vote"] or "region"}, context)
     document = vote.documents[0]
-    readings = [answer.spans for answer in document.answers.values()]
+    readings = [list(answer.spans) for answer in document.answers.values()]
     if options["vote"]:
         readings.append(vote.reference(vote.states[0]) or [])
     rows = list(zip(*(_tags(spans, len(document.text)) for spans in readings), strict=True))
@@ -206,10 +206,7 @@ def _label_rows(
     """Score a system by label and in all, in the mode whose fields begin at `first`."""
     packed: Counter[str] = Counter()
     for document in documents:
-        assert document.gold is not None
-        cells: list[Cell] = [{} for _ in document.lines]
-        count(cells, 0, document, document.gold, document.answers[system], threshold)
-        for cell in cells:
+        for cell in count(document, {0: document.gold}, document.answers[system], threshold):
             packed.update(cell)
     sums = {group_of(label): packed[label] for label in sorted(packed)} | {ALL: packed.total()}
     rows = {}

@@ -1,14 +1,16 @@
 """A document with everyone's annotations, read and checked."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from runtally.evaluators.rover.corpus.files import Corpus, DocumentFiles, File
 from runtally.evaluators.rover.formats.brat import Annotations, read_brat
 from runtally.evaluators.rover.formats.links import LINK_WORDS
+from runtally.evaluators.rover.formats.span_table import Integers
 from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.warnings import FileWarning
 from runtally.plugin import InputError, raise_together
@@ -75,13 +77,26 @@ class Document:
         return found or [Line(1, 0, "")]
 
     @cached_property
-    def bounds(self) -> list[int]:
+    def _bounds(self) -> Integers:
         """The start of each line but the first. A blank line goes with the one before it."""
-        return [line.start for line in self.lines[1:]]
+        return np.array([line.start for line in self.lines[1:]], np.int64)
+
+    def line_indexes(self, offsets: Integers) -> Integers:
+        """Return, for each of some characters, the index in `lines` of the line that holds it."""
+        return self._bounds.searchsorted(offsets, "right")
+
+    def order_by_line(self, offsets: Integers) -> tuple[Integers, Integers]:
+        """Return the order that sorts some offsets by their lines, and how many each line has."""
+        indexes = self.line_indexes(offsets)
+        return indexes.argsort(kind="stable"), np.bincount(indexes, minlength=len(self.lines))
+
+    def line_origins(self, offsets: Integers) -> Integers:
+        """Return, for each of some characters, the start of the line that holds it."""
+        return np.append(self.lines[0].start, self._bounds)[self.line_indexes(offsets)]
 
     def line_at(self, offset: int) -> Line:
         """Return the line that holds a character."""
-        return self.lines[bisect_right(self.bounds, offset)]
+        return self.lines[self._bounds.searchsorted(offset, "right")]
 
     def position(self, line: Line) -> int:
         """Return the number by which a line's case is ordered in the run."""

@@ -4,27 +4,34 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
-from operator import eq
+from itertools import compress
+from operator import not_
+
+import numpy as np
 
 from runtally.evaluators.rover.formats import offsets
 from runtally.evaluators.rover.formats.links import Link, format_link, read_links
 from runtally.evaluators.rover.formats.offsets import EntityLine
+from runtally.evaluators.rover.formats.span_table import SpanTable
 from runtally.evaluators.rover.formats.spans import Span, span_of
 from runtally.evaluators.rover.formats.warnings import FileWarning
-from runtally.evaluators.rover.formats.whitespace import LINE_BREAK, line_pieces, split_at_lines
+from runtally.evaluators.rover.formats.whitespace import LINE_BREAKS, line_pieces, split_at_lines
 from runtally.plugin import InputError
 from runtally.plugin.display import counted
 
 _PAIR = r"\d{1,15} +\d{1,15}"
 _RANGES = rf"{_PAIR}(?: *; *{_PAIR})*"
 # Any line. If it is a plain entity, the groups are its label, its offsets and its text column.
-_LINE = re.compile(r"^(?:T\d+\t(\S+) (\d{1,15}) (\d{1,15})\t(.*)|.*)$", re.MULTILINE)
+_LINE = re.compile(
+    rf"^(?:T\d+\t(\S+) (\d{{1,15}}) (\d{{1,15}})\t([^{LINE_BREAKS}]+)|.*)$", re.MULTILINE
+)
 # The label is bounded, and has no space at either end, so that matching takes linear time.
 _TABBED = re.compile(rf"\s*(T\S*) *\t+ *(?! )([^\t]{{1,200}}?)(?<! ) +({_RANGES}) *(?:\t(.*))?")
 _SPACED = re.compile(rf"\s*(T\S*)\s+(\S+)\s+(\d{{1,15}}\s+\d{{1,15}}(?:;{_PAIR})*)(?:\s(.*))?")
 _LINK = re.compile(r"\s*(?:[REAMN]\S*\d *\t|[REAMN]\d+\S*\s|[*#])")
 _LONGEST_QUOTE = 60
+# A file is read in blocks of whole lines, about this long, which bounds the memory needed.
+_BLOCK = re.compile(r"(?s:.{1,100000}).*\n?")
 
 
 @dataclass
@@ -40,12 +47,18 @@ class Annotations:
         named: The entity for each id, only in a file that has links.
     """
 
-    spans: list[Span] = field(default_factory=list)
+    spans: SpanTable = field(default_factory=SpanTable.of)
     strays: list[Span] = field(default_factory=list)
     quotes: dict[Span, str] = field(default_factory=dict)
     warnings: list[FileWarning] = field(default_factory=list)
     links: list[list[Link]] = field(default_factory=list)
     named: dict[str, Span] = field(default_factory=dict)
+
+    def scored(self) -> SpanTable:
+        """Return the `spans`, and then the `strays`."""
+        if not self.strays:
+            return self.spans
+        return SpanTable.joined([self.spans, SpanTable.of(self.strays)])
 
 
 def read_brat(content: str, text: str | None, where: str, *, repair: bool = True) -> Annotations:
@@ -61,21 +74,24 @@ def read_brat(content: str, text: str | None, where: str, *, repair: bool = True
         InputError: If the file has lines, but none of them is BRAT.
     """
     read = Annotations()
-    read.spans, rest = _plain_entities(content, text or "")
+    plain, rest = _plain_entities(content, text or "")
     link_lines = [(number, line) for number, line in rest if _LINK.match(line)]
     if link_lines:  # Links need the ids, which the quick pass does not keep.
-        read.spans, rest = [], list(enumerate(content.split("\n"), 1))
-    entities = _parse(rest, where, read.warnings, alone=not read.spans)
-    if text is not None and _may_be_miscounted(entities, read.spans, text):
+        plain, rest = SpanTable.of(), list(enumerate(content.split("\n"), 1))
+    entities = _parse(rest, where, read.warnings, alone=not plain)
+    if text is not None and _may_be_miscounted(entities, plain, text):
         everything = _parse(enumerate(content.split("\n"), 1), where, [], alone=False)
         if recounted := _recount(everything, text, where, read.warnings, repair=repair):
-            read.spans, entities = [], recounted
+            plain, entities = SpanTable.of(), recounted
     taken = [(entity.name, _take(entity, text, where, read, repair)) for entity in entities]
     if link_lines:
         read.links = read_links(link_lines, taken, where, read.warnings)
         read.named = {name: span for name, span in taken if span}
-    read.spans.sort()
-    if repeats := sum(map(eq, read.spans, islice(read.spans, 1, None))):
+    if entities:
+        plain = SpanTable.joined([plain, SpanTable.of(span for _, span in taken if span)])
+    order, is_new = plain.order()
+    read.spans = plain.take(order)
+    if repeats := len(order) - int(is_new.sum()):
         message = f"{counted(repeats, 'repeat')} of an entity; each is scored, but has no vote"
         read.warnings.append(FileWarning("repeated entity", where, message))
     return read
@@ -123,23 +139,23 @@ def write_brat(spans: Iterable[Span], text: str, links: Iterable[Link] = ()) -> 
     return "".join(lines).encode()
 
 
-def _plain_entities(content: str, text: str) -> tuple[list[Span], list[tuple[int, str]]]:
+def _plain_entities(content: str, text: str) -> tuple[SpanTable, list[tuple[int, str]]]:
     """Read the lines that are plain and right, as nearly all are, and number the others."""
-    spans, rest = [], []
-    for number, line in enumerate(_LINE.finditer(content), 1):
-        label, first, last, words = line.groups()
-        if words:
-            start, end = int(first), int(last)
-            if (
-                len(words) == end - start
-                and text[start:end] == words
-                and (words.isprintable() or not LINE_BREAK.search(words))
-            ):
-                spans.append(Span(start, end, sys.intern(label)))
-                continue
-        if line[0].strip():
-            rest.append((number, line[0]))
-    return spans, rest
+    tables, rest, before = [], [], 0
+    for block in _BLOCK.finditer(content):
+        lines = block[0].split("\n")
+        labels, firsts, lasts, quotes = zip(*_LINE.findall(block[0]), strict=True)
+        starts, ends = ([int(n) if n else 0 for n in column] for column in (firsts, lasts))
+        is_right = [
+            0 < len(words) == end - start and text.startswith(words, start)
+            for start, end, words in zip(starts, ends, quotes, strict=True)
+        ]
+        columns = (starts, ends, list(map(sys.intern, labels)), [()] * len(lines))
+        tables.append(SpanTable.of_columns(*columns).take(np.array(is_right)))
+        others = compress(enumerate(lines, before + 1), map(not_, is_right))
+        rest += [(number, line) for number, line in others if line.strip()]
+        before += len(lines) - 1
+    return SpanTable.joined(tables), rest
 
 
 def _parse(
@@ -177,14 +193,14 @@ def _parse(
     return entities
 
 
-def _may_be_miscounted(entities: list[EntityLine], right: list[Span], text: str) -> bool:
+def _may_be_miscounted(entities: list[EntityLine], right: SpanTable, text: str) -> bool:
     """Tell whether to look for another way of counting the offsets.
 
     A miscount moves all that comes after it, so few of the later spans can be right.
     """
     starts = [entity.ranges[0][0] for entity in entities if not offsets.is_exact(entity, text)]
     first = min(starts, default=len(text))
-    return bool(starts) and sum(span.start > first for span in right) <= 10 * len(starts)
+    return bool(starts) and int((right.start > first).sum()) <= 10 * len(starts)
 
 
 def _recount(
@@ -234,7 +250,7 @@ def _recount(
 def _take(
     entity: EntityLine, text: str | None, where: str, read: Annotations, repair: bool
 ) -> Span | None:
-    """Add an entity to `read`, and return its span unless it cannot be voted on."""
+    """Check an entity, and return its span. One that cannot be voted on goes to `read.strays`."""
     span = span_of(entity.label, entity.ranges)
     place = f"{where}:{entity.line}"
     if fault := why_stray(span, text, split=repair):
@@ -245,7 +261,6 @@ def _take(
     if text is not None and repair:
         # With or without a fragment for each line, it is the same entity.
         span = split_at_lines(span, text) or span
-    read.spans.append(span)
     if text is None:
         read.quotes[span] = entity.words
     elif not offsets.fits(entity, text):

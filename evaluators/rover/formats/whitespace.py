@@ -1,13 +1,13 @@
 """White space in spans: line breaks, which BRAT cannot hold, and padding at a span's ends."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from runtally.evaluators.rover.formats.spans import Range, Span, Spans, span_of
 
 # All that `str.splitlines` splits at, which is how brat reads an .ann file.
-LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+LINE_BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
 
 
 def line_pieces(ranges: Iterable[Range], text: str) -> list[Range]:
@@ -45,36 +45,6 @@ def trimmed(span: Span, text: str) -> Span:
         return Span(start, end, span.label) if start < end else span
     pieces = [trimmed_range(a, b, text) for a, b in span.ranges if text[a:b].strip()]
     return span_of(span.label, pieces) if pieces else span
-
-
-def padding_to_trim(ballots: Mapping[str, Sequence[Span]], text: str) -> dict[Span, Span]:
-    """Find the spans whose padding would split a vote, and map each to its trimmed form.
-
-    Padding does that where voters pad one entity differently, and where two neighbours both take
-    the space between them, which would join their regions. Other spans stay as they were given.
-    """
-    padded = {
-        span: bare
-        for ballot in ballots.values()
-        for span in ballot
-        if (text[span.end - 1].isspace() or text[span.start].isspace() or span.fragments)
-        and (bare := trimmed(span, text)) != span
-    }
-    forms = defaultdict(list)
-    for span, bare in padded.items():
-        forms[bare].append(span)
-    bares = set(forms)
-    given_bare = {span for ballot in ballots.values() for span in bares.intersection(ballot)}
-    leading = {n for span, bare in padded.items() for n in range(span.start, bare.start)}
-    trailing = {n for span, bare in padded.items() for n in range(bare.end, span.end)}
-    return {
-        span: bare
-        for span, bare in padded.items()
-        if bare in given_bare
-        or len(forms[bare]) > 1
-        or not trailing.isdisjoint(range(span.start, bare.start))
-        or not leading.isdisjoint(range(bare.end, span.end))
-    }
 
 
 def trimmed_range(start: int, end: int, text: str) -> Range:

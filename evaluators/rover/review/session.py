@@ -23,7 +23,8 @@ from runtally.evaluators.rover.voting.decision_log import (
     make_undo,
 )
 from runtally.evaluators.rover.voting.document_state import UNPROPOSED, DocumentState
-from runtally.evaluators.rover.voting.regions import IDENTICAL, Region
+from runtally.evaluators.rover.voting.kinds import IDENTICAL
+from runtally.evaluators.rover.voting.regions import Region
 from runtally.evaluators.rover.voting.vote import CorpusVote
 from runtally.plugin import Decision
 

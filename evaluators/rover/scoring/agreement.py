@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from operator import attrgetter
 
 from runtally.evaluators.rover.corpus.documents import Document
-from runtally.evaluators.rover.voting.regions import Voters, backed_spans
+from runtally.evaluators.rover.voting.ballots import Voters, ballots_in_blocks
 from runtally.plugin import ratio
 
 _NEAR_IDENTICAL = 0.95
@@ -45,23 +44,25 @@ def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Ag
     pairs = {pair: Agreement(*pair) for pair in combinations(systems, 2)}
     # Documents with the same systems are added up first, so that no step is by document and pair.
     texts: Counter[tuple[str, ...]] = Counter()
-    given: dict[tuple[str, ...], dict[str, Counter[str]]] = defaultdict(
-        lambda: defaultdict(Counter)
-    )
-    backed: Counter[tuple[tuple[str, ...], str]] = Counter()
+    entities: dict[tuple[str, ...], Counter[tuple[int, str]]] = defaultdict(Counter)
     for document in documents:
         present = tuple(name for name in systems if name in document.answers)
         texts[present] += 1
-        ballots = [document.answers[name].spans for name in present]
-        for name, spans in zip(present, ballots, strict=True):
-            given[present][name].update(map(attrgetter("label"), set(spans)))
+        for block in ballots_in_blocks({name: document.answers[name].spans for name in present}):
+            spans, places = block.spans.distinct()
+            backers = block.backers(places, len(spans))
+            entities[present].update(zip(backers, spans.label, strict=True))
+    backed: Counter[tuple[tuple[str, ...], str]] = Counter()
+    for present, counts in entities.items():
         named = Voters(present).named
-        shared = ((span, bits) for span, bits in backed_spans(ballots) if bits.bit_count() > 1)
-        backed.update((named(bits), span.label) for span, bits in shared)
-    for present, labels in given.items():
+        given: dict[str, Counter[str]] = defaultdict(Counter)
+        for (bits, label), times in counts.items():
+            backed[named(bits), label] += times
+            for name in named(bits):
+                given[name][label] += times
         for first, second in combinations(present, 2):
             pairs[first, second].texts += texts[present]
-            pairs[first, second].given.update(labels[first] + labels[second])
+            pairs[first, second].given.update(given[first] + given[second])
     for (names, label), times in backed.items():
         for pair in combinations(names, 2):
             pairs[pair].shared[label] += times

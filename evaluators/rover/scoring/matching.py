@@ -4,21 +4,26 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from runtally.evaluators.rover.formats.spans import Span, share_characters
+from runtally.evaluators.rover.formats.span_table import (
+    Integers,
+    SpanTable,
+    each,
+    pairs_in_ranges,
+    touch,
+)
+from runtally.evaluators.rover.formats.spans import Span
 
 MODES = ("exact", "overlap", "approx", "exact.unlabelled", "overlap.unlabelled")
 EXACT, OVERLAP, APPROX, SAME_BOUNDS, ANY_OVERLAP = BITS = (16, 4, 8, 2, 1)
 EVERY_MODE = sum(BITS)
 
-# The modes in which two entities may be paired, and their places in the two lists.
-_Pair = tuple[int, int, int]
-
 
 def match(
-    reference: Sequence[Span], answer: Sequence[Span], words: Callable[[Span], str], least: float
-) -> tuple[list[int], list[int]]:
+    reference: SpanTable, answer: SpanTable, words: Callable[[Span], str], least: float
+) -> tuple[Integers, Integers]:
     """Pair a system's entities with a reference's, one to one, in each of the `MODES`.
 
     Each mode's matching is a largest one, so no order of lines or ids can change its size.
@@ -33,13 +38,21 @@ def match(
         For each entity of the reference, and then of the answer, the `BITS` of the modes in which
         it has a partner.
     """
-    # Closer pairs are tried first, so that labels are credited where they agree.
-    pairs = sorted(_candidates(reference, answer, words, least), key=lambda pair: -pair[0])
-    found, given = [0] * len(reference), [0] * len(answer)
-    for bit in BITS:
-        for right, left in _largest_matching([(i, j) for modes, i, j in pairs if modes & bit]):
-            found[left] |= bit
-            given[right] |= bit
+    left, right = _overlapping(reference, answer)
+    modes = _allowed_modes(reference.take(left), answer.take(right), words, least)
+    found, given = np.zeros(len(reference), np.int64), np.zeros(len(answer), np.int64)
+    # Most pairs compete with no other, and so are matched in every mode that allows them.
+    is_alone = (np.bincount(left)[left] == 1) & (np.bincount(right)[right] == 1)
+    found[left[is_alone]] = given[right[is_alone]] = modes[is_alone]
+    # Of the rest, closer pairs are tried first, so that labels are credited where they agree.
+    order = np.lexsort((right, left, -modes))
+    order = order[~is_alone[order]]
+    for bit in BITS if len(order) else ():
+        allowed = order[modes[order] & bit > 0]
+        edges = list(zip(each(left[allowed]), each(right[allowed]), strict=True))
+        left_of = _largest_matching(edges)
+        found[list(left_of.values())] |= bit
+        given[list(left_of)] |= bit
     return found, given
 
 
@@ -57,36 +70,32 @@ def match_strays(reference: Sequence[Span], answer: Sequence[Span]) -> tuple[lis
     return twinned(reference, answer), twinned(answer, reference)
 
 
-def _candidates(
-    reference: Sequence[Span], answer: Sequence[Span], words: Callable[[Span], str], least: float
-) -> list[_Pair]:
-    """List the pairs of entities that share a character, with the modes that allow each."""
-    pairs = []
-    reaching: list[int] = []
-    entered, size = 0, len(answer)
-    for left, span in enumerate(reference):
-        start, end, label, fragments = span
-        while entered < size and answer[entered].start < end:
-            reaching.append(entered)
-            entered += 1
-        reaching = [right for right in reaching if answer[right].end > start]
-        for right in reaching:
-            other = answer[right]
-            if other == span:
-                modes = EVERY_MODE
-            elif other.start >= end or (
-                (fragments or other.fragments) and not share_characters(span.ranges, other.ranges)
-            ):
-                continue
-            elif other.label == label:
-                alike = _alike(words(span), words(other), least)
-                modes = ANY_OVERLAP | OVERLAP | (APPROX if alike else 0)
-            elif other.start == start and other.end == end and other.fragments == fragments:
-                modes = ANY_OVERLAP | SAME_BOUNDS
-            else:
-                modes = ANY_OVERLAP
-            pairs.append((modes, left, right))
-    return pairs
+def _overlapping(reference: SpanTable, answer: SpanTable) -> tuple[Integers, Integers]:
+    """Pair the rows of two sorted tables whose entities share a character."""
+    # Either the answer's entity starts within the reference's, or that starts later within it.
+    left, right_within = pairs_in_ranges(
+        answer.start.searchsorted(reference.start), answer.start.searchsorted(reference.end)
+    )
+    right, left_within = pairs_in_ranges(
+        reference.start.searchsorted(answer.start, "right"),
+        reference.start.searchsorted(answer.end),
+    )
+    left, right = np.concatenate([left, left_within]), np.concatenate([right_within, right])
+    touching = touch(reference, left, answer, right)
+    return left[touching], right[touching]
+
+
+def _allowed_modes(
+    these: SpanTable, those: SpanTable, words: Callable[[Span], str], least: float
+) -> Integers:
+    """Give, row by row, the `BITS` of the modes in which two overlapping entities may be paired."""
+    same_label, same_bounds = these.label == those.label, these.has_bounds_of(those)
+    modes: Integers = ANY_OVERLAP + OVERLAP * same_label + SAME_BOUNDS * same_bounds
+    modes[same_label & same_bounds] = EVERY_MODE
+    for row in each((same_label & ~same_bounds).nonzero()[0]):
+        if _alike(words(these[row]), words(those[row]), least):
+            modes[row] |= APPROX
+    return modes
 
 
 def _alike(one: str, other: str, least: float) -> bool:
@@ -98,8 +107,8 @@ def _alike(one: str, other: str, least: float) -> bool:
     return bool(one) and Levenshtein.distance(one, other, score_cutoff=allowed) <= allowed
 
 
-def _largest_matching(edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Choose as many (left, right) edges as share no end, and return them as (right, left).
+def _largest_matching(edges: Sequence[tuple[int, int]]) -> dict[int, int]:
+    """Choose as many (left, right) edges as share no end, and map each one's right to its left.
 
     They are taken greedily in their order, and then grown along augmenting paths.
     """
@@ -109,7 +118,7 @@ def _largest_matching(edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]
         if left not in right_of and right not in left_of:
             right_of[left], left_of[right] = right, left
     if len(left_of) == len(edges):
-        return list(left_of.items())
+        return left_of
     partners = defaultdict(list)
     for left, right in edges:
         partners[left].append(right)
@@ -134,4 +143,4 @@ def _largest_matching(edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]
                 right_of[left], free = free, right_of.get(left)
             for right in visited:
                 del reached_from[right]
-    return list(left_of.items())
+    return left_of

@@ -1,15 +1,16 @@
 """Turning the vote into results: one for each system on each line."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
+import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.brat import Annotations
-from runtally.evaluators.rover.formats.spans import Span, pack
+from runtally.evaluators.rover.formats.span_table import SpanTable, each
 from runtally.evaluators.rover.scoring.counting import FIELDS, Cell, count, unpacked
 from runtally.evaluators.rover.voting.document_state import DocumentState
 from runtally.evaluators.rover.voting.vote import VOTE, CorpusVote
@@ -17,7 +18,8 @@ from runtally.plugin import ALL, NO_GROUP, Case, Counts, Result, Status
 
 _LONGEST_NAME = 300
 
-_Packed = list[list[Any]]
+# The entities of one line, as `SpanTable.packed` gives them.
+_Packed = list[tuple[Any, ...]]
 
 
 def group_of(label: str) -> str:
@@ -41,44 +43,37 @@ class Scorer:
         """Yield a document's results, system by system so that few counts are held at once."""
         document = state.document
         spans = self._vote.reference(state)
-        reference = None if spans is None else Annotations(spans)
-        voted = _packed_by_line(document, spans or ())
-        cases = self._cases(state, voted)
+        reference = None if spans is None else Annotations(SpanTable.of(spans))
+        cases = self._cases(state, reference or Annotations())
         for system in self._vote.scored_on(document):
             if system == VOTE:
-                yield from self._vote_results(state, reference, cases, voted)
+                yield from self._vote_results(state, reference, cases)
             else:
                 yield from self._system_results(document, system, reference, cases)
 
-    def _cases(self, state: DocumentState, voted: Sequence[_Packed]) -> list[Case]:
+    def _cases(self, state: DocumentState, reference: Annotations) -> list[Case]:
         """Make a case of each line, with the gold's and the vote's entities as its detail."""
         document = state.document
-        golden = document.gold and _packed_by_line(
-            document, document.gold.spans + document.gold.strays
-        )
-        kinds: list[list[str]] = [[] for _ in document.lines]
-        for region in state.regions:
-            found = kinds[bisect_right(document.bounds, region.start)]
-            if region.kind not in found:
-                found.append(region.kind)
-            if region.tied and "tie" not in found:
-                found.append("tie")
         cases = []
-        for index, line in enumerate(document.lines):
-            gold = golden[index] if golden else None
-            # Counted from the line's start, so that an edit further up leaves this case the same.
-            placed = [[label, *(n - line.start for n in bounds)] for label, *bounds in gold or ()]
-            first = gold or voted[index]
+        golden = _by_line(document, document.gold or Annotations())
+        for line, tags, (gold, placed), (voted, _) in zip(
+            document.lines, _tags(state), golden, _by_line(document, reference), strict=True
+        ):
+            first = gold or voted
             cases.append(
                 Case(
                     key=f"{document.name}:{line.number}",
                     group=group_of(first[0][0]) if first else NO_GROUP,
                     position=document.position(line),
-                    fingerprint=xxh3_64_hexdigest(f"{line.text}{placed}".encode()),
+                    fingerprint=xxh3_64_hexdigest(f"{line.text}{[*map(list, placed)]}".encode()),
                     name=line.text[:_LONGEST_NAME].lstrip("\ufeff"),
-                    tags={"document": document.name, "disagreement": kinds[index]},
-                    detail={"text": document.digest, "start": line.start, "gold": gold}
-                    | {"vote": voted[index]},
+                    tags=tags,
+                    detail={
+                        "text": document.digest,
+                        "start": line.start,
+                        "gold": gold if document.gold else None,
+                        "vote": voted,
+                    },
                 )
             )
         return cases
@@ -94,13 +89,11 @@ class Scorer:
         if system in document.absent:
             yield from self._error_results(system, cases, document.absent[system])
             return
-        cells: list[Cell] = [{} for _ in cases]
         answer = document.answers[system]
-        for first, other in ((0, document.gold), (self._vote_at, reference)):
-            if other:
-                count(cells, first, document, other, answer, self._threshold)
+        references = ({0: document.gold} if self._has_gold else {}) | {self._vote_at: reference}
+        cells = count(document, references, answer, self._threshold)
         judged = bool(document.gold if self._has_gold else reference)
-        entities = map(pack, _by_line(document, [*answer.spans, *answer.strays]))
+        entities = _by_line(document, answer)
         for case, cell, given in zip(cases, cells, entities, strict=True):
             yield self._result(system, case, cell, given, judged)
 
@@ -109,25 +102,19 @@ class Scorer:
         state: DocumentState,
         reference: Annotations | None,
         cases: Sequence[Case],
-        entities: Sequence[_Packed],
     ) -> Iterator[Result]:
         """Score the vote's own lines against the gold, and count their ties."""
         document = state.document
         if reference is None:
             yield from self._error_results(VOTE, cases, f"no voter has a file for {document.name}")
             return
-        cells: list[Cell] = [{} for _ in cases]
-        if document.gold:
-            count(cells, 0, document, document.gold, reference, self._threshold)
-        ties = [[0, 0] for _ in cases]
-        for region in state.regions:
-            is_tie, is_open = state.tie(region)
-            if is_tie:
-                tally = ties[bisect_right(document.bounds, region.start)]
-                tally[0] += is_open
-                tally[1] += 1
-        for case, cell, given, (still_open, total) in zip(
-            cases, cells, entities, ties, strict=True
+        cells = count(document, {0: document.gold}, reference, self._threshold)
+        entities = _by_line(document, reference)
+        ties = np.array(list(state.ties()), np.int64).reshape(-1, 2)
+        indexes, is_open = document.line_indexes(ties[:, 0]), ties[:, 1] > 0
+        tallies = (np.bincount(some, minlength=len(cases)) for some in (indexes[is_open], indexes))
+        for case, cell, given, still_open, total in zip(
+            cases, cells, entities, *map(each, tallies), strict=True
         ):
             result = self._result(VOTE, case, cell, given, bool(document.gold))
             if total:
@@ -137,14 +124,15 @@ class Scorer:
                 result.message = f"{still_open} open of {total} tied" if still_open else ""
             yield result
 
-    def _result(self, system: str, case: Case, cell: Cell, given: _Packed, judged: bool) -> Result:
+    def _result(
+        self, system: str, case: Case, cell: Cell, entities: tuple[_Packed, _Packed], judged: bool
+    ) -> Result:
         """Make one line's result. It is skipped unless there was a reference to be `judged` by."""
         counts = self._counts(sum(cell.values()))
         _, spurious, missed = counts[:3]
         status: Status = "skip" if not judged else "fail" if spurious or missed else "pass"
         message = f"{missed} missed, {spurious} spurious" if status == "fail" else ""
-        start = case.detail["start"]
-        placed = [(label, *[n - start for n in bounds]) for label, *bounds in given]
+        given, placed = entities
         return Result(
             system,
             case,
@@ -172,14 +160,31 @@ class Scorer:
     def _groups(self) -> list[str]:
         """The group of every label in the run."""
         labels = {
-            span.label
+            label
             for state in self._vote.states
             for found in filter(None, (state.document.gold, *state.document.answers.values()))
-            for span in (*found.spans, *found.strays)
+            for label in found.scored().label
         }
         for state in self._vote.states:
             labels.update(span.label for span in self._vote.reference(state) or ())
         return sorted(map(group_of, labels))
+
+
+def _tags(state: DocumentState) -> Iterator[dict[str, Any]]:
+    """Yield each line's tags: its document, and the kinds of disagreement in its regions."""
+    document, regions = state.document, state.regions
+    order, sizes = document.order_by_line(np.asarray(regions.starts))
+    # Lines with equal tags share them, to save memory.
+    shared: dict[tuple[str, ...], dict[str, Any]] = {}
+    numbers = each(order)
+    for size in each(sizes):
+        kinds: dict[str, None] = {}
+        for number in islice(numbers, size):
+            kinds[regions.kinds[number]] = None
+            if regions.outcomes[number].tied:
+                kinds["tie"] = None
+        tags = {"document": document.name, "disagreement": list(kinds)}
+        yield shared.setdefault(tuple(kinds), tags)
 
 
 def _add_ties(result: Result, still_open: int, total: int) -> None:
@@ -191,15 +196,14 @@ def _add_ties(result: Result, still_open: int, total: int) -> None:
         result.group_counts = {**result.group_counts, group: (*counts[:-2], still_open, total)}
 
 
-def _by_line(document: Document, spans: Iterable[Span]) -> list[list[Span]]:
-    """Share spans out among the lines on which they start."""
-    lines: list[list[Span]] = [[] for _ in document.lines]
-    bounds = document.bounds
-    for span in spans:
-        lines[bisect_right(bounds, span.start)].append(span)
-    return lines
+def _by_line(document: Document, annotations: Annotations) -> Iterator[tuple[_Packed, _Packed]]:
+    """Yield the entities that start on each line: as they are, and counted from the line's start.
 
-
-def _packed_by_line(document: Document, spans: Iterable[Span]) -> list[_Packed]:
-    """Do as `_by_line`, and give the spans their stored form."""
-    return list(map(pack, _by_line(document, spans)))
+    The second form is for hashes, so that an edit further up leaves a line's hashes the same.
+    """
+    spans = annotations.scored()
+    order, sizes = document.order_by_line(spans.start)
+    if annotations.strays:  # The others are in order already.
+        spans = spans.take(order)
+    given, placed = spans.packed(), spans.packed(document.line_origins(spans.start))
+    return ((list(islice(given, size)), list(islice(placed, size))) for size in each(sizes))

@@ -1,9 +1,7 @@
 """One document's regions with the choices that stand on them: together, its reference."""
 
-from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from runtally.evaluators.rover.corpus.documents import Document
@@ -19,6 +17,7 @@ from runtally.evaluators.rover.formats.spans import (
     without,
 )
 from runtally.evaluators.rover.voting.decision_log import LoggedChoice, SpanChoice
+from runtally.evaluators.rover.voting.region_table import RegionTable
 from runtally.evaluators.rover.voting.regions import Reading, Region
 from runtally.plugin import short_digest
 
@@ -39,7 +38,7 @@ class DocumentState:
         outdated: The standing choices whose own words were edited since, likewise.
     """
 
-    def __init__(self, document: Document, regions: list[Region], voters: Sequence[str]) -> None:
+    def __init__(self, document: Document, regions: RegionTable, voters: Sequence[str]) -> None:
         self.document = document
         self.regions = regions
         self.voters = tuple(voter for voter in voters if voter in document.answers)
@@ -68,16 +67,14 @@ class DocumentState:
         """Add a region where there is none, so that the panel can reach a choice there."""
         if ranges and not self.regions_on(ranges):
             self.regions.append(Region.of(merged(ranges), [Reading((), self.voters)], UNPROPOSED))
-            for piece in merged(ranges):
-                insort(self._pieces, (*piece, len(self.regions) - 1))
 
     def regions_on(self, ranges: Iterable[Range]) -> list[Region]:
         """Return the regions that share a character with some ranges."""
-        pieces, found = self._pieces, []
-        for start, end in ranges:
-            near = pieces[max(bisect_left(pieces, (start,)) - 1, 0) : bisect_left(pieces, (end,))]
-            found += [self.regions[number] for _, stop, number in near if stop > start]
-        return list(dict.fromkeys(found))
+        return [self.regions[number] for number in self.regions.numbers_on(ranges)]
+
+    def _numbers_with_choices(self) -> set[int]:
+        """Return the numbers of the regions in which the vote may not stand."""
+        return set(self.regions.numbers_on(p for choice in self.choices for p in choice.covers))
 
     def choices_on(self, ranges: Sequence[Range]) -> list[LoggedChoice]:
         """Return the standing choices that cover a character of some ranges."""
@@ -115,6 +112,14 @@ class DocumentState:
         is_tie = region.tied or status == "conflict"
         return is_tie, is_tie and status != "decided"
 
+    def ties(self) -> Iterator[tuple[int, bool]]:
+        """Yield the start of each region that is a `tie`, and whether that is open."""
+        regions, with_choices = self.regions, self._numbers_with_choices()
+        for number, (_, tied) in enumerate(regions.outcomes):
+            is_tie, is_open = self.tie(regions[number]) if number in with_choices else (tied, tied)
+            if is_tie:
+                yield regions.starts[number], is_open
+
     def undecided_spans(self, region: Region) -> Spans:
         """Return the entities that won a region, but for those that a choice overrules."""
         if not self.choices:
@@ -129,11 +134,15 @@ class DocumentState:
 
     def reference(self, within: Sequence[Range] | None = None) -> list[Span]:
         """Return the reference's entities in order: all, or those that touch some ranges."""
-        regions = self.regions if within is None else self.regions_on(within)
-        choices = self.choices if within is None else self._choices_near(within)
-        spans = {
-            span for region in regions if region.voted for span in self.undecided_spans(region)
-        }
+        regions = self.regions
+        if within is None:
+            near, choices = self._numbers_with_choices(), list(self.choices)
+            others = (won for n, (won, _) in enumerate(regions.outcomes) if n not in near)
+            spans = {span for won in others for span in won}
+        else:
+            near, choices = set(regions.numbers_on(within)), self._choices_near(within)
+            spans = set()
+        spans.update(span for number in near for span in self.undecided_spans(regions[number]))
         spans.update(span for r in choices if self.is_in_force(r) for span in r.spans or ())
         return sorted(s for s in spans if within is None or share_characters(s.ranges, within))
 
@@ -203,14 +212,6 @@ class DocumentState:
         if not self.choices:
             return []
         return list({choice: None for n in _buckets(ranges) for choice in self._buckets.get(n, ())})
-
-    @cached_property
-    def _pieces(self) -> list[tuple[int, int, int]]:
-        """The regions' ranges as sorted (start, end, region number), for binary search.
-
-        No two ranges overlap, so their ends are in order as well as their starts.
-        """
-        return sorted((*piece, n) for n, one in enumerate(self.regions) for piece in one.ranges)
 
 
 def _agree(one: LoggedChoice, other: LoggedChoice) -> bool:

@@ -1,22 +1,15 @@
 """What a way of voting implements. Each module of `methods` is one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import NamedTuple
 
 from runtally.evaluators.rover.corpus.documents import Document
-from runtally.evaluators.rover.formats.spans import Span, Spans
-from runtally.evaluators.rover.voting.regions import Region
+from runtally.evaluators.rover.formats.spans import Span
+from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.regions import NOTHING, Outcome, Region
 from runtally.plugin import Options
 from runtally.plugin.display import counted
-
-
-class Outcome(NamedTuple):
-    """The entities that win a region, in order, and whether a person should break a tie there."""
-
-    spans: Spans
-    tied: bool = False
 
 
 class VoteMethod(ABC):
@@ -39,10 +32,10 @@ class VoteMethod(ABC):
         self.omit_ties = options["ties"] == "omit"
 
     @abstractmethod
-    def decide(self, region: Region, text: str) -> Outcome:
-        """Choose a region's entities from its `readings`. `text` is the whole document."""
+    def decide(self, regions: RegionTable, text: str) -> Iterable[Outcome]:
+        """Choose the entities of each of a document's regions, in turn. `text` is the document."""
 
-    def learn(self, regions: Mapping[Document, Sequence[Region]]) -> None:  # noqa: B027 - optional.
+    def learn(self, regions: Mapping[Document, RegionTable]) -> None:  # noqa: B027 - optional.
         """Look at the whole corpus, before `decide` is asked about any of its regions."""
 
     def scores(self, region: Region, text: str) -> Sequence[float]:
@@ -77,9 +70,9 @@ class Reproduction(VoteMethod):
     Its input is not repaired, and it has no ties, proposals, decisions or links.
     """
 
-    def decide(self, region: Region, text: str) -> Outcome:
-        """Leave the region empty: it only describes how the voters disagree."""
-        return Outcome(())
+    def decide(self, regions: RegionTable, text: str) -> Iterable[Outcome]:
+        """Leave the regions empty: they only describe how the voters disagree."""
+        return [NOTHING] * len(regions)
 
     @abstractmethod
     def output(self, document: Document) -> tuple[list[Span], bytes]:

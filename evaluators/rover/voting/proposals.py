@@ -13,6 +13,7 @@ from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.spans import Span, merged
 from runtally.evaluators.rover.formats.whitespace import trimmed_range
 from runtally.evaluators.rover.formats.words import WORD
+from runtally.evaluators.rover.voting.region_table import RegionTable
 from runtally.evaluators.rover.voting.regions import Reading, Region
 
 MISSED = "missed"
@@ -41,11 +42,11 @@ class _Occurrence:
         return self.document.text[self.start : self.end]
 
 
-def add_proposals(regions: dict[Document, list[Region]], voter: str) -> None:
+def add_proposals(regions: dict[Document, RegionTable], voter: str) -> None:
     """Offer another reading wherever a string was annotated otherwise in another place.
 
     Args:
-        regions: Each document's regions, which are replaced by a list that has the proposals too.
+        regions: Each document's regions, which are replaced by a table that has the proposals too.
         voter: The one system that votes.
     """
     marked = [
@@ -75,7 +76,10 @@ def add_proposals(regions: dict[Document, list[Region]], voter: str) -> None:
     }
     totals = Counter(one.key for found in occurrences.values() for one in found)
     for document, found in occurrences.items():
-        regions[document] = _revised(regions[document], found, labels, spellings, totals, voter)
+        revised = _revised(list(regions[document]), found, labels, spellings, totals, voter)
+        regions[document] = RegionTable()
+        for region in revised:
+            regions[document].append(region)
 
 
 def _revised(

@@ -8,13 +8,15 @@ from runtally.evaluators.rover.corpus.documents import Document, read_documents
 from runtally.evaluators.rover.corpus.files import Corpus
 from runtally.evaluators.rover.formats.brat import write_brat
 from runtally.evaluators.rover.formats.spans import Span
-from runtally.evaluators.rover.formats.whitespace import padding_to_trim
+from runtally.evaluators.rover.voting.ballots import Ballots, ballots_in_blocks
 from runtally.evaluators.rover.voting.decision_log import LINE_EDITED, ChoiceLog, LoggedChoice
 from runtally.evaluators.rover.voting.document_state import DocumentState
 from runtally.evaluators.rover.voting.interface import Reproduction, load_method
 from runtally.evaluators.rover.voting.link_vote import LabelRoles, LinkResult, vote_links
+from runtally.evaluators.rover.voting.padding import trim_padding
 from runtally.evaluators.rover.voting.proposals import add_proposals
-from runtally.evaluators.rover.voting.regions import Region, find_regions
+from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.regions import Region
 from runtally.evaluators.rover.voting.versions import VersionedLog
 from runtally.plugin import Context, Coverage, Decision, InputError, Options, short_digest, suggest
 from runtally.plugin.display import counted
@@ -84,8 +86,7 @@ class CorpusVote:
         regions = {document: self._regions(document) for document in self.documents}
         self.method.learn(regions)
         for document, found in regions.items():
-            for region in found:
-                self._decide(region, document.text)
+            found.settle(self.method.decide(found, document.text), self.method.title)
         if len(self.voters) == 1 and not self.reproduction:
             add_proposals(regions, self.voters[0])
         choices = defaultdict(list)
@@ -148,8 +149,8 @@ class CorpusVote:
 
     def ties(self) -> tuple[int, int]:
         """Return how many ties are open, and how many there are."""
-        found = [state.tie(region) for state in self.states for region in state.regions]
-        return sum(is_open for _, is_open in found), sum(is_tie for is_tie, _ in found)
+        are_open = [is_open for state in self.states for _, is_open in state.ties()]
+        return sum(are_open), len(are_open)
 
     def warnings(self) -> list[str]:
         """Return what to tell the user about the vote and about decisions that need review."""
@@ -221,27 +222,26 @@ class CorpusVote:
         return messages
 
     def _label_warnings(self) -> list[str]:
-        labels = {span.label for s in self.states for region in s.regions for span in region.voted}
+        labels = {span.label for s in self.states for won, _ in s.regions.outcomes for span in won}
         return [
             f"BRAT has no spaces in labels, so {label!r} is written as {'_'.join(label.split())!r}"
             for label in sorted(labels)
             if len(label.split()) > 1
         ]
 
-    def _regions(self, document: Document) -> list[Region]:
+    def _regions(self, document: Document) -> RegionTable:
         """Find a document's regions, with each voter's reading of them."""
         answers = document.answers
-        ballots = {voter: answers[voter].spans for voter in self.voters if voter in answers}
-        if not self.reproduction and (bare := padding_to_trim(ballots, document.text)):
-            self._trimmed += sum(sum(map(bare.__contains__, spans)) for spans in ballots.values())
-            ballots = {voter: list(map(bare.get, spans, spans)) for voter, spans in ballots.items()}
-        return find_regions(ballots)
+        given = {name: answers[name].spans for name in self.voters if name in answers}
+        return RegionTable(self._trim(block, document.text) for block in ballots_in_blocks(given))
 
-    def _decide(self, region: Region, text: str) -> None:
-        """Let the method decide a region. An outcome that no voter gave becomes a reading."""
-        region.voted, region.tied = self.method.decide(region, text)
-        if region.voted:
-            region.offer(region.voted, self.method.title)
+    def _trim(self, ballots: Ballots, text: str) -> Ballots:
+        """Trim the padding that would split a vote, and count the spans for a warning."""
+        if self.reproduction:
+            return ballots
+        spans, trimmed = trim_padding(ballots.spans, text)
+        self._trimmed += trimmed
+        return ballots._replace(spans=spans)
 
 
 def _reviewed_status(state: DocumentState, region: Region) -> str:

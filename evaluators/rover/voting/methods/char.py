@@ -1,12 +1,13 @@
 """The vote by character: the most frequent labelling of each character wins."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from runtally.evaluators.rover.formats.spans import Span, Spans
 from runtally.evaluators.rover.formats.whitespace import trimmed
-from runtally.evaluators.rover.voting.interface import Outcome, VoteMethod
-from runtally.evaluators.rover.voting.regions import Reading, Region
+from runtally.evaluators.rover.voting.interface import VoteMethod
+from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.regions import Outcome, Reading, Region
 
 # The labels on one character, in order. Nested spans give several, and one label may repeat.
 _Labels = tuple[str, ...]
@@ -17,7 +18,11 @@ class CharacterVote(VoteMethod):
 
     title = "the vote by character"
 
-    def decide(self, region: Region, text: str) -> Outcome:
+    def decide(self, regions: RegionTable, text: str) -> Iterable[Outcome]:
+        """Decide each region by itself."""
+        return (self._outcome(region, text) for region in regions.unvoted())
+
+    def _outcome(self, region: Region, text: str) -> Outcome:
         """Join the characters that win a label into spans. A tie on any of them is a tie."""
         if region.has_majority:  # That reading wins every character.
             return Outcome(region.readings[0].spans)

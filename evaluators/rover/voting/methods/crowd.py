@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.spans import Span, Spans, share_characters
 from runtally.evaluators.rover.formats.wording import spans_in_words
 from runtally.evaluators.rover.voting.dawid_skene import tag_posteriors
-from runtally.evaluators.rover.voting.interface import Outcome, VoteMethod
-from runtally.evaluators.rover.voting.regions import Region
+from runtally.evaluators.rover.voting.interface import VoteMethod
+from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.regions import Outcome, Region
 from runtally.evaluators.rover.voting.selection import PLACES, leaders, select
 from runtally.plugin import ratio
 from runtally.plugin.display import counted, percent
@@ -34,7 +35,7 @@ class CrowdVote(VoteMethod):
     title = "the crowd vote"
     profiles_voters = True
 
-    def learn(self, regions: Mapping[Document, Sequence[Region]]) -> None:
+    def learn(self, regions: Mapping[Document, RegionTable]) -> None:
         """Estimate every token's tag, score the spans by those, and compare each voter."""
         votes = _TokenVotes(self.voters)
         for document, found in regions.items():
@@ -42,15 +43,16 @@ class CrowdVote(VoteMethod):
         self._scores = votes.span_scores()
         self._records: dict[str, _Record] = defaultdict(_Record)
         for document, found in regions.items():
-            for region in found:
-                won = self.decide(region, document.text).spans
+            for region, (won, _) in zip(found, self.decide(found, document.text), strict=True):
                 for spans, systems, _ in region.readings:
                     for voter in systems:
                         self._records[voter].add(spans, won)
 
-    def decide(self, region: Region, text: str) -> Outcome:
+    def decide(self, regions: RegionTable, text: str) -> Iterator[Outcome]:
         """Accept the spans that are at least as likely as not."""
-        return select(region, self.scores(region, text), _LEAST_SCORE, self.omit_ties)
+        scores = (score for region in regions for score in self.scores(region, text))
+        for block in regions.blocks:
+            yield from select(block, islice(scores, len(block.spans)), _LEAST_SCORE, self.omit_ties)
 
     def scores(self, region: Region, text: str) -> Sequence[float]:
         """Give each span the probability of its least likely tag, or else its share of votes."""

@@ -1,13 +1,20 @@
 """The pooled vote: what the voters did with a string elsewhere counts too."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress, count
+
+import numpy as np
 
 from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.span_table import Integers, each
+from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.formats.wording import spans_in_words
-from runtally.evaluators.rover.voting.interface import Outcome, VoteMethod
-from runtally.evaluators.rover.voting.regions import Region
+from runtally.evaluators.rover.voting.interface import VoteMethod
+from runtally.evaluators.rover.voting.region_block import RegionBlock
+from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.regions import Outcome, Region
 from runtally.evaluators.rover.voting.selection import PLACES, leaders, select
 from runtally.plugin.display import counted
 
@@ -22,43 +29,44 @@ class PooledVote(VoteMethod):
 
     title = "the pooled vote"
 
-    def learn(self, regions: Mapping[Document, Sequence[Region]]) -> None:
+    def learn(self, regions: Mapping[Document, RegionTable]) -> None:
         """Count the places where each string was proposed, and add up each label's shares there."""
-        places: dict[str, int] = defaultdict(int)
-        shares: dict[tuple[str, str], float] = defaultdict(float)
+        places: Counter[str] = Counter()
+        # A pool is all the spans with one string and one label. Pools are numbered as they are met.
+        self._pool_of: dict[tuple[str, str], int] = defaultdict(count().__next__)
+        self._pools_in: dict[RegionBlock, Integers] = {}
         for document, found in regions.items():
-            text = document.text
-            for region in found:
-                seen, voters = set(), region.voters
-                for span, backers in zip(region.spans, region.backers, strict=True):
-                    start, end, label, fragments = span
-                    string = span.words(text).casefold()
-                    shares[string, label] += backers.bit_count() / voters
-                    if (start, end, fragments) not in seen:
-                        seen.add((start, end, fragments))
-                        places[string] += 1
-        self._places, self._shares = places, shares
+            for block in found.blocks:
+                spans = block.spans
+                strings = list(map(str.casefold, spans.words(document.text)))
+                places.update(compress(strings, each(spans.is_first_with_its_bounds())))
+                pools = map(self._pool_of.__getitem__, zip(strings, spans.label, strict=True))
+                self._pools_in[block] = np.fromiter(pools, np.int64, len(spans))
+        self._places = np.array([places[string] for string, _ in self._pool_of], np.int64)
+        self._shares = np.zeros(len(self._pool_of))
+        for block, numbers in self._pools_in.items():
+            np.add.at(self._shares, numbers, block.shares())
 
-    def decide(self, region: Region, text: str) -> Outcome:
+    def decide(self, regions: RegionTable, text: str) -> Iterator[Outcome]:
         """Accept the best spans that do not compete with each other."""
-        return select(region, self.scores(region, text), _LEAST_SCORE, self.omit_ties)
+        for block in regions.blocks:
+            pools = self._pools_in[block]
+            columns = block.shares(), self._places[pools], self._shares[pools]
+            yield from select(block, map(_score, *map(each, columns)), _LEAST_SCORE, self.omit_ties)
 
     def scores(self, region: Region, text: str) -> Sequence[float]:
         """Mix each span's share here with its mean share in the other places."""
-        scores = []
-        for span, share in zip(region.spans, region.shares(), strict=True):
-            string = span.words(text).casefold()
-            scores.append(_score(share, self._places[string], self._shares[string, span.label]))
-        return scores
+        shared = zip(region.spans, region.shares(), strict=True)
+        return [_score(share, *self._pooled(span, text)) for span, share in shared]
 
     def explain(self, region: Region, text: str) -> str:
         """Give the score of each span that won, or of the best that did not, with its two parts."""
         reasons, voters = [], region.voters
         for span, score, votes in leaders(region, self.scores(region, text)):
-            string = span.words(text).casefold()
-            others, there = self._places[string] - 1, "nowhere else"
+            places, shares = self._pooled(span, text)
+            others, there = places - 1, "nowhere else"
             if others:
-                mean = abs(self._shares[string, span.label] - votes / voters) / others
+                mean = abs(shares - votes / voters) / others
                 there = f"{mean:.0%} in {counted(others, 'other place')}"
             short = f", under {_LEAST_SCORE}" * (score < _LEAST_SCORE)
             reasons.append(
@@ -66,6 +74,11 @@ class PooledVote(VoteMethod):
                 f" {votes} of {counted(voters, 'vote')} here, {there}."
             )
         return " ".join(reasons)
+
+    def _pooled(self, span: Span, text: str) -> tuple[int, float]:
+        """Return how many places have a span's string, and the sum of its label's shares there."""
+        pool = self._pool_of[span.words(text).casefold(), span.label]
+        return self._places.item(pool), self._shares.item(pool)
 
 
 METHOD = PooledVote

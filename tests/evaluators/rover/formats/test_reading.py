@@ -199,7 +199,7 @@ def test_what_is_written_reads_back_the_same(text, data):
     content = write_brat(spans, text).decode()
     read = read_brat(content, text, "x.ann")
     split = list(all_split_at_lines(spans, text))
-    assert (read.spans, len(content.splitlines())) == (split, len(split))
+    assert (list(read.spans), len(content.splitlines())) == (split, len(split))
     assert {note.kind for note in read.warnings} <= {"unchecked offsets"}
 
 

@@ -9,10 +9,12 @@ from support.brat import DEMO_RUN, corpus, counts_of, save, words_in, written
 
 from runtally import InputError
 from runtally.evaluators.rover.corpus.documents import Document
+from runtally.evaluators.rover.formats.span_table import SpanTable
 from runtally.evaluators.rover.formats.spans import share_characters, span_of
 from runtally.evaluators.rover.scoring.matching import BITS, EXACT, OVERLAP, match
+from runtally.evaluators.rover.voting.ballots import ballots_in_blocks
 from runtally.evaluators.rover.voting.interface import load_method
-from runtally.evaluators.rover.voting.regions import find_regions
+from runtally.evaluators.rover.voting.region_table import RegionTable
 
 TEXT = "Anna Maria Lopez Vega met Bank of Spain staff in Oslo.\n"
 
@@ -28,12 +30,17 @@ BALLOT = st.lists(spans(), max_size=4)
 BALLOTS = st.lists(BALLOT, min_size=1, max_size=5)
 
 
+def find_regions(ballots):
+    given = {str(n): SpanTable.of(sorted(ballot)) for n, ballot in enumerate(ballots)}
+    return RegionTable(ballots_in_blocks(given))
+
+
 def vote(ballots, method="region", omit=False):
-    regions = find_regions({str(n): b for n, b in enumerate(ballots)})
+    regions = find_regions(ballots)
     voters = [str(n) for n in range(len(ballots))]
     voting = load_method(method)({"ties": "omit" if omit else "first"}, [], voters)
     voting.learn({Document(0, None, TEXT, None, dict.fromkeys(voters), {}): regions})
-    outcomes = [(voting.decide(region, TEXT), region.kind) for region in regions]
+    outcomes = list(zip(voting.decide(regions, TEXT), regions.kinds, strict=True))
     voted = sorted(span for outcome, _ in outcomes for span in outcome.spans)
     return voted, [(outcome.tied, kind) for outcome, kind in outcomes]
 
@@ -65,7 +72,7 @@ def test_scored_votes_invent_nothing_and_keep_what_all_voters_gave(ballots, shar
 def test_the_region_vote_invents_nothing_and_its_regions_are_apart(ballots, omit):
     proposed = {span for ballot in ballots for span in ballot}
     assert set(vote(ballots, omit=omit)[0]) <= proposed
-    regions = find_regions({str(n): b for n, b in enumerate(ballots)})
+    regions = find_regions(ballots)
     assert {s for r in regions for reading in r.readings for s in reading.spans} == proposed
     for one in regions:
         assert [r for r in regions if share_characters(r.ranges, one.ranges)] == [one]
@@ -82,7 +89,9 @@ def test_each_matching_is_as_large_as_a_full_search_finds(gold, answer):
         return max([*options, largest(left[1:], right, pairs)]) if left else 0
 
     gold, answer = sorted(gold), sorted(answer)
-    found, offered = match(gold, answer, lambda span: span.words(TEXT), 0.8)
+    found, offered = match(
+        SpanTable.of(gold), SpanTable.of(answer), lambda span: span.words(TEXT), 0.8
+    )
     for bit, pairs in (
         (EXACT, lambda a, b: a == b),
         (OVERLAP, lambda a, b: a.label == b.label and share_characters(a.ranges, b.ranges)),

@@ -1,8 +1,6 @@
 """Ties: one region at a time, and one key to decide it."""
 
 import gc
-import random
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
@@ -12,19 +10,20 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from runtally.browser import Browser
-from runtally.evaluators.rover.formats.spans import Spans, touching
-from runtally.evaluators.rover.review.commands import TieReview, outlook_in_words
+from runtally.evaluators.rover.formats.spans import Spans
+from runtally.evaluators.rover.review.commands import TieReview
 from runtally.evaluators.rover.review.queue_entry import QueueEntry
 from runtally.evaluators.rover.review.repeats import Copy
-from runtally.evaluators.rover.review.session import QUEUES, WORK_QUEUES
 from runtally.evaluators.rover.review.span_editor import SpanEditor
 from runtally.plugin import Decision
-from runtally.plugin.display import counted, one_line
+from runtally.plugin.display import one_line
 from runtally.records.errors import RuntallyError
 from runtally.records.runs import Run
 from runtally.tui.panels.ties import drawing
+from runtally.tui.panels.ties.cursor import Cursor
 from runtally.tui.panels.ties.drawing import Canvas
 from runtally.tui.panels.ties.editor import Edited, EditorScreen
+from runtally.tui.panels.ties.page import Page
 from runtally.tui.panels.ties.repeats import RepeatsScreen
 from runtally.tui.screens.base import WorkbenchScreen
 from runtally.tui.screens.dialogs import Ask, Confirm
@@ -79,21 +78,17 @@ class TiesScreen(WorkbenchScreen):
         self, bench: Browser, run: Run, review: TieReview, *, blind: bool, queue: str | None = None
     ) -> None:
         super().__init__(bench)
-        self._run, self._review, self._blind = run, review, blind
-        self.session = session = review.session
-        session.prioritise()
-        systems = session.vote.corpus.systems
-        shuffled = random.sample(systems, len(systems))
-        self._aliases = {system: f"system {n}" for n, system in enumerate(shuffled, 1)}
-        self._ranks = {system: rank for rank, (system, _) in enumerate(session.live_scores.ranking)}
-        self._on_entry = session.vote.decision_ids
-        self._queue = queue or self._next_queue() or "ties"
-        self.entry: QueueEntry | None = None
-        self._pointer = self._usual_pointer = self._repeats = 0
-        self._notes: dict[QueueEntry, str] = {}
-        self._status = Text()
-        self._canvases = (Canvas(self._title, "title"), Canvas(self._body, "ties-body"))
-        self._show_from(0)
+        self._run, self._review, self.session = run, review, review.session
+        self.session.prioritise()
+        self._on_entry = self.session.vote.decision_ids
+        self._cursor = Cursor(self.session, queue)
+        self._page = page = Page(self.session, self._cursor, run.id, blind=blind)
+        self._canvases = (Canvas(page.title, "title"), Canvas(page.body, "ties-body"))
+
+    @property
+    def entry(self) -> QueueEntry | None:
+        """The region that is shown, or None if the queue is empty."""
+        return self._cursor.entry
 
     def compose(self) -> ComposeResult:
         """Lay out the title, the body and the footer."""
@@ -124,14 +119,15 @@ class TiesScreen(WorkbenchScreen):
     def action_repeat(self) -> None:
         """Show the other places with this string, to give them the reading at the pointer."""
         if self.entry:
-            self._offer_copies(self._pointed_spans(self.entry))
+            self._offer_copies(self._cursor.pointed_spans())
 
     def action_accept(self) -> None:
         """Decide on the reading at the pointer; in an empty queue, open the next."""
         if self.entry:
-            self.action_choose(self._pointer + 1)
-        elif queue := self._next_queue():
-            self._open(queue)
+            self.action_choose(self._cursor.pointer + 1)
+        elif queue := self._cursor.most_urgent():
+            self._cursor.open(queue)
+            self._redraw()
 
     def action_nothing(self) -> None:
         """Decide that the region has no entity."""
@@ -158,46 +154,42 @@ class TiesScreen(WorkbenchScreen):
         with self._saving():
             entries = self.session.undo()
             said = drawing.done_to("Undone", entries) or "Nothing of yours is left to undo."
-            self._status = Text(said, "dim")
+            self._page.status = Text(said, "dim")
             if entries:
-                if self._queue not in self.session.queues_of(entries[0]):
-                    self._queue = entries[0].queue
-                self._show(entries[0])
+                if self._cursor.queue not in self.session.queues_of(entries[0]):
+                    self._cursor.queue = entries[0].queue
+                self._cursor.show(entries[0])
 
     def action_redo(self) -> None:
         """Make the last undone decision again, and move on."""
         with self._saving():
             entries = self.session.redo()
             said = drawing.done_to("Redone", entries) or "There is nothing to redo."
-            self._status = Text(said, "dim")
+            self._page.status = Text(said, "dim")
             if entries:
-                self._show_after(entries[0])
+                self._cursor.show_after(entries[0])
 
     def action_point(self, step: int) -> None:
         """Move the pointer to the next or the previous reading."""
-        if self.entry:
-            self._pointer = (self._pointer + step) % len(drawing.offers(self.entry))
-            self._redraw()
+        self._cursor.point(step)
+        self._redraw()
 
     def action_step(self, step: int) -> None:
         """Show the queue's next or previous region."""
-        queue = self.session.queues[self._queue]
-        if self.entry and queue:
-            number = self.session.position(self.entry, self._queue)
-            place = bisect_right(queue, number) if step > 0 else bisect_left(queue, number) - 1
-            self._show(self.session.entry_at(queue[place % len(queue)], self._queue))
+        self._cursor.step(step)
+        self._redraw()
 
     def action_turn(self, step: int) -> None:
         """Open the next or the previous queue that is not empty."""
-        names = [name for name in QUEUES if self.session.queues[name] or name == self._queue]
-        self._open(names[(names.index(self._queue) + step) % len(names)])
+        self._cursor.turn(step)
+        self._redraw()
 
     def action_note(self) -> None:
         """Ask for a note, which is saved with the region's decision."""
 
         def keep(note: str | None) -> None:
             if note is not None and self.entry:
-                self._notes[self.entry] = note.strip()
+                self._page.notes[self.entry] = note.strip()
                 choices = self.entry.state.choices_on(self.entry.region.ranges)
                 mine = [choice for choice in choices if choice.decision.author == self.session.by]
                 if mine and self.entry.queue in ("decided", "deferred"):
@@ -206,12 +198,12 @@ class TiesScreen(WorkbenchScreen):
 
         if self.entry:
             self.app.push_screen(
-                Ask("Note, saved with your decision", self._notes.get(self.entry, "")), keep
+                Ask("Note, saved with your decision", self._page.notes.get(self.entry, "")), keep
             )
 
     def action_blind(self) -> None:
         """Hide or show the systems' names."""
-        self._blind ^= True
+        self._page.blind ^= True
         self._redraw()
 
     def action_filter(self) -> None:
@@ -246,16 +238,16 @@ class TiesScreen(WorkbenchScreen):
             return
         with self._saving():
             # Only in their own queue: a key meant for the next tie must never settle a conflict.
-            settle, note = self._queue == "conflicts", self._notes.get(entry, "")
+            settle, note = self._cursor.queue == "conflicts", self._page.notes.get(entry, "")
             draft = self.session.draft_decision(entry, spans, note, settle=settle, keep=keep)
             if drafts := self.session.draft_copies(draft, copies, note):
                 self.session.record(drafts)
-            self._status = drawing.outcome(entry, spans, len(copies)) if drafts else Text()
-            self._notes.pop(entry, None)
+            self._page.status = drawing.outcome(entry, spans, len(copies)) if drafts else Text()
+            self._page.notes.pop(entry, None)
             if stay:
-                self._show(entry)
+                self._cursor.show(entry)
             else:
-                self._show_after(entry)
+                self._cursor.show_after(entry)
 
     def _offer_copies(self, spans: Spans, *, keep: bool = False) -> None:
         """Show where `spans` could be copied, and then save them here and in the places ticked."""
@@ -270,18 +262,10 @@ class TiesScreen(WorkbenchScreen):
             RepeatsScreen(entry, spans, self.session.repeats.copies(entry, spans)), save
         )
 
-    def _pointed_spans(self, entry: QueueEntry) -> Spans:
-        """Return the reading at the pointer, or the region's decision if that has not moved."""
-        ranges = entry.region.ranges
-        if entry.queue in ("decided", "changed") and self._pointer == self._usual_pointer:
-            decided = {s for choice in entry.state.choices_on(ranges) for s in choice.spans or ()}
-            return touching(sorted(decided), ranges)
-        return drawing.offers(entry)[self._pointer].spans
-
     def _edit(self, *, quick: bool = False, add: bool = False) -> None:
         if (entry := self.entry) is None:
             return
-        state, region, spans = entry.state, entry.region, self._pointed_spans(entry)
+        state, region, spans = entry.state, entry.region, self._cursor.pointed_spans()
         labels = [span.label for reading in region.readings for span in reading.spans]
         draft = SpanEditor(state, region, spans, [*labels, *self.session.labels, "entity"][0])
         if add and spans:
@@ -298,16 +282,17 @@ class TiesScreen(WorkbenchScreen):
     def _take(self, decisions: list[Decision]) -> None:
         known = self.session.vote.choices.of_decision
         if any(d.uuid not in known and d.author != self.session.by for d in decisions):
-            self._status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
+            self._page.status = one_line(f"{decisions[-1].author} is deciding here too.", "dim")
         self.session.take(decisions)
-        if self.entry:  # A conflict that someone else has settled offers less.
-            self._pointer %= len(drawing.offers(self.entry))
+        self._cursor.point(0)  # A conflict that someone else has settled offers less.
 
     def _filter(self, search: str | None) -> None:
         if search is not None:
             self.session.filter(search)
-            found = self.session.queues[self._queue]
-            self._open(self._queue if found else self._next_queue() or self._queue)
+            queue = self._cursor.queue
+            is_empty = not self.session.queues[queue]
+            self._cursor.open(self._cursor.most_urgent() or queue if is_empty else queue)
+            self._redraw()
 
     def _leave(self, go: Callable[[], object]) -> None:
         """Call `go`, after offering to rescore the run if the decisions have changed."""
@@ -339,91 +324,10 @@ class TiesScreen(WorkbenchScreen):
         try:
             yield
         except RuntallyError as error:
-            self._status = one_line(f"! Not saved: {error.message}", "bold red")
+            self._page.status = one_line(f"! Not saved: {error.message}", "bold red")
             self.tell(error, error=True)
-        self._redraw()
-
-    def _next_queue(self) -> str | None:
-        """Name the most urgent queue that has work left."""
-        queues = self.session.queues
-        return next((name for name in (*WORK_QUEUES, "deferred") if queues[name]), None)
-
-    def _open(self, queue: str) -> None:
-        self._queue = queue
-        self._show_from(0)
-
-    def _show_after(self, entry: QueueEntry) -> None:
-        self._show_from(self.session.position(entry, self._queue) + 1)
-
-    def _show_from(self, number: int) -> None:
-        """Show the queue's first region from this number on, wrapping round at the end."""
-        queue = self.session.queues[self._queue]
-        position = queue[bisect_left(queue, number) % len(queue)] if queue else None
-        self._show(None if position is None else self.session.entry_at(position, self._queue))
-
-    def _show(self, entry: QueueEntry | None) -> None:
-        """Show a region, with the pointer on the reading that won the vote."""
-        self.entry, self._pointer = entry, 0
-        offered = [reading.spans for reading in entry.region.readings] if entry else []
-        if entry and entry.region.doubt is None and entry.region.voted in offered:
-            # An open tie that is left out has not been won by "no entity".
-            is_omitted = entry.region.tied and not entry.region.voted
-            self._pointer = 0 if is_omitted else offered.index(entry.region.voted)
-        self._repeats = len(self.session.repeats.others(entry)) if entry else 0
-        self._usual_pointer = self._pointer
         self._redraw()
 
     def _redraw(self) -> None:
         for canvas in self._canvases:
             canvas.refresh()
-
-    def _title(self, width: int, height: int) -> list[Text]:
-        facts = [
-            f"run {self._run.id}",
-            f"as {self.session.by}",
-            *([f"share {self.session.share}"] if self.session.share else []),
-            *(["blind"] if self._blind else []),
-        ]
-        facts += [f"/{' '.join(self.session.search)}"] if self.session.search else []
-        left, right = Text("Ties  ", "bold"), drawing.progress(self.session)
-        left += one_line("  ".join(facts), "not bold")
-        left.truncate(max(width - right.cell_len - 1, 0), overflow="ellipsis", pad=True)
-        return [Text(" ").join([left, right])]
-
-    def _body(self, width: int, height: int) -> list[Text]:
-        session, entry = self.session, self.entry
-        aliases = self._aliases if self._blind else None
-        below = [
-            self._status,
-            *drawing.ranking_rows(session, self._ranks, aliases, (width, height // 5)),
-        ]
-        if outlook := outlook_in_words(session, aliases or {}):
-            below.insert(1, one_line(outlook, "dim"))
-        above = [drawing.queue_row(session, self._queue, width)]
-        if entry is None:
-            return [*above, *self._finished(width, height - 1 - len(below)), *below]
-        queue = session.queues[self._queue]
-        place = f"{bisect_left(queue, session.position(entry, self._queue)) + 1} of {len(queue)}"
-        place = place if self._queue in session.queues_of(entry) else entry.queue
-        above.append(drawing.rule(drawing.place_row(entry, place), width))
-        said = drawing.reason_rows(session.explain(entry), self._repeats, width)
-        said += drawing.decision_rows(entry)
-        said += [one_line(f"Note: {note}", "italic")] if (note := self._notes.get(entry)) else []
-        options = drawing.reading_options(entry, self._blind)
-        size = width, height - len(above) - len(said) - len(below)
-        text = drawing.passage_rows(
-            session, entry, options, self._pointer, entry.region.ranges, size
-        )
-        return [*above, *text, *said, *below]
-
-    def _finished(self, width: int, height: int) -> list[Text]:
-        """Draw a pause between queues, so that no key meant for a tie lands on a close vote."""
-        queue, matching = self._next_queue(), " that matches the filter" * bool(self.session.search)
-        lines = [Text(f"✓ Nothing{matching} is left in '{self._queue}'.", "bold green"), Text()]
-        if queue:
-            size = counted(len(self.session.queues[queue]), "region")
-            lines.append(Text(f"Enter goes on to the {size} in '{queue}'."))
-        lines.append(Text("Esc clears the filter." if matching else "Esc leaves; u undoes."))
-        for line in lines:
-            line.align("center", width)
-        return [*[Text()] * ((height - len(lines)) // 2), *lines, *[Text()] * height][:height]

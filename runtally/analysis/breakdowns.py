@@ -203,6 +203,7 @@ def _item_breakdowns(
     try:
         views.create_results(session, "all_results", [run])
         views.create_items(session, "all_items", [run], source, "all_results")
+        session.rows("SET VARIABLE grp = ?::text", [group])
         for system in systems:
             session.rows("SET VARIABLE system = ?", [system])
             session.rows(named_sql("system_results"), {"group": group})

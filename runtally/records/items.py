@@ -41,7 +41,7 @@ class BreakdownQuery:
 
     The query reads the views `items` and `results`, which hold that system's rows in the groups
     that were asked for, and `all_items` and `all_results`, which hold the whole run's.
-    `getvariable('system')` is the system's name.
+    `getvariable('system')` is the system's name, and `getvariable('grp')` the group's, or null.
 
     Attributes:
         name: What `--of` calls it.

@@ -22,7 +22,7 @@ from runtally.views.runs import (
     system_facts,
     totals_table,
 )
-from runtally.views.scores import score_cells, score_headers
+from runtally.views.scores import coverage_column, score_cells, score_headers
 
 # Gives a run's ranked systems for a metric's name and a group, as `Workbench.scores` does.
 ReadScores = Callable[[str, str], Sequence[SystemScore]]
@@ -102,11 +102,11 @@ def _by_system(heading: str, run: Run, rows: Iterable[Sequence[Text]]) -> Render
 
 def _ranked(metric: Metric, group: str | None, scores: Sequence[SystemScore]) -> RenderableType:
     heading = metric.name if group in (None, ALL) else f"{metric.name} in {group}"
-    beside = ["Coverage"] * any(score.coverage for score in scores)
+    beside, coverage = coverage_column(scores)
     ranked = table(*score_headers(heading), *beside, right=[0, 2, 4], keys=2)
     ranked.columns[3].no_wrap = True
-    for score, cells in zip(scores, score_cells(scores, _BAR_CELLS), strict=True):
-        ranked.add_row(*cells, *(one_line(str(score.coverage or "")) for _ in beside))
+    for cells, covered in zip(score_cells(scores, _BAR_CELLS), coverage, strict=True):
+        ranked.add_row(*cells, *covered)
     return ranked
 
 

@@ -15,6 +15,12 @@ def score_headers(metric: str) -> list[str]:
     return ["#", "System", metric, "", "95% interval"]
 
 
+def coverage_column(scores: Sequence[SystemScore]) -> tuple[list[str], list[list[Text]]]:
+    """Return the heading, and each system's cell, of a column that only runs with coverage have."""
+    heading = ["Coverage"] * any(score.coverage for score in scores)
+    return heading, [[one_line(str(score.coverage or "")) for _ in heading] for score in scores]
+
+
 def score_cells(scores: Sequence[SystemScore], bar_cells: int) -> list[list[Text]]:
     """Give each system its rank, name, score, bar and interval.
 

@@ -15,7 +15,7 @@ from runtally.records.metrics import Metric
 from runtally.records.runs import Run
 from runtally.views.matrix import interval_note, matrix_columns, rate_text
 from runtally.views.runs import run_facts, score_text, shown_groups, totals_rows
-from runtally.views.scores import score_cells, score_headers
+from runtally.views.scores import coverage_column, score_cells, score_headers
 
 _PROGRESS_CELLS, _WIDEST_BAR = 20, 40
 # What a row of ranked systems needs beside its name and bar: for rank and score; for an interval.
@@ -40,6 +40,8 @@ class GroupRow:
 def bar_room(run: Run, metric: Metric, width: int, *, intervals: bool) -> int:
     """Work out how many cells are left for the bars of a run's ranked systems."""
     names = max(map(cell_len, ["System", *run.systems])) + max(cell_len(metric.name) - 7, 0)
+    coverages = [system.coverage for system in run.layout.systems if system.coverage]
+    width -= max((cell_len(f"  {coverage}") for coverage in coverages), default=0)
     return max(min(width - names - _SCORE_CELLS - _INTERVAL_CELLS * intervals, _WIDEST_BAR), 0)
 
 
@@ -54,11 +56,19 @@ def ranked_table(run: Run, metric: Metric, group: str, width: int) -> Table:
             for score, rate in zip(scores, rates, strict=True)
         ]
     columns = 5 if has_intervals else 4
-    ranked = table(*score_headers(metric.name)[:columns], right=[0, 2, 4], keys=2)
+    beside, coverage = coverage_column(scores)
+    ranked = table(*score_headers(metric.name)[:columns], *beside, right=[0, 2, 4], keys=2)
     ranked.box, ranked.header_style, ranked.collapse_padding = None, "dim", False
-    for cells in score_cells(scores, bar_room(run, metric, width, intervals=has_intervals)):
-        ranked.add_row(*cells[:columns])
+    room = bar_room(run, metric, width, intervals=has_intervals)
+    for cells, covered in zip(score_cells(scores, room), coverage, strict=True):
+        ranked.add_row(*cells[:columns], *covered)
     return ranked
+
+
+def basis_lines(run: Run, metric: Metric) -> list[Text]:
+    """Make a line that says what a ranking rests on, if the run's evaluator says."""
+    statement = run.basis(metric).statement
+    return [plain(statement, "dim")] if statement else []
 
 
 def state_lines(run: Run) -> list[Text]:
@@ -82,6 +92,7 @@ def run_summary(run: Run, width: int) -> RenderableType:
     parts: list[RenderableType] = [*state_lines(run), Text(size), run_facts(run)]
     if run.tallies:
         parts.append(ranked_table(run, run.layout.main_metric, ALL, width))
+        parts += basis_lines(run, run.layout.main_metric)
     return Group(*parts, *map(warning_text, run.warnings))
 
 

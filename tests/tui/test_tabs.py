@@ -102,8 +102,9 @@ def test_errors_pass_over_a_system_that_has_no_rows(bench):
     async def journey(user):
         await user.sees("finished")
         await user.do("enter j space", "● 2 rover")
-        await user.do("g space b", "[Errors]", "Table 1 of")
-        await user.do("B", "neuronal: agreement with each", without=["Nothing here"])
+        await user.do(
+            "g space b", "[Errors]", "neuronal: agreement with each", without=["Nothing here"]
+        )
         await user.do("s", "rover: agreement with each", "Nothing here")
 
     drive(bench, journey)

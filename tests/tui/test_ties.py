@@ -179,3 +179,19 @@ def test_each_decision_in_a_conflict_has_a_key(bench):
         await app.sees("✓ TOWN “Paris”", "0 of 1 ties open")
 
     drive(bench, journey)
+
+
+def test_scores_show_coverage_and_what_they_rest_on_until_a_decision_is_counted(bench):
+    corpus("Oslo.\n", "one", ann=["LOC Oslo"], bob=["PER Oslo"])
+    inputs = corpus("Bergen.\n", "two", ann=["LOC Bergen"], cyd=["LOC Bergen"])
+    bench.run("rover", **inputs | {"systems": ["ann", "bob", "cyd"]}, missing="partial")
+
+    async def journey(app):
+        shown = ("Coverage", "1 of 2 texts", "agreement with the pooled vote", "1 of 1 tie")
+        await app.sees(*shown)
+        await app.do("enter", "[Scores]", *shown)
+        await app.do("t", "F1 against the reference")
+        await app.do("1 escape", "Record a new run")
+        await app.do("n", "[Scores]", "1 decision made")
+
+    drive(bench, journey)

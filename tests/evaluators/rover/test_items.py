@@ -1,4 +1,4 @@
-"""The view `rover_entities`, and the breakdown that is a query on it."""
+"""The view `rover_entities`, and the breakdowns that are queries on it."""
 
 import random
 import shutil
@@ -112,7 +112,7 @@ def test_the_breakdown_has_the_agreement_of_the_agree_tool(bench):
     pairs = bench.tool("rover", "agree", **inputs)["pairs"]
     expected = {order: pair["f1"] for pair in pairs for order in permutations(pair["systems"])}
     tables = bench.breakdowns(bench.run("rover", **inputs))
-    rows = {(name, row.key): row for name, (table,) in tables.items() for row in table.findings}
+    rows = {(name, row.key): row for name, (table, *_) in tables.items() for row in table.findings}
     assert {pair: row.values["F1"] for pair, row in rows.items()} == expected
 
 
@@ -120,3 +120,26 @@ def test_systems_that_agree_equally_stay_in_the_order_given(bench):
     run = bench.run("rover", **corpus(TEXT, a=[], z=[], m=["LOC Oslo"], b=[]))
     rows = [(row.key, *row.values.values()) for row in bench.breakdowns(run)["a"][0].findings]
     assert rows == [("z", 0, None), ("m", 0, 0), ("b", 0, None)]
+
+
+def test_missed_spurious_and_confused_entities_are_counted_against_the_gold(bench):
+    text = "Mira met Jon in Oslo.\n"
+    gold = ["PER Mira", "PER Jon", "LOC Oslo"]
+    corpus(text, "one", gold=gold, a=["LOC Mira", "ORG Mira", "LOC in Oslo"])
+    inputs = corpus(text + "Two.", "two", gold=gold, a=["LOC Mira", "all met", "LOC Oslo"])
+    run = bench.run("rover", **inputs, gold="gold")
+
+    def rows(name, **options):
+        (table,) = bench.breakdowns(run, of=name, **options)["a"]
+        return [(row.key, *row.values.values()) for row in table.findings]
+
+    assert rows("label") == rows("label", group="LOC") == [("PER as LOC", 2)]
+    assert rows("missed") == [("PER Jon", 2, 0), ("PER Mira", 2, 2), ("LOC Oslo", 1, 1)]
+    assert [row[0] for row in rows("spurious")] == [
+        "LOC Mira",
+        "LOC in Oslo",
+        "ORG Mira",
+        "all met",
+    ]
+    assert rows("missed", group="LOC") == [("LOC Oslo", 1, 1)]
+    assert rows("spurious", group="all (label)") == [("all met", 1, 0)]

@@ -17,8 +17,8 @@ from runtally.tui.screens.base import warning_lines
 from runtally.tui.screens.run.tab import OpenRun, Scope, Tab
 from runtally.tui.widgets.paged_table import PagedTable, Rows
 from runtally.views.runs import MOST_SYSTEM_COLUMNS, run_status
-from runtally.views.scores import score_cells, score_headers
-from runtally.views.summaries import bar_room, state_lines, system_summary
+from runtally.views.scores import coverage_column, score_cells, score_headers
+from runtally.views.summaries import bar_room, basis_lines, state_lines, system_summary
 
 # The cursor's mark, that of a chosen system, and the scroll bar.
 _MARK_CELLS = 4
@@ -32,6 +32,7 @@ class ScoresTab(Tab):
         "The run's systems, the best first, each with its 95% interval. The other tabs show the"
         " systems that you choose with space (●). Until then they show all, or of many the best"
         " two (○). Intervals may overlap though a difference is real: the Diff tab tests that."
+        " A system that was given other data than the rest shows its coverage, and has no rank."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "mark", "Choose", id="mark", tooltip="Choose this system, or no longer."),
@@ -43,6 +44,11 @@ class ScoresTab(Tab):
         self._with_intervals: dict[str, Sequence[SystemScore]] = {}
         self._bar_cells = -1
 
+    def reload(self) -> None:
+        """Show the run. People's decisions change what it rests on, though not the run itself."""
+        super().reload()
+        self._show_state()
+
     def show_run(self) -> None:
         """Rank the systems at once, and add their intervals when those are worked out."""
         run, metric = self.shared.run, self.shared.metric
@@ -51,13 +57,8 @@ class ScoresTab(Tab):
             self._with_intervals[metric.name] = scores
             self._list()
 
-        def show_state(lines: list[Text]) -> None:
-            lines += [plain(f"Error: {run.error}", "red")] if run.error else []
-            lines += warning_lines(run.warnings)
-            self.set_text(".summary", Group(*lines) if lines else "")
-
         self._list()
-        self.background("state", partial(state_lines, run), show_state)
+        self._show_state()
         if run.status == "finished" and metric.name not in self._with_intervals:
             read = partial(self.bench.scores, run, metric.name)
             self.background(f"intervals of {metric.name}", read, take, in_turn=True)
@@ -90,6 +91,17 @@ class ScoresTab(Tab):
             self.reload()
             self.table.action_move(1)
 
+    def _show_state(self) -> None:
+        """Say above the table how far the run is, what its scores rest on, and what went wrong."""
+        run, metric = self.shared.run, self.shared.metric
+
+        def show(lines: list[Text]) -> None:
+            lines += [plain(f"Error: {run.error}", "red")] if run.error else []
+            lines += warning_lines(run.warnings)
+            self.set_text(".summary", Group(*lines) if lines else "")
+
+        self.background("state", lambda: state_lines(run) + basis_lines(run, metric), show)
+
     def _room(self) -> int:
         width = self.table.size.width - _MARK_CELLS
         return bar_room(self.shared.run, self.shared.metric, width, intervals=True)
@@ -99,10 +111,10 @@ class ScoresTab(Tab):
         run, metric, shown = shared.run, shared.metric, shared.systems
         scores = self._with_intervals.get(metric.name) or ranked_scores(run, metric, ALL)
         sign = "●" if shared.chosen else "○" if shared.has_many else " "
-        cells = {
-            score.system: [Text(sign if score.system in shown else " ", "yellow"), *own]
-            for score, own in zip(scores, score_cells(scores, room), strict=True)
-        }
+        beside, coverage = coverage_column(scores)
+        marks = [Text(sign if score.system in shown else " ", "yellow") for score in scores]
+        parts = zip(scores, marks, score_cells(scores, room), coverage, strict=True)
+        cells = {score.system: [mark, *own, *covered] for score, mark, own, covered in parts}
         status = run_status(run).plain
         compared = f"{sign} {'chosen' if shared.chosen else 'compared; space chooses others'}"
         self.set_heading(
@@ -115,7 +127,7 @@ class ScoresTab(Tab):
         # The cursor keeps its system when the ranks change, unless it is on the best.
         under = self.table.current if self.table.cursor else None
         rows = Rows.of(
-            ["", *score_headers(metric.name)],
+            ["", *score_headers(metric.name), *beside],
             listed,
             lambda score: cells[score.system],
             empty="No system matches. Esc clears the filter.",

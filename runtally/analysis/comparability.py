@@ -53,6 +53,18 @@ def unanswered_warnings(run: Run, system: str, metric: Metric) -> list[str]:
     return [f"in run {run.name}, {system} {lacking}"]
 
 
+def unjudged_warnings(outputs: Sequence[tuple[Run, str]]) -> list[str]:
+    """Name the groups that a comparison leaves out, since only some systems have verdicts there."""
+    unjudged = [run.unjudged_groups(system, run.layout.main_metric) for run, system in outputs]
+    for_all = frozenset.intersection(*unjudged)
+    return [
+        f"in run {run.name}, {system} has no verdict in {', '.join(sorted(own - for_all))},"
+        " so it is compared with the others on the remaining cases alone"
+        for (run, system), own in zip(outputs, unjudged, strict=True)
+        if own - for_all
+    ]
+
+
 def rule_warnings(store_path: Path, compared: Sequence[tuple[str, Run, str]]) -> list[str]:
     """Name the groups in which systems that are compared were judged by different rules.
 

@@ -328,6 +328,12 @@ class Run:
         tallies = (t for t in self.tallies if (t.system, t.group) == (system, group))
         return sum(tally.errors for tally in tallies) if metric.omits_errors else 0
 
+    def unjudged_groups(self, system: str, metric: Metric) -> frozenset[str]:
+        """Find the groups that a metric leaves out because none of their cases got a verdict."""
+        tallies = (t for t in self.tallies if t.system == system and t.group != ALL)
+        unjudged = (t.group for t in tallies if t.cases and not t.passed + t.failed)
+        return frozenset(filter(metric.covers, unjudged) if metric.omits_errors else ())
+
     def scored_by(self, metric: Metric) -> "Run":
         """Return a copy of the run that has only this metric."""
         return replace(self, layout=replace(self.layout, metrics=[metric]))

@@ -64,6 +64,38 @@ def test_a_test_that_the_new_model_cannot_take_fails(bench, significant):
     assert "2:m has no result to compare with 1:m in t2" in failures
 
 
+@pytest.mark.parametrize("evasion", ["'positive'", "{'error': 'no'} if '!' in text else [0, 1]"])
+def test_a_model_does_not_win_by_the_test_that_it_cannot_take(bench, evasion):
+    thanks = {"kind": "append", "phrases": ["Thanks!"]}
+    directional = {"type": "DIR", "perturb": thanks, "rule": "sentiment_not_down"}
+    suite = suite_file(
+        PLAIN,
+        {"template": "{first_name} found it good.", "samples": 20} | directional,
+        labels=["negative", "positive"],
+    )
+    answers = {"takes": "[0.9, 0.1] if '!' in text else [0.1, 0.9]", "evades": evasion}
+    models = [f"{name}={function_model(answer, name)}" for name, answer in answers.items()]
+    run = bench.run("checklist", suite=suite, model=models)
+    diff = bench.diff(run)
+    assert (diff.pairs[0].overall.delta, diff.pairs[0].overall.verdict) == (0, None)
+    assert any("evades has no verdict in t2" in warning for warning in diff.warnings)
+    assert {row.system: row.rank for row in bench.table(run).standings} == {
+        "takes": 1,
+        "evades": None,
+    }
+
+
+def test_a_model_does_not_win_by_errors_on_the_hard_cases(bench):
+    texts = [f"{kind} {n}" for kind in ("easy", "hard") for n in range(15)]
+    suite = suite_file({"data": texts, "label": "positive"}, labels=["negative", "positive"])
+    answers = {"tries": "'negative'", "declines": "{'error': 'no'}"}
+    for name, hard in answers.items():
+        model = function_model(f"{hard} if 'hard' in text else 'positive'", name)
+        bench.run("checklist", suite=suite, model=f"m={model}")
+    whole = bench.diff(1, 2).pairs[0].overall
+    assert (whole.cases, whole.delta, whole.verdict) == (15, 0, None)
+
+
 def test_a_sample_that_was_drawn_anew_fails(bench):
     for words, answer in ((30, "'negative'"), (31, "'positive'")):
         fill = {tag: [f"{tag}{n}" for n in range(words)] for tag in "xy"}

@@ -9,7 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 
-from runtally.analysis.comparability import caveat_warnings, run_warnings, unanswered_warnings
+from runtally.analysis.comparability import (
+    caveat_warnings,
+    run_warnings,
+    unanswered_warnings,
+    unjudged_warnings,
+)
 from runtally.analysis.seeds import group_seeds, picked_systems
 from runtally.records.diffs import Configuration, Side
 from runtally.records.errors import InputError
@@ -136,7 +141,7 @@ def _by_seed(outputs: _Outputs, base: _Outputs, count: int) -> _Outputs:
 
 def _warnings(line: Sequence[_Named]) -> list[str]:
     outputs = [output for _, own in line for output in own]
-    warnings = caveat_warnings(outputs)
+    warnings = caveat_warnings(outputs) + unjudged_warnings(outputs)
     for run, system in outputs:
         warnings += unanswered_warnings(run, system, run.layout.main_metric)
     if len({(run.uuid, system) for run, system in outputs}) < len(outputs):

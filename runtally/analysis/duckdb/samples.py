@@ -114,12 +114,15 @@ class SampleReader:
     ) -> str:
         # Keys are unique within a run, and the runs of one output have different groups.
         key = "key || chr(0) || grp" if max(map(len, outputs)) > 1 else "key"
-        columns, tables = [], []
+        columns, tables, is_paired = [], [], len(outputs) > 1
         for n, output in enumerate(outputs):
             columns += [f"o{n}.grp AS grp_{n}"]
             columns += [f"o{n}.count_{c} AS count_{n}_{c}" for c in range(len(names))]
             columns += [f"o{n}.groups AS groups_{n}, o{n}.shares AS shares_{n}"] * divided
-            selects = " UNION ALL ".join(self._select(one, key, names, tags) for one in output)
+            selects = " UNION ALL ".join(
+                self._select(one, key, names, tags) + (_if_answered(one) if is_paired else "")
+                for one in output
+            )
             same = f"ON o0.key = o{n}.key AND NOT edited(o0, o{n})" if n else ""
             tables.append(f"({selects}) AS o{n} {same}")
         # An older run may lack a tag that a newer one has. Systems of one run share their tags.
@@ -156,6 +159,19 @@ class SampleReader:
                 [[{share}] FOR s IN group_counts] AS shares, {", ".join(columns)}
             FROM {self._session.results_of(source.run, source.system)}
             WHERE measured AND {is_wanted}"""
+
+
+def _if_answered(source: Source) -> str:
+    """Write the conditions that drop the errors and the whole groups which a rate leaves out.
+
+    The join then drops them for every output. Otherwise a model that could not take a test would
+    beat one that took it and failed.
+    """
+    metric = source.run.layout.main_metric
+    if not metric.omits_errors:
+        return ""
+    groups = ", ".join(map(literal, sorted(source.run.unjudged_groups(source.system, metric))))
+    return f" AND status != 'error' AND NOT list_contains([{groups}]::text[], grp)"
 
 
 def _numbers(column: pa.Array) -> Numbers:

@@ -151,8 +151,10 @@ def _bases(found: Field) -> dict[str, Basis]:
 
 
 def _contender(row: Entrant) -> Contender:
-    unanswered = sum(run.unanswered(system, row.outputs[0].metric) for run, system in row.systems)
-    return Contender(row.mean(), unanswered, row.coverage)
+    metric = row.outputs[0].metric
+    unanswered = sum(run.unanswered(system, metric) for run, system in row.systems)
+    unjudged = (run.unjudged_groups(system, metric) for run, system in row.systems)
+    return Contender(row.mean(), unanswered, row.coverage, frozenset().union(*unjudged))
 
 
 def _standing(row: Entrant, place: int | None) -> Standing:

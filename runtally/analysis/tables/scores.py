@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtally.records.basis import Coverage, comparable
+from runtally.records.cases import ALL
 from runtally.records.diffs import Source
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
@@ -41,11 +42,13 @@ class Contender(NamedTuple):
         value: Its score, or None where it is undefined.
         unanswered: How many cases the metric leaves out because they ended in an error.
         coverage: The part of the data that it is scored on, if its evaluator has said.
+        unjudged: The groups that its score leaves out, since it has no verdict there.
     """
 
     value: float | None
     unanswered: int
     coverage: Coverage | None
+    unjudged: frozenset[str]
 
     @property
     def is_complete(self) -> bool:
@@ -56,11 +59,16 @@ class Contender(NamedTuple):
 def assign_ranks(metric: Metric, contenders: Sequence[Contender]) -> list[int | None]:
     """Give each contender its rank, in the order given. Equal scores share a rank.
 
-    A contender gets None if it is not complete, or was given another part of the data than the
-    others.
+    A contender gets None if it is not complete, was given another part of the data than the
+    others, or has no verdict in a group where another has.
     """
     sign = -1 if metric.higher_is_better else 1
     complete = [index for index, one in enumerate(contenders) if one.is_complete]
+    complete = [
+        index
+        for index in complete
+        if all(contenders[index].unjudged <= contenders[other].unjudged for other in complete)
+    ]
     alike = [complete[n] for n in comparable([contenders[index].coverage for index in complete])]
     costs = {index: sign * (contenders[index].value or 0) for index in alike}
     in_order = sorted(costs.values())
@@ -71,7 +79,12 @@ def ranked_scores(run: Run, metric: Metric, group: str) -> list[SystemScore]:
     """Rank a run's systems from its stored sums, with no intervals. The unranked come last."""
     values = {s.system: s.value for s in run.scored_by(metric).metrics if s.group == group}
     contenders = [
-        Contender(values.get(system), run.unanswered(system, metric, group), run.coverage(system))
+        Contender(
+            values.get(system),
+            run.unanswered(system, metric, group),
+            run.coverage(system),
+            run.unjudged_groups(system, metric) if group == ALL else frozenset(),
+        )
         for system in run.systems
     ]
     ranks, is_share = assign_ranks(metric, contenders), run.is_share(metric)

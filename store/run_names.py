@@ -80,6 +80,8 @@ def _resolve(
             known = dict.fromkeys([*run.systems, *(split_seed(s, seeds)[0] for s in run.systems)])
             if system is not None and system not in known:
                 hint = suggest(system, known)
+                if seed := next((s for s in run.systems if split_seed(s)[0] == system), None):
+                    hint = f"That is a configuration. Name the whole run, or a seed such as {seed}."
                 raise InputError(f"run {run.name} has no system '{system}'", hint=hint)
             return run, system
     if reference.endswith(".db"):

@@ -1,6 +1,7 @@
 """`runtally export` and `runtally import`: runs as files."""
 
 from collections import Counter
+from pathlib import PurePath
 
 import click
 
@@ -9,6 +10,7 @@ from runtally.cli.command import Command, json_option
 from runtally.cli.surroundings import workbench
 from runtally.records.decisions import Imported
 from runtally.records.errors import InputError
+from runtally.records.export_formats import FORMATS_BY_EXTENSION
 
 
 @click.command(cls=Command, params=[json_option])
@@ -16,18 +18,20 @@ from runtally.records.errors import InputError
 @click.option(
     "--format",
     "form",
-    default="store",
     metavar="F",
-    help="store (default), json, csv, parquet, junit, markdown, latex or html;"
-    " brat for a rover run, babelnar for a nal run.",
+    help="store, json, csv, parquet, junit, markdown, latex or html; brat for a rover run,"
+    " babelnar for a nal run. Default: by the extension of --out (.xml is junit), else store.",
 )
 @click.option("--out", required=True, metavar="PATH", help="Where to write; - is standard output.")
 @click.option("--force", is_flag=True, help="Replace files that are there, except inputs.")
-def export(references: tuple[str, ...], form: str, out: str, force: bool, as_json: bool) -> None:
+def export(
+    references: tuple[str, ...], form: str | None, out: str, force: bool, as_json: bool
+) -> None:
     """Write runs out as files."""
     if as_json and out == "-":
         hint = "For the runs as JSON, give --format json."
         raise InputError("--json and --out - would both write to standard output", hint=hint)
+    form = form or FORMATS_BY_EXTENSION.get(PurePath(out).suffix.lower(), "store")
     output.report(workbench().exported(references, form, out, force), as_json)
 
 

@@ -133,4 +133,4 @@ def rm(references: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         output.print_json({"removed": removed})
     else:
-        output.tell(f"Removed run {', '.join(map(str, removed))}.")
+        output.tell(f"Removed run{'s' * (len(removed) > 1)} {', '.join(map(str, removed))}.")

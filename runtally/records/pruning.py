@@ -47,7 +47,8 @@ class PruneRule:
         if self.keep is not None and self.keep < 0:
             raise InputError(f"the number of runs to keep must be 0 or more, not {self.keep}")
         if (self.evaluator or self.label) and not self.chooses_runs:
-            raise InputError("which of those runs should go?", hint="Add --older-than or --keep.")
+            hint = "Add --older-than or --keep."
+            raise InputError("nothing says which of those runs should go", hint=hint)
 
     @property
     def chooses_runs(self) -> bool:

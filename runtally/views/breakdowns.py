@@ -60,7 +60,8 @@ def breakdown_plot(compared: SideBySide, limit: int | None = None) -> Renderable
             for system in systems
         }
         return Plot(lines, dict(enumerate(keys)), is_share, widest=80)
-    return _bars(compared, systems, compared.keys[:limit][: _MOST_BARS // len(systems)], is_share)
+    keys, room = list(compared.keys[:limit]), _MOST_BARS // len(systems)
+    return Group(_bars(compared, systems, keys[:room], is_share), *_more(len(keys), room))
 
 
 def side_by_side_report(compared: SideBySide, limit: int | None, *, full: bool) -> RenderableType:

@@ -11,6 +11,7 @@ from runtally.plugin.display import metric_value, one_line, plain, table
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric
 from runtally.records.runs import Run
+from runtally.records.seeds import split_seed
 from runtally.views.matrix import interval_note, matrix_tables
 from runtally.views.runs import (
     MOST_SYSTEM_COLUMNS,
@@ -75,9 +76,17 @@ def run_report(
     tables.append(totals_table([(system, totals[system]) for system in order if system in totals]))
     tables += _about_systems(run, order)
     bases = [run.basis(metric).statement for metric in chosen or [run.layout.main_metric]]
-    if notes := dict.fromkeys(filter(None, [*bases, *(metric.about for metric in shown)])):
+    remarks = [*bases, *(metric.about for metric in shown), _seeds_note(run)]
+    if notes := dict.fromkeys(filter(None, remarks)):
         tables.append(plain("\n".join(notes), "dim"))
     return Group(*parts, *(part for one in tables for part in ("", one)))
+
+
+def _seeds_note(run: Run) -> str:
+    """Point to `table` if the run has seeds of several configurations."""
+    if not 1 < len({split_seed(system)[0] for system in run.systems}) < len(run.systems):
+        return ""
+    return "'runtally table' ranks the configurations by the mean of their seeds."
 
 
 def _about_systems(run: Run, order: Sequence[str]) -> list[Table]:

@@ -134,7 +134,9 @@ def loss_line(loss: Contribution, whole: Delta) -> Text:
     part, before, after, _ = loss_cells(loss, whole.is_share)
     total = metric_change(whole.delta, whole.is_share, unit=True)
     scores = f"{whole.name} {before} → {after} on {counted(loss.cases, 'case')}"
-    return one_line(f"{loss.name} holds {part} of the {total} ({scores})")
+    # `relation=obl holds` would read as if the words with that relation made the change.
+    holder = f"cases with {loss.name} hold" if loss.tag else f"{loss.name} holds"
+    return one_line(f"{holder} {part} of the {total} ({scores})")
 
 
 def _short_verdict(delta: Delta, scope: str) -> Text:

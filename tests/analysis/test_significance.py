@@ -103,7 +103,7 @@ def test_one_word_of_ten_is_no_evidence_however_many_cases_it_is_in(bench):
     done = cli("diff", 1, "--fail-on-significant-drop")
     assert done.returncode == 0
     assert "over 10 adjectives: this could be chance (p = 0.343)" in done.stdout.split("\n")[0]
-    assert "adjective=good holds +10.00 of the +10.00 pts" in done.stdout
+    assert "cases with adjective=good hold +10.00 of the +10.00 pts" in done.stdout
     assert cli("diff", 1, "--fail-on-significant-drop", "--unit", "case").returncode == 1
     units = [
         bench.diff(1, unit=unit).to_json()["metrics"][-1]["unit"] for unit in ((), "noun", "case")
@@ -185,7 +185,8 @@ def test_where_follows_the_metric_and_not_the_cases_that_stopped_passing(bench):
     ]
     printed = cli("diff", 1).stdout
     assert (
-        "length=11-20 holds -44.44 of the -47.78 pts (LAS 93.33% → 40.00% on 10 cases)" in printed
+        "with length=11-20 hold -44.44 of the -47.78 pts (LAS 93.33% → 40.00% on 10 cases)"
+        in printed
     )
     assert "length=1-10" not in printed
 

@@ -15,6 +15,7 @@ from runtally.analysis.tables.ranking import Ranking
 from runtally.browser import Browser
 from runtally.plugin.display import counted, warning_text
 from runtally.records.errors import InputError
+from runtally.records.export_formats import FORMATS_BY_EXTENSION
 from runtally.records.pruning import Pruning
 from runtally.records.runs import Run
 from runtally.tui.panels import words_panel
@@ -33,9 +34,6 @@ from runtally.views.ranking import ranking_report
 from runtally.views.runs import RUN_HEADERS, run_row
 from runtally.views.summaries import run_summary
 
-_FORMATS = {".db": "store", ".xml": "junit", ".md": "markdown", ".tex": "latex"} | {
-    f".{name}": name for name in ("html", "csv", "json", "parquet")
-}
 _NEEDING_A_RUN = ("diff", "mark", "trend", "table", "curve", "edit", "baseline", "export", "remove")
 
 
@@ -199,15 +197,16 @@ class RunsScreen(RunControls):
 
     def action_export(self) -> None:
         """Ask for a file, and export the chosen runs in the format that its suffix names."""
+        extensions = " ".join(FORMATS_BY_EXTENSION)
 
         def write(name: str) -> str:
-            if (form := _FORMATS.get(Path(name).suffix.lower())) is None:
-                raise InputError(f"the name must end in one of {' '.join(_FORMATS)}")
+            if (form := FORMATS_BY_EXTENSION.get(Path(name).suffix.lower())) is None:
+                raise InputError(f"the name must end in one of {extensions}")
             return str(self.bench.exported(ids, form, name, False).display)
 
         if ids := self._chosen_ids():
             runs = ", ".join(map(str, ids))
-            self._ask(Ask(f"Write run {runs} to which file? ({' '.join(_FORMATS)})"), write)
+            self._ask(Ask(f"Write run {runs} to which file? ({extensions})"), write)
 
     def action_import(self) -> None:
         """Ask for a file, and import its runs."""

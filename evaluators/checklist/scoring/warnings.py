@@ -123,7 +123,8 @@ def _few_case_warnings(run: Run) -> list[str]:
                 told.insert(
                     0,
                     f"{system} gave no usable answer for {tally.errors} of {tally.cases} cases,"
-                    f" which its rates omit; see 'runtally cases {run.id} --status error'",
+                    f" which its rates omit; see 'runtally cases {run.id} --status error',"
+                    f" or ask again with 'runtally retry {run.id}'",
                 )
         elif 2 * tally.skipped > tally.cases and not any(
             text.startswith(f"{group} was skipped") and f"which {system} does" in text

@@ -24,7 +24,8 @@ def select_tests(
         InputError: A query of `only` matches nothing, or no test is left.
     """
     found = {query: _matching(tests, query) for query in (*only, *skip)}
-    raise_together([InputError(f"no test matches '{q}'", hint=_HINT) for q in only if not found[q]])
+    hint = f"{_HINT} These tests' levels are {', '.join(sorted({test.group for test in tests}))}."
+    raise_together([InputError(f"no test matches '{q}'", hint=hint) for q in only if not found[q]])
     wanted = {id for query in only for id in found[query]} if only else {t.id for t in tests}
     wanted -= {id for query in skip for id in found[query]}
     if not wanted:

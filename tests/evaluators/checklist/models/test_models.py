@@ -93,6 +93,7 @@ def test_a_function_gets_batches_by_length_and_one_bad_example_is_one_error(benc
     log = asked()
     assert (log[0], log[-1]) == ("a bad nan", "longer longest")
     assert "no usable answer for 2 of 6 cases" in run.warnings[0]
+    assert f"'runtally retry {run.id}'" in run.warnings[0]
 
 
 def test_a_command_survives_crashes_hangs_and_stray_output(bench):

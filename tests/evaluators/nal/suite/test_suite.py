@@ -96,7 +96,7 @@ def test_an_id_or_a_group_ends_the_search(gather):
 
 def test_a_query_that_finds_nothing_is_never_silent(gather):
     write("2.10.nal", echo_test("a"))
-    with pytest.raises(InputError, match=r"no test matches '2\.1'"):
+    with pytest.raises(InputError, match=r"no test matches '2\.1'.* levels are NAL-2\."):
         select_tests(gather("."), ["2.1"], [])
     with pytest.raises(InputError, match="every test is skipped"):
         select_tests(gather("."), [], ["2"])

@@ -4,6 +4,7 @@ Usage: python benchmarks/rover_speed.py DATA [--perl CHECKOUT] [--other RUNTALLY
 
 DATA has ref/ with the texts, and sys1/, sys2/ and sys3/. CHECKOUT is grouin/evaluation, and
 RUNTALLY is another version's command. --nervaluate times that scorer too. Times are CPU seconds.
+Use environments without pandas, as a user's is: sqlite-utils imports it if it is there.
 """
 
 import argparse
@@ -119,7 +120,7 @@ def grow(data: Path, megabytes: float) -> None:
     print(f"{megabytes:g} MB, 4 systems: {run.cpu_seconds:.1f} s, {run.mebibytes:.0f} MiB")
 
 
-def time_shape(documents: int, voters: int, words: int) -> float:
+def time_shape(documents: int, voters: int, words: int, command: Path = BIN / "runtally") -> float:
     """Time a run on random annotations of words."""
     draw = random.Random(1)
     with tempfile.TemporaryDirectory() as scratch:
@@ -136,15 +137,19 @@ def time_shape(documents: int, voters: int, words: int) -> float:
                     if draw.random() < 0.4
                 )
                 (folder / f"{number}.ann").write_text("".join(lines))
-        return measure_run("rover", *folders).cpu_seconds
+        store = Path(scratch, "runs.db")
+        return measure(command, "run", "rover", *folders, "--db", store, "--json").cpu_seconds
 
 
-def scale() -> None:
+def scale(other: Path | None) -> None:
     start_up = time_shape(1, 3, 1)
     for axis, (name, shape) in enumerate(SHAPES.items()):
         larger = [size * 4 if n == axis else size for n, size in enumerate(shape)]
         small, large = (time_shape(*sizes) - start_up for sizes in (shape, larger))
         print(f"4 times the {name}: {small:.2f} s to {large:.2f} s after start-up", flush=True)
+    if other:  # Arrays cost most, for what they save, where each document is tiny.
+        ours, theirs = (time_shape(2000, 3, 20, command) for command in (BIN / "runtally", other))
+        print(f"2,000 one-line documents: {ours:.2f} s, and {theirs:.2f} s with the other version")
 
 
 def main() -> int:
@@ -164,7 +169,7 @@ def main() -> int:
         build(arguments.data, float(arguments.build[0]), Path(arguments.build[1]))
     else:
         same = compare(arguments.data, arguments)
-        scale()
+        scale(arguments.other)
         grow(arguments.data, arguments.megabytes)
         return int(not same)
     return 0

@@ -77,13 +77,13 @@ class Document:
         return found or [Line(1, 0, "")]
 
     @cached_property
-    def _bounds(self) -> Integers:
-        """The start of each line but the first. A blank line goes with the one before it."""
-        return np.array([line.start for line in self.lines[1:]], np.int64)
+    def _starts(self) -> Integers:
+        """The start of each line."""
+        return np.array([line.start for line in self.lines], np.int64)
 
     def line_indexes(self, offsets: Integers) -> Integers:
-        """Return, for each of some characters, the index in `lines` of the line that holds it."""
-        return self._bounds.searchsorted(offsets, "right")
+        """Find each offset's index in `lines`. A blank line goes with the one before it."""
+        return self._starts[1:].searchsorted(offsets, "right")
 
     def order_by_line(self, offsets: Integers) -> tuple[Integers, Integers]:
         """Return the order that sorts some offsets by their lines, and how many each line has."""
@@ -92,11 +92,11 @@ class Document:
 
     def line_origins(self, offsets: Integers) -> Integers:
         """Return, for each of some characters, the start of the line that holds it."""
-        return np.append(self.lines[0].start, self._bounds)[self.line_indexes(offsets)]
+        return self._starts[self.line_indexes(offsets)]
 
     def line_at(self, offset: int) -> Line:
         """Return the line that holds a character."""
-        return self.lines[self._bounds.searchsorted(offset, "right")]
+        return self.lines[self._starts[1:].searchsorted(offset, "right")]
 
     def position(self, line: Line) -> int:
         """Return the number by which a line's case is ordered in the run."""

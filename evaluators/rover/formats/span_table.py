@@ -47,7 +47,9 @@ class SpanTable:
     @classmethod
     def joined(cls, tables: Sequence["SpanTable"]) -> "SpanTable":
         """Make a table of the rows of several, one table after another."""
-        columns = zip(*(table._columns for table in tables or [cls.of()]), strict=True)
+        if len(tables) < 2:
+            return tables[0] if tables else cls.of()
+        columns = zip(*(table._columns for table in tables), strict=True)
         return cls(*map(np.concatenate, columns))
 
     def __len__(self) -> int:
@@ -67,7 +69,7 @@ class SpanTable:
         """Yield each entity as `spans.pack` gives it, with its offsets counted from its origin."""
         start = self.start - origins
         plain = zip(self.label, each(start), each(self.end - origins), strict=True)
-        if not self.is_discontinuous().any():
+        if not np.count_nonzero(self.fragments):
             return plain
         return (
             (row[0], *(bound - origin for piece in pieces for bound in piece)) if pieces else row

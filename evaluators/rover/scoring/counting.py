@@ -3,7 +3,7 @@
 All of a cell's counts are fields of one integer, so that adding an entity is a single addition.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import islice
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.formats.brat import Annotations
-from runtally.evaluators.rover.formats.span_table import Integers, Objects, each
+from runtally.evaluators.rover.formats.span_table import Integers, Objects, SpanTable, each
 from runtally.evaluators.rover.scoring.matching import BITS, EVERY_MODE, match, match_strays
 
 FIELDS = 3 * len(BITS)
@@ -43,7 +43,7 @@ def count(
     answer: Annotations,
     threshold: float,
 ) -> Iterator[Cell]:
-    """Match a system's entities with each reference's, and yield the counts of each line in turn.
+    """Match a system's entities with each reference's, and give the counts of each line in turn.
 
     A true positive goes to the line and label of the reference's entity, as a false negative does.
 
@@ -54,36 +54,41 @@ def count(
         answer: The system's annotations.
         threshold: How alike the texts of an approximate match must be.
     """
-    rows, sizes = _increments_by_line(document, references, answer, threshold)
-    for size in each(sizes):
-        cell: Cell = {}
-        for label, increment in islice(rows, size):
-            cell[label] = cell.get(label, 0) + increment
-        yield cell
-
-
-def _increments_by_line(
-    document: Document,
-    references: Mapping[int, Annotations | None],
-    answer: Annotations,
-    threshold: float,
-) -> tuple[Iterator[tuple[str, int]], Integers]:
-    """Return each entity's label and what it adds, line by line, and how many each line has."""
-    starts, labels, added = [np.empty(0, np.int64)], [np.empty(0, object)], [np.empty(0, object)]
+    starts, labels, added = [], [], []
     for first, reference in references.items():
         if reference is None:
             continue
-        modes = match(reference.spans, answer.spans, document.words, threshold)
-        strays = match_strays(reference.strays, answer.strays)
-        for side, spans in enumerate((reference.scored(), answer.scored())):
-            table = _increments(first)[side]
-            increments = np.concatenate([table[modes[side]], table[strays[side]]])
+        for side, spans, modes in _matched(document, reference, answer, threshold):
+            increments = _increments(first)[side][modes]
             counts = increments.astype(bool)
             starts.append(spans.start[counts])
             labels.append(spans.label[counts])
             added.append(increments[counts])
+    if not starts:
+        return ({} for _ in document.lines)
     order, sizes = document.order_by_line(np.concatenate(starts))
-    return zip(np.concatenate(labels)[order], np.concatenate(added)[order], strict=True), sizes
+    rows = zip(np.concatenate(labels)[order], np.concatenate(added)[order], strict=True)
+    return (_cell(islice(rows, size)) for size in each(sizes))
+
+
+def _matched(
+    document: Document, reference: Annotations, answer: Annotations, threshold: float
+) -> Iterator[tuple[int, SpanTable, Integers]]:
+    """Yield tables of entities with their side, 0 for the reference, and the modes matched."""
+    found, given = match(reference.spans, answer.spans, document.words, threshold)
+    yield from ((0, reference.spans, found), (1, answer.spans, given))
+    if reference.strays or answer.strays:
+        strays = reference.strays, answer.strays
+        for side, modes in enumerate(match_strays(*strays)):
+            yield side, SpanTable.of(strays[side]), np.array(modes, np.int64)
+
+
+def _cell(increments: Iterable[tuple[str, int]]) -> Cell:
+    """Add up what the entities of one line count for, by label."""
+    cell: Cell = {}
+    for label, increment in increments:
+        cell[label] = cell.get(label, 0) + increment
+    return cell
 
 
 def unpacked(packed: int, size: int) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -110,7 +110,7 @@ class Scorer:
             return
         cells = count(document, {0: document.gold}, reference, self._threshold)
         entities = _by_line(document, reference)
-        ties = np.array(list(state.ties()), np.int64).reshape(-1, 2)
+        ties = np.fromiter(chain.from_iterable(state.ties()), np.int64).reshape(-1, 2)
         indexes, is_open = document.line_indexes(ties[:, 0]), ties[:, 1] > 0
         tallies = (np.bincount(some, minlength=len(cases)) for some in (indexes[is_open], indexes))
         for case, cell, given, still_open, total in zip(
@@ -202,6 +202,8 @@ def _by_line(document: Document, annotations: Annotations) -> Iterator[tuple[_Pa
     The second form is for hashes, so that an edit further up leaves a line's hashes the same.
     """
     spans = annotations.scored()
+    if not spans:
+        return (([], []) for _ in document.lines)
     order, sizes = document.order_by_line(spans.start)
     if annotations.strays:  # The others are in order already.
         spans = spans.take(order)

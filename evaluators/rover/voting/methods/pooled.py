@@ -50,7 +50,7 @@ class PooledVote(VoteMethod):
     def decide(self, regions: RegionTable, text: str) -> Iterator[Outcome]:
         """Accept the best spans that do not compete with each other."""
         for block in regions.blocks:
-            pools = self._pools_in[block]
+            pools = self._pools_in.pop(block)  # Each block is decided once.
             columns = block.shares(), self._places[pools], self._shares[pools]
             yield from select(block, map(_score, *map(each, columns)), _LEAST_SCORE, self.omit_ties)
 

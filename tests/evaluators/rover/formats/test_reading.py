@@ -238,3 +238,10 @@ def test_the_co_and_rel_files_that_brat_would_read_get_a_warning(bench):
     assert [Path(path).parts[-2:] for path in unread[:2]] == [("a", "doc.rel"), ("gold", "doc.co")]
     (finding,) = bench.tool("rover", "check", **inputs)["findings"]
     assert "a/doc.rel: was not read" in finding
+
+
+def test_a_file_of_many_blocks_loses_no_line_and_numbers_them_all():
+    lines = [f"T{n}\tA {2 * n} {2 * n + 1}\tx" for n in range(12_000)]
+    read = read_brat("\n".join([*lines, "nonsense"]), "x " * 12_000, "x.ann")
+    assert [span.start for span in read.spans] == list(range(0, 24_000, 2))
+    assert [warning.where for warning in read.warnings] == ["x.ann:12001"]

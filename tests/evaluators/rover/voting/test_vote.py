@@ -1,5 +1,6 @@
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -51,6 +52,42 @@ def test_the_order_of_systems_and_of_lines_never_matters(ballots, random, method
         random.sample(ballot, len(ballot)) for ballot in random.sample(ballots, len(ballots))
     ]
     assert vote(shuffled, method, omit) == vote(ballots, method, omit)
+
+
+@given(BALLOTS, st.sampled_from(["region", "pooled", "crowd"]), st.integers(1, 4))
+def test_the_size_of_the_blocks_never_matters(ballots, method, size):
+    def readings():
+        regions = find_regions(ballots)
+        numbers = regions.numbers_on([(0, len(TEXT))])
+        return [(regions[n].ranges, regions[n].readings) for n in numbers]
+
+    whole = vote(ballots, method), readings()
+    with patch("runtally.evaluators.rover.voting.ballots.BLOCK_SPANS", size):
+        assert (vote(ballots, method), readings()) == whole
+
+
+@given(BALLOTS)
+def test_a_region_s_kind_is_the_gravest_difference_between_two_readings(ballots):
+    def holds(outer, inner):
+        return all(any(a <= c and d <= b for a, b in outer.ranges) for c, d in inner.ranges)
+
+    for region in find_regions(ballots):
+        marked = [reading.spans for reading in region.readings if reading.spans]
+        pairs = [pair for two in combinations(marked, 2) for pair in zip(*two, strict=False)]
+        kinds = {
+            "identical": len(region.readings) == 1,
+            "annotated by only some": len(marked) == 1,
+            "different number of spans": len(set(map(len, marked))) > 1,
+            "overlapping": any(not (holds(a, b) or holds(b, a)) for a, b in pairs),
+            "nested": any(a.ranges != b.ranges for a, b in pairs),
+            "different label": True,
+        }
+        assert region.kind == next(kind for kind, applies in kinds.items() if applies)
+
+
+def test_more_voters_than_a_machine_word_has_bits_are_all_counted():
+    few, many = span_of("A", [(0, 4)]), span_of("B", [(0, 4)])
+    assert vote([[few]] * 64 + [[many]] * 65, "pooled") == ([many], [(False, "different label")])
 
 
 @given(BALLOT, st.integers(1, 4), st.sampled_from(["region", "char", "pooled", "crowd"]))

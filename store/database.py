@@ -23,7 +23,7 @@ _ROWS_PER_STATEMENT = 100
 _OTHER_FILE_HINT = "Choose another file with --db; this one was not changed."
 _RESTORE_HINT = "Restore a copy, or save what is left with the sqlite3 shell's .recover."
 _DAMAGE_MESSAGES = ("Could not decode", "no such column", "no such table", "malformed")
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
+_DISK_FULL_CODES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC")
 _HINTS = {
     "SQLITE_NOTADB": _OTHER_FILE_HINT,
     "SQLITE_CORRUPT": _RESTORE_HINT,
@@ -163,7 +163,7 @@ def store_error(path: Path, error: sqlite3.Error) -> StoreError:
         return StoreError(f"is damaged ({str(error)[:60]})", where=path, hint=_RESTORE_HINT)
     message = "is not a runtally store" if code == "SQLITE_NOTADB" else str(error)
     # SQLite reports a quota as a failed write, and NFS may do so only when the file is synced.
-    kind = DiskFull if _error_name(error, 3) in _NO_ROOM else StoreError
+    kind = DiskFull if _error_name(error, 3) in _DISK_FULL_CODES else StoreError
     return kind(message, where=path, hint=_HINTS.get(code, ""))
 
 

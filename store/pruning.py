@@ -39,7 +39,8 @@ def carry_out(store: Store, planned: Pruning) -> Pruning:
     if rule.cache:
         drop_analysis_cache(store.path)
     if planned.answers:
-        drop_cached_answers(store)
+        with suppress(DiskFull):  # Deleting the runs may make room for the second try below.
+            drop_cached_answers(store)
 
     def is_spared(run: Run) -> bool:
         # Resuming a run, even on another host, moves its heartbeat.
@@ -49,6 +50,9 @@ def carry_out(store: Store, planned: Pruning) -> Pruning:
         return not is_idle or _reason_to_spare(store, run.id, rule) is not None
 
     gone = remove_runs(store, [run for run in planned.runs if not is_spared(run)], is_spared)
+    if planned.answers:
+        drop_cached_answers(store)
+        shrink(store)
     removed = [run for run in planned.runs if run.id in gone]
     return replace(planned, runs=removed, freed=max(before - bytes_used(store.path), 0))
 
@@ -57,15 +61,21 @@ def remove_runs(
     store: Store, runs: Sequence[Run], is_spared: Callable[[Run], bool] = lambda run: False
 ) -> set[int]:
     """Delete runs, each whole or not at all, shrink the file, and return the ids that went."""
-    gone = set()
+    gone: set[int] = set()
     with suppress(DiskFull):  # Deleting a run will say how much room is needed.
         shrink(store)
-    # On a full disk, each run makes room for the journal of the next.
-    for run in sorted(runs, key=lambda run: run.done):
-        if remove_run(store, run, partial(is_spared, run)):
-            gone.add(run.id)
-            shrink(store)
-    rewrite_if_old(store)
+    try:
+        # On a full disk, each run makes room for the journal of the next.
+        for run in sorted(runs, key=lambda run: run.done):
+            if remove_run(store, run, partial(is_spared, run)):
+                gone.add(run.id)
+                shrink(store)
+        shrink(store)
+        rewrite_if_old(store)
+    except DiskFull as error:
+        if gone:
+            error.hint += f" Removed already: run {', '.join(map(str, sorted(gone)))}."
+        raise
     return gone
 
 
@@ -101,7 +111,8 @@ def _reason_to_spare(store: Store, run_id: int, rule: PruneRule) -> Reason | Non
                EXISTS (SELECT 1 FROM run_texts WHERE run_id = runs.id
                        AND sha256 IN (SELECT subject FROM decisions)) AS is_decided,
                EXISTS (SELECT 1 FROM runs AS later
-                       WHERE later.label = runs.label AND later.status = 'finished'
+                       WHERE (later.label, later.evaluator) = (runs.label, runs.evaluator)
+                       AND later.status = 'finished'
                        AND (later.started_at, later.id) > (runs.started_at, runs.id)) AS is_followed
            FROM runs WHERE id = ?""",
         [run_id],

@@ -1,8 +1,10 @@
 """Deleting runs, and giving their space back, even on a disk that is full."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from runtally.records.errors import DiskFull
 from runtally.records.runs import Run
@@ -12,8 +14,11 @@ from runtally.store.runs import RUN_TABLES, open_runs
 from runtally.store.texts import drop_texts
 from runtally.store.work_files import drop_analysis_cache
 
+Value = TypeVar("Value")
+
 _INCREMENTAL = 2  # A value of `PRAGMA auto_vacuum`.
-_FIRST_PAGES, _MOST_PAGES = 4, 4096
+_MOST_PAGES = 4096
+_MAP_BYTES = 10  # For each page, in the pointer map and the list of free pages.
 _MEGABYTE = 1_000_000
 # A deletion also changes pages that the run shares with others: some in each table and index.
 _SHARED_PAGES, _PAGES_FOR_A_TEXT = 48, 3
@@ -33,30 +38,14 @@ def remove_run(store: Store, run: Run, is_spared: Callable[[], bool] = lambda: F
     """
 
     def delete() -> bool:
-        with _reporting_errors(store), Liveness(store.path, run.uuid).held(), store.writing():
+        with Liveness(store.path, run.uuid).held(), store.writing():
             if is_spared():
                 return False
             delete_rows(store, run.id)
-            return True
-
-    # Some builds of SQLite blank every freed page, and so journal it. `shrink` cuts them off.
-    store.db.conn.execute("PRAGMA secure_delete = fast")
-    try:
-        is_gone = delete()
-    except DiskFull:
-        drop_analysis_cache(store.path)
-        try:
-            is_gone = delete()
-        except DiskFull as error:
-            needed = _megabytes(_journal_bytes(store, run))
-            message = (
-                f"the disk is full, and removing run {run.id} needs up to {needed} for a moment"
-            )
-            hint = "Free that much, or remove a smaller run first."
-            raise DiskFull(message, where=store.path, hint=hint) from error
-    if is_gone:
         drop_analysis_cache(store.path, run.uuid)
-    return is_gone
+        return True
+
+    return _with_room(store, delete, f"removing run {run.id}", lambda: _journal_bytes(store, run))
 
 
 def delete_rows(store: Store, run_id: int) -> None:
@@ -69,20 +58,35 @@ def delete_rows(store: Store, run_id: int) -> None:
 
 def drop_cached_answers(store: Store) -> None:
     """Delete every model's cached answers."""
-    store.db.conn.execute("PRAGMA secure_delete = fast")
-    with store.writing() as connection:
-        connection.execute("DELETE FROM cache")
+
+    def delete() -> None:
+        with store.writing() as connection:
+            connection.execute("DELETE FROM cache")
+
+    _with_room(store, delete, "removing the cached answers", lambda: _shared_bytes(store))
 
 
 def shrink(store: Store) -> None:
-    """Cut the free pages off the file, if it is one that can shrink in place."""
-    # Each step needs room for its journal, which the smaller steps before it have made.
-    pages = _FIRST_PAGES
-    while _pragma(store, "auto_vacuum") == _INCREMENTAL and _pragma(store, "freelist_count"):
+    """Cut the free pages off the file, if it is one that can shrink in place.
+
+    Raises:
+        DiskFull: There is no room even for a small step. The message says how much it needs.
+    """
+
+    def cut(pages: int) -> None:
         # Unlike `execute`, this runs the pragma to its end.
-        with _reporting_errors(store):
-            store.db.conn.executescript(f"PRAGMA incremental_vacuum({pages})")
-        pages = min(2 * pages, _MOST_PAGES)
+        store.db.conn.executescript(f"PRAGMA incremental_vacuum({pages})")
+
+    # Each step needs room for its journal, which the smaller steps before it have made.
+    pages = 1
+    while _pragma(store, "auto_vacuum") == _INCREMENTAL and _pragma(store, "freelist_count"):
+        try:
+            with _reporting_errors(store):
+                cut(pages)
+            pages = min(2 * pages, _MOST_PAGES)
+        except DiskFull:
+            pages = max(pages // 4, 1)
+            _with_room(store, lambda: cut(1), "shrinking the store", lambda: _shared_bytes(store))
 
 
 def rewrite_if_old(store: Store) -> None:
@@ -97,6 +101,9 @@ def rewrite_if_old(store: Store) -> None:
     if not free or _pragma(store, "auto_vacuum") == _INCREMENTAL:
         return
     if any(status == "running" for _, status, _ in open_runs(store)):
+        logging.getLogger("runtally").warning(
+            "This older store cannot shrink while a run is running. Run 'runtally prune' later."
+        )
         return
     try:
         with _reporting_errors(store):
@@ -112,10 +119,36 @@ def rewrite_if_old(store: Store) -> None:
         ) from error
 
 
+def _with_room(
+    store: Store, change: Callable[[], Value], what: str, needed: Callable[[], int]
+) -> Value:
+    """Make a change. If the disk is full, drop the cache for analysis, and try once more.
+
+    Raises:
+        DiskFull: It still is. The message says that `what` needs so many bytes.
+    """
+    # Some builds of SQLite blank every freed page, and so journal it. `shrink` cuts them off.
+    store.db.conn.execute("PRAGMA secure_delete = fast")
+    with suppress(DiskFull), _reporting_errors(store):
+        return change()
+    drop_analysis_cache(store.path)
+    try:
+        with _reporting_errors(store):
+            return change()
+    except DiskFull as error:
+        message = f"the disk is full, and {what} needs up to {_megabytes(needed())} for a moment"
+        raise DiskFull(message, where=store.path, hint="Free that much, and try again.") from error
+
+
+def _shared_bytes(store: Store) -> int:
+    """Estimate the journal of a change that frees whole pages: SQLite keeps a map of them all."""
+    return _SHARED_PAGES * _pragma(store, "page_size") + _MAP_BYTES * _pragma(store, "page_count")
+
+
 def _journal_bytes(store: Store, run: Run) -> int:
     """Estimate, from above, the size of the journal that deleting a run writes."""
     page = _pragma(store, "page_size")
-    size = _SHARED_PAGES * page
+    size = _shared_bytes(store)
     for table in RUN_TABLES:
         columns = store.db.table(table).columns_dict
         row = " + ".join(f"ifnull(length(CAST({name} AS BLOB)), 0) + 2" for name in columns)

@@ -1,4 +1,4 @@
-"""Carrying the sound results of a finished run over to the run that retries its errors."""
+"""Carrying the other results of a finished run over to the run that retries its errors."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from runtally.records.retries import RETRY_RECORD, Retry
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
 from runtally.store.database import Store, from_json, to_json
-from runtally.store.runs import require_present
+from runtally.store.runs import read_records, require_present
 from runtally.store.tallies import PositionedTally, tally_batch, write_tallies
 
 _RESULTS_PER_TALLY = 20_000
@@ -30,16 +30,16 @@ def read_retry(store: Store, run_id: int) -> Retry | None:
     for (stored,) in store.rows(sql, [run_id, RETRY_RECORD]):
         value = from_json(stored)
         positions = {system: set(some) for system, some in value["positions"].items()}
-        return Retry(positions, value["attempt"])
+        return Retry(positions, value["attempt"], read_records(store, run_id))
     return None
 
 
 def find_retry(store: Store, run: Run, judged_together: Collection[str]) -> Retry:
     """Find each system's errors, with the rest of their group if it is `judged_together`."""
     positions: dict[str, set[int]] = {}
-    spoilt = {(tally.system, tally.group) for tally in run.tallies if tally.errors}
+    with_errors = {(tally.system, tally.group) for tally in run.tallies if tally.errors}
     for number, system in enumerate(run.systems):
-        groups = [group for group in judged_together if (system, group) in spoilt]
+        groups = [group for group in judged_together if (system, group) in with_errors]
         rows = store.rows(
             """SELECT position FROM results JOIN cases USING (run_id, position)
                WHERE run_id = ? AND system = ?
@@ -48,7 +48,7 @@ def find_retry(store: Store, run: Run, judged_together: Collection[str]) -> Retr
         )
         positions[system] = {position for (position,) in rows}
     earlier = read_retry(store, run.id)
-    return Retry(positions, earlier.attempt + 1 if earlier else 1)
+    return Retry(positions, earlier.attempt + 1 if earlier else 1, read_records(store, run.id))
 
 
 def error_messages(store: Store, run: Run) -> set[str]:

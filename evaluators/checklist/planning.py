@@ -22,7 +22,7 @@ from runtally.evaluators.checklist.predicting.tables import (
 )
 from runtally.evaluators.checklist.scoring.metrics import CaseCounter
 from runtally.evaluators.checklist.scoring.results import Outcomes, ResultMaker
-from runtally.evaluators.checklist.scoring.warnings import Observations, conclude
+from runtally.evaluators.checklist.scoring.warnings import Observations, conclude, served_names
 from runtally.evaluators.checklist.shapes import Example, LoadedSuite, Prediction
 from runtally.evaluators.checklist.suite.definitions import capability_rank
 from runtally.evaluators.checklist.suite.loading import load_suite, select_tests
@@ -210,6 +210,7 @@ class _Work:
 
     def _as_batches(self, answered: Iterable[_Answered], stored: int) -> Iterator[Batch]:
         system, retry = self._system, self._retry
+        served_before = served_names(retry.records, system) if retry else set()
         for number, (chunk, pages, outcomes, replies) in enumerate(answered, stored):
             results, warnings, waiting = [], replies.warnings, iter(outcomes)
             seen = Observations()
@@ -224,6 +225,12 @@ class _Work:
             seen.served_by.update(
                 answer["served_by"] for answer in replies.answers.values() if "served_by" in answer
             )
+            if served_before and (others := seen.served_by.keys() - served_before):
+                raise InputError(
+                    f"{system} cannot be retried: it was answered by {min(served_before)}, and is"
+                    f" now answered by {min(others)}",
+                    hint="Start a new run.",
+                )
             found = (one for case in outcomes for one in case if isinstance(one, Prediction))
             seen.count_predictions(found, self._suite)
             record = seen.as_record(system, f"{number} again {retry.attempt}" if retry else number)

@@ -91,6 +91,22 @@ def call_user_function(function: Callable[..., Any], *arguments: Any) -> Any:
         raise InputError(f"{name} raised {error!r}", hint="--debug shows where.") from error
 
 
+def imported_neighbours(spec: str, folder: Path) -> list[Input]:
+    """Hash the modules that this process has imported from the folder of the one that `spec` names.
+
+    They are as much the model as that module is. Installed packages are left out.
+    """
+    file = _file_of(spec.rpartition(":")[0], folder)
+    root, found = file.parent if file else folder, set()
+    for name, module in list(sys.modules.items()):
+        source = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if isinstance(source, str) and name.partition(".")[0] != "runtally":
+            stem = root.joinpath(*name.split("."))
+            if Path(source) in (stem.parent / f"{stem.name}.py", stem / "__init__.py"):
+                found.add(Path(source))
+    return [hash_file(path) for path in sorted(found)]
+
+
 def is_imported(spec: str, folder: Path) -> bool:
     """Tell whether `spec` names a module that is imported already, and no file in `folder`."""
     module_name = spec.rpartition(":")[0]

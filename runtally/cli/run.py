@@ -8,13 +8,14 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from runtally.analysis.limits import read_limits
+from runtally.analysis.limits import Limit, read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, DeclaredCommand, Group, shared_parameters
 from runtally.cli.completion import job_names, offer
 from runtally.cli.gates import limit_options
 from runtally.cli.printing import run_and_print
 from runtally.cli.surroundings import workbench
+from runtally.plugin import Options
 from runtally.records.errors import InputError
 from runtally.runner.registry import evaluator_names, load_evaluator
 from runtally.runner.request import (
@@ -73,16 +74,21 @@ def _run(
     ceilings: Sequence[str] = (),
     **options: Any,
 ) -> None:
-    bench, limits = workbench(), read_limits(floors, ceilings)
-    if limits and options.get("detach"):
-        hint = "Give them to 'runtally show' when it has finished."
-        raise InputError("a detached run cannot be held to --min or --max", hint=hint)
+    bench, limits = workbench(), _read_limits(floors, ceilings, options)
     if extra := click.get_current_context().args:
         if name in bench.context().config.section("jobs"):
             hint = "Set its options in runtally.hjson."
             raise InputError(f"a job does not take '{extra[0]}'", hint=hint)
         options = {}
     run_and_print(partial(bench.run, name, **options), as_json, limits)
+
+
+def _read_limits(floors: Sequence[str], ceilings: Sequence[str], options: Options) -> list[Limit]:
+    limits = read_limits(floors, ceilings)
+    if limits and options.get("detach"):
+        hint = "Give them to 'runtally show' when it has finished."
+        raise InputError("a detached run cannot be held to --min or --max", hint=hint)
+    return limits
 
 
 def _is_trusted(reference: str, trust: bool, *, retry: bool = False) -> bool:
@@ -101,9 +107,17 @@ def _resume(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
     run_and_print(partial(workbench().resume, reference, trust=trust, **options), as_json)
 
 
-def _retry(reference: str, as_json: bool, trust: bool, **options: Any) -> None:
+def _retry(
+    reference: str,
+    as_json: bool,
+    trust: bool,
+    floors: Sequence[str] = (),
+    ceilings: Sequence[str] = (),
+    **options: Any,
+) -> None:
+    limits = _read_limits(floors, ceilings, options)
     trust = _is_trusted(reference, trust, retry=True)
-    run_and_print(partial(workbench().retry, reference, trust=trust, **options), as_json)
+    run_and_print(partial(workbench().retry, reference, trust=trust, **options), as_json, limits)
 
 
 _GOING_ON = [
@@ -123,7 +137,7 @@ retry = DeclaredCommand(
     "Record a new run that asks again only for the cases that ended in an error.",
     RETRY_OPTIONS,
     _retry,
-    _GOING_ON,
+    [*_GOING_ON, *limit_options()],
 )
 
 

@@ -100,22 +100,23 @@ def _to_standard_output(
     """Write the bytes that a file would get. There is no summary, which would be mixed in."""
     if form not in (_STORE, *_WRITERS):
         refuse_standard_output(STANDARD_OUTPUT, f"{form}, which may be several files,")
-    if sys.stdout.isatty() and form in _BINARY:
+    # A notebook's output, like a terminal, takes only text.
+    takes_bytes = hasattr(sys.stdout, "buffer") and not sys.stdout.isatty()
+    if form in _BINARY and not takes_bytes:
         hint = "Redirect the output, or choose another --format."
-        raise InputError(
-            f"the format {form} is binary, so it is not shown on a terminal", hint=hint
-        )
+        raise InputError(f"the format {form} is binary, so it cannot be shown", hint=hint)
+    sys.stdout.flush()
     if form == _STORE:
         with TemporaryDirectory() as folder:
             write_store(store_path, runs, copy := Path(folder, "runs.db"))
             with copy.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
-    elif sys.stdout.isatty():
-        # Users' text must not drive the terminal.
-        text = _WRITERS[form](store_path, chosen).decode().replace("\r\n", "\n")
-        sys.stdout.write(plain(text).plain)
-    else:
+    elif takes_bytes:
         sys.stdout.buffer.write(_WRITERS[form](store_path, chosen))
+    else:
+        text = _WRITERS[form](store_path, chosen).decode()
+        # Users' text must not drive a terminal.
+        sys.stdout.write(plain(text.replace("\r\n", "\n")).plain if sys.stdout.isatty() else text)
     sys.stdout.flush()
     warnings = [warning for run in runs for warning in run.partial_warnings]
     return ToolOutput("", {"files": [], "runs": [run.id for run in runs]}, warnings)

@@ -17,7 +17,7 @@ _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 def read_age(age: str | float | timedelta) -> timedelta:
     """Read an age such as `12h`, `90d` or `8w`, or raise `InputError`. A bare number is days."""
-    if isinstance(age, timedelta):
+    if isinstance(age, timedelta) and age >= timedelta(0):
         return age
     if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([hdw]?)", str(age).strip())):
         hint = "Give hours, days or weeks, as in 12h, 90d or 8w."
@@ -44,8 +44,8 @@ class PruneRule:
     cache: bool = False
 
     def __post_init__(self) -> None:
-        if self.keep is not None and self.keep < 0:
-            raise InputError(f"the number of runs to keep must be 0 or more, not {self.keep}")
+        if self.keep is not None and not (isinstance(self.keep, int) and self.keep >= 0):
+            raise InputError(f"the number of runs to keep must be 0 or more, not {self.keep!r}")
         if (self.evaluator or self.label) and not self.chooses_runs:
             hint = "Add --older-than or --keep."
             raise InputError("nothing says which of those runs should go", hint=hint)

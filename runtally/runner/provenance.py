@@ -22,7 +22,7 @@ def provenance(request: Request, jobs: int, cluster: str | None) -> Provenance:
         cluster: A description of the cluster, if one is used.
     """
     # A repository's own settings can make git run programs.
-    commit, dirty = _git_state(request.folder) if request.own else (None, None)
+    commit, dirty = git_state(request.folder) if request.own else (None, None)
     versions = {
         "runtally": version("runtally"),
         "python": platform.python_version(),
@@ -40,7 +40,7 @@ def provenance(request: Request, jobs: int, cluster: str | None) -> Provenance:
     )
 
 
-def _git_state(folder: str) -> tuple[str | None, bool | None]:
+def git_state(folder: str) -> tuple[str | None, bool | None]:
     """Return the commit in `folder` and whether it has changes, or two Nones if there is none.
 
     Untracked files do not count as changes: the store itself is often one.

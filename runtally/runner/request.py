@@ -37,7 +37,7 @@ _TIMEOUT = Option(
 JOBS_AS_BEFORE = replace(JOBS, help="How many tasks run at once. Default: as before.")
 RETRY_OPTIONS = (
     _TIMEOUT,
-    Option("label", "A name by which other commands find the new run. Default: the same."),
+    Option("label", "A name for the new run. Default: the same, unless a later run has it."),
     Option("note", "Any words to keep with it. Default: the same."),
     JOBS_AS_BEFORE,
     SCHEDULER,
@@ -154,12 +154,13 @@ def rescore_request(run: Run, label: str | None, note: str | None) -> Request:
     return Request(run.evaluator, options, folder, None, label, note, rescores=run.id, own=own)
 
 
-def retry_request(run: Run, given: Options) -> Request:
+def retry_request(run: Run, given: Options, label: str) -> Request:
     """Make the request that asks again for a run's errors, in that run's folder.
 
     Args:
         run: The finished run, which the user trusts.
         given: The values of `RETRY_OPTIONS`.
+        label: The new run's label, unless one is given.
 
     Raises:
         InputError: One of them is bad, or the run's evaluator has no time limit to change.
@@ -169,7 +170,7 @@ def retry_request(run: Run, given: Options) -> Request:
         if _TIMEOUT.name not in options:
             raise InputError(f"{run.evaluator} runs have no {_TIMEOUT.flag}")
         options[_TIMEOUT.name] = timeout
-    chosen["label"] = run.label if chosen["label"] is None else chosen["label"]
+    chosen["label"] = label if chosen["label"] is None else chosen["label"]
     chosen["note"] = chosen["note"] or run.note
     chosen["jobs"] = chosen["jobs"] or (None if chosen["scheduler"] else origin.jobs)
     return Request(run.evaluator, options, origin.folder, origin.config, **chosen, retries=run.id)

@@ -8,6 +8,7 @@ from runtally.plugin import Plan
 from runtally.records.errors import InputError
 from runtally.records.retries import Retry
 from runtally.records.runs import IMPORTED, Run
+from runtally.runner.provenance import git_state
 from runtally.runner.resuming import require_unchanged
 from runtally.store.database import open_store
 from runtally.store.retries import KeptResults, error_messages, find_retry, kept_results
@@ -42,6 +43,7 @@ def plan_retry(path: Path, first_id: int, plan: Plan) -> tuple[Plan, KeptResults
                 f"asking again cannot mend a {first.evaluator} run's errors", hint=hint
             )
         require_unchanged(first, read_inputs(store, first.id), plan, "retried")
+        _require_same_commit(first)
         retry = find_retry(store, first, plan.judged_together)
         lasting = _lasting_warnings(first, plan, error_messages(store, first))
         kept = kept_results(store, first, retry)
@@ -55,6 +57,20 @@ def only_retried(plan: Plan, retry: Retry) -> Plan:
     if plan.retry_tasks is None:
         raise InputError("this run is a retry, which its evaluator can no longer do")
     return replace(plan, tasks=plan.retry_tasks(retry))
+
+
+def _require_same_commit(first: Run) -> None:
+    """Refuse if the git checkout has moved on, since a system may use any file in it."""
+    origin = first.provenance
+    if origin.git_commit is None:
+        return
+    commit, is_dirty = git_state(origin.folder)
+    if commit not in (None, origin.git_commit) or (is_dirty and not origin.git_dirty):
+        raise InputError(
+            f"run {first.id} cannot be retried: {origin.folder} has changed since it ran, at the"
+            f" commit {origin.git_commit[:12]}",
+            hint="Check that commit out with no changes, or start a new run.",
+        )
 
 
 def _lasting_warnings(first: Run, plan: Plan, errors: set[str]) -> list[str]:

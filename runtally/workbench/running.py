@@ -87,7 +87,9 @@ class Running(WorkbenchBase):
         found = self._whole(run)
         require_retriable(found)
         _require_trusted(found, trust)
-        return self._start(retry_request(found, options), detach, on_progress)
+        # A label names the run that began last, and must not be taken from a later one.
+        label = found.label if found.label and self._whole(found.label).id == found.id else ""
+        return self._start(retry_request(found, options, label), detach, on_progress)
 
     def rescore(
         self,

@@ -67,10 +67,11 @@ def test_a_full_disk_is_named_and_costs_no_stored_run(bench):
     assert bench.resume(2).done == len(MANY)
 
 
-@pytest.mark.parametrize("command", ["rm 1 2", "prune --keep 1 --yes"])
+@pytest.mark.parametrize("command", ["rm 1 2", "prune --keep 1 --cache --yes"])
 def test_on_a_full_disk_the_room_that_removing_asks_for_is_enough(bench, command):
     files = spelling_files(MANY, one={}, two={})
     kept = [outcome(bench, bench.run("spelling", **files)) for _ in range(3)][-1]
+    execute(bench.path, "INSERT OR IGNORE INTO cache SELECT 'model', key, '{}' FROM cases")
     before = bench.path.stat().st_size
     script = f"""cat /dev/zero > disk/rest 2> /dev/null
         "$0" {command} 2> said > /dev/null; echo $?; cat said >&2

@@ -1,6 +1,7 @@
 """`runtally retry`: a new run that asks again for the errors alone."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -119,6 +120,37 @@ def test_a_changed_model_is_refused_since_its_answers_would_be_mixed_with_the_ol
     with pytest.raises(InputError, match=r"run 1 cannot be retried: .*changed"):
         bench.retry(1)
     assert len(bench.runs()) == 1
+
+
+def test_a_change_in_a_module_that_the_model_imports_is_refused_too(bench):
+    write("data.csv", "text,label\ngood,positive\nodd,negative\n")
+    write("m.py", "from lib.helper import judge\ndef f(texts): return [*map(judge, texts)]")
+    write("lib/helper.py", "def judge(text): return {'good': 'positive'}[text]")
+    bench.run("checklist", suite="data.csv", model="py:m.py:f")
+    write("lib/helper.py", "def judge(text): return 'negative'")
+    with pytest.raises(InputError, match=r"helper\.py changed"):
+        bench.retry(1)
+
+
+def test_a_checkout_that_has_moved_on_is_refused(bench):
+    git = ["git", "-c", "user.name=t", "-c", "user.email=t@localhost"]
+    write("weights", "1")
+    for words in (["init", "-q"], ["add", "weights"], ["commit", "-qm", "First"]):
+        subprocess.run([*git, *words], check=True)
+    run_suite(bench, "w3")
+    write("weights", "2")
+    for words in (["commit", "-qam", "Retrain"], ["checkout", "-q", "HEAD~"]):
+        with pytest.raises(InputError, match="has changed since it ran"):
+            bench.retry(1)
+        subprocess.run([*git, *words], check=True)
+    assert bench.retry(1).status == "finished"
+
+
+def test_the_retry_of_an_older_run_takes_no_label_from_a_later_one_and_keeps_to_a_gate(bench):
+    for down in ("w3", ""):
+        run_suite(bench, down, label="nightly")
+    assert cli("retry", 1, "--max", "fail_rate=10%").returncode == 1
+    assert (bench.show("nightly").id, bench.show(3).label) == (2, "")
 
 
 def test_a_strangers_run_is_retried_only_on_trust(bench):

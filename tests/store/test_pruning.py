@@ -76,6 +76,13 @@ def test_a_jobs_runs_are_thinned_out_only_by_name_and_its_last_good_run_stays(be
     assert left(bench) == [2, 3, 5, 6]
 
 
+def test_each_evaluator_keeps_its_newest_run_with_a_shared_label(bench):
+    make_runs(bench, "night", "night", "night")
+    execute(bench.path, "UPDATE runs SET evaluator = 'other' WHERE id = 3")
+    bench.prune(keep=0, label="night")
+    assert left(bench) == [2, 3]
+
+
 def test_failed_runs_do_not_push_out_a_finished_one(bench):
     make_runs(bench, "", "", "", "")
     execute(bench.path, "UPDATE runs SET status = 'failed' WHERE id IN (1, 3, 4)")
@@ -106,6 +113,7 @@ def test_without_a_terminal_it_shows_the_runs_and_deletes_only_with_yes(bench):
     [
         ({"older_than": "3m"}, "not an age"),
         ({"older_than": -1}, "not an age"),
+        ({"older_than": timedelta(days=-1)}, "not an age"),
         ({"keep": -1}, "0 or more"),
         ({"keep": 0, "label": "nihgtly"}, "Did you mean 'nightly'"),
         ({"keep": 0, "label": ""}, "no run has the label"),

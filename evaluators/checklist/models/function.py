@@ -18,7 +18,12 @@ from runtally.evaluators.checklist.models.base import (
 from runtally.evaluators.checklist.models.process import ModelProcess
 from runtally.evaluators.checklist.models.time_limits import call_within
 from runtally.evaluators.checklist.shapes import Example
-from runtally.evaluators.checklist.user_code import is_imported, load_function, printing_to_stderr
+from runtally.evaluators.checklist.user_code import (
+    imported_neighbours,
+    is_imported,
+    load_function,
+    printing_to_stderr,
+)
 from runtally.plugin import Input, Options
 
 _BATCH = 32
@@ -30,7 +35,8 @@ _LEAST_LOADING_SECONDS = 20
 class FunctionModel(Model):
     """A user's function, in a process of its own unless the calling program has imported it.
 
-    It is loaded at once, and its module's source is added to `inputs`.
+    It is loaded at once, and its module's source is added to `inputs`. In its own process, so are
+    the modules that it imports from beside it.
     """
 
     sorts_by_length = True
@@ -45,7 +51,7 @@ class FunctionModel(Model):
         if self.is_local_only:
             self._predict = _load(spec, folder, source)
         else:
-            load = partial(_load, spec, folder)
+            load = partial(_load_alone, spec, folder)
             loading = max(_LOADING_FACTOR * seconds, _LEAST_LOADING_SECONDS)
             self._process = ModelProcess(
                 spec, load, folder, seconds=seconds, loading_seconds=loading
@@ -74,6 +80,13 @@ class FunctionModel(Model):
 def _load(spec: str, folder: Path, source: list[Input]) -> Predict:
     function = load_function(spec, folder, source)
     return partial(isolate_failures, partial(_call, function), "the function")
+
+
+def _load_alone(spec: str, folder: Path, source: list[Input]) -> Predict:
+    """Do as `_load`, in a process where nothing else has imported the user's modules."""
+    predict = _load(spec, folder, source)
+    source += [file for file in imported_neighbours(spec, folder) if file not in source]
+    return predict
 
 
 def _call(

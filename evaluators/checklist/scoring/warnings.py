@@ -62,6 +62,11 @@ def conclude(labels: Sequence[str], context: Context, run: Run) -> list[str]:
     return [*warnings, *_shared_model_warnings(run, observed)]
 
 
+def served_names(records: Mapping[str, Any], system: str) -> set[str]:
+    """Return the names under which a chat server has answered for a system, by a run's records."""
+    return set(_add_up(records)[system].served_by)
+
+
 def _add_up(records: Mapping[str, Any]) -> dict[str, Observations]:
     observed: dict[str, Observations] = defaultdict(Observations)
     for key, record in records.items():

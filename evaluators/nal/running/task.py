@@ -160,6 +160,8 @@ def combine_repeats(plays: Sequence[Result]) -> tuple[Result, list[str]]:
     if not facts and len({play.answer for play in plays}) > 1:
         varies, facts = "conclusions", ["its conclusions varied"]
     warnings = [f"{kept.case.key} is unstable on {kept.system}: {fact}" for fact in facts]
+    # An error is conspicuous already, and `retry` would carry the warning over to a mended run.
+    told = [] if kept.status == "error" else warnings
     if times:
         facts.append(f"{duration(min(times))} to {duration(max(times))} over {len(times)} plays")
     repeats = [{"status": p.status, "steps": p.steps, "seconds": p.seconds} for p in plays]
@@ -169,4 +171,4 @@ def combine_repeats(plays: Sequence[Result]) -> tuple[Result, list[str]]:
         message="; ".join(filter(None, [kept.message, *facts])),
         detail=(kept.detail or {"checks": []})
         | {"repeats": repeats, "varies": varies if warnings else None},
-    ), warnings
+    ), told

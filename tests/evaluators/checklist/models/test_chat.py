@@ -11,6 +11,8 @@ import pytest
 from support import RUNTALLY, cli
 from support.checklist import suite_file, verdicts
 
+from runtally import InputError
+
 
 class EchoHandler(BaseHTTPRequestHandler):
     """Replies with the prompt itself, or with the choice that the server has for it."""
@@ -216,6 +218,16 @@ def test_the_cache_is_dropped_when_the_server_has_another_model(bench, server):
     ask(bench, "safe", revision="1")
     server.loaded = "newer"
     assert "cache was dropped" in ask(bench, "safe", revision="1").warnings[0]
+
+
+def test_a_retry_asks_past_the_cache_but_not_another_model(bench, server):
+    server.choices["toxic"] = {"message": {"role": "assistant", "content": "Let me think about it"}}
+    assert readings(bench, ask(bench, "safe", "toxic", revision="1")) == ["safe", None]
+    server.choices, server.loaded = {}, "newer"
+    with pytest.raises(InputError, match="was answered by m, and is now answered by newer"):
+        bench.retry(1)
+    server.loaded = None
+    assert readings(bench, bench.retry(1)) == ["safe", "toxic"]
 
 
 def run_command():

@@ -10,7 +10,7 @@ import click
 from runtally.analysis.limits import read_limits, read_margins
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
-from runtally.cli.gates import enforce, limit_options
+from runtally.cli.gates import enforce_after, limit_options
 from runtally.cli.printing import TABLE_ROWS, read_tag
 from runtally.cli.statistics_options import seeds_option, unit_option
 from runtally.cli.surroundings import workbench
@@ -119,17 +119,17 @@ def diff(
             allow_missing=allow_missing,
         )
     output.warn(compared.warnings)
-    if case is not None:
-        sides = {side.label: (side.run, side.system) for side in compared.sides}
-        _print_case(list(sides.values()), case, as_json)
-    elif items or mistake is not None:
-        _print_items(compared, mistake, limit, as_json)
-    elif as_json:
-        output.print_json(compared.to_json(limit))
-    else:
-        rows = TABLE_ROWS if full or level or group or wanted else _FIRST_CASES
-        output.show(diff_report(compared, limit or rows, full=full))
-    enforce(failures)
+    with enforce_after(failures):
+        if case is not None:
+            sides = {side.label: (side.run, side.system) for side in compared.sides}
+            _print_case(list(sides.values()), case, as_json)
+        elif items or mistake is not None:
+            _print_items(compared, mistake, limit, as_json)
+        elif as_json:
+            output.print_json(compared.to_json(limit))
+        else:
+            rows = TABLE_ROWS if full or level or group or wanted else _FIRST_CASES
+            output.show(diff_report(compared, limit or rows, full=full))
 
 
 def _print_items(compared: "Diff", mistake: str | None, limit: int | None, as_json: bool) -> None:

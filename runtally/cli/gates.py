@@ -1,6 +1,8 @@
 """Gates: what a user's CI asks of a run, and the exit status when it is not met."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -28,3 +30,17 @@ def enforce(failures: Sequence[str]) -> None:
         output.tell(reason, "gate failed: ", "bold red")
     if failures:
         raise click.exceptions.Exit(GATE_FAILED)
+
+
+@contextmanager
+def enforce_after(failures: Sequence[str]) -> Iterator[None]:
+    """Let the block print a report, then `enforce` the gates, even if `head` cut the report off."""
+    try:
+        yield
+        if failures and sys.stdout:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        if not failures:
+            raise
+        output.drop_output(sys.stdout)
+    enforce(failures)

@@ -7,7 +7,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
@@ -77,20 +77,14 @@ def _translate_exit_statuses(context: click.Context) -> Iterator[None]:
             raise
         context.exit(INTERRUPTED)
     except BrokenPipeError:
-        _drop_output(sys.stdout, sys.stderr)
+        output.drop_output(sys.stdout, sys.stderr)
         context.exit(_CLOSED_PIPE)
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
-        _drop_output(sys.stdout)
+        output.drop_output(sys.stdout)
         hint = "Free some space where the output goes, or in TMPDIR."
         raise DiskFull(str(error.strerror), where=error.filename, hint=hint) from error
-
-
-def _drop_output(*streams: TextIO) -> None:
-    """Send these streams to the null device, or Python would try to flush them again at exit."""
-    for stream in streams:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(

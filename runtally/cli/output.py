@@ -1,11 +1,12 @@
 """Printing: data goes to standard output, and progress, warnings and errors to standard error."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -47,6 +48,12 @@ def show(renderable: "RenderableType") -> None:
         console.print(renderable, crop=False)  # A line that is too long is the terminal's to wrap.
     # Tables pad their last column, which only gets in the way of a pager or a file.
     sys.stdout.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
+
+
+def drop_output(*streams: TextIO) -> None:
+    """Send these streams to the null device, or Python would try to flush them again at exit."""
+    for stream in streams:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(value: Any) -> None:

@@ -9,7 +9,7 @@ import click
 
 from runtally.analysis.limits import Limit, broken_limits
 from runtally.cli import output
-from runtally.cli.gates import enforce
+from runtally.cli.gates import enforce_after
 from runtally.cli.surroundings import workbench
 from runtally.records.cases import Result
 from runtally.records.errors import InputError, Interrupted
@@ -96,5 +96,5 @@ def run_and_print(start: Callable[..., Run], as_json: bool, limits: Sequence[Lim
         output.warn(run.warnings)
         output.tell(f"Run {run.id} goes on in the background: 'runtally show {run.id}' follows it.")
     else:
-        print_run(run, as_json)
-        enforce([*run.gate_failures, *broken_limits(run, run.systems, limits)])
+        with enforce_after([*run.gate_failures, *broken_limits(run, run.systems, limits)]):
+            print_run(run, as_json)

@@ -5,7 +5,7 @@ import click
 from runtally.analysis.limits import broken_limits, read_limits
 from runtally.cli import output
 from runtally.cli.command import Command, json_option
-from runtally.cli.gates import enforce, limit_options
+from runtally.cli.gates import enforce_after, limit_options
 from runtally.cli.printing import TABLE_ROWS, limit_option, print_results, print_run, read_tag
 from runtally.cli.surroundings import workbench
 from runtally.records.cases import STATUSES
@@ -49,8 +49,8 @@ def show(
     """Show a run's scores. JSON always has every metric and group."""
     run = workbench().show(reference)
     failures = broken_limits(run, run.systems, read_limits(floors, ceilings))
-    print_run(run, as_json, metrics, group)
-    enforce(failures)
+    with enforce_after(failures):
+        print_run(run, as_json, metrics, group)
 
 
 @click.command(cls=Command, params=[limit_option("results"), json_option])

@@ -177,6 +177,17 @@ def test_a_damaged_cached_answer_is_asked_for_again(bench):
         assert not execute(bench.path, "SELECT 1 FROM cache WHERE value = ?", damaged)
 
 
+def test_a_failed_gate_outweighs_a_closed_pipe(bench):
+    for wrong in ({}, {"a": "x"}):
+        bench.run("spelling", **spelling_files(one=wrong))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [RUNTALLY, "diff", "1", "2", "--fail-on-regression"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, "gate failed: 2:one has 1 regressed\n")
+
+
 def test_a_closed_pipe_ends_a_command_quietly_and_a_run_is_still_recorded(bench):
     spelling_files(MANY, one={})
     for words in (RUN, ["cases", 1, "--json"], ["cases", 1], ["sql", "FROM results"], ["--help"]):

@@ -19,7 +19,7 @@ from measuring import BIN, Measured, measure, measure_run
 
 SYSTEMS = ("sys1", "sys2", "sys3")
 # Documents, voters, and words in each document's one line. Each shape is then made 4 times larger.
-SHAPES = {"documents": (500, 3, 20), "voters": (10, 10, 500), "words in a line": (1, 3, 40_000)}
+SHAPES = {"documents": (500, 3, 20), "voters": (10, 10, 5000), "words in a line": (1, 3, 150_000)}
 
 
 def entities(path: Path) -> list[tuple[str, int, int, str]]:

@@ -1,12 +1,14 @@
 """Agreement between pairs of systems: F1 over their exact entities."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
+import numpy as np
+
 from runtally.evaluators.rover.corpus.documents import Document
-from runtally.evaluators.rover.voting.ballots import Voters, ballots_in_blocks
+from runtally.evaluators.rover.voting.ballots import ballots_in_blocks
 from runtally.plugin import ratio
 
 _NEAR_IDENTICAL = 0.95
@@ -52,21 +54,32 @@ def agreements(documents: Iterable[Document], systems: Sequence[str]) -> list[Ag
             spans, places = block.spans.distinct()
             backers = block.backers(places, len(spans))
             entities[present].update(zip(backers, spans.label, strict=True))
-    backed: Counter[tuple[tuple[str, ...], str]] = Counter()
     for present, counts in entities.items():
-        named = Voters(present).named
-        given: dict[str, Counter[str]] = defaultdict(Counter)
-        for (bits, label), times in counts.items():
-            backed[named(bits), label] += times
-            for name in named(bits):
-                given[name][label] += times
-        for first, second in combinations(present, 2):
-            pairs[first, second].texts += texts[present]
-            pairs[first, second].given.update(given[first] + given[second])
-    for (names, label), times in backed.items():
-        for pair in combinations(names, 2):
-            pairs[pair].shared[label] += times
+        by_label: dict[str, dict[int, int]] = defaultdict(dict)
+        for (backers_of_one, label), times in counts.items():
+            by_label[label][backers_of_one] = times
+        tables = {label: _both_gave(sets, len(present)) for label, sets in by_label.items()}
+        for one, other in combinations(range(len(present)), 2):
+            pair = pairs[present[one], present[other]]
+            pair.texts += texts[present]
+            for label, both in tables.items():
+                if given := both[one][one] + both[other][other]:
+                    pair.given[label] += given
+                    pair.shared[label] += both[one][other]
     return list(pairs.values())
+
+
+def _both_gave(entities: Mapping[int, int], systems: int) -> list[list[int]]:
+    """Count the entities that each two systems gave, from how many each set of systems gave.
+
+    The diagonal has each system's own count.
+    """
+    packed = b"".join(bits.to_bytes(systems // 8 + 1, "little") for bits in entities)
+    octets = np.frombuffer(packed, np.uint8).reshape(len(entities), -1)
+    # Floats are exact for such counts, and NumPy multiplies them many times faster.
+    gave = np.unpackbits(octets, axis=1, count=systems, bitorder="little").astype(float)
+    both: list[list[int]] = ((gave.T * list(entities.values())) @ gave).astype(int).tolist()
+    return both
 
 
 def near_identical(pairs: Iterable[Agreement]) -> list[str]:

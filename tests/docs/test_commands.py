@@ -30,7 +30,6 @@ BEFORE = {
         "runtally rover convert team-a --texts texts --out team-d.conll",
         "cp team-d.conll team-e.conll",
         f"cp -r '{ROOT}/evaluators/rover/bundled/reference' checked",
-        "cp -r team-a ann && cp -r team-b bob && cp -r team-c eve && rm bob/port.ann",
     ],
     "ties.md": ["runtally run rover texts team-a team-b team-c"],
 }

@@ -43,10 +43,12 @@ def significant_drops(pair: Pair) -> list[str]:
     label = pair.other.label
     if not pair.metrics:
         return [f"{label} has no metric to test"]
+    drops = [delta for delta in pair.main_deltas if delta.verdict == "worse"]
+    if len(drops) == len(pair.main_deltas) == 2 and drops[0].cases == drops[1].cases:
+        del drops[0]  # The only group has every case, so it would repeat what `all` says.
     reasons = [
         f"{label} has a significantly worse {delta.name} in {delta.group}{scope_text(delta.fixed)}"
-        for delta in pair.main_deltas
-        if delta.verdict == "worse"
+        for delta in drops
     ]
     reasons += _unanswered(pair.other, pair.metrics[0], ALL) + _undecided(pair)
     if not any(delta.p is not None for delta in pair.main_deltas):

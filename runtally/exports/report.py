@@ -162,7 +162,7 @@ def _comparison(diff: Diff) -> Iterator[str]:
         if note := significance.scope_note(delta for _, delta in deltas):
             yield f'<p class="aside">{_text(note)}</p>'
     yield f'<p class="aside">{_text(significance.DELTA_NOTE)}</p>'
-    groups = diff.comparison_groups
+    groups, names = diff.comparison_groups, diffs.level_names(diff)
     listed = diff.differences(0, _MOST_DIFFERENCES)
     for (level, number), found in groupby(
         listed, key=lambda one: (one.level, one.comparison_group)
@@ -172,7 +172,7 @@ def _comparison(diff: Diff) -> Iterator[str]:
             [f"{one.case} {one.name}", diffs.change_text(one), *diffs.outcome_cells(one, sides)]
             for one in found
         ]
-        summary = f"{counted(len(rows), 'case')} that differ in {diffs.LEVEL_NAMES[level]}"
+        summary = f"{counted(len(rows), 'case')} that differ in {names[level]}"
         listing = _table(["Case", "Change", *(side.label for side in sides)], rows)
         yield f"<details><summary>{summary}</summary>{listing}</details>"
     if diff.listed > _MOST_DIFFERENCES:

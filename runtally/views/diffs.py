@@ -31,7 +31,6 @@ from runtally.views.significance import (
 if TYPE_CHECKING:
     from runtally.analysis.diff.diff import Diff
 
-LEVEL_NAMES = {1: "who passed", 2: "steps or score", 3: "time"}
 _CHANGE_STYLES = {"regressed": "bold red", "fixed": "bold green"}
 # What the short report has room for.
 _MOST_LOSSES, _MOST_GROUPS, _MOST_METRICS, _MOST_DETAILED_PAIRS = 3, 5, 8, 2
@@ -58,9 +57,16 @@ def where_lines(pair: Pair, most: int = _MOST_LOSSES) -> list[Text]:
     return [loss_line(loss, whole) for loss in telling_losses(pair)[:most]] if whole else []
 
 
+def level_names(diff: "Diff") -> dict[int, str]:
+    """Say what differs at each level. Steps are named only if a system counts them."""
+    has_steps = any(tally.steps is not None for side in diff.sides for tally in side.run.tallies)
+    return {1: "who passed", 2: "steps or score" if has_steps else "score or output", 3: "time"}
+
+
 def level_counts(diff: "Diff") -> str:
     """Count the differences at each level, in words."""
-    return ", ".join(f"{diff.by_level[level]} in {name}" for level, name in LEVEL_NAMES.items())
+    names = level_names(diff)
+    return ", ".join(f"{diff.by_level[level]} in {name}" for level, name in names.items())
 
 
 def change_text(difference: Difference) -> Text:
@@ -177,7 +183,7 @@ def _where(pairs: Sequence[Pair], full: bool) -> Iterator[RenderableType]:
 
 
 def _cases(diff: "Diff", limit: int, full: bool) -> Iterator[RenderableType]:
-    listed = diff.differences(0, limit)
+    listed, names = diff.differences(0, limit), level_names(diff)
     for (level, number), differences in groupby(
         listed, key=lambda d: (d.level, d.comparison_group)
     ):
@@ -195,7 +201,7 @@ def _cases(diff: "Diff", limit: int, full: bool) -> Iterator[RenderableType]:
                 [Text(f"{passed} of {len(sides)}")] if is_wide else outcome_cells(difference, sides)
             )
             listing.add_row(case, change_text(difference), *cells)
-        yield from ("", plain(f"Level {level}: {LEVEL_NAMES[level]}", "bold"), listing)
+        yield from ("", plain(f"Level {level}: {names[level]}", "bold"), listing)
 
 
 def _opening(name: str) -> Text:

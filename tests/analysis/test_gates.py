@@ -178,3 +178,14 @@ def test_a_missing_input_can_be_allowed(bench):
     diff = bench.diff(1, 2)
     assert diff.gate_failures(max_drop="accuracy=1") != []
     assert diff.gate_failures(max_drop="accuracy=1", allow_missing=True) == []
+
+
+@pytest.mark.parametrize(
+    ("groups", "named"), [(["fruit"], ["all"]), (["fruit", "tool"], ["fruit", "tool", "all"])]
+)
+def test_a_drop_in_the_only_group_is_reported_once(bench, groups, named):
+    gold = {f"{group}{n}": f"{group} right" for group in groups for n in range(12)}
+    bench.run("spelling", **spelling_files(gold, one={}, two=dict.fromkeys(gold, "wrong")))
+    assert bench.diff(1).gate_failures(significant=True) == [
+        f"two has a significantly worse accuracy in {group}" for group in named
+    ]

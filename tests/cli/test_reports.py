@@ -3,7 +3,7 @@
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
-from support import cli, spelling_files
+from support import cli, scripted_reasoner, spelling_files, write
 
 from runtally.views.cases import results_table
 from runtally.views.diffs import diff_report
@@ -53,3 +53,17 @@ def test_no_figure_or_name_is_cut_at_any_width(bench, campaign):
             assert (
                 width < 60 or max(cell_len(line.rstrip()) for line in narrow.split("\n")) <= width
             )
+
+
+def test_a_diff_speaks_of_steps_only_if_the_systems_count_them(bench):
+    bench.run("spelling", **spelling_files(one={"c": "sew"}, two={"c": "x"}))
+    report = printed(diff_report(bench.diff(1), 10, full=False), 120)
+    assert "Level 2: score or output" in report
+    assert "steps" not in report
+    bench.export(1, format="html", out="report.html")
+    assert "differ in score or output" in (bench.folder / "report.html").read_text("utf-8")
+
+    reasoners = [scripted_reasoner(f"{n}=OUT: <a --> b>. %1.0;0.9%", name=f"r{n}") for n in (1, 3)]
+    write("t.nal", "<a --> c>.\n5\n''outputMustContain('<a --> b>.')\n")
+    bench.run("nal", suite="t.nal", reasoner=reasoners)
+    assert "Level 2: steps or score" in printed(diff_report(bench.diff(2), 10, full=False), 120)

@@ -1,4 +1,7 @@
-"""Whether a run's process is alive, and asking it to stop, through files beside the store."""
+"""Whether a run's process is alive, and asking it to stop, through files beside the store.
+
+Process ids are never trusted, because they get reused.
+"""
 
 import fcntl
 import os

@@ -33,7 +33,8 @@ def recorded(store):
 
 
 def test_the_present_format_has_its_store():
-    assert (FORMATS / f"{len(STEPS)}.db").exists(), "record one with formats/record.py"
+    stores = [path.stem.partition("-")[0] for path in FORMATS.glob("*.db")]
+    assert str(len(STEPS)) in stores, "record one with formats/record.py"
 
 
 @STORES

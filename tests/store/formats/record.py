@@ -1,6 +1,7 @@
 """Record a store with the runtally on the PATH, and what that version prints of it.
 
-Usage: record.py OUT.db. Run it in an empty folder: the store keeps the folder's and host's names.
+Usage: record.py FORMAT-VERSION.db, as in 5-0.2.0.db. Run it in a folder that has only copies of the
+evaluators' examples, in bundled/ud and bundled/rover. The store keeps its name and the host's.
 """
 
 import json
@@ -68,6 +69,14 @@ if "rover" in runtally("--help"):
     runtally("run", "checklist", "suite.hjson", *models)
     runtally("edit", 6, "--baseline")
     asked += [["ties", 4, "--queue", "decided"], ["ties", 4], ["diff", 4, 5], ["show", "baseline"]]
+if "retry" in runtally("--help"):
+    flaky = "def predict(texts): return [1 / (text not in open('down').read()) for text in texts]"
+    Path("flaky.py").write_text(flaky)
+    Path("down").write_text("It was fine.")
+    runtally("run", "checklist", "suite.hjson", "--model", "py:flaky:predict")
+    Path("down").write_text("")
+    runtally("retry", 7)
+    runtally("rm", 7)
 for run in printed("runs")[0]:
     asked += [["show", run["run"]], ["cases", run["run"], "--logs"]]
 lines = (json.dumps([words, stored_part(words)], ensure_ascii=False) + "\n" for words in asked)

@@ -39,7 +39,8 @@ _DIVISOR = Option(
 )
 _TIES = Option(
     "ties",
-    "What an open tie gives: its first reading, or nothing.",
+    "first breaks an open tie by a fixed rule, though under pooled and crowd a tie with a low"
+    " score still gives no entity. omit leaves every tied span out.",
     choices=("first", "omit"),
     default="first",
 )

@@ -61,6 +61,7 @@ from runtally.records.metrics import Metric, Score, add_up, ratio, score
 from runtally.records.retries import Retry
 from runtally.records.run_view import RunView
 from runtally.records.runs import GroupInfo, Input, Layout, Run, System
+from runtally.records.search import fold
 
 __all__ = [
     "ALL",
@@ -116,6 +117,7 @@ __all__ = [
     "comparable",
     "digest",
     "faults_at",
+    "fold",
     "lazy_function",
     "raise_together",
     "ratio",

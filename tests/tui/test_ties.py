@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import pytest
 from rich.cells import cell_len
@@ -59,7 +60,7 @@ def test_decide_edit_undo_quit_reopen_rerun_and_export(bench, monkeypatch):
         await app.press("1", "escape")
         await app.sees("Record a new run")
         await app.press("y")
-        await app.sees("Run 2 has the new scores")
+        await app.sees("Run 2 will have the new scores")
 
     drive(bench, first_sitting)
     drive(bench, second_sitting)
@@ -195,3 +196,18 @@ def test_scores_show_coverage_and_what_they_rest_on_until_a_decision_is_counted(
         await app.do("n", "[Scores]", "1 decision made")
 
     drive(bench, journey)
+
+
+def test_quitting_after_a_rescore_names_the_new_run_on_the_terminal(bench):
+    bench.run("rover", **corpus("From Paris.\n", a=["PER Paris"], b=["LOC Paris"]))
+
+    async def journey(app):
+        await open_panel(app)
+        await app.do("1 q", "Record a new run")
+        with mock.patch.object(app.app, "exit") as leave:
+            await app.press("y")
+            await app.until(lambda: leave.called)
+        assert "'runtally show 2'" in leave.call_args.kwargs["message"]
+
+    drive(bench, journey)
+    wait_until(lambda: bench.show(2).status == "finished")

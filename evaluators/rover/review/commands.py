@@ -23,7 +23,7 @@ from runtally.evaluators.rover.review.queue_entry import QueueEntry
 from runtally.evaluators.rover.review.repeats import Copy
 from runtally.evaluators.rover.review.session import PRIORITY, QUEUES, ReviewSession
 from runtally.evaluators.rover.voting.interface import Reproduction, load_method
-from runtally.evaluators.rover.voting.vote import CorpusVote
+from runtally.evaluators.rover.voting.vote import VOTE, CorpusVote
 from runtally.plugin import (
     Context,
     Decision,
@@ -69,17 +69,24 @@ class TieReview:
         self.session.take_share(Share.parse(share))
 
     def status(self) -> ToolOutput:
-        """Count the open ties, and say whether they could still change the ranking."""
+        """Count the open ties, and say which rankings they could still change."""
         session = self.session
         data = {
             "ties": {"open": session.open_ties, "total": session.total_ties},
             "conflicts": len(session.queues["conflicts"]),
+            "measure": "agreement",
             "ranking": [
                 s for s, _ in session.live_scores.ranking if s in session.live_scores.ranked
             ],
             "unsettled": [list(pair) for pair in session.unsettled()],
         }
-        return ToolOutput(one_line(_progress(session)), data, session.vote.warnings())
+        lines = [_progress(session)]
+        if session.open_ties and session.vote.corpus.gold_folder is not None:
+            lines.append(
+                "Ties cannot change the systems' scores against the gold, or their order by those"
+                f" scores. Against the gold, only the score of {VOTE}, the vote itself, can move."
+            )
+        return ToolOutput(Group(*map(one_line, lines)), data, session.vote.warnings())
 
     def listing(self, queue: str | None, *, blind: bool) -> ToolOutput:
         """List regions as a table and as JSON.

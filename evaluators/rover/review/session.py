@@ -26,7 +26,7 @@ from runtally.evaluators.rover.voting.document_state import UNPROPOSED, Document
 from runtally.evaluators.rover.voting.kinds import IDENTICAL
 from runtally.evaluators.rover.voting.regions import Region
 from runtally.evaluators.rover.voting.vote import CorpusVote
-from runtally.plugin import Decision
+from runtally.plugin import Decision, fold
 
 # In the order of their urgency. Deciding a region takes it out of any of the first six.
 WORK_QUEUES = ("conflicts", "ties", "changed", "close", "other", "proposals")
@@ -109,7 +109,7 @@ class ReviewSession:
 
     def filter(self, search: str) -> None:
         """Keep in the queues the regions whose document, text, labels or kind have each word."""
-        self.search = search.casefold().split()
+        self.search = fold(search).split()
         self._fill_queues()
 
     def take_share(self, share: Share | None) -> None:
@@ -332,7 +332,7 @@ class ReviewSession:
             region, document = entry.region, entry.state.document
             labels = {span.label for reading in region.readings for span in reading.spans}
             words = document.text[region.start : region.end]
-            entry.words = " ".join([document.name, words, region.kind, *labels]).casefold()
+            entry.words = fold(" ".join([document.name, words, region.kind, *labels]))
         return all(word in entry.words for word in self.search)
 
 

@@ -146,3 +146,11 @@ def leaders(region: Region, scores: Sequence[float]) -> list[tuple[Span, float, 
     voted = set(region.voted)
     won = [one for one in rated if one[0] in voted]
     return won or [min(rated, key=lambda one: (-one[1], -one[2], one[0].label))]
+
+
+def score_in_words(score: float, least: float) -> str:
+    """Give a span's score, and the score that it would need if that is too low to be accepted."""
+    if score >= least:
+        return f"scores {score:.2f}"
+    shown = min(score, least - 0.01)  # Rounded up, it would seem to be enough.
+    return f"scores {shown:.2f}, but needs {least:.2f} to enter the reference"

@@ -1,7 +1,7 @@
 """Ties: one region at a time, and one key to decide it."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -218,11 +218,11 @@ class TiesScreen(WorkbenchScreen):
         if self.session.search:
             self._filter("")
         else:
-            self._leave(self.leave)
+            self._leave(quits=False)
 
     def action_leave_app(self) -> None:
         """Quit the app."""
-        self._leave(self.app.exit)
+        self._leave(quits=True)
 
     def _decide(
         self,
@@ -294,8 +294,9 @@ class TiesScreen(WorkbenchScreen):
             self._cursor.open(self._cursor.most_urgent() or queue if is_empty else queue)
             self._redraw()
 
-    def _leave(self, go: Callable[[], object]) -> None:
-        """Call `go`, after offering to rescore the run if the decisions have changed."""
+    def _leave(self, *, quits: bool) -> None:
+        """Leave the panel, or the app if `quits`, after offering to score any new decisions."""
+        go = self.app.exit if quits else self.leave
 
         def answered(rescore: bool | None) -> None:
             if not rescore:
@@ -306,8 +307,12 @@ class TiesScreen(WorkbenchScreen):
             )
 
         def started(run: Run) -> None:
-            self.tell(f"Run {run.id} has the new scores.")
-            go()
+            news = f"Run {run.id} will have the new scores."
+            if quits:  # A notification would vanish with the screen.
+                self.app.exit(message=f"{news} 'runtally show {run.id}' prints them.")
+            else:
+                self.tell(news)
+                go()
 
         if self.session.vote.decision_ids in (self._review.applied, self._on_entry):
             go()

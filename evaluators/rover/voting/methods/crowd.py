@@ -15,7 +15,7 @@ from runtally.evaluators.rover.voting.dawid_skene import tag_posteriors
 from runtally.evaluators.rover.voting.interface import VoteMethod
 from runtally.evaluators.rover.voting.region_table import RegionTable
 from runtally.evaluators.rover.voting.regions import Outcome, Region
-from runtally.evaluators.rover.voting.selection import PLACES, leaders, select
+from runtally.evaluators.rover.voting.selection import PLACES, leaders, score_in_words, select
 from runtally.plugin import ratio
 from runtally.plugin.display import counted, percent
 
@@ -62,8 +62,7 @@ class CrowdVote(VoteMethod):
         """Give the score of each span that won, or of the best that did not."""
         how = "weighed by reliability" if region in self._scores else "counted equally"
         return " ".join(
-            f"{spans_in_words([span], text)} scores {score:.2f}"
-            f"{f', under {_LEAST_SCORE}' * (score < _LEAST_SCORE)}:"
+            f"{spans_in_words([span], text)} {score_in_words(score, _LEAST_SCORE)}:"
             f" {votes} of {counted(region.voters, 'vote')}, {how}."
             for span, score, votes in leaders(region, self.scores(region, text))
         )

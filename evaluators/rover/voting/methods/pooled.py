@@ -15,7 +15,7 @@ from runtally.evaluators.rover.voting.interface import VoteMethod
 from runtally.evaluators.rover.voting.region_block import RegionBlock
 from runtally.evaluators.rover.voting.region_table import RegionTable
 from runtally.evaluators.rover.voting.regions import Outcome, Region
-from runtally.evaluators.rover.voting.selection import PLACES, leaders, select
+from runtally.evaluators.rover.voting.selection import PLACES, leaders, score_in_words, select
 from runtally.plugin.display import counted
 
 # Just over a third, so that one voter in three is not enough.
@@ -68,9 +68,8 @@ class PooledVote(VoteMethod):
             if others:
                 mean = abs(shares - votes / voters) / others
                 there = f"{mean:.0%} in {counted(others, 'other place')}"
-            short = f", under {_LEAST_SCORE}" * (score < _LEAST_SCORE)
             reasons.append(
-                f"{spans_in_words([span], text)} scores {score:.2f}{short}:"
+                f"{spans_in_words([span], text)} {score_in_words(score, _LEAST_SCORE)}:"
                 f" {votes} of {counted(voters, 'vote')} here, {there}."
             )
         return " ".join(reasons)

@@ -127,3 +127,21 @@ def test_the_commands_say_who_decided_what_and_what_an_import_added(bench, run):
     listed = " ".join(cli("ties", 1, "--list", "--db", bench.path).stdout.split())
     assert "ann decided LOC “Oslo” bob decided ORG “Oslo”" in listed
     assert bench.tie_status(run)["conflicts"] == 1
+
+
+@pytest.mark.parametrize("gold", [None, "gold"])
+def test_the_status_says_that_ties_cannot_change_scores_against_a_gold(bench, gold):
+    inputs = corpus(TEXT, a=["LOC Oslo"], b=["PER Oslo"], gold=["LOC Oslo"])
+    status = bench.review(bench.run("rover", **inputs, gold=gold)).status()
+    said = " ".join(line.plain for line in status.display.renderables)
+    assert "may change the ranking by agreement" in said
+    assert ("cannot change the systems' scores against the gold" in said) == bool(gold)
+
+
+@pytest.mark.parametrize("typed", ["S\u00c8TE", "se\u0300te"])
+def test_the_filter_finds_accents_whether_they_are_composed_or_not(bench, typed):
+    text = "S\u00e8te Se\u0300te Oslo\n"
+    run = bench.run("rover", **corpus(text, a=["X 0 4", "X 5 10", "X 11 15"], b=[]))
+    session = bench.review(run).session
+    session.filter(typed)
+    assert [session.entries[n].region.start for n in session.queues["ties"]] == [0, 5]

@@ -55,7 +55,8 @@ def test_a_shared_top_score_is_a_tie_even_below_the_lowest_score(bench):
         "rover", **corpus("Paris", a=["A Paris"], b=["B Paris"], c=["C Paris"]), out="out"
     )
     assert (written("out/doc.ann"), counts_of(run, "rover", "ties")) == ([], [1, 1])
-    assert bench.ties(run)[0]["why"].startswith("A tie. A “Paris” scores 0.33, under 0.34")
+    why = "A tie. A “Paris” scores 0.33, but needs 0.34 to enter the reference"
+    assert bench.ties(run)[0]["why"].startswith(why)
 
 
 def test_a_run_is_rescored_with_its_own_vote_and_keeps_its_label(bench):

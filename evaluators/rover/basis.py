@@ -3,8 +3,7 @@
 from runtally.evaluators.rover.corpus.documents import Document
 from runtally.evaluators.rover.corpus.files import CORPUS_RECORD, DocumentFiles, File
 from runtally.evaluators.rover.voting.decision_log import ChoiceLog, LoggedChoice
-from runtally.evaluators.rover.voting.document_state import DocumentState
-from runtally.evaluators.rover.voting.region_table import RegionTable
+from runtally.evaluators.rover.voting.document_state import choices_in_force
 from runtally.evaluators.rover.voting.versions import OTHER_VERSIONS, VersionedLog
 from runtally.evaluators.rover.voting.vote import VOTE
 from runtally.plugin import ALL, Basis, Context, Metric, Run, Text
@@ -40,14 +39,8 @@ def describe_basis(run: Run, metric: Metric, context: Context) -> Basis:
 def conflicting_decisions(run: Run, context: Context) -> set[str]:
     """Return the UUIDs of the standing decisions that another's contradicts."""
     documents, standing = _standing(run, context)
-    states = {document.digest: DocumentState(document, RegionTable(), ()) for document in documents}
-    for choice in standing:
-        states[choice.decision.subject].set_standing(choice, True)
-    return {
-        choice.decision.uuid.partition("@")[0]
-        for choice in standing
-        if not states[choice.decision.subject].is_in_force(choice)
-    }
+    contradicted = set(standing).difference(choices_in_force(documents, standing))
+    return {choice.decision.uuid.partition("@")[0] for choice in contradicted}
 
 
 def _changes_since(run: Run, context: Context) -> int:

@@ -141,7 +141,7 @@ def _systems(vote: CorpusVote) -> list[System]:
         for name, folder in vote.corpus.folders.items()
     }
     decisions = vote.decision_ids
-    applied = {"decisions": len(decisions), "hash of decisions": short_digest(decisions)}
+    applied = {"decisions": vote.count_applied(), "hash of decisions": short_digest(decisions)}
     infos[VOTE] = {"voters": vote.voters} | applied
     for name, info in infos.items():
         if coverage := vote.coverage(name):

@@ -123,7 +123,7 @@ def export_brat(
     vote = CorpusVote(corpus, options, context)
     written, about_files = write_reference(vote, out, context, force=force)
     still_open, total = vote.ties()
-    decisions = len({r.decision.uuid for s in vote.states for r in s.choices if s.is_in_force(r)})
+    decisions = vote.count_applied()
     entities = sum(len(vote.reference(state) or ()) for state in vote.states)
     links = sum(len(vote.links(state).links) for state in vote.states)
     also = f" and {counted(links, 'link')}" if links else ""

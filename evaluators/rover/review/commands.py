@@ -81,6 +81,10 @@ class TieReview:
             "unsettled": [list(pair) for pair in session.unsettled()],
         }
         lines = [_progress(session)]
+        if session.open_ties and len(session.live_scores.ranked) < 2:
+            lines.append(
+                "There is no ranking by agreement: there is one system, or their texts differ."
+            )
         if session.open_ties and session.vote.corpus.gold_folder is not None:
             lines.append(
                 "Ties cannot change the systems' scores against the gold, or their order by those"

@@ -226,3 +226,18 @@ def _buckets(ranges: Iterable[Range]) -> list[int]:
     """Number the blocks of text that some ranges touch, by which choices are indexed."""
     size = _BUCKET_CHARACTERS
     return [n for start, end in ranges for n in range(start // size, (end - 1) // size + 1)]
+
+
+def choices_in_force(
+    documents: Iterable[Document], standing: Sequence[LoggedChoice]
+) -> list[LoggedChoice]:
+    """Return the standing choices that neither defer nor are contradicted, without any vote."""
+    decided = {choice.decision.subject for choice in standing}
+    states = {
+        document.digest: DocumentState(document, RegionTable(), ())
+        for document in documents
+        if document.digest in decided
+    }
+    for choice in standing:
+        states[choice.decision.subject].set_standing(choice, True)
+    return [choice for choice in standing if states[choice.decision.subject].is_in_force(choice)]

@@ -10,7 +10,7 @@ from runtally.evaluators.rover.formats.brat import write_brat
 from runtally.evaluators.rover.formats.spans import Span
 from runtally.evaluators.rover.voting.ballots import Ballots, ballots_in_blocks
 from runtally.evaluators.rover.voting.decision_log import LINE_EDITED, ChoiceLog, LoggedChoice
-from runtally.evaluators.rover.voting.document_state import DocumentState
+from runtally.evaluators.rover.voting.document_state import DocumentState, choices_in_force
 from runtally.evaluators.rover.voting.interface import Reproduction, load_method
 from runtally.evaluators.rover.voting.link_vote import LabelRoles, LinkResult, vote_links
 from runtally.evaluators.rover.voting.padding import trim_padding
@@ -75,6 +75,10 @@ class CorpusVote:
         return sorted(
             {choice.decision.uuid for choice in self.standing if choice.spans is not None}
         )
+
+    def count_applied(self) -> int:
+        """Count the decisions that the reference follows, which leaves out those in conflict."""
+        return len({one.decision.uuid for one in choices_in_force(self.documents, self.standing)})
 
     def new_decisions(self) -> list[Decision]:
         """Return the decisions that were logged since the last call, without applying them."""

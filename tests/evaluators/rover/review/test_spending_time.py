@@ -145,3 +145,18 @@ def test_the_filter_finds_accents_whether_they_are_composed_or_not(bench, typed)
     session = bench.review(run).session
     session.filter(typed)
     assert [session.entries[n].region.start for n in session.queues["ties"]] == [0, 5]
+
+
+def test_decisions_in_conflict_are_not_counted_as_applied(bench, run):
+    first, second, *_ = bench.ties(run)
+    bench.decide(run, [first | {"choose": 1}], by="ann")
+    bench.decide(run, [first | {"choose": 2}, second | {"choose": 1}], by="bob")
+    again = bench.rescore(run)
+    assert again.basis().statement.endswith("5 of 6 ties open; 1 decision applied.")
+    assert bench.export(again, format="brat", out="out")["decisions"] == 1
+
+
+def test_the_status_says_when_there_is_no_ranking(bench):
+    corpus("Oslo.\n", "one", a=["LOC Oslo"], b=["PER Oslo"])
+    run = bench.run("rover", **corpus("Rome.\n", "two", a=[], b=None), missing="partial")
+    assert "There is no ranking" in bench.review(run).status().display.renderables[1].plain

@@ -21,6 +21,7 @@ from runtally.plugin.display import (
     table,
     warning_text,
 )
+from runtally.records.basis import Coverage
 from runtally.records.cases import ALL
 from runtally.records.metrics import Metric, Score
 from runtally.records.runs import Run, Tally
@@ -50,7 +51,10 @@ def run_row(run: Run, *, best_only: bool = False) -> list[Text]:
     if run.status == "finished":
         scores = ranked_scores(run, run.layout.main_metric, ALL)
         scored = [s for s in scores if run.layout.main_metric.applies_to(s.system)]
-        named = [f"{s.system} {metric_value(s.value, s.is_share)}" for s in scored]
+        named = [
+            f"{s.system} {metric_value(s.value, s.is_share)}{_on_part(run.coverage(s.system))}"
+            for s in scored
+        ]
         named = named[:1] if best_only else named
     if len(named) > MOST_SYSTEM_COLUMNS:
         named = [*named[:_MOST_SYSTEMS_NAMED], f"and {len(named) - _MOST_SYSTEMS_NAMED} more"]
@@ -62,6 +66,11 @@ def run_row(run: Run, *, best_only: bool = False) -> list[Text]:
         one_line(f"(baseline) {run.label}".rstrip() if run.baseline else run.label),
         one_line(", ".join(named)),
     ]
+
+
+def _on_part(coverage: Coverage | None) -> str:
+    """Qualify a score that is on only part of the data, and so not comparable with the others."""
+    return f" on {coverage}" if coverage and coverage.part < coverage.whole else ""
 
 
 def runs_table(runs: list[Run]) -> Table:

@@ -39,6 +39,7 @@ def test_each_is_scored_on_their_own_texts_and_ranked_only_against_like_coverage
     assert "share 2 of" in " ".join(bench.diff("2:ann", "2:cyd").warnings)
     assert bench.tie_status(run)["ranking"] == ["dan", "eve"]
     for command in (
+        ["runs"],
         ["show"],
         ["table"],
         ["table", "--format", "latex"],

@@ -39,7 +39,6 @@ def test_each_is_scored_on_their_own_texts_and_ranked_only_against_like_coverage
     assert "share 2 of" in " ".join(bench.diff("2:ann", "2:cyd").warnings)
     assert bench.tie_status(run)["ranking"] == ["dan", "eve"]
     for command in (
-        ["runs"],
         ["show"],
         ["table"],
         ["table", "--format", "latex"],
@@ -48,6 +47,8 @@ def test_each_is_scored_on_their_own_texts_and_ranked_only_against_like_coverage
         assert "2 of 3 texts" in " ".join(cli(*command, 2, "--db", bench.path).stdout.split())
     bench.export(run, format="html", out="page.html")
     assert "0 of 3 texts" in Path("page.html").read_text()
+    bench.run("rover", **parts | {"systems": ["ann", "bob"]}, missing="partial")
+    assert "ann 100.00% on 2 of 3 texts" in cli("runs", "--limit", 1).stdout
 
 
 def test_the_tools_take_the_texts_that_each_has(bench, parts):

@@ -9,7 +9,7 @@ from runtally.records.retries import RETRY_RECORD, Retry
 from runtally.records.runs import Run
 from runtally.store.cases import matching_results
 from runtally.store.database import Store, from_json, to_json
-from runtally.store.runs import read_records, require_present
+from runtally.store.runs import copied_columns, read_records, require_present
 from runtally.store.tallies import PositionedTally, tally_batch, write_tallies
 
 _RESULTS_PER_TALLY = 20_000
@@ -78,7 +78,7 @@ def copy_kept_results(store: Store, kept: KeptResults, run_id: int) -> None:
     positions = {system: sorted(some) for system, some in kept.retry.positions.items()}
     record = {"of": first.uuid, "attempt": kept.retry.attempt, "positions": positions}
     for table in ("cases", "results", "records", "run_texts"):
-        columns = ", ".join(name for name in store.db.table(table).columns_dict if name != "run_id")
+        columns = copied_columns(store, table)
         connection.execute(
             f"""INSERT INTO {table} (run_id, {columns})
                 SELECT ?, {columns} FROM {table} WHERE run_id = ?""",

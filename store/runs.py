@@ -27,6 +27,8 @@ from runtally.store.tallies import read_tallies
 
 LIST_RUNS_HINT = "'runtally runs' lists them."
 RUN_TABLES = ("results", "cases", "tallies", "tasks", "records", "run_texts", "inputs", "systems")
+# These belong to the store that holds a row, not to the row.
+_LOCAL = ("id", "run_id", "baseline")
 
 
 def run_ids(store: Store, search: str = "") -> list[int]:
@@ -184,6 +186,11 @@ def read_rules(store: Store, run_id: int, system: str) -> dict[str, str]:
         for name, entry in entries.items()
         if name in rule_record(system, entry["group"], entry["rule"])
     }
+
+
+def copied_columns(store: Store, table: str) -> str:
+    """List, for SQL, the columns of a table that a copy of its rows takes over."""
+    return ", ".join(name for name in store.db.table(table).columns_dict if name not in _LOCAL)
 
 
 def require_present(store: Store, run: Run) -> None:

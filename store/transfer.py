@@ -14,13 +14,11 @@ from runtally.store.database import Store, open_store
 from runtally.store.decisions import decision_of
 from runtally.store.liveness import Liveness
 from runtally.store.removal import delete_rows
-from runtally.store.runs import RUN_TABLES, read_run, require_present, run_ids
+from runtally.store.runs import RUN_TABLES, copied_columns, read_run, require_present, run_ids
 from runtally.store.texts import read_text
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 _PAGE = 10_000
-# These belong to the store that holds a row, not to the row.
-_LOCAL = ("id", "run_id", "baseline")
 
 
 def is_sqlite(path: Path) -> bool:
@@ -85,7 +83,7 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
         return
     lock = Liveness(into.path, run.uuid).held() if ours else contextlib.nullcontext()
     with lock, source.snapshot(), into.writing() as connection:
-        columns = _columns(into, "runs")
+        columns = copied_columns(into, "runs")
         require_present(source, run)
         (row,) = source.rows(f"SELECT {columns} FROM runs WHERE id = ?", [run.id])
         header = dict(row) | {"status": run.status, "seal": FOREIGN}
@@ -98,7 +96,7 @@ def _copy_run(source: Store, into: Store, run: Run) -> None:
         if inserted.rowcount:  # Unless another process has just imported it.
             new_id = inserted.lastrowid
             for table in RUN_TABLES:
-                columns = _columns(into, table)
+                columns = copied_columns(into, table)
                 select = f"SELECT ?, {columns} FROM {table} WHERE run_id = ?"
                 _copy_rows(source, select, [new_id, run.id], into, f"{table} (run_id, {columns})")
             _copy_texts(source, into, run)
@@ -120,7 +118,7 @@ def _copy_texts(source: Store, into: Store, run: Run) -> None:
 
 def _copy_decisions(source: Store, into: Store, subjects: set[str] | None) -> list[Decision]:
     """Copy the decisions on these texts, or all if `subjects` is None, and return the new ones."""
-    columns = _columns(into, "decisions")
+    columns = copied_columns(into, "decisions")
     rows = source.rows(f"SELECT {columns} FROM decisions ORDER BY id")
     with into.writing():
         known = {uuid for (uuid,) in into.rows("SELECT uuid FROM decisions")}
@@ -134,8 +132,3 @@ def _copy_rows(source: Store, select: str, parameters: Any, into: Store, table: 
     cursor = source.db.conn.execute(select, parameters)
     while page := cursor.fetchmany(_PAGE):
         into.insert(table, page)
-
-
-def _columns(store: Store, table: str) -> str:
-    """List, for SQL, the columns of a table that are copied between stores."""
-    return ", ".join(name for name in store.db.table(table).columns_dict if name not in _LOCAL)

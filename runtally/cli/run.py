@@ -1,4 +1,4 @@
-"""Commands that make runs: run, resume and cancel."""
+"""Commands that make runs: run, resume, retry and cancel."""
 
 import sys
 from collections.abc import Sequence
